@@ -1,0 +1,30 @@
+import { defineConfig } from "@playwright/test";
+import { which } from "./support/programs.ts";
+
+const chromium = process.env.CHROMIUM ?? which("chromium") ?? which("chromium-browser") ?? which("google-chrome");
+const withoutBrowser = "protocol/**";
+
+export default defineConfig({
+  testMatch: "**/*.spec.ts",
+  fullyParallel: true,
+  workers: 2,
+  forbidOnly: Boolean(process.env.CI),
+  // Tests wait for events, so these only bound a failure. They are long enough for a debug build on a busy machine.
+  timeout: 180_000,
+  expect: { timeout: 30_000 },
+  reporter: "list",
+  use: {
+    screenshot: "only-on-failure",
+    actionTimeout: 30_000,
+    launchOptions: { executablePath: chromium, args: ["--disable-gpu", "--disable-quic"] },
+  },
+  projects: [
+    { name: "protocol", testMatch: `${withoutBrowser}/*.spec.ts` },
+    { name: "desktop", testIgnore: withoutBrowser, use: { viewport: { width: 1440, height: 900 } } },
+    {
+      name: "phone",
+      testIgnore: withoutBrowser,
+      use: { viewport: { width: 390, height: 844 }, isMobile: true, hasTouch: true },
+    },
+  ],
+});

@@ -1,0 +1,106 @@
+# shellcheck shell=bash
+# Sourced by the other scripts. Each `need_*` finds a tool, installs it, or stops and names the command that does.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/tandem
+target=${CARGO_TARGET_DIR:-$root/target}
+wasm='wasm32-unknown-unknown'
+export TANDEM_BOARD=require
+cd "$root" || exit
+
+say() { printf '==> %s\n' "$*" >&2; }
+has() { command -v "$1" >/dev/null; }
+missing() {
+  printf 'error: %s\nhint: %s\n' "$1" "$2" >&2
+  exit 1
+}
+
+# macOS has no `timeout`, but it has perl.
+within() { perl -e 'alarm shift; exec @ARGV' "$@"; }
+
+# conda_install FOLDER PACKAGE…
+conda_install() {
+  has micromamba || return
+  say "Installing ${*:2} in $cache/$1"
+  rm -rf "${cache:?}/$1"
+  micromamba create -q -y -p "$cache/$1" --override-channels -c conda-forge "${@:2}" >&2
+}
+
+# Only as root, as in a container: a script should not ask for a password.
+apt_install() {
+  has apt-get && [[ $EUID == 0 ]] || return
+  say "Installing $*"
+  apt-get update -qq >&2
+  DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$@" >&2
+}
+
+builds_wasm() { [[ -d $("$1" --print target-libdir --target "$wasm" 2>/dev/null) ]]; }
+
+# Sets `wasm_bin`, the folder of a toolchain that builds the board. server/build.rs looks in the same places.
+need_rust() {
+  has cargo || missing 'Rust is not installed.' 'install it from https://rustup.rs, then run this again.'
+  has git || apt_install git || missing 'git is not installed.' 'install git, then run this again.'
+  wasm_bin=$(dirname "$(command -v cargo)")
+  builds_wasm rustc && return
+  if ! builds_wasm "$cache/rust/bin/rustc"; then
+    say "Adding the $wasm target"
+    # rustup hangs where it cannot reach its server.
+    has rustup && within 90 rustup target add "$wasm" >&2 && return
+    conda_install rust rust=1.96.0 "rust-std-$wasm=1.96.0" ||
+      missing 'No Rust toolchain here can build the board.' "rustup target add $wasm"
+  fi
+  wasm_bin=$cache/rust/bin
+}
+
+wasm_cargo() { PATH=$wasm_bin:$PATH cargo "$@"; }
+
+# 22.18 is the first to run TypeScript by itself.
+recent_node() { "$1" -e 'const [a, b] = process.versions.node.split("."); process.exit(a * 1000 + +b < 22018 ? 1 : 0)' 2>/dev/null; }
+
+need_node() {
+  if ! recent_node node; then
+    recent_node "$cache/node/bin/node" || conda_install node 'nodejs>=22.18' ||
+      missing 'Node.js 22.18 or later is not installed.' 'install it from https://nodejs.org, then run this again.'
+    export PATH=$cache/node/bin:$PATH
+  fi
+  if [[ ! end2end/node_modules/.package-lock.json -nt end2end/package-lock.json ]]; then
+    say 'Installing the npm packages of end2end/'
+    (cd end2end && npm ci --no-audit --no-fund --loglevel=error >&2)
+  fi
+}
+
+# end2end/playwright.config.ts uses $CHROMIUM, then one on PATH, then Playwright's own.
+need_chromium() {
+  [[ -n ${CHROMIUM:-} ]] || has chromium || has chromium-browser || has google-chrome ||
+    apt_install chromium fonts-noto-core fonts-noto-color-emoji ||
+    (cd end2end && within 300 npx playwright install chromium >&2) ||
+    missing 'Chromium is not installed.' 'sudo apt-get install chromium, or set CHROMIUM to its path.'
+}
+
+need_shellcheck() {
+  has shellcheck || apt_install shellcheck || missing 'ShellCheck is not installed.' 'sudo apt-get install shellcheck'
+}
+
+failed=()
+
+# step NAME COMMAND… goes on after a failure, so that one run shows every problem. `report` ends the script.
+step() {
+  local began=$SECONDS outcome=passed
+  say "$1"
+  "${@:2}" || { outcome=FAILED && failed+=("$1"); }
+  say "$1: $outcome in $((SECONDS - began)) s"
+}
+
+report() {
+  ((${#failed[@]} == 0)) && return
+  printf 'failed: %s\n' "${failed[@]}" >&2
+  exit 1
+}
+
+# build [--release] sets TANDEM_BIN.
+build() {
+  local profile=debug
+  [[ ${1:-} == --release ]] && profile=release
+  cargo build --locked "$@"
+  export TANDEM_BIN=$target/$profile/tandem
+}
