@@ -1,1 +1,3 @@
-fn main() { leptos::mount::mount_to_body(|| "Tandem") }
+fn main() {
+    leptos::mount::mount_to_body(|| "Tandem")
+}

@@ -1,0 +1,31 @@
+//! Finds the done condition that an author wrote into a task's description.
+
+use super::outline::{self, Fence};
+use crate::words::names_done_condition;
+
+/// Splits Markdown into the rest and its done condition: the part under the first heading such as "Acceptance
+/// criteria", or after the first label such as "Done when:". The condition is empty if there is neither.
+pub fn split_done_condition(markdown: &str) -> (String, String) {
+    let lines: Vec<&str> = markdown.lines().collect();
+    let mut fence = Fence::default();
+    let is_prose: Vec<bool> = lines.iter().map(|line| !fence.covers(line)).collect();
+    let heading_level = |at: usize| outline::heading(lines[at]).filter(|_| is_prose[at]).map(|(level, _)| level);
+    let found = (0..lines.len()).filter(|at| is_prose[*at]).find_map(|at| Some((at, after_label(lines[at])?)));
+    let Some((start, inline)) = found else { return (markdown.to_owned(), String::new()) };
+
+    let ends_here = |at: &usize| match heading_level(start) {
+        Some(level) => heading_level(*at).is_some_and(|next| next <= level),
+        None if inline.is_empty() => heading_level(*at).is_some() || (*at > start + 1 && lines[*at].trim().is_empty()),
+        None => true,
+    };
+    let end = (start + 1..lines.len()).find(ends_here).unwrap_or(lines.len());
+    let condition = format!("{inline}\n{}", lines[start + 1..end].join("\n"));
+    ([&lines[..start], &lines[end..]].concat().join("\n"), condition.trim().to_owned())
+}
+
+/// What follows the label on a line that introduces a done condition.
+fn after_label(line: &str) -> Option<&str> {
+    let (label, rest) = line.split_once(':').unwrap_or((line, ""));
+    let rest = rest.strip_prefix("**").unwrap_or(rest).trim();
+    (label.len() < 40 && names_done_condition(label)).then_some(rest)
+}
