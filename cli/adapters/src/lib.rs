@@ -1,1 +1,25 @@
+//! Launches coding agents headless and says how each run ended.
+//!
+//! An [`Account`] names an agent and what pays for it. Its [`Adapter`] takes a [`Launch`] to an [`Outcome`], whether
+//! the agent is a CLI, a shell command or a model API driven by our own tool loop. Every child, the worker's checks
+//! included, runs under [`process`], which leaves nothing behind.
+//!
+//! This crate knows nothing of tasks, leases or the server.
 
+mod account;
+mod api;
+pub mod cli;
+mod command;
+mod diagnosis;
+mod launch;
+mod log;
+mod outcome;
+mod paths;
+pub mod process;
+mod redactor;
+
+pub use account::{Account, AccountError, Accounts, Agent, Difficulty, Models, Price, find_program};
+pub use launch::{Adapter, Launch, MissionTools, Sink, ToolReply, ToolSpec};
+pub use outcome::{Cost, Ending, Headroom, Outcome, Usage};
+pub use paths::real_path;
+pub use redactor::Redactor;

@@ -1,0 +1,52 @@
+//! Claude Code, and other providers' models through it.
+
+use std::io;
+
+use serde_json::json;
+
+use super::{HOOK_SECONDS, Invocation, Setup};
+use crate::Agent;
+
+const CREDENTIALS: [&str; 3] = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"];
+const MODEL_SLOTS: [&str; 3] =
+    ["ANTHROPIC_DEFAULT_HAIKU_MODEL", "ANTHROPIC_DEFAULT_SONNET_MODEL", "ANTHROPIC_DEFAULT_OPUS_MODEL"];
+
+pub(super) fn invocation(setup: &Setup) -> io::Result<Invocation> {
+    // Without `alwaysLoad` the model gets only our tools' names.
+    let servers = json!({"mcpServers": {"tandem": setup.bridge([("alwaysLoad", true.into())])}});
+    let hook = json!({"type": "command", "command": setup.hook_command(), "timeout": HOOK_SECONDS});
+    // Unless `disableAllHooks` is pinned, a repository's settings can switch the hook off.
+    let settings = json!({
+        "disableAllHooks": false,
+        "hooks": {"PreToolUse": [{"matcher": setup.hook_matcher(), "hooks": [hook]}]},
+    });
+
+    let mut run = Invocation { stdin: setup.launch.prompt.clone(), ..Invocation::default() };
+    run.args(["-p", "--output-format", "stream-json", "--verbose", "--setting-sources", "project"]);
+    run.args(["--strict-mcp-config", "--mcp-config", &setup.write("mcp.json", servers)?]);
+    run.args(["--settings", &setup.write("settings.json", settings)?]);
+    if setup.launch.read_only {
+        run.args(["--tools", "Read,Grep,Glob", "--allowedTools", "mcp__tandem", "--permission-mode", "dontAsk"]);
+    } else {
+        run.args(["--allowedTools", "Bash,mcp__tandem", "--disallowedTools", "EnterWorktree,ExitWorktree"]);
+        run.args(["--permission-mode", "acceptEdits"]);
+    }
+    if let Some(model) = setup.model() {
+        run.args(["--model", model]);
+    }
+    run.env("DISABLE_AUTOUPDATER", "1");
+
+    let is_guest_model = setup.account.agent == Agent::Glm;
+    if let Some(url) = setup.account.url() {
+        run.env("ANTHROPIC_BASE_URL", url);
+    }
+    if let Some(key) = setup.key {
+        run.unset.extend(CREDENTIALS);
+        run.env(if is_guest_model { "ANTHROPIC_AUTH_TOKEN" } else { "ANTHROPIC_API_KEY" }, key);
+    }
+    if let Some(model) = setup.model().filter(|_| is_guest_model) {
+        // Subagents and summaries ask for Claude's models by size.
+        run.env.extend(MODEL_SLOTS.map(|slot| (slot, model.to_owned())));
+    }
+    Ok(run)
+}

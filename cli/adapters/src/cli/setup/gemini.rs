@@ -1,0 +1,58 @@
+//! Gemini CLI, which takes servers and hooks only from its home, and so gets a home for the run.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use serde_json::json;
+
+use super::{HOOK_SECONDS, Invocation, Setup, TOOL_SECONDS, lend, text};
+
+const LOGIN: [&str; 5] =
+    ["oauth_creds.json", "gemini-credentials.json", "google_accounts.json", "installation_id", ".env"];
+
+pub(super) fn invocation(setup: &Setup) -> io::Result<Invocation> {
+    let owner = setup.account.variable("GEMINI_CLI_HOME").map_or_else(|| setup.owner_home(), PathBuf::from);
+    let owner = owner.join(".gemini");
+    let hook = json!({
+        "type": "command",
+        "command": setup.hook_command(),
+        "timeout": HOOK_SECONDS * 1000,
+        "env": setup.whereabouts(),
+    });
+    let mut settings = json!({
+        "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
+        "privacy": {"usageStatisticsEnabled": false},
+        "mcpServers": {"tandem": setup.bridge([("trust", true.into()), ("timeout", (TOOL_SECONDS * 1000).into())])},
+        "hooks": {"BeforeTool": [{"matcher": setup.hook_matcher(), "hooks": [hook]}]},
+    });
+    if let Some(method) = setup.key.map(|_| "gemini-api-key".to_owned()).or_else(|| sign_in_method(&owner)) {
+        settings["security"] = json!({"auth": {"selectedType": method}});
+    }
+    setup.write(".gemini/settings.json", settings)?;
+
+    let mut run = Invocation { stdin: setup.launch.prompt.clone(), ..Invocation::default() };
+    // Headless, `default` drops the tools that would ask. `plan` would hide ours as well.
+    run.args(["-o", "stream-json", "--approval-mode", if setup.launch.read_only { "default" } else { "yolo" }]);
+    if let Some(model) = setup.model() {
+        run.args(["-m", model]);
+    }
+    run.env("GEMINI_CLI_HOME", text(&setup.folder()));
+    run.env("GEMINI_CLI_TRUST_WORKSPACE", "true");
+    // A lapsed login must fail, and not wait for a browser.
+    run.env("NO_BROWSER", "true");
+    if let Some(url) = setup.account.url() {
+        run.env("GOOGLE_GEMINI_BASE_URL", url);
+    }
+    match setup.key {
+        Some(key) => run.env("GEMINI_API_KEY", key),
+        None => lend(&LOGIN, &owner, &setup.folder().join(".gemini"))?,
+    }
+    Ok(run)
+}
+
+/// Found as text, because the owner's settings may hold comments.
+fn sign_in_method(owner: &Path) -> Option<String> {
+    let settings = fs::read_to_string(owner.join("settings.json")).ok()?;
+    let uncommented: String = settings.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
+    Some(uncommented.split_once("\"selectedType\"")?.1.split('"').nth(1)?.to_owned())
+}

@@ -1,0 +1,124 @@
+//! Claude Code's `stream-json`.
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::{Seen, content, count, items, text};
+use crate::diagnosis::Trouble;
+use crate::log::{tool_call, tool_error};
+use crate::{Cost, Headroom, Usage};
+
+/// The first 401s may only mean that a login needs refreshing. Left alone, the CLI retries for three minutes.
+const REFUSALS_MAX: u64 = 3;
+
+#[derive(Default)]
+pub(super) struct Memory {
+    is_metered: bool,
+    /// A message arrives once for each of its blocks, with the same usage each time.
+    counted_message: String,
+    rejected_until: Option<Timestamp>,
+}
+
+pub(super) fn read(seen: &mut Seen, event: &Value) {
+    match (text(&event["type"]), text(&event["subtype"])) {
+        ("system", "init") => init(seen, event),
+        ("system", "api_retry") => retry(seen, event),
+        ("assistant", _) => assistant(seen, event),
+        ("user", _) => {
+            for result in items(&event["message"]["content"]).iter().filter(|block| block["is_error"] == true) {
+                seen.say(tool_error(&content(&result["content"])));
+            }
+        }
+        ("rate_limit_event", _) => limits(seen, &event["rate_limit_info"]),
+        ("result", _) => result(seen, event),
+        _ => {}
+    }
+}
+
+fn init(seen: &mut Seen, event: &Value) {
+    seen.claude.is_metered = event["apiKeySource"] != "none";
+    if items(&event["mcp_servers"]).iter().any(|server| server["name"] == "tandem" && server["status"] == "failed") {
+        seen.trouble = Some(Trouble::new("Claude Code could not start Tandem's MCP server. Run `tandem doctor`."));
+        seen.hopeless = true;
+    }
+}
+
+fn retry(seen: &mut Seen, event: &Value) {
+    seen.say(format!("Retrying after {}", text(&event["error"])));
+    if event["error_status"] == 401 && count(&event["attempt"]) >= REFUSALS_MAX {
+        seen.trouble = Some(Trouble { status: Some(401), ..Trouble::new("The provider refused the credential (401)") });
+        seen.hopeless = true;
+    }
+}
+
+fn assistant(seen: &mut Seen, event: &Value) {
+    let message = &event["message"];
+    for block in items(&message["content"]) {
+        match text(&block["type"]) {
+            "text" => seen.say(text(&block["text"])),
+            "tool_use" => seen.say(tool_call(text(&block["name"]), &block["input"])),
+            _ => {}
+        }
+    }
+    // Errors pose as messages from a model called `<synthetic>`, and subagents may run on other models.
+    if let Some(model) = message["model"].as_str().filter(|model| !model.starts_with('<'))
+        && event["parent_tool_use_id"].is_null()
+    {
+        seen.model = Some(model.to_owned());
+    }
+    // A running total, in case the run is stopped before its result.
+    if seen.claude.counted_message != text(&message["id"]) {
+        text(&message["id"]).clone_into(&mut seen.claude.counted_message);
+        let names = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens"];
+        add(&mut seen.usage, names.map(|name| count(&message["usage"][name])));
+    }
+}
+
+fn add(usage: &mut Usage, [fresh, written, cached, output]: [u64; 4]) {
+    usage.add_tokens(fresh.saturating_add(written).saturating_add(cached), cached, output);
+}
+
+fn limits(seen: &mut Seen, info: &Value) {
+    let reset = |window: &Value| window["resetsAt"].as_i64().and_then(|second| Timestamp::from_second(second).ok());
+    let windows = info["unifiedWindows"].as_object().into_iter().flatten().filter_map(|(name, window)| {
+        let used = window["utilization"].as_f64()?.clamp(0.0, 1.0);
+        Some(Headroom { window: name.clone(), used, resets_at: reset(window) })
+    });
+    if info["status"] == "rejected" {
+        seen.claude.rejected_until = reset(info);
+        seen.headroom =
+            Some(Headroom { window: text(&info["rateLimitType"]).into(), used: 1.0, resets_at: reset(info) });
+    } else if let Some(fullest) = windows.max_by(|a, b| a.used.total_cmp(&b.used)) {
+        seen.headroom = Some(fullest);
+    }
+}
+
+fn result(seen: &mut Seen, event: &Value) {
+    let models: Vec<_> = event["modelUsage"].as_object().into_iter().flat_map(|models| models.values()).collect();
+    if !models.is_empty() {
+        seen.usage = Usage::default();
+    }
+    for model in &models {
+        let names = ["inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens", "outputTokens"];
+        add(&mut seen.usage, names.map(|name| count(&model[name])));
+    }
+    seen.usage.cost = match event["total_cost_usd"].as_f64().map(|dollars| (dollars * 1e6).round() as u64) {
+        // It prices a model that it does not know all the same.
+        _ if models.iter().any(|model| model["costBasis"] == "unknown") => Cost::Unknown,
+        Some(micros) if seen.claude.is_metered => Cost::Observed(micros),
+        Some(micros) => Cost::Estimated(micros),
+        None => Cost::Unknown,
+    };
+
+    // An API failure has the subtype `success` too.
+    if event["subtype"] == "success" && event["is_error"] == false {
+        seen.answer = Some(text(&event["result"]).to_owned());
+    } else if !seen.hopeless {
+        let stopped = || format!("Claude Code stopped with {}.", text(&event["subtype"]));
+        seen.trouble = Some(Trouble {
+            message: event["result"].as_str().map_or_else(stopped, String::from),
+            status: event["api_error_status"].as_u64(),
+            resets_at: seen.claude.rejected_until,
+        });
+    }
+}

@@ -1,0 +1,38 @@
+//! Codex's `exec --json`.
+
+use serde_json::Value;
+
+use super::{Seen, content, count, items, text};
+use crate::diagnosis::Trouble;
+use crate::log::{tool_call, tool_error};
+
+pub(super) fn read(seen: &mut Seen, event: &Value) {
+    let item = &event["item"];
+    match (text(&event["type"]), text(&item["type"])) {
+        ("item.started", "command_execution") => seen.say(tool_call("shell", item)),
+        ("item.started", "mcp_tool_call") => seen.say(tool_call(text(&item["tool"]), &item["arguments"])),
+        ("item.completed", "file_change") => {
+            for change in items(&item["changes"]) {
+                seen.say(tool_call(text(&change["kind"]), change));
+            }
+        }
+        ("item.completed", "agent_message") => {
+            text(&item["text"]).clone_into(&mut seen.text);
+            seen.say(text(&item["text"]));
+        }
+        ("item.completed", _) if item["status"] == "failed" => {
+            let told = [&item["error"]["message"], &item["aggregated_output"], &item["result"]["content"]];
+            seen.say(tool_error(&told.map(content).concat()));
+        }
+        // These are retries and warnings. Only `turn.failed` is final.
+        ("error", _) => seen.say(text(&event["message"])),
+        ("turn.failed", _) => seen.trouble = Some(Trouble::new(text(&event["error"]["message"]))),
+        ("turn.completed", _) => {
+            let [input, cached, output] =
+                ["input_tokens", "cached_input_tokens", "output_tokens"].map(|name| count(&event["usage"][name]));
+            seen.usage.add_tokens(input, cached, output);
+            seen.answer = Some(seen.text.clone());
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,33 @@
+//! Kimi Code's `stream-json`: chat messages, with no result event. Its final error goes to stderr.
+
+use serde_json::Value;
+
+use super::{Seen, content, items, text};
+use crate::diagnosis::Trouble;
+use crate::log::tool_call;
+
+pub(super) const FAILED: &str = "error: failed to run prompt: ";
+
+pub(super) fn read(seen: &mut Seen, event: &Value) {
+    match text(&event["role"]) {
+        "assistant" => {
+            let (words, calls) = (content(&event["content"]), items(&event["tool_calls"]));
+            seen.said.extend(Some(words.clone()).filter(|words| !words.is_empty()));
+            for call in calls {
+                let arguments = serde_json::from_str(text(&call["function"]["arguments"])).unwrap_or_default();
+                seen.say(tool_call(text(&call["function"]["name"]), &arguments));
+            }
+            seen.answer = calls.is_empty().then_some(words);
+        }
+        "meta" if event["type"] == "turn.step.retrying" => {
+            seen.say(format!("Retrying after {}", text(&event["error_message"])));
+        }
+        _ => {}
+    }
+}
+
+pub(super) fn fail(seen: &mut Seen, line: &str) {
+    let message = line.trim_start_matches(FAILED);
+    seen.say(message);
+    seen.trouble = Some(Trouble::new(message));
+}

@@ -1,0 +1,111 @@
+//! Reads a CLI's event stream, with no I/O and no clock. Unknown events and fields are ignored.
+
+mod claude;
+mod codex;
+mod gemini;
+mod kimi;
+
+use jiff::ZonedDateTime;
+use serde_json::Value;
+
+use super::Client;
+use crate::diagnosis::Trouble;
+use crate::process::{Exit, Stream};
+use crate::{Ending, Headroom, Outcome, Usage};
+
+/// Takes one run's output line by line, then judges it together with the exit code.
+pub struct Reader {
+    client: Client,
+    seen: Seen,
+}
+
+#[derive(Default)]
+struct Seen {
+    /// Set only by the CLI's own word that the run went well.
+    answer: Option<String>,
+    /// The model's latest words.
+    text: String,
+    trouble: Option<Trouble>,
+    /// The CLI would go on for minutes, to no purpose.
+    hopeless: bool,
+    last_stderr: String,
+    usage: Usage,
+    model: Option<String>,
+    headroom: Option<Headroom>,
+    claude: claude::Memory,
+    /// Readable lines that the caller has not had yet.
+    said: Vec<String>,
+}
+
+impl Reader {
+    pub fn new(client: Client) -> Self {
+        Self { client, seen: Seen::default() }
+    }
+
+    /// Returns what a person watching would want to read of this line.
+    pub fn read(&mut self, stream: Stream, line: &str) -> Vec<String> {
+        let seen = &mut self.seen;
+        match (stream, serde_json::from_str::<Value>(line)) {
+            (Stream::Stdout, Ok(event)) => match self.client {
+                Client::Claude => claude::read(seen, &event),
+                Client::Codex => codex::read(seen, &event),
+                Client::Gemini => gemini::read(seen, &event),
+                Client::Kimi => kimi::read(seen, &event),
+            },
+            (Stream::Stderr, _) if self.client == Client::Kimi && line.starts_with(kimi::FAILED) => {
+                kimi::fail(seen, line)
+            }
+            _ if line.trim().len() > 1 => line.trim().clone_into(&mut seen.last_stderr),
+            _ => {}
+        }
+        std::mem::take(&mut seen.said)
+    }
+
+    /// Whether to stop the CLI now. [`Self::finish`] then gives the cause.
+    pub fn is_hopeless(&self) -> bool {
+        self.seen.hopeless
+    }
+
+    pub fn finish(self, exit: Exit, now: &ZonedDateTime) -> Outcome {
+        let Self { client, seen } = self;
+        let ending = match (exit, seen.trouble, seen.answer) {
+            (_, Some(trouble), _) if seen.hopeless => trouble.ending(now),
+            (Exit::TimedOut, ..) => Ending::TimedOut,
+            (Exit::Cancelled, ..) => Ending::Cancelled,
+            (Exit::Code(0), None, Some(text)) => Ending::Finished { text },
+            (Exit::Code(0), None, None) => Ending::failed(format!("{client} exited without a result.")),
+            (Exit::Code(code), trouble, _) => {
+                let unexplained = format!("{client} exited with code {code}. {}", seen.last_stderr);
+                let mut trouble = trouble.unwrap_or_else(|| Trouble::new(unexplained.trim_end()));
+                if client == Client::Gemini {
+                    trouble.status = gemini::status(code);
+                }
+                trouble.ending(now)
+            }
+        };
+        Outcome { ending, usage: seen.usage, model: seen.model, headroom: seen.headroom }
+    }
+}
+
+impl Seen {
+    fn say(&mut self, line: impl Into<String>) {
+        self.said.push(line.into());
+    }
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+fn count(value: &Value) -> u64 {
+    value.as_u64().unwrap_or_default()
+}
+
+fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// A message's content, which is a string or a list of text blocks.
+fn content(value: &Value) -> String {
+    value.as_str().map_or_else(|| items(value).iter().map(|block| text(&block["text"])).collect(), String::from)
+}

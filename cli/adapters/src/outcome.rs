@@ -1,0 +1,86 @@
+//! How a run ended and what it used.
+
+use jiff::Timestamp;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Outcome {
+    pub ending: Ending,
+    pub usage: Usage,
+    /// The model that answered, where the agent names it.
+    pub model: Option<String>,
+    pub headroom: Option<Headroom>,
+}
+
+impl From<Ending> for Outcome {
+    fn from(ending: Ending) -> Self {
+        Self { ending, usage: Usage::default(), model: None, headroom: None }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// A clean exit and a final answer with no error in it.
+    Finished {
+        text: String,
+    },
+    Failed {
+        reason: String,
+    },
+    /// The account is spent or throttled, which is no fault of the task.
+    UsageLimit {
+        message: String,
+        resets_at: Option<Timestamp>,
+    },
+    /// The account cannot run until its owner acts: a refused or missing key, a lapsed login, no credit, no program.
+    AuthError {
+        message: String,
+    },
+    TimedOut,
+    Cancelled,
+}
+
+impl Ending {
+    pub(crate) fn failed(reason: impl Into<String>) -> Self {
+        Self::Failed { reason: reason.into() }
+    }
+}
+
+/// Zero tokens means that the agent reported none.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Usage {
+    /// All input, cached or not.
+    pub input_tokens: u64,
+    /// The part of the input that was read from a cache.
+    pub cached_tokens: u64,
+    pub output_tokens: u64,
+    pub cost: Cost,
+}
+
+impl Usage {
+    pub(crate) fn add_tokens(&mut self, input: u64, cached: u64, output: u64) {
+        self.input_tokens = self.input_tokens.saturating_add(input);
+        self.cached_tokens = self.cached_tokens.saturating_add(cached);
+        self.output_tokens = self.output_tokens.saturating_add(output);
+    }
+}
+
+/// Money, in millionths of a US dollar.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Cost {
+    /// What the agent reports for a metered key.
+    Observed(u64),
+    /// Tokens at the account's `price`, or the list price of work that a subscription covered.
+    Estimated(u64),
+    #[default]
+    Unknown,
+}
+
+/// The fullest of a subscription's usage windows.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Headroom {
+    /// The provider's name for the window, such as `five_hour`.
+    pub window: String,
+    /// From 0 (untouched) to 1 (spent).
+    pub used: f64,
+    pub resets_at: Option<Timestamp>,
+}

@@ -1,0 +1,91 @@
+//! Linux and macOS: a watchdog process ends the family, so that it ends even if we are killed.
+
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use process_wrap::tokio::{ChildWrapper, CommandWrap};
+use tokio::io::AsyncWriteExt;
+use tokio::process::{Child, Command};
+
+const SHELL: &str = "/bin/sh";
+
+/// A child and every process that it starts. Dropping it ends them all.
+pub struct Family {
+    pub(super) leader: Box<dyn ChildWrapper>,
+    /// Acts when its stdin closes.
+    watchdog: Child,
+}
+
+impl Family {
+    pub async fn spawn(mut command: Command) -> io::Result<Self> {
+        let mark = fresh_mark();
+        // Started first and in a group of its own: there is no moment, and no signal to our group, that it misses.
+        let mut watchdog = Command::new(SHELL)
+            .args(["-c", include_str!("watchdog.sh"), "tandem-watchdog", &mark])
+            .current_dir("/")
+            .process_group(0)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()?;
+        command.env(&mark, "1").process_group(0);
+        let leader = CommandWrap::from(command).spawn()?;
+        if let Some((orders, pid)) = watchdog.stdin.as_mut().zip(leader.id()) {
+            orders.write_all(format!("{pid}\n").as_bytes()).await?;
+        }
+        Ok(Self { leader, watchdog })
+    }
+
+    /// Waits for the child itself, and not for what it left running.
+    pub async fn wait(&mut self) -> io::Result<i32> {
+        let status = self.leader.wait().await?;
+        Ok(status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or_default()))
+    }
+
+    pub async fn end(mut self) {
+        // Waiting closes the watchdog's stdin.
+        self.watchdog.wait().await.ok();
+        self.leader.start_kill().ok();
+        self.leader.wait().await.ok();
+    }
+}
+
+/// A variable name that no other run has. It is a name and not a value, so that runs inside runs keep every mark.
+fn fresh_mark() -> String {
+    static RUNS: AtomicU64 = AtomicU64::new(0);
+    let (run, now) = (RUNS.fetch_add(1, Ordering::Relaxed), jiff::Timestamp::now().as_nanosecond());
+    format!("TANDEM_RUN_{}_{run}_{now}", std::process::id())
+}
+
+pub fn shell(line: &str) -> Command {
+    let mut command = Command::new(SHELL);
+    command.args(["-c", line]);
+    command
+}
+
+/// One word of a command line for the platform's shell.
+pub fn shell_quote(word: &str) -> String {
+    let plain = |letter: char| letter.is_ascii_alphanumeric() || "/._-".contains(letter);
+    if !word.is_empty() && word.chars().all(plain) {
+        return word.to_owned();
+    }
+    format!("'{}'", word.replace('\'', r"'\''"))
+}
+
+/// Linux takes 128 KiB in one argument.
+pub fn fits_an_argument(text: &str) -> bool {
+    text.len() < 100_000 && !text.contains('\0')
+}
+
+pub fn link(original: &Path, link: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(original, link)
+}
+
+pub(super) fn executable(path: &Path) -> Option<PathBuf> {
+    let metadata = path.metadata().ok()?;
+    (metadata.is_file() && metadata.permissions().mode() & 0o111 != 0).then(|| path.to_owned())
+}
