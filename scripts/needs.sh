@@ -5,6 +5,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/tandem
 target=${CARGO_TARGET_DIR:-$root/target}
 wasm='wasm32-unknown-unknown'
+# shellcheck disable=SC2034
+case $OSTYPE in msys* | cygwin*) exe=.exe ;; *) exe='' ;; esac
 export TANDEM_BOARD=require
 cd "$root" || exit
 
@@ -14,6 +16,9 @@ missing() {
   printf 'error: %s\nhint: %s\n' "$1" "$2" >&2
   exit 1
 }
+
+# absolute PATH FOLDER reads a relative path from that folder.
+absolute() { if [[ $1 == /* || $1 == ?:* ]]; then echo "$1"; else echo "$2/$1"; fi; }
 
 # macOS has no `timeout`, but it has perl.
 within() { perl -e 'alarm shift; exec @ARGV' "$@"; }
@@ -57,12 +62,16 @@ wasm_cargo() { PATH=$wasm_bin:$PATH cargo "$@"; }
 # 22.18 is the first to run TypeScript by itself.
 recent_node() { "$1" -e 'const [a, b] = process.versions.node.split("."); process.exit(a * 1000 + +b < 22018 ? 1 : 0)' 2>/dev/null; }
 
-need_node() {
+need_node_alone() {
   if ! recent_node node; then
     recent_node "$cache/node/bin/node" || conda_install node 'nodejs>=22.18' ||
       missing 'Node.js 22.18 or later is not installed.' 'install it from https://nodejs.org, then run this again.'
     export PATH=$cache/node/bin:$PATH
   fi
+}
+
+need_node() {
+  need_node_alone
   if [[ ! end2end/node_modules/.package-lock.json -nt end2end/package-lock.json ]]; then
     say 'Installing the npm packages of end2end/'
     (cd end2end && npm ci --no-audit --no-fund --loglevel=error >&2)
