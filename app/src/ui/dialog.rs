@@ -1,0 +1,50 @@
+use leptos::html;
+use leptos::prelude::*;
+use wasm_bindgen::JsCast;
+use web_sys::{Event, HtmlElement};
+
+use super::Icon;
+
+/// A modal that is open for as long as it is rendered; a sheet on a phone. Focus goes to its first field.
+#[component]
+pub fn Dialog(
+    #[prop(into)] title: String,
+    /// Called on Escape and on the close button.
+    #[prop(into)]
+    on_close: Callback<()>,
+    /// Also close on a click outside. Leave it off where that would lose typed text.
+    #[prop(optional)]
+    light: bool,
+    children: Children,
+) -> impl IntoView {
+    let node = NodeRef::<html::Dialog>::new();
+    Effect::new(move || {
+        if let Some(dialog) = node.get() {
+            let _ = dialog.show_modal();
+        }
+    });
+    // Removing an open dialog would drop the focus on the body.
+    let opener = StoredValue::new_local(document().active_element());
+    on_cleanup(move || {
+        if let Some(opener) = opener.try_get_value().flatten() {
+            queue_microtask(move || drop(opener.unchecked_into::<HtmlElement>().focus()));
+        }
+    });
+    let clicked = move |event: web_sys::MouseEvent| {
+        if light && event.target() == node.get_untracked().map(Into::into) {
+            on_close.run(());
+        }
+    };
+    let label = title.clone();
+    view! {
+        <dialog class="dialog" aria-label=label node_ref=node on:close=move |_: Event| on_close.run(()) on:click=clicked>
+            <div class="dialog-frame">
+                <h2>{title}</h2>
+                {children()}
+                <button type="button" class="btn quiet square dialog-close" aria-label="Close" on:click=move |_| on_close.run(())>
+                    {Icon::Close.view()}
+                </button>
+            </div>
+        </dialog>
+    }
+}

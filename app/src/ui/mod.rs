@@ -1,0 +1,29 @@
+//! The design system: what every screen is made of. The classes are in `style/0*.css`.
+
+mod badge;
+mod copyable;
+mod dialog;
+mod form;
+mod icon;
+mod markdown;
+mod page;
+pub mod remembered;
+pub mod time;
+mod toast;
+mod word_diff;
+
+pub use badge::{Tone, badge, dot, progress};
+pub use copyable::Copyable;
+pub use dialog::Dialog;
+pub use form::{Checkbox, Select, TextArea, TextInput, on_submit};
+pub use icon::Icon;
+pub use markdown::{Markdown, is_safe_link};
+pub use page::{Empty, Failure, Loading, Page, Section};
+pub use time::Ago;
+pub use toast::{Toasts, toast, toast_error, toast_undo};
+pub use word_diff::word_diff;
+
+/// "1 task", "3 tasks".
+pub fn plural(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

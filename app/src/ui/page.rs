@@ -1,0 +1,53 @@
+use leptos::prelude::*;
+
+/// A screen: its header, and a body that is one readable column unless it is `wide`.
+#[component]
+pub fn Page(
+    #[prop(into)] title: Signal<String>,
+    /// Shown before the title, such as `G-3`.
+    #[prop(optional, into)]
+    id: Option<String>,
+    #[prop(optional, into)] subtitle: Option<Signal<String>>,
+    #[prop(optional, into)] actions: Option<ViewFn>,
+    #[prop(optional)] wide: bool,
+    children: Children,
+) -> impl IntoView {
+    Effect::new(move || document().set_title(&format!("{} · Tandem", title.read())));
+    view! {
+        <header class="page-header">
+            <div class="page-title">
+                {id.map(|id| view! { <span class="id">{id}</span> })}
+                <h1>{title}</h1>
+                {subtitle.map(|subtitle| view! { <p class="muted truncate">{subtitle}</p> })}
+            </div>
+            {actions.map(|actions| view! { <div class="row">{actions.run()}</div> })}
+        </header>
+        <div class=if wide { "page-body wide" } else { "page-body stack loose" }>{children()}</div>
+    }
+}
+
+#[component]
+pub fn Section(#[prop(into)] title: String, children: Children) -> impl IntoView {
+    view! { <section class="section"><h2>{title}</h2>{children()}</section> }
+}
+
+/// Nothing here yet. The children say what to do about that.
+#[component]
+pub fn Empty(#[prop(into)] title: String, children: Children) -> impl IntoView {
+    view! { <div class="empty"><h2>{title}</h2>{children()}</div> }
+}
+
+#[component]
+pub fn Loading() -> impl IntoView {
+    view! {
+        <div class="loading" role="status">
+            <span class="visually-hidden">"Loading"</span><i></i><i></i><i></i>
+        </div>
+    }
+}
+
+#[component]
+pub fn Failure(#[prop(into)] message: String, #[prop(optional, into)] retry: Option<Callback<()>>) -> impl IntoView {
+    let retry = retry.map(|retry| view! { <button class="btn" on:click=move |_| retry.run(())>"Try again"</button> });
+    view! { <div class="notice bad row" role="alert"><span class="grow">{message}</span>{retry}</div> }
+}
