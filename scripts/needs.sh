@@ -86,6 +86,19 @@ need_chromium() {
     missing 'Chromium is not installed.' 'sudo apt-get install chromium, or set CHROMIUM to its path.'
 }
 
+# Pinned copies, for tests alone. The stamp is written last, so that a broken install is tried again.
+need_agent_clis() {
+  local pins=end2end/agent-clis/package.json folder=$cache/agent-clis
+  cmp -s "$pins" "$folder/installed.json" && return
+  say "Installing the agent CLIs in $folder"
+  mkdir -p "$folder"
+  cp "$pins" "$folder/package.json"
+  # Of their install scripts only this one is needed: it puts Claude Code's binary in place.
+  npm install --prefix "$folder" --ignore-scripts --no-package-lock --no-audit --no-fund --loglevel=error >&2
+  node "$folder/node_modules/@anthropic-ai/claude-code/install.cjs" >&2
+  cp "$pins" "$folder/installed.json"
+}
+
 need_shellcheck() {
   has shellcheck || apt_install shellcheck || missing 'ShellCheck is not installed.' 'sudo apt-get install shellcheck'
 }

@@ -1,0 +1,61 @@
+import * as fs from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { test as base, expect, type Site } from "./fixtures.ts";
+import { ScriptedModel } from "./model/server.ts";
+
+export type { Conversation, Step } from "./model/script.ts";
+
+export const CLIS = ["claude", "codex", "gemini", "kimi"] as const;
+export type Cli = (typeof CLIS)[number];
+
+export const MODEL_KEY = "made-up-key-for-the-scripted-model";
+
+/** Adds `model`, a running scripted model. An error in its script fails the test. */
+export const test = base.extend<{ model: ScriptedModel }>({
+  model: async ({}, use) => {
+    const model = await new ScriptedModel().start();
+    await use(model);
+    model.stop();
+    expect(model.errors).toEqual([]);
+  },
+});
+
+/** The pinned copy that scripts/test installs. A CLI on PATH, with its owner's login, is never used. */
+export function pinned(cli: Cli): string {
+  const cache = process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache");
+  const path = join(cache, "tandem/agent-clis/node_modules/.bin", cli);
+  if (!fs.existsSync(path)) throw new Error(`There is no ${path}. Run scripts/test, which installs it.`);
+  return path;
+}
+
+/** What a CLI needs, on top of the site's environment, to run and to call nobody but the scripted model. */
+export function cliEnv(site: Site, model: ScriptedModel): Record<string, string> {
+  const node = join(site.root, "bin/node");
+  if (!fs.existsSync(node)) fs.symlinkSync(process.execPath, node);
+  return {
+    SHELL: "/bin/bash",
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+    KIMI_DISABLE_TELEMETRY: "1",
+    // The scripted model is no proxy, so whatever a CLI still sends to its maker goes nowhere.
+    HTTPS_PROXY: model.url,
+    NO_PROXY: "127.0.0.1",
+  };
+}
+
+/** Adds an account to the site's config.toml that runs a real CLI on the scripted model. */
+export function addAccount(site: Site, model: ScriptedModel, agent: Cli | "glm", more: Record<string, string> = {}): void {
+  const keyFile = join(site.root, "model.key");
+  fs.writeFileSync(keyFile, MODEL_KEY);
+  const toml = (fields: Record<string, string>) =>
+    Object.entries(fields).map(([name, value]) => `${name} = ${JSON.stringify(value)}\n`).join("");
+  const account = {
+    agent,
+    program: pinned(agent === "glm" ? "claude" : agent),
+    base_url: agent === "codex" || agent === "kimi" ? `${model.url}/v1` : model.url,
+    key_file: keyFile,
+    ...more,
+  };
+  const entry = `\n[[accounts]]\n${toml(account)}[accounts.env]\n${toml(cliEnv(site, model))}`;
+  fs.appendFileSync(join(site.home, "config.toml"), entry);
+}
