@@ -17,8 +17,7 @@ pub(super) fn invocation(setup: &Setup) -> Invocation {
         ("default_tools_approval_mode", "approve".into()),
     ]);
     let hook = json!({"type": "command", "command": command, "timeout": HOOK_SECONDS});
-    let trust =
-        json!({"/<session-flags>/config.toml:pre_tool_use:0:0": {"trusted_hash": codex_hook_hash(&matcher, &command)}});
+    let trust = json!({"/<session-flags>/config.toml:pre_tool_use:0:0": {"trusted_hash": codex_hook_hash("pre_tool_use", &matcher, &command)}});
     let mut settings = vec![
         ("approval_policy", json!("never")),
         ("check_for_update_on_startup", json!(false)),
@@ -50,9 +49,9 @@ pub(super) fn invocation(setup: &Setup) -> Invocation {
 }
 
 /// Codex skips an untrusted hook without a word. It trusts the hash of this form, with its keys in this order.
-pub fn codex_hook_hash(matcher: &str, command: &str) -> String {
+pub fn codex_hook_hash(event: &str, matcher: &str, command: &str) -> String {
     let identity = json!({
-        "event_name": "pre_tool_use",
+        "event_name": event,
         "hooks": [{"async": false, "command": command, "timeout": HOOK_SECONDS, "type": "command"}],
         "matcher": matcher,
     });
