@@ -1,1 +1,4 @@
+//! The Tandem server.
 
+pub mod awake;
+pub mod git;
