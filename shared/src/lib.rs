@@ -1,1 +1,47 @@
+//! Tandem's rules and wire types. No I/O, no clock and no randomness, so it runs alike in the server, the browser
+//! and a test.
+//!
+//! An [`Actor`] sends a [`Command`]. [`decide`] turns it into [`Event`]s, and [`apply`] folds each into the
+//! [`Canvas`]. [`record`] says how events are stored, and [`view`] is what people and agents are shown.
 
+mod actor;
+mod apply;
+mod command;
+mod decide;
+mod event;
+mod ids;
+pub mod limits;
+mod lock_path;
+pub mod model;
+mod outlook;
+mod queue;
+pub mod record;
+mod refusal;
+mod state;
+mod text;
+mod timestamp;
+pub mod view;
+
+pub use actor::*;
+pub use apply::apply;
+pub use command::*;
+pub use decide::{Decided, decide};
+pub use event::*;
+pub use ids::*;
+pub use lock_path::LockPath;
+pub use outlook::*;
+pub use queue::*;
+pub use refusal::*;
+pub use state::*;
+pub use text::Text;
+pub use timestamp::Timestamp;
+
+/// For `skip_serializing_if`: empty fields are left out of the JSON.
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// The name that a unit variant has in JSON.
+pub(crate) fn json_name(value: &impl serde::Serialize) -> String {
+    serde_json::to_value(value).ok().and_then(|name| name.as_str().map(str::to_owned)).unwrap_or_default()
+}

@@ -1,0 +1,62 @@
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{AgentId, LeaseId};
+
+/// What a credential may do.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Rights {
+    /// A person who may also change settings and who has access.
+    Owner,
+    /// A person who decides.
+    Member,
+    /// A person who only reads.
+    Viewer,
+    /// A person's own agent that reviews.
+    Reviewer,
+    Agent,
+    Worker,
+    /// A model that a worker launched. It reaches one lease's subject and dies with it.
+    Mission(LeaseId),
+    /// Tandem itself, for what it observes.
+    Server,
+}
+
+impl Rights {
+    pub fn decides(self) -> bool {
+        matches!(self, Self::Owner | Self::Member)
+    }
+}
+
+/// Who sent a command.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Actor {
+    pub rights: Rights,
+    /// The credential's id, never its token. Each mission has its own.
+    pub credential: Arc<str>,
+    /// The person's, agent's or worker's name.
+    pub name: Arc<str>,
+    /// The person whose credential an agent or a worker uses.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub person: Option<Arc<str>>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub agent: Option<AgentId>,
+}
+
+impl Actor {
+    pub fn new(rights: Rights, credential: &str, name: &str) -> Self {
+        Self { rights, credential: credential.into(), name: name.into(), person: None, agent: None }
+    }
+
+    pub fn server() -> Self {
+        Self::new(Rights::Server, "server", "Tandem")
+    }
+
+    /// The same credential and the same agent, whatever they are called.
+    pub fn is(&self, other: &Self) -> bool {
+        self.credential == other.credential && self.agent == other.agent
+    }
+}

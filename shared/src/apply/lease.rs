@@ -1,0 +1,96 @@
+use std::sync::Arc;
+
+use super::append;
+use crate::*;
+
+pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
+    match &entry.event {
+        Event::Claimed { lease } => grant(canvas, entry, lease)?,
+        Event::ChangeSeen { lease } => {
+            let lease = Arc::make_mut(canvas.leases.get_mut(lease)?);
+            let Subject::Task(task) = lease.grant.subject else { return None };
+            lease.revision = canvas.tasks.get(&task)?.revision.clone();
+        }
+        Event::ReportStaged { lease, report } => {
+            Arc::make_mut(canvas.leases.get_mut(lease)?).report = Some(report.clone())
+        }
+        Event::PlanProposed { .. } => {
+            let Rights::Mission(lease) = entry.actor.rights else { return None };
+            Arc::make_mut(canvas.leases.get_mut(&lease)?).proposed = true;
+        }
+        Event::LeaseEnded { lease, subject, ending, reason, produced, trace } => {
+            let Lease { grant, holder, since, .. } = Arc::unwrap_or_clone(canvas.leases.remove(lease)?);
+            let Trace { model, cost, input, transcript } = trace.clone();
+            let trail = canvas.trail_mut(*subject)?;
+            trail.lease = None;
+            trail.attempts.count(*ending);
+            append(
+                &mut trail.missions,
+                Mission {
+                    lease: *lease,
+                    step: grant.step,
+                    holder,
+                    worker: grant.worker,
+                    model: model.or(grant.model),
+                    since,
+                    until: entry.at,
+                    ending: *ending,
+                    reason: reason.clone(),
+                    produced: *produced,
+                    cost,
+                    input,
+                    transcript,
+                },
+            );
+            if !is_default(&cost) {
+                canvas.goal_mut(canvas.goal_of(*subject).ok()?.id)?.cost += cost;
+            }
+        }
+        _ => {}
+    }
+    Some(())
+}
+
+fn grant(canvas: &mut Canvas, entry: &Entry, grant: &Grant) -> Option<()> {
+    let mut lease = Lease {
+        grant: grant.clone(),
+        holder: entry.actor.clone(),
+        since: entry.at,
+        seq: entry.seq,
+        revision: String::new(),
+        commit: None,
+        shown: Vec::new(),
+        report: None,
+        proposed: false,
+    };
+    match grant.subject {
+        Subject::Task(id) => canvas.edit_task(id, |task| {
+            lease.revision = task.revision.clone();
+            lease.commit = task.work.as_ref().map(|work| work.commit.clone());
+            if grant.step == Step::Produce {
+                task.enter(State::Claimed, entry.at);
+            }
+        })?,
+        Subject::Goal(id) => {
+            lease.commit = canvas.goals.get(&id)?.branch.as_ref().map(|branch| branch.head.clone());
+            let judged =
+                canvas.tasks_of(id).filter(|task| grant.step == Step::JudgePlan && task.state == State::Proposed);
+            lease.shown = judged.map(|task| (task.id, task.revision.clone())).collect();
+        }
+    }
+    canvas.trail_mut(grant.subject)?.lease = Some(grant.id);
+    canvas.issued.leases = grant.id.number;
+    canvas.leases.insert(grant.id, Arc::new(lease));
+    Some(())
+}
+
+impl Attempts {
+    fn count(&mut self, ending: Ending) {
+        match ending {
+            Ending::Finished | Ending::Blocked => (self.failures, self.expiries) = (0, 0),
+            Ending::Failed => (self.failures, self.expiries) = (self.failures.saturating_add(1), 0),
+            Ending::Expired => self.expiries = self.expiries.saturating_add(1),
+            Ending::HandedBack | Ending::Question | Ending::Revoked => self.expiries = 0,
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! Folds events into state. Nothing here refuses, reads free text or recomputes a revision: the rules have already
+//! decided, and a replay must come to the same state after a text was blanked or a rule was changed.
+
+mod chain;
+mod goal;
+mod lease;
+mod task;
+mod trail;
+
+use std::sync::Arc;
+
+use crate::*;
+
+/// Applies the canvas's next event.
+pub fn apply(canvas: &mut Canvas, entry: &Entry) {
+    canvas.seq = entry.seq;
+    // Each part takes the events of its own subject, and one that names something unknown changes nothing.
+    for part in [task::apply, lease::apply, trail::apply, goal::apply, apply_to_canvas] {
+        part(canvas, entry);
+    }
+}
+
+fn apply_to_canvas(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
+    let (at, by) = (entry.at, || entry.actor.name.clone());
+    let completions = canvas.issued.completions;
+    match &entry.event {
+        Event::CanvasCreated { name, repository, sample } => {
+            (canvas.name, canvas.repository, canvas.sample) =
+                (name.clone(), repository.as_deref().map(Arc::from), *sample);
+        }
+        Event::CanvasRenamed { name } => canvas.name = name.clone(),
+        Event::CanvasBound { repository } => canvas.repository = repository.as_deref().map(Arc::from),
+        Event::SettingsChanged { settings, .. } => canvas.settings = settings.clone(),
+        Event::Restored { epoch } => canvas.epoch = *epoch,
+        Event::AgentConnected { agent: id, connection } => {
+            let Connection { name, model, checkout, computer, standing } = connection.clone();
+            let actor = Actor {
+                // Whatever its credential may do, an agent never decides.
+                rights: if entry.actor.rights == Rights::Reviewer { Rights::Reviewer } else { Rights::Agent },
+                credential: entry.actor.credential.clone(),
+                name: name?.into(),
+                person: entry.actor.person.clone().or_else(|| entry.actor.rights.decides().then(by)),
+                agent: Some(*id),
+            };
+            canvas
+                .agents
+                .insert(*id, Arc::new(Agent { id: *id, actor: Arc::new(actor), model, checkout, computer, standing }));
+        }
+        Event::Remembered { key, text, files } => {
+            let memory = Memory { key: key.clone(), text: text.clone(), files: files.clone(), by: by(), at };
+            canvas.memory.insert(key.clone(), Arc::new(memory));
+        }
+        Event::Forgotten { key } => drop(canvas.memory.remove(key)),
+        Event::DocumentEdited { name, version, empty } => {
+            canvas.documents.insert(
+                name.clone(),
+                DocumentStamp { version: version.clone(), by: by(), at, empty: *empty, completions },
+            );
+        }
+        Event::DocumentConfirmed { name } => {
+            let stamp = canvas.documents.get_mut(name)?;
+            (stamp.by, stamp.at, stamp.completions) = (by(), at, completions);
+        }
+        Event::RuleWritten { rule } => {
+            canvas.issued.rules = canvas.issued.rules.max(rule.id.0);
+            canvas.rules.insert(rule.id, Arc::new(rule.clone()));
+        }
+        Event::RuleDropped { rule } => drop(canvas.rules.remove(rule)),
+        _ => {}
+    }
+    Some(())
+}
+
+impl Canvas {
+    /// Changes a task, and keeps the index in step.
+    fn edit_task(&mut self, id: TaskId, edit: impl FnOnce(&mut Task)) -> Option<()> {
+        let task = Arc::make_mut(self.tasks.get_mut(&id)?);
+        let old = Indexed::from(&*task);
+        edit(task);
+        self.index.follow(Some(&old), &self.tasks[&id], &self.tasks);
+        Some(())
+    }
+
+    fn goal_mut(&mut self, id: GoalId) -> Option<&mut Goal> {
+        self.goals.get_mut(&id).map(Arc::make_mut)
+    }
+
+    fn trail_mut(&mut self, subject: Subject) -> Option<&mut Trail> {
+        match subject {
+            Subject::Task(id) => Some(&mut Arc::make_mut(self.tasks.get_mut(&id)?).trail),
+            Subject::Goal(id) => Some(&mut self.goal_mut(id)?.trail),
+        }
+    }
+}
+
+/// Most of a task's lists hold one item for life, so the usual room for four would be mostly waste.
+fn append<T>(list: &mut Vec<T>, item: T) {
+    list.reserve_exact(1);
+    list.push(item);
+}

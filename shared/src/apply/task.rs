@@ -1,0 +1,161 @@
+use std::sync::Arc;
+
+use super::append;
+use super::chain::rank_chains;
+use super::trail::decision;
+use crate::*;
+
+pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
+    let at = entry.at;
+    let verdict =
+        |outcome, reason: &Text| Some(Verdict { outcome, reason: reason.clone(), by: entry.actor.name.clone() });
+    match &entry.event {
+        Event::TaskProposed { task: id, goal, spec, revision, routing, source, bring_in } => {
+            canvas.goals.get(goal)?;
+            let task = Task {
+                id: *id,
+                goal: *goal,
+                spec: spec.clone(),
+                revision: revision.clone(),
+                routing: routing.clone(),
+                state: State::Proposed,
+                since: at,
+                proposed_at: at,
+                proposed_by: entry.actor.clone(),
+                chain: 0,
+                previous: None,
+                approval: None,
+                verdict: None,
+                extra_files: Vec::new(),
+                wanted_files: Vec::new(),
+                claim: None,
+                work: None,
+                merges: Vec::new(),
+                bring_in: bring_in.clone(),
+                reverting: false,
+                reserved_for: None,
+                flags: Vec::new(),
+                source: source.as_deref().map(Arc::from),
+                trail: Trail::default(),
+            };
+            canvas.tasks.insert(*id, Arc::new(task));
+            canvas.index.follow(None, &canvas.tasks[id], &canvas.tasks);
+            Some(())
+        }
+        Event::PlanProposed { tasks, .. } => {
+            rank_chains(canvas, tasks);
+            Some(())
+        }
+        Event::Approved { task, revision, gate, rule } => canvas.edit_task(*task, |task| {
+            // Under the policy gate the event's actor is the proposer, who approved nothing.
+            let by = if *gate == Gate::Policy { Arc::new(Actor::server()) } else { entry.actor.clone() };
+            let approved = decision(entry, DecisionKind::Approved, &Text::default(), revision);
+            append(&mut task.trail.decisions, Decision { by: by.name.clone(), ..approved });
+            task.approval = Some(Approval { by, at, gate: *gate, rule: rule.clone() });
+            task.verdict.take_if(|verdict| verdict.outcome == VerdictOutcome::Rejected);
+            task.trail.attempts = Attempts::default();
+            task.enter(State::Approved, at);
+        }),
+        Event::Rejected { task, revision, reason } => canvas.edit_task(*task, |task| {
+            append(&mut task.trail.decisions, decision(entry, DecisionKind::Rejected, reason, revision));
+            task.verdict = verdict(VerdictOutcome::Rejected, reason);
+            task.enter(State::Rejected, at);
+        }),
+        Event::Amended { task: id, spec, revision, reason, gate } => {
+            let mut relinked = canvas.tasks.get(id)?.spec.depends_on.clone();
+            canvas.edit_task(*id, |task| {
+                let old = Box::new(std::mem::replace(&mut task.spec, spec.clone()));
+                task.revision = revision.clone();
+                task.trail.cleared.clear();
+                if entry.actor.rights.decides() {
+                    append(&mut task.trail.decisions, decision(entry, DecisionKind::Amended, reason, revision));
+                    (task.previous, task.verdict) = (Some(old), verdict(VerdictOutcome::Amended, reason));
+                    if let (Some(approval), Some(gate)) = (&mut task.approval, gate) {
+                        *approval = Approval { by: entry.actor.clone(), at, gate: *gate, rule: None };
+                    }
+                } else {
+                    if task.state != State::Proposed || task.previous.is_none() {
+                        task.previous = Some(old);
+                    }
+                    task.proposed_by = entry.actor.clone();
+                    task.enter(State::Proposed, at);
+                }
+            })?;
+            relinked.push(*id);
+            rank_chains(canvas, &relinked);
+            Some(())
+        }
+        Event::Rerouted { task, routing } => canvas.edit_task(*task, |task| task.routing = routing.clone()),
+        Event::Moved { task: id, to } => {
+            canvas.edit_task(*id, |task| task.enter(to.clone(), at))?;
+            let task = &canvas.tasks[id];
+            if *to == State::Done && task.claim.is_some() {
+                canvas.issued.completions += 1;
+                let goal = task.goal;
+                if canvas.goals.get(&goal)?.running {
+                    canvas.goal_mut(goal)?.mark_changed(entry.seq);
+                }
+            }
+            Some(())
+        }
+        Event::Locked { task, files } => canvas.edit_task(*task, |task| add_all(files, &mut task.extra_files)),
+        Event::LocksWanted { task, files } => canvas.edit_task(*task, |task| add_all(files, &mut task.wanted_files)),
+        Event::WorkSaved { task, work } => canvas.edit_task(*task, |task| task.work = Some(Box::new(work.clone()))),
+        Event::Completed { task, claim } => canvas.edit_task(*task, |task| {
+            task.claim = Some(claim.clone());
+            task.wanted_files.clear();
+            task.trail.cleared.clear();
+        }),
+        Event::FixWanted { task } => canvas.edit_task(*task, |task| {
+            task.trail.attempts.rounds = task.trail.attempts.rounds.saturating_add(1);
+            task.enter(State::Approved, at);
+        }),
+        Event::Integrated { task: id, from, to } => {
+            canvas.edit_task(*id, |task| {
+                let work = task.work.take().filter(|_| !task.reverting).map(|work| *work);
+                append(&mut task.merges, Merge { from: from.clone(), to: to.clone(), work });
+                task.bring_in = None;
+            })?;
+            let goal = canvas.goal_mut(canvas.tasks[id].goal)?;
+            goal.branch.as_mut()?.head = to.clone();
+            goal.mark_changed(entry.seq);
+            Some(())
+        }
+        Event::Flagged { task, flag } => canvas.edit_task(*task, |task| append(&mut task.flags, flag.clone())),
+        Event::Decided { subject: Subject::Task(id), decision, reason, .. } => {
+            canvas.edit_task(*id, |task| match decision {
+                DecisionKind::SentBack => task.verdict = verdict(VerdictOutcome::SentBack, reason),
+                DecisionKind::Undone => (task.verdict, task.previous, task.reserved_for) = (None, None, None),
+                DecisionKind::TakenOver => task.reserved_for = Some(entry.actor.name.clone()),
+                DecisionKind::Unlocked => (task.reserved_for, task.extra_files, task.wanted_files) = Default::default(),
+                DecisionKind::Reverted => {
+                    task.reverting = true;
+                    task.trail.cleared.clear();
+                }
+                DecisionKind::Dismissed => task.flags.clear(),
+                _ => {}
+            })
+        }
+        _ => None,
+    }
+}
+
+fn add_all(files: &[LockPath], to: &mut Vec<LockPath>) {
+    files.iter().for_each(|file| file.clone().add_to(to));
+}
+
+impl Task {
+    pub(super) fn enter(&mut self, state: State, at: Timestamp) {
+        match state {
+            State::Proposed | State::Rejected => (self.approval, self.reserved_for) = (None, None),
+            State::Claimed => {
+                add_all(&std::mem::take(&mut self.wanted_files), &mut self.extra_files);
+                self.reserved_for = None;
+            }
+            State::Cancelled => (self.flags, self.reserved_for) = Default::default(),
+            _ => {}
+        }
+        self.reverting &= matches!(state, State::Merging | State::NeedsYou { .. });
+        (self.state, self.since) = (state, at);
+    }
+}

@@ -1,0 +1,74 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::*;
+
+/// What a worker can do now.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Capacity {
+    /// Unique to this worker process, and the same for all its slots.
+    pub worker: String,
+    pub computer: String,
+    /// None while all its accounts rest. It still checks, integrates and delivers.
+    pub roles: Vec<Role>,
+    /// In order of preference. None means that its model is unknown, so it cannot review.
+    pub models: Vec<ModelOffer>,
+    /// Other workers are connected, so this one waits longer before it retries its own failure.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub has_peers: bool,
+    /// Only this goal's delivery, for the worker that Merge brings.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub only_deliver: Option<GoalId>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ModelOffer {
+    /// As the worker knows it. A lease names it by [`model::canonical`].
+    pub model: String,
+    /// The tasks that it is the first choice for. None means all.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub difficulties: Vec<Difficulty>,
+}
+
+/// How a mission ended, as its worker saw it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Outcome {
+    /// A clean exit. A staged report takes effect now, a release included. A producer needs that or new `work`,
+    /// and any other role but the planner needs that. For [`Step::Check`], the checks passed.
+    Finished {
+        /// The model's last words, which stand in for a producer's missing report.
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        summary: Text,
+        /// All of the task's work so far, if this mission added to it.
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        work: Option<Work>,
+    },
+    /// The checks passed on `to`, which is on the lease's ref. `from` is the goal's head that it was made from or,
+    /// for [`Step::Deliver`], the base's commit.
+    Merged {
+        from: String,
+        to: String,
+    },
+    /// `against` is the base's commit, for [`Step::Deliver`].
+    Conflict {
+        files: Vec<String>,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        against: Option<String>,
+    },
+    /// A check failed twice. `on_base` says that it fails without this work too.
+    Red {
+        receipt: ReceiptId,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        on_base: bool,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        against: Option<String>,
+    },
+    Failed {
+        reason: Text,
+    },
+    /// No fault of the task: a usage limit, an auth error, an interruption or a shutdown. Send `SaveWork` first.
+    HandedBack {
+        reason: Text,
+    },
+}

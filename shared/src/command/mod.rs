@@ -1,0 +1,324 @@
+//! What can be asked of a canvas. Browser, MCP, CLI and worker all send these.
+
+mod mission;
+mod plan;
+mod reply;
+
+pub use mission::*;
+pub use plan::*;
+pub use reply::*;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::*;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Command {
+    /// Makes a new agent for this credential.
+    Connect(Connection),
+    /// Stores a plan whole or not at all. A person's own tasks are approved at once.
+    Propose(Plan),
+    Amend(Amendment),
+    /// Adds what is new of another tool's backlog.
+    Import {
+        goals: Vec<ImportedGoal>,
+    },
+    /// `ttl_seconds` is for callers that send no heartbeats.
+    Claim {
+        id: TaskId,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        ttl_seconds: Option<u32>,
+    },
+    /// Claims the first ready task.
+    ClaimNext {
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        goal: Option<GoalId>,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        ttl_seconds: Option<u32>,
+    },
+    Progress {
+        id: TaskId,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        lease: Option<LeaseId>,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        note: Option<Text>,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        files: Vec<String>,
+    },
+    Complete {
+        id: TaskId,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        lease: Option<LeaseId>,
+        #[serde(flatten)]
+        completion: Completion,
+        /// What the server found of the claimed commit. No caller can send it.
+        #[serde(skip)]
+        observed: Option<CommitFacts>,
+    },
+    Release {
+        id: TaskId,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        lease: Option<LeaseId>,
+        reason: Text,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        how: ReleaseKind,
+    },
+    /// A mission's lease is known from its credential. A reviewer's agent may leave it out while it holds only one.
+    SubmitReview {
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        lease: Option<LeaseId>,
+        review: Review,
+    },
+    /// Blank text forgets the key.
+    Remember {
+        key: String,
+        text: Text,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        files: Vec<String>,
+    },
+    /// Notes an edit that the server has made to a document for this actor. It never arrives as JSON.
+    #[serde(skip_deserializing)]
+    EditDocument {
+        name: String,
+        version: String,
+        empty: bool,
+    },
+
+    /// Takes the first mission on offer. A worker sends it, or an agent with a reviewer's credential.
+    StartMission {
+        capacity: Capacity,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        ttl_seconds: Option<u32>,
+    },
+    PostReceipt {
+        lease: LeaseId,
+        fact: Fact,
+    },
+    /// Records work that was pushed to the lease's ref, so that the next holder continues from it.
+    SaveWork {
+        lease: LeaseId,
+        work: Work,
+    },
+    FinishMission {
+        lease: LeaseId,
+        outcome: Outcome,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        trace: Trace,
+    },
+
+    /// A goal's id stands for its proposed tasks.
+    Approve {
+        tasks: Vec<Seen>,
+    },
+    Reject {
+        tasks: Vec<Seen>,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        reason: Text,
+    },
+    /// Takes back the last decision on each task. A goal's id stands for its approved, unfinished tasks.
+    Undo {
+        ids: Vec<Subject>,
+    },
+    SendBack(Ruling),
+    /// Resumes what needs you. A reason is the answer to its question, and upholds disputed findings.
+    Retry(Ruling),
+    Cancel(Ruling),
+    /// Accepts a result that waits for a person.
+    Accept(Ruling),
+    /// Excuses a task or a goal from what holds it up: a failing check, a missing review or its findings.
+    Waive(Ruling),
+    /// Rules on one finding: it must be corrected, or it stands as a residual.
+    Settle {
+        #[serde(flatten)]
+        ruling: Ruling,
+        finding: FindingId,
+        uphold: bool,
+    },
+    /// Ends a task's lease and frees its files.
+    Unlock(Ruling),
+    /// Interrupts a task's mission and keeps the task for this person's own claim.
+    TakeOver(Ruling),
+    /// Takes a merged task off its goal's branch.
+    Revert(Ruling),
+    /// Clears a task's flags.
+    Dismiss(Ruling),
+    /// Makes a new, approved task of a residual.
+    FollowUp {
+        id: Subject,
+        residual: ResidualId,
+    },
+
+    /// With `plan`, a planner plans it and workers run it.
+    NewGoal {
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        title: Option<Text>,
+        brief: Brief,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        policy: Option<Policy>,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        plan: bool,
+    },
+    AmendGoal {
+        id: GoalId,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        title: Option<Text>,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        brief: Option<Brief>,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        policy: Option<Policy>,
+    },
+    /// Hands a goal to the workers. `review: false` leaves no role but the producer.
+    Run {
+        id: GoalId,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        review: Option<bool>,
+    },
+    Pause {
+        id: GoalId,
+    },
+    Resume {
+        id: GoalId,
+    },
+    Merge(Ruling),
+    /// Ends a goal without merging. With open work it needs a reason.
+    Close(Ruling),
+
+    /// Changes one of [`Settings`], or the canvas's `name`.
+    Configure {
+        key: String,
+        value: serde_json::Value,
+    },
+    /// Says that a document is still true.
+    ConfirmDocument {
+        name: String,
+    },
+    /// Accepts an offered rule, rewords one, or with no `id` writes a new one.
+    AcceptRule {
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        id: Option<RuleId>,
+        text: Text,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        paths: Vec<String>,
+    },
+    DropRule {
+        id: RuleId,
+    },
+
+    /// What the server itself saw or did. It never arrives as JSON, so its actor may be the person who caused it.
+    #[serde(skip_deserializing)]
+    Observe(Observation),
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Connection {
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub name: Option<String>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub model: Option<String>,
+    /// The root of the checkout that the agent works in.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub checkout: Option<String>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub computer: Option<String>,
+    /// Reuses this credential's standing agent of that name, if it has one.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub standing: bool,
+}
+
+/// A task or a goal, and the revision that the sender saw. For a goal that is [`Canvas::plan_revision`].
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Seen {
+    pub id: Subject,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub revision: Option<String>,
+}
+
+/// A person's ruling on a task or a goal.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Ruling {
+    pub id: Subject,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub reason: Text,
+    /// The `digest` that was shown. If it has changed, the ruling is refused.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub shown: Option<String>,
+}
+
+impl Ruling {
+    pub fn on(id: impl Into<Subject>) -> Self {
+        Self { id: id.into(), reason: Text::default(), shown: None }
+    }
+
+    pub fn because(self, reason: &str) -> Self {
+        Self { reason: reason.into(), ..self }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "saw", rename_all = "snake_case")]
+pub enum Observation {
+    /// A canvas's first command.
+    Created {
+        name: Text,
+        repository: Option<String>,
+        sample: bool,
+    },
+    /// The repository has moved, or the canvas got one.
+    Bound {
+        repository: Option<String>,
+    },
+    /// A lease's deadline passed.
+    Expired {
+        lease: LeaseId,
+    },
+    /// The database came from a backup or an export. Pick an epoch that no copy has used, such as a random one.
+    Restored {
+        epoch: u32,
+    },
+    /// These stored texts, named by their hashes, were blanked.
+    Redacted {
+        texts: Vec<String>,
+    },
+    /// A credential was issued or revoked.
+    Access {
+        credential: String,
+        name: String,
+        rights: Rights,
+        granted: bool,
+    },
+    BranchStarted {
+        goal: GoalId,
+        base: String,
+        commit: String,
+    },
+    /// The base is no longer what the prepared delivery contains, so it is prepared again.
+    BaseMoved {
+        goal: GoalId,
+    },
+    /// Git or the remote said no. The goal needs a person, and any delivery starts over with the next Merge.
+    Refused {
+        goal: GoalId,
+        detail: Text,
+    },
+    /// The prepared delivery is on the remote.
+    Published {
+        goal: GoalId,
+    },
+    PullRequest {
+        goal: GoalId,
+        pull_request: PullRequest,
+    },
+    /// An ancestry check found the goal's work in its base, as `commit`.
+    Landed {
+        goal: GoalId,
+        commit: String,
+    },
+    /// A spec file's present blob. The first sight only records it; a later one flags the open tasks with `diff`.
+    Spec {
+        goal: GoalId,
+        path: String,
+        blob: String,
+        diff: Text,
+    },
+}

@@ -1,0 +1,80 @@
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::*;
+
+/// The answer to a command. It is small, since it is stored for retries; views come from the state.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Reply {
+    Done,
+    Connected {
+        agent: AgentId,
+    },
+    /// A plan, a new goal or a follow-up.
+    Planned {
+        goal: GoalId,
+        tasks: Vec<TaskId>,
+        warnings: Vec<String>,
+    },
+    /// The tasks that a decision or an import applied to.
+    Affected {
+        tasks: Vec<TaskId>,
+    },
+    Claimed {
+        id: TaskId,
+        lease: LeaseId,
+    },
+    /// Losing a race is an ordinary answer.
+    NotClaimed {
+        reason: NotClaimed,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        holder: Option<Arc<str>>,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        next: Option<TaskId>,
+    },
+    /// `ClaimNext` or `StartMission` found nothing.
+    Nothing {
+        reason: String,
+    },
+    Progressed {
+        lease: LeaseId,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        changed: Option<Change>,
+    },
+    /// Where a task stands after a completion, a release or an amendment.
+    Moved {
+        state: StateName,
+        warnings: Vec<String>,
+    },
+    Started {
+        lease: LeaseId,
+    },
+    Receipted {
+        receipt: ReceiptId,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum NotClaimed {
+    Held,
+    NotApproved,
+    Waiting,
+    FilesLocked,
+    Finished,
+    Paused,
+}
+
+/// What a person changed while the task was held.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Change {
+    pub fields: Vec<String>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub reason: Text,
+    /// The task as it is now.
+    #[serde(flatten)]
+    pub spec: Spec,
+}

@@ -1,0 +1,271 @@
+//! Finishing a task's production, and moving its work on.
+
+use super::{Answer, Draft};
+use crate::text::listed;
+use crate::*;
+
+impl Draft {
+    pub(super) fn complete(
+        &mut self,
+        id: TaskId,
+        named: Option<LeaseId>,
+        mut completion: Completion,
+        observed: Option<CommitFacts>,
+    ) -> Answer {
+        let task = self.task(id)?;
+        limits::fits("result", &completion.result, limits::TEXT_BYTES)?;
+        let lease = match self.held(id, named) {
+            Err(refusal) if refusal.error == Code::LeaseLost => {
+                return self.keep_late(&task, named, &completion, refusal);
+            }
+            held => held?,
+        };
+        completion.commit =
+            completion.commit.map(|commit| commit.trim().to_owned()).filter(|commit| !commit.is_empty());
+        completion.document = completion.document.filter(|name| !name.trim().is_empty());
+        self.check_completion(&task, &completion)?;
+        if lease.grant.worker.is_some() {
+            // The worker makes the commit and reads the diff itself.
+            let completion = Completion { commit: None, files: Vec::new(), ..completion };
+            self.emit(Event::ReportStaged { lease: lease.grant.id, report: Report::Completion(completion) });
+            return self.moved(id, Vec::new());
+        }
+        if let Some(change) = self.tell_change(&lease, &task) {
+            let now = serde_json::to_string(&change).unwrap_or_default();
+            let message =
+                format!("A person amended {id} while you held it. Meet it as it is now, then complete it again: {now}");
+            return self.refuse_keeping(Refusal::new(Code::TaskChanged, message));
+        }
+
+        let running = self.canvas.goals[&task.goal].running;
+        let mut warnings = Vec::new();
+        match observed.filter(|_| completion.commit.is_some()) {
+            Some(facts)
+                if !facts.exists
+                    && running
+                    && task.work.as_ref().map(|work| &work.commit) != completion.commit.as_ref() =>
+            {
+                return Err(Refusal::invalid(format!(
+                    "`commit` is not in the repository, so {id} cannot be merged. Commit your work and pass its hash."
+                )));
+            }
+            Some(facts) => {
+                completion.commit = Some(facts.commit.clone()).filter(|_| facts.exists).or(completion.commit);
+                warnings = self.receive_commit(&task, lease.grant.id, facts);
+            }
+            None => {
+                let strays = self.strays(&task, self.paths(&completion.files)?);
+                warnings
+                    .extend((!strays.is_empty()).then(|| format!("{} is outside the task's files.", listed(strays))));
+            }
+        }
+        if running && self.canvas.tasks[&id].work.is_none() && completion.document.is_none() {
+            warnings.push("No commit was given, so nothing of this task reaches the goal's branch.".to_owned());
+        }
+        warnings.extend(self.finish_production(&lease, id, completion, Trace::default()));
+        self.moved(id, warnings)
+    }
+
+    fn keep_late(&mut self, task: &Task, named: Option<LeaseId>, completion: &Completion, refusal: Refusal) -> Answer {
+        let lost = task.trail.missions.iter().rev().find(|mission| match named {
+            Some(named) => mission.lease == named && mission.holder.credential == self.actor.credential,
+            None => mission.holder.is(&self.actor),
+        });
+        let commit = completion.commit.as_deref().filter(|commit| limits::commit("commit", commit).is_ok());
+        let text =
+            format!("{}{}", completion.result, commit.map(|commit| format!("\n\nCommit {commit}")).unwrap_or_default());
+        let repeated = task.trail.notes.iter().any(|note| *note.text == *text)
+            || task.claim.as_ref().is_some_and(|claim| claim.result == completion.result);
+        if lost.is_none() || repeated || text.trim().is_empty() {
+            return Err(refusal);
+        }
+        self.note(task.id, NoteKind::Late, text);
+        self.refuse_keeping(Refusal::new(refusal.error, format!("{refusal} Your result is kept as a note.")))
+    }
+
+    fn check_completion(&self, task: &Task, completion: &Completion) -> Result<(), Refusal> {
+        let Completion { result, commit, pr, document, residuals, disputes, .. } = completion;
+        limits::given("result", result, limits::TEXT_BYTES)?;
+        commit.as_deref().map(|commit| limits::commit("commit", commit)).transpose()?;
+        limits::fits("pr", pr.as_deref().unwrap_or_default(), limits::PATH_BYTES)?;
+        if document.as_ref().is_some_and(|name| !self.canvas.documents.contains_key(name)) {
+            return Err(Refusal::invalid("`document` names no document. Write it with doc_write, then pass its name."));
+        }
+        limits::few("residuals", residuals.len(), limits::REPORT_ITEMS)?;
+        residuals.iter().try_for_each(|residual| limits::fits("residuals", residual, limits::TEXT_BYTES))?;
+        limits::few("disputes", disputes.len(), limits::REPORT_ITEMS)?;
+        for Dispute { finding: id, reason, receipt } in disputes {
+            limits::given("reason", reason, limits::TEXT_BYTES)?;
+            match task.trail.open_findings().find(|finding| finding.id == *id).map(|finding| finding.status) {
+                None => {
+                    return Err(Refusal::invalid(format!(
+                        "{id} is no open finding on {}. Leave it out of `disputes`.",
+                        task.id
+                    )));
+                }
+                Some(FindingStatus::Upheld) => {
+                    return Err(Refusal::forbidden(format!("A person upheld {id}. Correct it.")));
+                }
+                Some(_) => receipt.iter().try_for_each(|receipt| self.check_receipt(task.id.into(), *receipt))?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Records what the server found of a commit, and words each miss.
+    fn receive_commit(&mut self, task: &Task, lease: LeaseId, mut facts: CommitFacts) -> Vec<String> {
+        let strays = self.strays(task, facts.files.iter().cloned().map(LockPath::from));
+        facts.outside = strays.into_iter().filter(|_| task.locks().next().is_some()).map(String::from).collect();
+        let misses = [
+            (!facts.exists, "The commit is not in the repository. Check its hash.".to_owned()),
+            (
+                facts.exists && !facts.names_task,
+                format!("The commit's message does not carry {0}. Start it with \"{0}: \".", task.id),
+            ),
+            (
+                !facts.outside.is_empty(),
+                format!(
+                    "The commit changes {}, outside the task's files. Lock files with task_progress before you edit them.",
+                    listed(&facts.outside)
+                ),
+            ),
+        ];
+        if facts.exists && task.work.as_ref().is_none_or(|work| work.commit != facts.commit) {
+            let CommitFacts { commit, files, weakened_tests, .. } = facts.clone();
+            self.emit(Event::WorkSaved { task: task.id, work: Work { commit, base: None, files, weakened_tests } });
+        }
+        self.receipt(task.id.into(), Some(lease), Fact::Commit(facts));
+        misses.into_iter().filter_map(|(missed, warning)| missed.then_some(warning)).collect()
+    }
+
+    /// Those of `files` that the task does not lock and that are not shared.
+    fn strays(&self, task: &Task, files: impl IntoIterator<Item = LockPath>) -> Vec<LockPath> {
+        files.into_iter().filter(|file| !covered(task.locks(), file) && !self.canvas.settings.is_shared(file)).collect()
+    }
+
+    /// Ends a producer's lease with its report. Gives a warning if the task had to queue again instead.
+    pub(super) fn finish_production(
+        &mut self,
+        lease: &Lease,
+        id: TaskId,
+        completion: Completion,
+        trace: Trace,
+    ) -> Option<String> {
+        let Completion { result, commit, pr, document, residuals, disputes, .. } = completion;
+        let running = self.canvas.goals[&self.canvas.tasks[&id].goal].running;
+        if running && let Some(clash) = self.lock_changed_files(id) {
+            self.note(id, NoteKind::Progress, result);
+            self.let_go(lease, Ending::HandedBack, clash.as_str(), trace);
+            return Some(clash);
+        }
+        let merged_as = self.canvas.tasks[&id].work.as_ref().filter(|_| running).map(|work| work.commit.clone());
+        self.emit(Event::Completed { task: id, claim: Claim { result, commit: merged_as.or(commit), pr, document } });
+        for text in residuals.into_iter().filter(|text| !text.is_blank()) {
+            if !self.canvas.tasks[&id].trail.residuals.iter().any(|residual| residual.text == text) {
+                self.residual(id, text);
+            }
+        }
+        for dispute in disputes {
+            // A person may have settled it since the report was staged.
+            let open = |finding: &Finding| finding.id == dispute.finding && finding.status != FindingStatus::Upheld;
+            if self.canvas.tasks[&id].trail.open_findings().any(open) {
+                let status = if dispute.receipt.is_some() { FindingStatus::Disputed } else { FindingStatus::Escalated };
+                self.emit(Event::FindingMoved {
+                    subject: id.into(),
+                    finding: dispute.finding,
+                    status,
+                    dispute: Some(dispute),
+                });
+            }
+        }
+        self.end_lease(lease, Ending::Finished, "", trace);
+        self.advance(id);
+        self.escalate(id);
+        None
+    }
+
+    /// A shell bypasses hooks, so the diff has the last word: free files are locked, and a held one is waited for.
+    fn lock_changed_files(&mut self, id: TaskId) -> Option<String> {
+        let task = &self.canvas.tasks[&id];
+        let mut files = self.strays(task, task.work.as_ref()?.files.iter().cloned().map(LockPath::from));
+        if files.len() > limits::LIST_ITEMS {
+            let tops: std::collections::BTreeSet<&str> =
+                files.iter().filter_map(|file| file.as_str().split('/').next()).collect();
+            files = if tops.len() > limits::LIST_ITEMS {
+                vec!["**".to_owned().into()]
+            } else {
+                tops.into_iter().map(|top| top.to_owned().into()).collect()
+            };
+        }
+        if let Some((holder, file)) = self.canvas.clash(Some(id), &files) {
+            self.emit(Event::LocksWanted { task: id, files });
+            return Some(format!(
+                "The work changes {file}, which {holder} holds. It is saved, and {id} queues again until that is free."
+            ));
+        }
+        if !files.is_empty() {
+            self.note(id, NoteKind::Progress, format!("The work also changes {}, now locked.", listed(&files)));
+            self.emit(Event::Locked { task: id, files });
+        }
+        None
+    }
+
+    /// Moves finished work, whose locks the task has or can take, as far as it can go.
+    pub(super) fn advance(&mut self, id: TaskId) {
+        let task = &self.canvas.tasks[&id];
+        let state = match task.work {
+            _ if !self.canvas.goals[&task.goal].running => State::Done,
+            _ if task.reverting => State::Merging,
+            _ if self.canvas.hurdle_of_task(task).is_some() => State::InReview,
+            Some(_) => State::Merging,
+            None => State::Done,
+        };
+        self.move_task(id, state);
+    }
+
+    /// Puts a task that let its locks go back at a step. If another task has one of them now, it waits for that.
+    pub(super) fn resume(&mut self, id: TaskId, step: StateName) {
+        let task = &self.canvas.tasks[&id];
+        if !step.holds_locks() {
+            return self.move_task(id, State::Approved);
+        }
+        let ends_at_once = !self.canvas.goals[&task.goal].running
+            || task.work.is_none() && !task.reverting && self.canvas.hurdle_of_task(task).is_none();
+        match self.canvas.clash(Some(id), task.locks()).filter(|_| !ends_at_once) {
+            None => self.advance(id),
+            Some((holder, file)) => {
+                let need = Need {
+                    cause: Cause::Locks,
+                    detail: format!("It goes on by itself once {holder} frees {file}.").into(),
+                };
+                self.move_task(id, State::NeedsYou { need, resume: step });
+            }
+        }
+    }
+
+    /// Lets the tasks go on that waited only for their locks.
+    pub(super) fn resume_unlocked(&mut self) {
+        if self.canvas.counts().needs_you == 0 || self.events.is_empty() {
+            return;
+        }
+        let parked = self
+            .canvas
+            .tasks_in(StateName::NeedsYou)
+            .filter(|task| task.state.need().is_some_and(|need| need.cause == Cause::Locks));
+        for id in parked.map(|task| task.id).collect::<Vec<_>>() {
+            if self.canvas.clash(Some(id), self.canvas.tasks[&id].locks()).is_none() {
+                self.advance(id);
+            }
+        }
+    }
+
+    /// Returns a task to its producer under its first approval, for a bounded number of rounds.
+    pub(super) fn send_for_fix(&mut self, id: TaskId, why: &str) {
+        if self.canvas.tasks[&id].trail.attempts.rounds < limits::ROUNDS {
+            return self.emit(Event::FixWanted { task: id });
+        }
+        let need =
+            Need { cause: Cause::Rounds, detail: format!("Three rounds of fixes were not enough. {why}").into() };
+        self.move_task(id, State::NeedsYou { need, resume: StateName::Approved });
+    }
+}

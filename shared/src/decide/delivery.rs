@@ -1,0 +1,118 @@
+//! Merging a goal: a person asks, a worker prepares and checks, and the server lands it.
+
+use super::train::red_base;
+use super::{Answer, Draft};
+use crate::text::listed;
+use crate::*;
+
+impl Canvas {
+    /// Whether a goal's branch is ready to be delivered, or else what is missing.
+    pub fn may_merge(&self, goal: &Goal) -> Result<(), Refusal> {
+        let id = goal.id;
+        let no = |why: String| Err(Refusal::conflict(why));
+        let Some(branch) = goal.branch.as_ref().filter(|_| goal.is_open()) else {
+            return no(format!(
+                "{id} has no branch to merge. Hand it to the workers with `tandem run {id}`, or close it."
+            ));
+        };
+        if self.counts_of(id).open() > 0 {
+            let open = self.tasks_of(id).filter(|task| task.state.name().is_open()).map(|task| task.id);
+            return no(format!(
+                "{id} still has open tasks: {}. Let them finish, or reject or cancel them.",
+                listed(open)
+            ));
+        }
+        if branch.head == branch.start {
+            return no(format!("Nothing is on the branch of {id}. Close it with `tandem close {id}`."));
+        }
+        if goal.trail.open_findings().next().is_some() {
+            let findings = listed(goal.trail.open_findings().map(|finding| finding.id));
+            return no(format!("{id} has open findings: {findings}. Have them corrected, or waive them."));
+        }
+        match self.hurdle_of_goal(goal) {
+            Some(hurdle) => no(format!(
+                "{id} waits for its {}. Let a worker give it, or waive it with `tandem waive {id}`.",
+                json_name(&hurdle)
+            )),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Draft {
+    pub(super) fn merge(&mut self, ruling: &Ruling) -> Answer {
+        let goal = self.rule_on_goal(ruling, DecisionKind::Merge)?;
+        self.canvas.may_merge(&goal)?;
+        if goal.need.is_some() {
+            self.emit(Event::GoalRetried { goal: goal.id });
+        }
+        if goal.plan_wanted.is_some() {
+            self.revoke(goal.id.into(), "A person chose to merge it as it is.");
+            self.emit(Event::PlanAnswered { goal: goal.id });
+        }
+        if !matches!(goal.delivery, Some(Delivery::Requested | Delivery::Prepared { .. })) {
+            self.request_delivery(goal.id);
+        }
+        Ok(Reply::Done)
+    }
+
+    pub(super) fn request_delivery(&mut self, goal: GoalId) {
+        self.write_closeout(goal);
+        self.deliver(goal, Some(Delivery::Requested));
+    }
+
+    pub(super) fn deliver(&mut self, goal: GoalId, delivery: Option<Delivery>) {
+        if self.canvas.goals[&goal].delivery != delivery {
+            self.emit(Event::DeliveryMoved { goal, delivery });
+        }
+    }
+
+    pub(super) fn finish_delivery(
+        &mut self,
+        lease: &Lease,
+        id: GoalId,
+        outcome: Outcome,
+        trace: Trace,
+    ) -> Result<(), Refusal> {
+        let goal = self.open_goal(id)?;
+        if goal.delivery != Some(Delivery::Requested)
+            || goal.changed > lease.seq
+            || self.canvas.may_merge(&goal).is_err()
+        {
+            self.let_go(lease, Ending::HandedBack, "The goal changed while its delivery was prepared.", trace);
+            self.deliver(id, None);
+            return Ok(());
+        }
+        if let Outcome::Merged { from, to } = outcome {
+            self.end_lease(lease, Ending::Finished, "", trace);
+            self.deliver(id, Some(Delivery::Prepared { commit: to, base: from }));
+            return Ok(());
+        }
+        let (what, output) = self.obstruction(id.into(), &outcome)?;
+        self.end_lease(lease, Ending::Blocked, what.as_str(), trace);
+        self.deliver(id, None);
+        let (files, against) = match outcome {
+            Outcome::Conflict { files, against } => (files, against),
+            Outcome::Red { on_base: false, against, .. } => (Vec::new(), against),
+            _ => {
+                self.need_person(id.into(), Cause::RedBase, red_base(&what));
+                return Ok(());
+            }
+        };
+        // The clash belongs to no one task, so it is a new one, which pressing Merge has already let in.
+        let base = goal.branch.as_ref().map_or("its base", |branch| &branch.base);
+        let spec = Spec {
+            title: format!("Make {id} merge with {base}").into(),
+            done_when: format!(
+                "The goal's branch contains {base}, keeps the intent of both sides and passes the checks."
+            )
+            .into(),
+            body: format!("{what}\n\n{output}").trim_end().into(),
+            files: files.into_iter().take(limits::LIST_ITEMS).map(LockPath::from).collect(),
+            ..Spec::default()
+        };
+        let task = self.add_lone_task(id, spec, against);
+        self.admit(task, Gate::Policy, Some("fix for a merge that a person asked for".to_owned()));
+        Ok(())
+    }
+}

@@ -1,0 +1,198 @@
+//! Starting, running, pausing and ending a goal.
+
+use super::{Answer, Draft};
+use crate::*;
+
+impl Draft {
+    pub(super) fn new_goal(&mut self, title: Option<Text>, brief: Brief, policy: Option<Policy>, plan: bool) -> Answer {
+        let first_line = || text::excerpt(brief.intent.trim().lines().next().unwrap_or_default(), 80).into();
+        let title = title.filter(|title| !title.is_blank()).unwrap_or_else(first_line);
+        limits::given(if plan { "intent" } else { "title" }, &title, limits::TITLE_BYTES)?;
+        let brief = checked_brief(brief)?;
+        let usual = || Policy { gate: self.canvas.settings.gate, orchestrate: plan, ..Policy::default() };
+        let policy = self.checked_policy(policy.unwrap_or_else(usual))?;
+        let goal = self.next_goal();
+        self.emit(Event::GoalCreated { goal, title, brief, policy, governed: plan, source: None });
+        if plan {
+            self.run_goal(goal, None)?;
+            self.emit(Event::PlanWanted { goal });
+        }
+        Ok(Reply::Planned { goal, tasks: Vec::new(), warnings: Vec::new() })
+    }
+
+    pub(super) fn amend_goal(
+        &mut self,
+        id: GoalId,
+        title: Option<Text>,
+        brief: Option<Brief>,
+        policy: Option<Policy>,
+    ) -> Answer {
+        let goal = self.open_goal(id)?;
+        let title = title.unwrap_or_else(|| goal.title.clone());
+        limits::given("title", &title, limits::TITLE_BYTES)?;
+        let brief = brief.map(checked_brief).transpose()?.filter(|brief| *brief != goal.brief);
+        let revised = brief.is_some();
+        if revised || title != goal.title {
+            self.emit(Event::GoalAmended { goal: id, title, brief });
+        }
+        if revised && goal.governed {
+            self.emit(Event::PlanWanted { goal: id });
+        }
+        policy.map(|policy| self.set_policy(&goal, policy)).transpose()?;
+        Ok(Reply::Done)
+    }
+
+    fn set_policy(&mut self, goal: &Goal, policy: Policy) -> Result<(), Refusal> {
+        let policy = self.checked_policy(policy)?;
+        if policy == goal.policy {
+            return Ok(());
+        }
+        if let Some(branch) = &goal.branch
+            && policy.base.as_ref().is_some_and(|base| *base != branch.base)
+        {
+            return Err(Refusal::conflict(format!(
+                "{} has already started from {}. Start a new goal for another base.",
+                goal.id, branch.base
+            )));
+        }
+        self.emit(Event::PolicySet { goal: goal.id, policy });
+        match (goal.paused, self.canvas.goals[&goal.id].is_over_budget()) {
+            (Some(Pause::Budget), false) => self.emit(Event::GoalResumed { goal: goal.id }),
+            (None, true) => self.emit(Event::GoalPaused { goal: goal.id, why: Pause::Budget }),
+            _ => {}
+        }
+        let finished = self
+            .canvas
+            .tasks_of(goal.id)
+            .filter(|task| matches!(task.state, State::InReview | State::Merging) && task.trail.lease.is_none());
+        finished.map(|task| task.id).collect::<Vec<_>>().into_iter().for_each(|id| self.advance(id));
+        Ok(())
+    }
+
+    fn checked_policy(&self, mut policy: Policy) -> Result<Policy, Refusal> {
+        policy.models.retain(|_, model| !model.trim().is_empty());
+        policy.models.values().try_for_each(|model| limits::name("models", model))?;
+        policy.base = policy.base.filter(|base| !base.trim().is_empty());
+        policy.base.as_deref().map(branch_name).transpose()?;
+        let folder = self
+            .paths(policy.folder.filter(|folder| !folder.trim().is_empty()).as_slice())
+            .map_err(|refusal| refusal.within("folder"))?;
+        policy.folder = folder.into_iter().map(String::from).find(|folder| folder != "**");
+        policy.specs = self
+            .paths(&policy.specs)
+            .map_err(|refusal| refusal.within("specs"))?
+            .into_iter()
+            .map(String::from)
+            .collect();
+        if let (Some(producer), Some(reviewer)) =
+            (policy.models.get(&Role::Producer), policy.models.get(&Role::Reviewer))
+            && policy.review
+            && model::same(producer, reviewer)
+        {
+            return Err(Refusal::invalid(
+                "The producer and the reviewer are the same model. Choose another for one of them.",
+            ));
+        }
+        Ok(policy)
+    }
+
+    pub(super) fn run_goal(&mut self, id: GoalId, review: Option<bool>) -> Answer {
+        let goal = self.open_goal(id)?;
+        if self.canvas.repository.is_none() {
+            return Err(Refusal::conflict(
+                "Workers need a git repository, and this canvas has none. Run `tandem init` inside one.",
+            ));
+        }
+        let policy = goal.policy.clone();
+        self.set_policy(
+            &goal,
+            match review {
+                Some(false) => Policy { review: false, audit: false, orchestrate: false, ..policy },
+                Some(true) => Policy { review: true, ..policy },
+                None => policy,
+            },
+        )?;
+        if !goal.running {
+            self.emit(Event::GoalRun { goal: id });
+        } else if goal.branch.is_none() && goal.need.is_some() {
+            self.emit(Event::GoalRetried { goal: id });
+        }
+        Ok(Reply::Done)
+    }
+
+    pub(super) fn pause(&mut self, id: GoalId) -> Answer {
+        match self.open_goal(id)?.paused {
+            Some(_) => Ok(Reply::Done),
+            None => self.done(Event::GoalPaused { goal: id, why: Pause::Person }),
+        }
+    }
+
+    pub(super) fn resume_goal(&mut self, id: GoalId) -> Answer {
+        let goal = self.open_goal(id)?;
+        if goal.is_over_budget() {
+            return Err(Refusal::conflict(format!(
+                "{id} has cost {}, which is its whole budget. Raise the budget, and it goes on.",
+                goal.cost
+            )));
+        }
+        if goal.paused.is_some() { self.done(Event::GoalResumed { goal: id }) } else { Ok(Reply::Done) }
+    }
+
+    pub(super) fn retry_goal(&mut self, ruling: &Ruling, decision: DecisionKind) -> Answer {
+        let goal = self.rule_on_goal(ruling, decision)?;
+        if goal.need.is_none() {
+            return Err(Refusal::conflict(format!("{} itself does not need you. Name the task that does.", goal.id)));
+        }
+        self.emit(Event::GoalRetried { goal: goal.id });
+        let merge_asked = goal.trail.decisions.iter().any(|decision| decision.kind == DecisionKind::Merge);
+        let unchanged = goal.trail.missions.last().is_some_and(|mission| mission.step == Step::Deliver);
+        if merge_asked && unchanged && self.canvas.may_merge(&goal).is_ok() {
+            self.request_delivery(goal.id);
+        }
+        Ok(Reply::Done)
+    }
+
+    pub(super) fn close(&mut self, ruling: &Ruling) -> Answer {
+        let goal = self.rule_on_goal(ruling, DecisionKind::Closed)?;
+        if self.canvas.counts_of(goal.id).open() > 0 || goal.trail.open_findings().next().is_some() {
+            limits::given("reason", &ruling.reason, limits::TEXT_BYTES).map_err(|_| {
+                Refusal::invalid(format!("{} still has open work. Give a reason to close it early.", goal.id))
+            })?;
+        }
+        self.end_goal(goal.id, GoalState::Closed)
+    }
+
+    /// Ends a goal. What was open stays listed in its closeout, as residuals.
+    pub(super) fn end_goal(&mut self, goal: GoalId, state: GoalState) -> Answer {
+        self.revoke(goal.into(), "The goal ended.");
+        let open: Vec<_> = self.canvas.tasks_of(goal).filter(|task| task.state.name().is_open()).cloned().collect();
+        for task in &open {
+            self.revoke(task.id.into(), "Its goal ended.");
+            self.move_task(task.id, if task.reverting { State::Done } else { State::Cancelled });
+            if state != GoalState::Cancelled {
+                let left = if task.reverting { "Not reverted" } else { "Not done" };
+                self.residual(task.id, format!("{left}: {}\n\nDone when: {}", task.spec.title, task.spec.done_when));
+            }
+        }
+        for finding in self.open_findings(goal.into()).iter().filter(|_| state != GoalState::Cancelled) {
+            self.waive_finding(&Ruling::on(goal).because("the goal ended first."), finding);
+        }
+        self.emit(Event::GoalEnded { goal, state });
+        self.write_closeout(goal);
+        Ok(Reply::Affected { tasks: open.iter().map(|task| task.id).collect() })
+    }
+
+    pub(super) fn write_closeout(&mut self, goal: GoalId) {
+        let hash = text::fingerprint(&self.canvas.closeout(&self.canvas.goals[&goal]));
+        self.emit(Event::CloseoutWritten { goal, hash });
+    }
+}
+
+fn checked_brief(mut brief: Brief) -> Result<Brief, Refusal> {
+    brief.constraints.retain(|constraint| !constraint.is_blank());
+    limits::fits("intent", &brief.intent, limits::TEXT_BYTES)?;
+    limits::fits("outcome", &brief.outcome, limits::TEXT_BYTES)?;
+    limits::few("constraints", brief.constraints.len(), limits::REPORT_ITEMS)?;
+    brief.constraints.iter().try_for_each(|constraint| limits::fits("constraints", constraint, limits::TEXT_BYTES))?;
+    Ok(brief)
+}

@@ -1,0 +1,135 @@
+//! Agents, memory, documents, rules and settings.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::{Answer, Draft};
+use crate::*;
+
+/// Older offers give way, so that they never crowd the inbox.
+const RULE_OFFERS: usize = 10;
+const RULES: usize = 500;
+const RULE_BYTES: usize = 4_000;
+
+impl Draft {
+    pub(super) fn connect(&mut self, mut connection: Connection) -> Answer {
+        let given = |text: Option<String>| text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
+        let (name, model) = (given(connection.name), given(connection.model));
+        for (field, text) in [("name", &name), ("model", &model), ("computer", &connection.computer)] {
+            text.as_deref().map(|text| limits::name(field, text)).transpose()?;
+        }
+        limits::fits("checkout", connection.checkout.as_deref().unwrap_or_default(), 4 * limits::PATH_BYTES)?;
+        let agent = AgentId(self.canvas.agents.len() as u32 + 1);
+        let name =
+            name.unwrap_or_else(|| if connection.standing { "shell".to_owned() } else { format!("agent-{}", agent.0) });
+        connection.model = model.map(|model| model::canonical(&model)).filter(|model| !model.is_empty());
+        let stands = |known: &&Arc<Agent>| {
+            known.standing && known.actor.credential == self.actor.credential && *known.actor.name == *name
+        };
+        if connection.standing
+            && let Some(known) = self.canvas.agents.values().rev().find(stands)
+            && (connection.model.is_none() || connection.model == known.model)
+        {
+            return Ok(Reply::Connected { agent: known.id });
+        }
+        connection.name = Some(name);
+        self.emit(Event::AgentConnected { agent, connection });
+        Ok(Reply::Connected { agent })
+    }
+
+    pub(super) fn remember(&mut self, key: &str, text: Text, files: &[String]) -> Answer {
+        let key = key.trim().to_owned();
+        limits::name("key", &key)?;
+        limits::fits("text", &text, limits::TEXT_BYTES)?;
+        match (text.is_blank(), self.canvas.memory.contains_key(&key)) {
+            (true, true) => self.done(Event::Forgotten { key }),
+            (true, false) => Ok(Reply::Done),
+            (false, known) => {
+                limits::few("memory", self.canvas.memory.len() + usize::from(!known), limits::MEMORIES)?;
+                self.done(Event::Remembered { key, text, files: self.paths(files)? })
+            }
+        }
+    }
+
+    pub(super) fn edit_document(&mut self, name: String, version: String, empty: bool) -> Answer {
+        limits::name("name", &name)?;
+        let documents = &self.canvas.documents;
+        limits::few("documents", documents.len() + usize::from(!documents.contains_key(&name)), limits::DOCUMENTS)?;
+        self.done(Event::DocumentEdited { name, version, empty })
+    }
+
+    pub(super) fn confirm_document(&mut self, name: String) -> Answer {
+        if !self.canvas.documents.contains_key(&name) {
+            return Err(Refusal::not_found("That document has not been written yet. Write it first."));
+        }
+        self.done(Event::DocumentConfirmed { name })
+    }
+
+    pub(super) fn configure(&mut self, key: String, value: &Value) -> Answer {
+        if key == "name" {
+            let name = value.as_str().unwrap_or_default().trim();
+            limits::name("name", name)?;
+            return self.done(Event::CanvasRenamed { name: name.into() });
+        }
+        let settings = self.canvas.settings.with(&key, value)?;
+        let unshared = settings.shared_paths != self.canvas.settings.shared_paths;
+        self.emit(Event::SettingsChanged { key, settings: Arc::new(settings) });
+        let mut holders = self.canvas.index.holding.iter().filter(|_| unshared);
+        if let Some((other, file)) = holders.find_map(|(id, locks)| self.canvas.clash(Some(*id), locks.iter())) {
+            return Err(Refusal::conflict(format!(
+                "{other} and another task are both working on {file}. Change this once one has finished."
+            )));
+        }
+        Ok(Reply::Done)
+    }
+
+    /// Suggests that what was said against these tasks be a rule for their files.
+    pub(super) fn offer_rule(&mut self, text: &Text, tasks: &[TaskId]) {
+        let Some(&from) = tasks.first() else { return };
+        if text.is_blank() || text.len() > RULE_BYTES || self.canvas.rules.values().any(|rule| rule.text == *text) {
+            return;
+        }
+        let mut paths = Vec::new();
+        tasks
+            .iter()
+            .flat_map(|id| self.canvas.tasks[id].locks())
+            .take(20)
+            .for_each(|path| path.clone().add_to(&mut paths));
+        let offered: Vec<RuleId> =
+            self.canvas.rules.values().filter(|rule| !rule.accepted).map(|rule| rule.id).collect();
+        if offered.len() >= RULE_OFFERS {
+            self.emit(Event::RuleDropped { rule: offered[0] });
+        }
+        let id = RuleId(self.canvas.issued.rules + 1);
+        self.emit(Event::RuleWritten {
+            rule: Rule { id, text: text.clone(), paths, accepted: false, from: Some(from) },
+        });
+    }
+
+    pub(super) fn withdraw_rule_offers(&mut self, task: TaskId) {
+        for rule in self.canvas.rules.clone().values().filter(|rule| !rule.accepted && rule.from == Some(task)) {
+            self.emit(Event::RuleDropped { rule: rule.id });
+        }
+    }
+
+    pub(super) fn accept_rule(&mut self, id: Option<RuleId>, text: Text, paths: &[String]) -> Answer {
+        limits::given("text", &text, RULE_BYTES)?;
+        limits::few("rules", self.canvas.rules.len() + usize::from(id.is_none()), RULES)?;
+        let from = id.map(|id| self.known_rule(id)).transpose()?.and_then(|rule| rule.from);
+        let id = id.unwrap_or(RuleId(self.canvas.issued.rules + 1));
+        self.done(Event::RuleWritten { rule: Rule { id, text, paths: self.paths(paths)?, accepted: true, from } })
+    }
+
+    pub(super) fn drop_rule(&mut self, id: RuleId) -> Answer {
+        self.known_rule(id)?;
+        self.done(Event::RuleDropped { rule: id })
+    }
+
+    fn known_rule(&self, id: RuleId) -> Result<&Arc<Rule>, Refusal> {
+        self.canvas
+            .rules
+            .get(&id)
+            .ok_or_else(|| Refusal::not_found(format!("There is no {id}. The canvas's settings list its rules.")))
+    }
+}

@@ -1,0 +1,141 @@
+//! What a worker sends: taking a mission, its receipts and its end.
+
+use super::{Answer, Draft};
+use crate::*;
+
+impl Draft {
+    pub(super) fn start_mission(&mut self, mut capacity: Capacity, ttl_seconds: Option<u32>) -> Answer {
+        let launches = self.actor.rights == Rights::Worker;
+        if launches {
+            limits::name("worker", &capacity.worker)?;
+            capacity.models.iter().try_for_each(|offer| limits::name("model", &offer.model))?;
+        } else {
+            // A reviewer's agent is the model that it declared on connecting.
+            let declared = self.actor.agent.and_then(|id| self.canvas.agents.get(&id)?.model.clone());
+            let unknown =
+                || Refusal::invalid("A review must come from a known model. Call canvas_connect again with `model`.");
+            capacity.models = vec![ModelOffer { model: declared.ok_or_else(unknown)?, difficulties: Vec::new() }];
+        }
+        let Some(offer) = self.canvas.outlook(&self.actor, &capacity, self.now).offer else {
+            return Ok(Reply::Nothing {
+                reason: "No mission is on offer to you. Call again with wait_seconds, or stop.".to_owned(),
+            });
+        };
+        Ok(Reply::Started { lease: self.grant(offer, launches.then_some(capacity.worker), ttl_seconds)? })
+    }
+
+    pub(super) fn post_receipt(&mut self, id: LeaseId, mut fact: Fact) -> Answer {
+        let subject = self.held_lease(id)?.grant.subject;
+        let (Fact::Check(run) | Fact::Setup(run) | Fact::Evidence(run)) = &mut fact else {
+            return Err(Refusal::forbidden(
+                "A worker posts receipts for commands only. The server looks at commits itself.",
+            ));
+        };
+        limits::given("command", &run.command, limits::TEXT_BYTES)?;
+        limits::commit("commit", &run.commit)?;
+        run.output =
+            run.output[run.output.ceil_char_boundary(run.output.len().saturating_sub(limits::OUTPUT_BYTES))..].into();
+        let posted = self.canvas.trail(subject)?.receipts.iter().filter(|receipt| receipt.lease == Some(id)).count();
+        limits::few("receipts", posted + 1, limits::RECEIPTS_PER_MISSION)?;
+        Ok(Reply::Receipted { receipt: self.receipt(subject, Some(id), fact) })
+    }
+
+    pub(super) fn save_work(&mut self, id: LeaseId, work: Work) -> Answer {
+        let Grant { subject: Subject::Task(task), step: Step::Produce, .. } = self.held_lease(id)?.grant else {
+            return Err(Refusal::forbidden("Only a producer's mission has work to save."));
+        };
+        limits::commit("commit", &work.commit)?;
+        work.base.as_deref().map(|base| limits::commit("base", base)).transpose()?;
+        if self.canvas.tasks[&task].work.as_deref() != Some(&work) {
+            self.emit(Event::WorkSaved { task, work });
+        }
+        Ok(Reply::Done)
+    }
+
+    pub(super) fn finish_mission(&mut self, id: LeaseId, outcome: Outcome, mut trace: Trace) -> Answer {
+        let lease = self.held_lease(id)?;
+        trace.model.as_deref().map(|model| limits::name("model", model)).transpose()?;
+        trace.model = trace.model.map(|model| model::canonical(&model));
+        let bounded = |text: Text| text.excerpt(limits::TEXT_BYTES / 4);
+        match outcome {
+            Outcome::Failed { reason } => self.let_go(&lease, Ending::Failed, bounded(reason), trace),
+            Outcome::HandedBack { reason } => self.let_go(&lease, Ending::HandedBack, bounded(reason), trace),
+            Outcome::Finished { summary, work } if lease.grant.step.role().is_some() => {
+                work.map(|work| self.save_work(id, work)).transpose()?;
+                self.take_report(&lease, bounded(summary), trace)?;
+            }
+            outcome => self.finish_code_step(&lease, outcome, trace)?,
+        }
+        match lease.grant.subject {
+            Subject::Task(task) => self.moved(task, Vec::new()),
+            Subject::Goal(_) => Ok(Reply::Done),
+        }
+    }
+
+    /// A model's mission exited cleanly. Without a valid report that is a failure, never a pass.
+    fn take_report(&mut self, lease: &Lease, summary: Text, trace: Trace) -> Result<(), Refusal> {
+        if let Some(why) = self.canvas.interruption(lease) {
+            self.let_go(lease, Ending::HandedBack, why, trace);
+            return Ok(());
+        }
+        match (lease.report.clone(), lease.grant.step, lease.grant.subject) {
+            (Some(Report::Release { how, reason }), _, Subject::Task(id)) => {
+                // A model that keeps handing a task back would be launched for ever, unless it waits for a lock.
+                let futile = how == ReleaseKind::Handback && self.canvas.tasks[&id].wanted_files.is_empty();
+                self.let_go(lease, if futile { Ending::Failed } else { how.ending() }, reason, trace);
+            }
+            (Some(Report::Review(review)), ..) => return self.finish_review(lease, review, trace),
+            (Some(Report::Completion(completion)), _, Subject::Task(id)) => {
+                drop(self.finish_production(lease, id, completion, trace))
+            }
+            (None, Step::Produce, Subject::Task(id)) if self.has_new_work(lease, id) => {
+                let result = if summary.is_blank() { "Changed files and gave no report.".into() } else { summary };
+                self.finish_production(lease, id, Completion { result, ..Completion::default() }, trace);
+            }
+            // A revision may rightly add nothing, if the planner says why.
+            (_, Step::Plan, Subject::Goal(goal))
+                if lease.proposed
+                    || self.canvas.tasks_of(goal).next().is_some()
+                        && (!summary.is_blank() || self.amended_in(lease, goal)) =>
+            {
+                if !summary.is_blank() {
+                    self.note(goal, NoteKind::Summary, summary);
+                }
+                self.end_lease(lease, Ending::Finished, "", trace);
+                self.answer_plan(lease, goal);
+            }
+            (_, Step::Produce, _) => self.let_go(
+                lease,
+                Ending::Failed,
+                format!("The mission changed no file and gave no report. {summary}").trim_end(),
+                trace,
+            ),
+            _ => self.let_go(
+                lease,
+                Ending::Failed,
+                format!("The mission ended without a report. {summary}").trim_end(),
+                trace,
+            ),
+        }
+        Ok(())
+    }
+
+    /// Whether this mission added work, or carried on from work that was saved and never handed in.
+    fn has_new_work(&self, lease: &Lease, id: TaskId) -> bool {
+        let task = &self.canvas.tasks[&id];
+        let Some(work) = &task.work else { return false };
+        let interrupted = task.trail.missions.last().is_some_and(|mission| mission.ending != Ending::Failed);
+        lease.commit.as_ref() != Some(&work.commit) || interrupted && !task.has_finished_work()
+    }
+
+    fn amended_in(&self, lease: &Lease, goal: GoalId) -> bool {
+        self.canvas.tasks_of(goal).any(|task| task.proposed_by.rights == Rights::Mission(lease.grant.id))
+    }
+
+    /// A request made after the planner started is still to be answered.
+    pub(super) fn answer_plan(&mut self, lease: &Lease, goal: GoalId) {
+        if self.canvas.goals[&goal].plan_wanted.is_some_and(|(_, asked)| asked < lease.seq) {
+            self.emit(Event::PlanAnswered { goal });
+        }
+    }
+}

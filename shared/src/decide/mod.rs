@@ -1,0 +1,101 @@
+//! The rules: whether a command is allowed, and which events it makes.
+
+mod amend;
+mod claim;
+mod complete;
+mod delivery;
+mod draft;
+mod gate;
+mod goal;
+mod import;
+mod knowledge;
+mod lease;
+mod mission;
+mod observe;
+mod plan;
+mod review;
+mod rights;
+mod steer;
+mod train;
+mod waive;
+
+use draft::Draft;
+
+use crate::*;
+
+type Answer = Result<Reply, Refusal>;
+
+/// What came of a command.
+#[derive(Debug)]
+pub struct Decided {
+    /// The state after `events`.
+    pub canvas: Canvas,
+    /// To be stored even when the answer is a refusal: a few leave a trace, such as a late result.
+    pub events: Vec<Entry>,
+    pub answer: Result<Reply, Refusal>,
+}
+
+/// Decides a command. `actor` is the credential's, with `agent` set if the caller named one.
+pub fn decide(canvas: &Canvas, actor: &Actor, command: Command, now: Timestamp) -> Decided {
+    let refused = |refusal| Decided { canvas: canvas.clone(), events: Vec::new(), answer: Err(refusal) };
+    let mut draft = match canvas.identify(actor).and_then(|actor| canvas.permit(&actor, &command).map(|()| actor)) {
+        Ok(actor) => Draft::new(canvas, actor, now),
+        Err(refusal) => return refused(refusal),
+    };
+    match draft.run(command) {
+        Err(refusal) if !draft.keeps_refusal => refused(refusal),
+        answer => {
+            draft.resume_unlocked();
+            Decided { canvas: draft.canvas, events: draft.events, answer }
+        }
+    }
+}
+
+impl Draft {
+    fn run(&mut self, command: Command) -> Answer {
+        match command {
+            Command::Connect(connection) => self.connect(connection),
+            Command::Propose(plan) => self.propose(plan),
+            Command::Amend(amendment) => self.amend(amendment),
+            Command::Import { goals } => self.import(goals),
+            Command::Claim { id, ttl_seconds } => self.claim(id, ttl_seconds),
+            Command::ClaimNext { goal, ttl_seconds } => self.claim_next(goal, ttl_seconds),
+            Command::Progress { id, lease, note, files } => self.progress(id, lease, note, &files),
+            Command::Complete { id, lease, completion, observed } => self.complete(id, lease, completion, observed),
+            Command::Release { id, lease, reason, how } => self.release(id, lease, how, reason),
+            Command::SubmitReview { lease, review } => self.submit_review(lease, review),
+            Command::Remember { key, text, files } => self.remember(&key, text, &files),
+            Command::EditDocument { name, version, empty } => self.edit_document(name, version, empty),
+            Command::StartMission { capacity, ttl_seconds } => self.start_mission(capacity, ttl_seconds),
+            Command::PostReceipt { lease, fact } => self.post_receipt(lease, fact),
+            Command::SaveWork { lease, work } => self.save_work(lease, work),
+            Command::FinishMission { lease, outcome, trace } => self.finish_mission(lease, outcome, trace),
+            Command::Approve { tasks } => self.approve(&tasks),
+            Command::Reject { tasks, reason } => self.reject(&tasks, &reason),
+            Command::Undo { ids } => self.undo(&ids),
+            Command::SendBack(ruling) => self.send_back(&ruling),
+            Command::Retry(ruling) => self.retry(&ruling),
+            Command::Cancel(ruling) => self.cancel(&ruling),
+            Command::Accept(ruling) => self.accept(&ruling),
+            Command::Waive(ruling) => self.waive(&ruling),
+            Command::Settle { ruling, finding, uphold } => self.settle(&ruling, finding, uphold),
+            Command::Unlock(ruling) => self.unlock(&ruling),
+            Command::TakeOver(ruling) => self.take_over(&ruling),
+            Command::Revert(ruling) => self.revert(&ruling),
+            Command::Dismiss(ruling) => self.dismiss(&ruling),
+            Command::FollowUp { id, residual } => self.follow_up(id, residual),
+            Command::NewGoal { title, brief, policy, plan } => self.new_goal(title, brief, policy, plan),
+            Command::AmendGoal { id, title, brief, policy } => self.amend_goal(id, title, brief, policy),
+            Command::Run { id, review } => self.run_goal(id, review),
+            Command::Pause { id } => self.pause(id),
+            Command::Resume { id } => self.resume_goal(id),
+            Command::Merge(ruling) => self.merge(&ruling),
+            Command::Close(ruling) => self.close(&ruling),
+            Command::Configure { key, value } => self.configure(key, &value),
+            Command::ConfirmDocument { name } => self.confirm_document(name),
+            Command::AcceptRule { id, text, paths } => self.accept_rule(id, text, &paths),
+            Command::DropRule { id } => self.drop_rule(id),
+            Command::Observe(observation) => self.observe(observation),
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! What the server itself saw or did.
+
+use super::{Answer, Draft};
+use crate::*;
+
+impl Draft {
+    pub(super) fn observe(&mut self, observation: Observation) -> Answer {
+        match observation {
+            Observation::Created { name, repository, sample } => {
+                limits::name("name", &name)?;
+                self.emit(Event::CanvasCreated { name, repository, sample });
+            }
+            Observation::Bound { repository } => self.emit(Event::CanvasBound { repository }),
+            Observation::Expired { lease } => {
+                if let Some(lease) = self.canvas.leases.get(&lease).cloned() {
+                    self.lose(&lease, Ending::Expired, "");
+                }
+            }
+            Observation::Restored { epoch } => {
+                self.emit(Event::Restored { epoch });
+                for lease in self.canvas.leases.clone().values() {
+                    self.lose(lease, Ending::Revoked, "The canvas was restored from a copy.");
+                }
+            }
+            Observation::Redacted { texts } => self.emit(Event::Redacted { texts }),
+            Observation::Access { credential, name, rights, granted } => {
+                self.emit(Event::AccessChanged { credential: credential.clone(), name, rights, granted });
+                for lease in self
+                    .canvas
+                    .leases
+                    .clone()
+                    .values()
+                    .filter(|lease| !granted && *lease.holder.credential == *credential)
+                {
+                    self.lose(lease, Ending::Revoked, "Its holder's access was revoked.");
+                }
+            }
+            Observation::BranchStarted { goal, base, commit } => {
+                if self.open_goal(goal)?.branch.is_none() {
+                    self.emit(Event::BranchStarted { goal, base, commit });
+                }
+            }
+            Observation::BaseMoved { goal } => {
+                if let Some(Delivery::Prepared { .. }) = self.open_goal(goal)?.delivery {
+                    self.deliver(goal, Some(Delivery::Requested));
+                }
+            }
+            Observation::Refused { goal, detail } => {
+                self.open_goal(goal)?;
+                self.deliver(goal, None);
+                self.need_person(goal.into(), Cause::Refused, detail.excerpt(limits::OUTPUT_BYTES));
+            }
+            Observation::Published { goal } => {
+                if let Some(Delivery::Prepared { commit, base }) = self.open_goal(goal)?.delivery.clone() {
+                    self.deliver(goal, Some(Delivery::Published { commit, base }));
+                }
+            }
+            Observation::PullRequest { goal, pull_request } => {
+                if self.canvas.goal(goal)?.pull_request.as_ref() != Some(&pull_request) {
+                    self.emit(Event::PullRequestSeen { goal, pull_request });
+                }
+            }
+            Observation::Landed { goal, commit } => return self.land(goal, commit),
+            Observation::Spec { goal, path, blob, diff } => return self.see_spec(goal, path, blob, &diff),
+        }
+        Ok(Reply::Done)
+    }
+
+    /// Ends a lease whose holder is gone. A plan that it stored is not asked for again.
+    fn lose(&mut self, lease: &Lease, ending: Ending, reason: &str) {
+        self.let_go(lease, ending, reason, lease.unreported());
+        if let (true, Step::Plan, Subject::Goal(goal)) = (lease.proposed, lease.grant.step, lease.grant.subject) {
+            self.answer_plan(lease, goal);
+        }
+    }
+
+    fn land(&mut self, id: GoalId, commit: String) -> Answer {
+        let goal = self.open_goal(id)?;
+        let branch = goal
+            .branch
+            .as_ref()
+            .ok_or_else(|| Refusal::conflict(format!("{id} has no branch that could have been merged.")))?;
+        if goal.delivered_head.as_ref().is_some_and(|head| *head != branch.head) {
+            self.residual(
+                id,
+                format!(
+                    "{} moved on after it was delivered. The later work, up to {}, is not merged.",
+                    id.branch(),
+                    branch.head
+                ),
+            );
+        }
+        self.receipt(id.into(), None, Fact::Merged { commit: commit.clone(), branch: branch.base.clone() });
+        self.deliver(id, Some(Delivery::Landed { commit }));
+        self.end_goal(id, GoalState::Merged)
+    }
+
+    fn see_spec(&mut self, id: GoalId, path: String, blob: String, diff: &Text) -> Answer {
+        let seen = self.open_goal(id)?.specs.get(&path).cloned();
+        if seen.as_ref() == Some(&blob) {
+            return Ok(Reply::Done);
+        }
+        let flag = Flag {
+            kind: FlagKind::SpecChanged,
+            detail: format!("{path} changed after the approval.\n\n{}", diff.excerpt(limits::OUTPUT_BYTES)).into(),
+        };
+        self.emit(Event::SpecSeen { goal: id, path, blob });
+        let approved = self
+            .canvas
+            .tasks_of(id)
+            .filter(|task| seen.is_some() && task.state.name().is_open() && task.approval.is_some());
+        let tasks: Vec<TaskId> = approved.map(|task| task.id).collect();
+        tasks.iter().for_each(|&task| self.emit(Event::Flagged { task, flag: flag.clone() }));
+        Ok(Reply::Affected { tasks })
+    }
+}

@@ -1,0 +1,132 @@
+//! The steps that are code: checking a task, and moving its goal's branch.
+
+use super::Draft;
+use crate::text::listed;
+use crate::*;
+
+impl Draft {
+    pub(super) fn finish_code_step(&mut self, lease: &Lease, outcome: Outcome, trace: Trace) -> Result<(), Refusal> {
+        let Grant { subject, step, .. } = lease.grant;
+        let passed_on = match (&outcome, step) {
+            (Outcome::Finished { .. }, Step::Check) => lease.commit.as_deref(),
+            (Outcome::Merged { from, to }, Step::Integrate | Step::Revert | Step::Deliver) => {
+                limits::commit("from", from).and(limits::commit("to", to))?;
+                Some(to.as_str())
+            }
+            (Outcome::Conflict { against, .. } | Outcome::Red { against, .. }, _) if step.role().is_none() => {
+                against.as_deref().map(|commit| limits::commit("against", commit)).transpose()?;
+                None
+            }
+            _ => {
+                return Err(Refusal::invalid(format!(
+                    "That is no outcome of the {step} step. Use the same release of Tandem as the host."
+                )));
+            }
+        };
+        if let Some(check) = passed_on.map(|commit| self.unproven_check(lease, commit)).transpose()?.flatten() {
+            self.let_go(
+                lease,
+                Ending::Failed,
+                format!("No receipt shows that \"{check}\" passed on the result."),
+                trace,
+            );
+            return Ok(());
+        }
+        let id = match subject {
+            Subject::Task(id) => id,
+            Subject::Goal(id) => return self.finish_delivery(lease, id, outcome, trace),
+        };
+        let head = self.canvas.goal_of(subject)?.branch.as_ref().map(|branch| branch.head.clone());
+        match outcome {
+            Outcome::Merged { from, .. } if Some(&from) != head.as_ref() => {
+                self.let_go(lease, Ending::Failed, "The merge was not made from the branch's head.", trace)
+            }
+            Outcome::Merged { from, to } => {
+                self.end_lease(lease, Ending::Finished, "", trace);
+                self.emit(Event::Integrated { task: id, from, to: to.clone() });
+                if step == Step::Revert {
+                    self.finish_revert(id);
+                } else {
+                    let branch = self.canvas.tasks[&id].goal.branch();
+                    self.receipt(subject, Some(lease.grant.id), Fact::Merged { commit: to, branch });
+                    self.move_task(id, State::Done);
+                }
+            }
+            Outcome::Finished { .. } => {
+                self.end_lease(lease, Ending::Finished, "", trace);
+                if lease.revision == self.canvas.tasks[&id].revision {
+                    self.emit(Event::Cleared { subject, hurdle: Hurdle::Check });
+                }
+                self.advance(id);
+            }
+            blocked => {
+                let (what, output) = self.obstruction(subject, &blocked)?;
+                self.end_lease(lease, Ending::Blocked, what.as_str(), trace);
+                if matches!(blocked, Outcome::Red { on_base: true, .. }) {
+                    self.need_person(subject, Cause::RedBase, red_base(&what));
+                } else if step == Step::Revert {
+                    self.need_person(
+                        subject,
+                        Cause::Refused,
+                        format!("It cannot be reverted. {what} Send it back instead, saying what to remove."),
+                    );
+                } else {
+                    self.note(id, NoteKind::Fix, format!("{what}\n\n{output}").trim_end());
+                    self.send_for_fix(id, &what);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A check of this mission for which no receipt of its lease shows a pass on `commit`.
+    fn unproven_check(&self, lease: &Lease, commit: &str) -> Result<Option<Text>, Refusal> {
+        let receipts = &self.canvas.trail(lease.grant.subject)?.receipts;
+        let proves = |receipt: &Receipt, check: &Text| {
+            let ran = matches!(&receipt.fact, Fact::Check(run) if run.command == *check && run.commit == commit);
+            ran && receipt.lease == Some(lease.grant.id) && receipt.fact.passed()
+        };
+        let checks = self.canvas.mission_view(lease)?.checks;
+        Ok(checks.into_iter().find(|check| !receipts.iter().any(|receipt| proves(receipt, check))))
+    }
+
+    /// A conflict or a failed check in one sentence, and the check's output.
+    pub(super) fn obstruction(&self, subject: Subject, outcome: &Outcome) -> Result<(String, Text), Refusal> {
+        match outcome {
+            Outcome::Red { receipt: id, .. } => {
+                let receipt = self
+                    .canvas
+                    .trail(subject)?
+                    .receipts
+                    .iter()
+                    .find(|receipt| receipt.id == *id && !receipt.fact.passed());
+                let unknown = || {
+                    Refusal::invalid(format!("{id} is no receipt of a failure on {subject}. Post the receipt first."))
+                };
+                let run = receipt.and_then(|receipt| receipt.fact.run()).ok_or_else(unknown)?;
+                Ok((format!("The check \"{}\" failed ({id}).", run.command.excerpt(200)), run.output.clone()))
+            }
+            Outcome::Conflict { files, .. } => {
+                Ok((format!("Merging conflicts in {}.", listed(files)), Text::default()))
+            }
+            _ => Err(Refusal::invalid("That outcome is neither a conflict nor a failed check.")),
+        }
+    }
+
+    fn finish_revert(&mut self, id: TaskId) {
+        self.move_task(id, State::Cancelled);
+        let affected =
+            self.canvas.dependents(id).filter(|task| !matches!(task.state, State::Rejected | State::Cancelled));
+        let flag = Flag {
+            kind: FlagKind::DependencyReverted,
+            detail: format!("It depends on {id}, which was reverted.").into(),
+        };
+        for task in affected.map(|task| task.id).collect::<Vec<_>>() {
+            self.emit(Event::Flagged { task, flag: flag.clone() });
+        }
+    }
+}
+
+pub(super) fn red_base(what: &str) -> String {
+    format!("{what} It already fails on the base, without this work. Repair that and try again, or waive it.")
+}

@@ -1,0 +1,149 @@
+//! A person's ruling on findings, and on what else holds finished work up. Whatever is excused becomes a residual.
+
+use super::draft::not_now;
+use super::{Answer, Draft};
+use crate::*;
+
+impl Draft {
+    pub(super) fn settle(&mut self, ruling: &Ruling, id: FindingId, uphold: bool) -> Answer {
+        let subject = ruling.id;
+        self.open_goal(subject)?;
+        self.rule(ruling, if uphold { DecisionKind::Upheld } else { DecisionKind::Waived })?;
+        let Some(finding) = self.open_findings(subject).into_iter().find(|finding| finding.id == id) else {
+            return Err(Refusal::conflict(format!(
+                "{id} is no open finding on {subject}. Look at {subject} for those that are."
+            )));
+        };
+        if uphold {
+            self.move_finding(subject, id, FindingStatus::Upheld);
+        } else {
+            self.waive_finding(ruling, &finding);
+            self.clear_if_unopposed(subject, finding.step);
+        }
+        if let Subject::Task(task) = subject {
+            self.go_on_after_findings(task);
+        }
+        Ok(Reply::Done)
+    }
+
+    /// With its last finding waived, a review of the present work has nothing left against it.
+    fn clear_if_unopposed(&mut self, subject: Subject, step: Step) {
+        let Ok(trail) = self.canvas.trail(subject) else { return };
+        let current = |review: &Judgement| match subject {
+            Subject::Task(id) => {
+                let task = &self.canvas.tasks[&id];
+                review.revision == task.revision
+                    && review.commit.as_ref() == task.work.as_ref().map(|work| &work.commit)
+            }
+            Subject::Goal(id) => review.seq > self.canvas.goals[&id].changed,
+        };
+        if trail.reviews.iter().rfind(|review| review.step == step).is_some_and(current)
+            && trail.open_findings().all(|finding| finding.step != step)
+            && let Some(hurdle) = Hurdle::cleared_by(step)
+        {
+            self.emit(Event::Cleared { subject, hurdle });
+        }
+    }
+
+    pub(super) fn go_on_after_findings(&mut self, id: TaskId) {
+        let task = self.canvas.tasks[&id].clone();
+        let any = |status| task.trail.open_findings().any(|finding| finding.status == status);
+        let none_open = task.trail.open_findings().next().is_none();
+        match &task.state {
+            _ if any(FindingStatus::Escalated) => {}
+            State::NeedsYou { need, resume } if matches!(need.cause, Cause::Dispute | Cause::Rounds) => {
+                self.revoke(id.into(), "A person ruled.");
+                let step = if any(FindingStatus::Upheld) {
+                    StateName::Approved
+                } else if none_open && task.has_finished_work() {
+                    StateName::InReview
+                } else {
+                    *resume
+                };
+                self.resume(id, step);
+            }
+            State::Approved if none_open && task.has_finished_work() => self.resume(id, StateName::InReview),
+            State::InReview if task.trail.lease.is_none() => self.advance(id),
+            _ => {}
+        }
+    }
+
+    pub(super) fn waive(&mut self, ruling: &Ruling) -> Answer {
+        let Subject::Task(id) = ruling.id else { return self.waive_on_goal(ruling) };
+        let task = self.rule_on_task(ruling, DecisionKind::Waived)?;
+        let underway = task.state.name().is_open() && task.approval.is_some() && self.canvas.goals[&task.goal].running;
+        if !underway || !task.has_finished_work() {
+            return Err(not_now(&task, "Only finished work that is held up can be excused."));
+        }
+        self.revoke(id.into(), "A person waived what it was for.");
+        if !self.waive_failed_check(ruling) {
+            let hurdle =
+                self.canvas.hurdle_of_task(&task).filter(|hurdle| matches!(hurdle, Hurdle::Review | Hurdle::Security));
+            self.waive_judgement(
+                ruling,
+                hurdle.ok_or_else(|| not_now(&task, "No failed check or review holds it up."))?,
+            );
+        }
+        self.resume(id, StateName::InReview);
+        self.escalate(id);
+        self.moved(id, Vec::new())
+    }
+
+    fn waive_on_goal(&mut self, ruling: &Ruling) -> Answer {
+        let goal = self.rule_on_goal(ruling, DecisionKind::Waived)?;
+        match self.canvas.hurdle_of_goal(&goal).filter(|_| goal.running && self.canvas.counts_of(goal.id).open() == 0) {
+            Some(hurdle) => self.waive_judgement(ruling, hurdle),
+            None if self.waive_failed_check(ruling) => {}
+            None => {
+                return Err(Refusal::conflict(format!(
+                    "Nothing holds {} up that can be waived. Finish or cancel its tasks, then merge it.",
+                    goal.id
+                )));
+            }
+        }
+        self.revoke(goal.id.into(), "A person waived what it was for.");
+        if goal.need.is_some() {
+            self.emit(Event::GoalRetried { goal: goal.id });
+        }
+        Ok(Reply::Done)
+    }
+
+    /// Waives the checks if a failure of one is the last thing that happened to the finished work.
+    fn waive_failed_check(&mut self, ruling: &Ruling) -> bool {
+        let Ok(trail) = self.canvas.trail(ruling.id) else { return false };
+        let last = trail.missions.iter().rfind(|mission| matches!(mission.ending, Ending::Finished | Ending::Blocked));
+        let failed = |receipt: &&Receipt| {
+            matches!(receipt.fact, Fact::Check(_))
+                && !receipt.fact.passed()
+                && last.is_some_and(|last| last.ending == Ending::Blocked && receipt.lease == Some(last.lease))
+        };
+        let Some(receipt) =
+            trail.receipts.iter().find(failed).filter(|_| !trail.cleared.contains(&Hurdle::GreenChecks))
+        else {
+            return false;
+        };
+        self.residual(ruling.id, excused(&format!("A failed check was waived ({receipt})."), ruling));
+        self.emit(Event::Cleared { subject: ruling.id, hurdle: Hurdle::GreenChecks });
+        true
+    }
+
+    fn waive_judgement(&mut self, ruling: &Ruling, hurdle: Hurdle) {
+        let mut findings = self.open_findings(ruling.id);
+        findings.retain(|finding| Some(finding.step) == hurdle.step());
+        if findings.is_empty() {
+            let what = if hurdle == Hurdle::Security { "security review".to_owned() } else { json_name(&hurdle) };
+            self.residual(ruling.id, excused(&format!("The {what} of {} was waived.", ruling.id), ruling));
+        }
+        findings.iter().for_each(|finding| self.waive_finding(ruling, finding));
+        self.emit(Event::Cleared { subject: ruling.id, hurdle });
+    }
+
+    pub(super) fn waive_finding(&mut self, ruling: &Ruling, finding: &Finding) {
+        self.move_finding(ruling.id, finding.id, FindingStatus::Waived);
+        self.residual(ruling.id, excused(&format!("{} was waived: {}", finding.id, finding.objection.text), ruling));
+    }
+}
+
+fn excused(what: &str, ruling: &Ruling) -> String {
+    if ruling.reason.is_blank() { what.to_owned() } else { format!("{what} Reason: {}", ruling.reason) }
+}

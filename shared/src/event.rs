@@ -1,0 +1,376 @@
+//! What the record holds. Stored events are read by every later release: add variants and defaulted fields, and
+//! never change what an existing one means.
+
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::*;
+
+/// An event with its place, time and author.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Entry {
+    /// Counts from 1 in each canvas.
+    pub seq: u64,
+    pub at: Timestamp,
+    pub actor: Arc<Actor>,
+    #[serde(flatten)]
+    pub event: Event,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Event {
+    CanvasCreated {
+        name: Text,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        repository: Option<String>,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        sample: bool,
+    },
+    CanvasRenamed {
+        name: Text,
+    },
+    CanvasBound {
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        repository: Option<String>,
+    },
+    SettingsChanged {
+        key: String,
+        settings: Arc<Settings>,
+    },
+    Restored {
+        epoch: u32,
+    },
+    Redacted {
+        texts: Vec<String>,
+    },
+    AccessChanged {
+        credential: String,
+        name: String,
+        rights: Rights,
+        granted: bool,
+    },
+    AgentConnected {
+        agent: AgentId,
+        connection: Connection,
+    },
+    Remembered {
+        key: String,
+        text: Text,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        files: Vec<LockPath>,
+    },
+    Forgotten {
+        key: String,
+    },
+    DocumentEdited {
+        name: String,
+        version: String,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        empty: bool,
+    },
+    DocumentConfirmed {
+        name: String,
+    },
+    RuleWritten {
+        rule: Rule,
+    },
+    RuleDropped {
+        rule: RuleId,
+    },
+
+    GoalCreated {
+        goal: GoalId,
+        title: Text,
+        brief: Brief,
+        policy: Policy,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        governed: bool,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        source: Option<String>,
+    },
+    GoalAmended {
+        goal: GoalId,
+        title: Text,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        brief: Option<Brief>,
+    },
+    PolicySet {
+        goal: GoalId,
+        policy: Policy,
+    },
+    GoalRun {
+        goal: GoalId,
+    },
+    GoalPaused {
+        goal: GoalId,
+        why: Pause,
+    },
+    GoalResumed {
+        goal: GoalId,
+    },
+    GoalStalled {
+        goal: GoalId,
+        need: Need,
+    },
+    GoalRetried {
+        goal: GoalId,
+    },
+    /// The last open task of a goal is done.
+    GoalFinished {
+        goal: GoalId,
+    },
+    GoalEnded {
+        goal: GoalId,
+        state: GoalState,
+    },
+    PlanWanted {
+        goal: GoalId,
+    },
+    /// The planner has answered every request up to its lease.
+    PlanAnswered {
+        goal: GoalId,
+    },
+    /// Closes the `TaskProposed` events of one plan or import.
+    PlanProposed {
+        goal: GoalId,
+        tasks: Vec<TaskId>,
+    },
+    BranchStarted {
+        goal: GoalId,
+        base: String,
+        commit: String,
+    },
+    DeliveryMoved {
+        goal: GoalId,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        delivery: Option<Delivery>,
+    },
+    PullRequestSeen {
+        goal: GoalId,
+        pull_request: PullRequest,
+    },
+    SpecSeen {
+        goal: GoalId,
+        path: String,
+        blob: String,
+    },
+    CloseoutWritten {
+        goal: GoalId,
+        hash: String,
+    },
+
+    TaskProposed {
+        task: TaskId,
+        goal: GoalId,
+        spec: Spec,
+        revision: String,
+        routing: Routing,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        source: Option<String>,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        bring_in: Option<String>,
+    },
+    Approved {
+        task: TaskId,
+        revision: String,
+        gate: Gate,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        rule: Option<String>,
+    },
+    Rejected {
+        task: TaskId,
+        revision: String,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        reason: Text,
+    },
+    /// A person's amendment keeps the state. Anyone else's makes the task proposed again.
+    Amended {
+        task: TaskId,
+        spec: Spec,
+        revision: String,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        reason: Text,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        gate: Option<Gate>,
+    },
+    Rerouted {
+        task: TaskId,
+        routing: Routing,
+    },
+    Moved {
+        task: TaskId,
+        to: State,
+    },
+    Locked {
+        task: TaskId,
+        files: Vec<LockPath>,
+    },
+    LocksWanted {
+        task: TaskId,
+        files: Vec<LockPath>,
+    },
+    WorkSaved {
+        task: TaskId,
+        work: Work,
+    },
+    Completed {
+        task: TaskId,
+        claim: Claim,
+    },
+    /// The task goes back to its producer for one more round.
+    FixWanted {
+        task: TaskId,
+    },
+    /// Its work moved the goal's branch, or was taken off it.
+    Integrated {
+        task: TaskId,
+        from: String,
+        to: String,
+    },
+    Flagged {
+        task: TaskId,
+        flag: Flag,
+    },
+
+    /// A lease was granted. For a producer, the task is claimed.
+    Claimed {
+        lease: Grant,
+    },
+    ChangeSeen {
+        lease: LeaseId,
+    },
+    ReportStaged {
+        lease: LeaseId,
+        report: Report,
+    },
+    LeaseEnded {
+        lease: LeaseId,
+        subject: Subject,
+        ending: Ending,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        reason: Text,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        produced: bool,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        trace: Trace,
+    },
+
+    Noted {
+        subject: Subject,
+        note: NoteKind,
+        text: Text,
+    },
+    Receipted {
+        subject: Subject,
+        receipt: ReceiptId,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        lease: Option<LeaseId>,
+        fact: Fact,
+    },
+    Reviewed {
+        subject: Subject,
+        judgement: Judgement,
+    },
+    FindingRaised {
+        subject: Subject,
+        finding: Finding,
+    },
+    FindingMoved {
+        subject: Subject,
+        finding: FindingId,
+        status: FindingStatus,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        dispute: Option<Dispute>,
+    },
+    Cleared {
+        subject: Subject,
+        hurdle: Hurdle,
+    },
+    Decided {
+        subject: Subject,
+        decision: DecisionKind,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        reason: Text,
+        shown: String,
+    },
+    ResidualLeft {
+        subject: Subject,
+        residual: ResidualId,
+        text: Text,
+    },
+    ResidualTaken {
+        subject: Subject,
+        residual: ResidualId,
+        task: TaskId,
+    },
+}
+
+impl Event {
+    /// The task or goal that it is about.
+    pub fn subject(&self) -> Option<Subject> {
+        use Event::*;
+        match self {
+            GoalCreated { goal, .. }
+            | GoalAmended { goal, .. }
+            | PolicySet { goal, .. }
+            | GoalRun { goal }
+            | GoalPaused { goal, .. }
+            | GoalResumed { goal }
+            | GoalStalled { goal, .. }
+            | GoalRetried { goal }
+            | GoalFinished { goal }
+            | GoalEnded { goal, .. }
+            | PlanWanted { goal }
+            | PlanAnswered { goal }
+            | PlanProposed { goal, .. }
+            | BranchStarted { goal, .. }
+            | DeliveryMoved { goal, .. }
+            | PullRequestSeen { goal, .. }
+            | SpecSeen { goal, .. }
+            | CloseoutWritten { goal, .. } => Some((*goal).into()),
+            TaskProposed { task, .. }
+            | Approved { task, .. }
+            | Rejected { task, .. }
+            | Amended { task, .. }
+            | Rerouted { task, .. }
+            | Moved { task, .. }
+            | Locked { task, .. }
+            | LocksWanted { task, .. }
+            | WorkSaved { task, .. }
+            | Completed { task, .. }
+            | FixWanted { task }
+            | Integrated { task, .. }
+            | Flagged { task, .. } => Some((*task).into()),
+            Claimed { lease } => Some(lease.subject),
+            LeaseEnded { subject, .. }
+            | Noted { subject, .. }
+            | Receipted { subject, .. }
+            | Reviewed { subject, .. }
+            | FindingRaised { subject, .. }
+            | FindingMoved { subject, .. }
+            | Cleared { subject, .. }
+            | Decided { subject, .. }
+            | ResidualLeft { subject, .. }
+            | ResidualTaken { subject, .. } => Some(*subject),
+            CanvasCreated { .. }
+            | CanvasRenamed { .. }
+            | CanvasBound { .. }
+            | SettingsChanged { .. }
+            | Restored { .. }
+            | Redacted { .. }
+            | AccessChanged { .. }
+            | AgentConnected { .. }
+            | Remembered { .. }
+            | Forgotten { .. }
+            | DocumentEdited { .. }
+            | DocumentConfirmed { .. }
+            | RuleWritten { .. }
+            | RuleDropped { .. }
+            | ChangeSeen { .. }
+            | ReportStaged { .. } => None,
+        }
+    }
+}

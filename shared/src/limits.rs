@@ -1,0 +1,77 @@
+//! Every bound that the rules enforce. Each is well above real use.
+
+use crate::Refusal;
+
+pub const TITLE_BYTES: usize = 1_000;
+pub const TEXT_BYTES: usize = 65_536;
+pub const NAME_BYTES: usize = 200;
+pub const PATH_BYTES: usize = 1_024;
+pub const DOCUMENT_BYTES: usize = 1 << 20;
+pub const DOCUMENTS: usize = 10_000;
+pub const MEMORIES: usize = 10_000;
+pub const PLAN_TASKS: usize = 1_000;
+pub const IMPORT_TASKS: usize = 100_000;
+/// Files or dependencies of one task.
+pub const LIST_ITEMS: usize = 1_000;
+/// Criteria, findings, disputes or residuals in one report, and constraints in one brief.
+pub const REPORT_ITEMS: usize = 100;
+/// Tasks and plans of one agent that wait for a decision.
+pub const PENDING_TASKS_PER_AGENT: usize = 2_000;
+pub const PENDING_PLANS_PER_AGENT: usize = 20;
+/// The same for all agents of one credential, since an agent can connect again under a new handle.
+pub const PENDING_TASKS_PER_CREDENTIAL: usize = 10_000;
+pub const PENDING_PLANS_PER_CREDENTIAL: usize = 250;
+/// Tasks that one agent holds at once.
+pub const HELD_PER_AGENT: usize = 50;
+/// Notes kept on a task. The record keeps them all.
+pub const NOTES_KEPT: usize = 100;
+/// The end of a command's output that its receipt keeps.
+pub const OUTPUT_BYTES: usize = 16_384;
+pub const RECEIPTS_PER_MISSION: usize = 100;
+pub const TTL_SECONDS: u32 = 86_400;
+
+/// Failures of one step, expiries in a row and rounds of fixes after which a person is needed.
+pub const FAILURES: u8 = 2;
+pub const EXPIRIES: u8 = 3;
+pub const ROUNDS: u8 = 3;
+
+pub fn fits(field: &str, text: &str, bytes: usize) -> Result<(), Refusal> {
+    if text.len() <= bytes {
+        return Ok(());
+    }
+    Err(Refusal::too_large(format!(
+        "`{field}` is {} bytes and the limit is {bytes}. Shorten it; long material belongs in a document.",
+        text.len()
+    )))
+}
+
+/// Neither blank nor too long.
+pub fn given(field: &str, text: &str, bytes: usize) -> Result<(), Refusal> {
+    if text.trim().is_empty() {
+        return Err(Refusal::invalid(format!("`{field}` is blank. Fill it in and send it again.")));
+    }
+    fits(field, text, bytes)
+}
+
+/// A short name on one line.
+pub fn name(field: &str, text: &str) -> Result<(), Refusal> {
+    if text.contains(char::is_control) {
+        return Err(Refusal::invalid(format!("`{field}` has a control character. Use plain text on one line.")));
+    }
+    given(field, text, NAME_BYTES)
+}
+
+pub fn few(field: &str, count: usize, most: usize) -> Result<(), Refusal> {
+    if count <= most {
+        return Ok(());
+    }
+    Err(Refusal::too_large(format!("`{field}` has {count} items and the limit is {most}. Send fewer at a time.")))
+}
+
+/// A git object id, whole or abbreviated, and so never mistaken for an option.
+pub fn commit(field: &str, text: &str) -> Result<(), Refusal> {
+    if (4..=64).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        return Ok(());
+    }
+    Err(Refusal::invalid(format!("`{field}` is not a commit hash. Pass what `git rev-parse HEAD` prints.")))
+}

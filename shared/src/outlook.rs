@@ -1,0 +1,297 @@
+//! Which mission comes next. Code decides that; a model is called only for judgement.
+
+use crate::*;
+
+/// How long a worker leaves its own failure to others, with and without others there.
+const RETRY_SECONDS_WITH_PEERS: i64 = 15;
+const RETRY_SECONDS_ALONE: i64 = 2;
+/// A person often rejects several tasks in a row, and one new plan should answer them all.
+const REPLAN_SECONDS: i64 = 3;
+
+/// Changes to these ask for a security review in every project.
+const RISKY_PATHS: [&str; 22] = [
+    ".github/workflows",
+    ".github/actions",
+    ".gitlab-ci.yml",
+    ".ci",
+    ".circleci",
+    ".buildkite",
+    "**/Jenkinsfile",
+    "**/Dockerfile*",
+    ".gitmodules",
+    "**/Cargo.toml",
+    "**/package.json",
+    "**/pyproject.toml",
+    "**/requirements*.txt",
+    "**/go.mod",
+    "**/go.sum",
+    "**/Gemfile",
+    "**/pom.xml",
+    "**/build.gradle*",
+    "**/composer.json",
+    "**/*.csproj",
+    "**/*.lock",
+    "**/*-lock.*",
+];
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Offer {
+    pub subject: Subject,
+    pub step: Step,
+    /// Canonical.
+    pub model: Option<String>,
+}
+
+/// What a worker can expect.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Outlook {
+    /// What `StartMission` would give it now.
+    pub offer: Option<Offer>,
+    /// When a delayed offer comes due. Look again then, or when the state changes.
+    pub due: Option<Timestamp>,
+    /// A step is under way somewhere that may lead to an offer, so an `--until-idle` worker stays.
+    pub busy: bool,
+}
+
+impl Canvas {
+    pub fn outlook(&self, actor: &Actor, capacity: &Capacity, now: Timestamp) -> Outlook {
+        let launches = actor.rights != Rights::Reviewer;
+        let wanted = |goal: &Goal| capacity.only_deliver.is_none_or(|only| only == goal.id);
+        let goals: Vec<&Goal> = self.open_goals().map(|goal| &**goal).filter(|goal| wanted(goal)).collect();
+        let in_hand = |lease: &Lease| self.goal_of(lease.grant.subject).is_ok_and(|goal| goal.running && wanted(goal));
+        let on_server = |goal: &&Goal| goal.needs_branch() || matches!(goal.delivery, Some(Delivery::Prepared { .. }));
+        let busy = goals.iter().any(on_server) || self.leases.values().any(|lease| in_hand(lease));
+
+        let open = |goal: &Goal| wanted(goal) && (!launches || goal.running && goal.branch.is_some());
+        let finishing = self.tasks_in(StateName::Merging).chain(self.tasks_in(StateName::InReview));
+        let finishing = finishing.chain(self.tasks_in(StateName::NeedsYou));
+        let of_tasks = finishing.filter_map(|task| Some((task.id.into(), self.step_of_task(task)?)));
+        let of_goals = goals.iter().filter_map(|goal| Some((goal.id.into(), self.step_of_goal(goal)?)));
+        let produces = launches && capacity.roles.contains(&Role::Producer) && goals.iter().any(|goal| open(goal));
+        let production =
+            produces.then(|| self.ready()).into_iter().flatten().map(|task| (task.id.into(), Step::Produce));
+
+        let mut due = None;
+        for (subject, step) in of_tasks.chain(of_goals).chain(production) {
+            let Ok(goal) = self.goal_of(subject) else { continue };
+            let takes = match step.role() {
+                _ if capacity.only_deliver.is_some() => step == Step::Deliver,
+                Some(role) => capacity.roles.contains(&role) && (launches || role.reviews()),
+                None => launches,
+            };
+            if !takes || !open(goal) || goal.paused.is_some() && step != Step::Deliver {
+                continue;
+            }
+            let Some(model) = self.model_for(subject, step, actor, capacity) else { continue };
+            match self.delay(subject, step, capacity, now) {
+                None => return Outlook { offer: Some(Offer { subject, step, model }), due: None, busy },
+                Some(until) => due = Some(due.map_or(until, |due: Timestamp| due.min(until))),
+            }
+        }
+        Outlook { offer: None, due, busy }
+    }
+
+    /// The step that a task in review, merging or dispute waits for, if nobody holds it.
+    pub fn step_of_task(&self, task: &Task) -> Option<Step> {
+        if task.trail.lease.is_some() {
+            return None;
+        }
+        match &task.state {
+            State::InReview => self.hurdle_of_task(task)?.step(),
+            State::Merging => {
+                let on_train = |lease: &Lease| {
+                    matches!(lease.grant.step, Step::Integrate | Step::Revert)
+                        && self.goal_of(lease.grant.subject).is_ok_and(|goal| goal.id == task.goal)
+                };
+                let step = if task.reverting { Step::Revert } else { Step::Integrate };
+                (!self.leases.values().any(|lease| on_train(lease))).then_some(step)
+            }
+            State::NeedsYou { need, .. } if need.cause == Cause::Dispute => {
+                let framings = task.trail.missions.iter().rev().take_while(|mission| mission.step == Step::Frame);
+                let (tries, framed) = framings.fold((0, false), |(tries, framed), mission| {
+                    (
+                        tries + usize::from(mission.ending != Ending::HandedBack),
+                        framed || mission.ending == Ending::Finished,
+                    )
+                });
+                let wanted = self.goals[&task.goal].policy.orchestrate && !framed && tries < limits::FAILURES.into();
+                wanted.then_some(Step::Frame)
+            }
+            _ => None,
+        }
+    }
+
+    /// The goal's own next step, if nobody holds it.
+    pub fn step_of_goal(&self, goal: &Goal) -> Option<Step> {
+        let counts = self.counts_of(goal.id);
+        if goal.trail.lease.is_some() || goal.need.is_some() {
+            None
+        } else if goal.plan_wanted.is_some() {
+            Some(Step::Plan)
+        } else if counts.proposed > 0 {
+            (goal.policy.gate == Gate::Reviewer).then_some(Step::JudgePlan)
+        } else if counts.open() > 0 || counts.done == 0 || !goal.running {
+            None
+        } else if let Some(hurdle) = self.hurdle_of_goal(goal) {
+            // Objections stand until the result changes or a person rules.
+            let judged = |review: &Judgement| Some(review.step) == hurdle.step() && review.seq > goal.changed;
+            hurdle.step().filter(|_| !goal.trail.reviews.iter().any(judged))
+        } else {
+            (goal.delivery == Some(Delivery::Requested)).then_some(Step::Deliver)
+        }
+    }
+
+    /// The next thing that a task's finished work has to pass.
+    pub fn hurdle_of_task(&self, task: &Task) -> Option<Hurdle> {
+        let policy = &self.goals[&task.goal].policy;
+        let hurdle = first_uncleared(
+            &task.trail,
+            &[
+                (Hurdle::Review, policy.review),
+                (
+                    Hurdle::Security,
+                    policy.review
+                        && policy.security
+                        && task.work.as_ref().is_some_and(|work| self.is_risky(task, work)),
+                ),
+                (Hurdle::Acceptance, policy.accept),
+            ],
+        )?;
+        // The merge train runs the checks in any case. Before a review they spare the reviewer broken work.
+        let unchecked = !task.trail.cleared.contains(&Hurdle::Check) && !self.checks_of(task).is_empty();
+        Some(if unchecked { Hurdle::Check } else { hurdle })
+    }
+
+    pub fn hurdle_of_goal(&self, goal: &Goal) -> Option<Hurdle> {
+        first_uncleared(
+            &goal.trail,
+            &[(Hurdle::Audit, goal.policy.audit), (Hurdle::Assessment, goal.policy.orchestrate)],
+        )
+    }
+
+    /// The commands that a task's work must pass: its own check and the canvas's.
+    pub fn checks_of(&self, task: &Task) -> Vec<Text> {
+        let Some(work) = &task.work else { return Vec::new() };
+        if task.trail.cleared.contains(&Hurdle::GreenChecks) {
+            return Vec::new();
+        }
+        let mut checks: Vec<Text> =
+            task.approved_check().cloned().into_iter().chain(self.settings.checks_for(&work.files)).collect();
+        checks.dedup();
+        checks
+    }
+
+    pub(crate) fn is_risky(&self, task: &Task, work: &Work) -> bool {
+        let usual = RISKY_PATHS.map(|path| LockPath::from(path.to_owned()));
+        let mut changed = work.files.iter().cloned().map(LockPath::from);
+        task.routing.security || changed.any(|file| covered(usual.iter().chain(&self.settings.security_paths), &file))
+    }
+
+    /// The model that this worker would use for a step, or nothing if it has none that is fit.
+    pub(crate) fn model_for(
+        &self,
+        subject: Subject,
+        step: Step,
+        actor: &Actor,
+        capacity: &Capacity,
+    ) -> Option<Option<String>> {
+        let Some(role) = step.role() else { return Some(None) };
+        let goal = self.goal_of(subject).ok()?;
+        let task = if let Subject::Task(id) = subject { self.tasks.get(&id) } else { None };
+        let mut models: Vec<&ModelOffer> = capacity.models.iter().collect();
+        let pinned = goal.policy.models.get(&role);
+        models.retain(|offer| pinned.is_none_or(|pinned| model::same(pinned, &offer.model)));
+        let difficulty = match (task, step) {
+            (Some(task), Step::Produce) => task.routing.difficulty,
+            (Some(task), _) => task.routing.difficulty.max(Difficulty::Normal),
+            (None, _) => Difficulty::Hard,
+        };
+        let suits =
+            |offer: &ModelOffer, difficulty| offer.difficulties.is_empty() || offer.difficulties.contains(&difficulty);
+        models.sort_by_key(|offer| {
+            (!suits(offer, difficulty), !suits(offer, Difficulty::Hard), !suits(offer, Difficulty::Normal))
+        });
+        let mut names = models.iter().map(|offer| offer.model.as_str());
+        let chosen = match (task, step) {
+            (Some(task), Step::Produce) if !is_for(task, actor, Some(&capacity.computer), std::iter::empty()) => {
+                Some(names.find(|&name| is_for(task, actor, None, std::iter::once(name)))?)
+            }
+            (_, Step::Review | Step::Secure | Step::JudgePlan) => {
+                Some(names.find(|name| self.is_independent(subject, step, actor, name))?)
+            }
+            (_, Step::Audit | Step::Assess) => {
+                names.clone().find(|name| self.is_independent(subject, step, actor, name)).or(names.next())
+            }
+            _ => names.next(),
+        };
+        (chosen.is_some() || pinned.is_none()).then(|| chosen.map(model::canonical))
+    }
+
+    /// Whether neither this credential nor this model had a hand in what the step judges.
+    pub(crate) fn is_independent(&self, subject: Subject, step: Step, actor: &Actor, model: &str) -> bool {
+        let differs = |other: Option<&str>| other.is_some_and(|other| !model::same(other, model));
+        // A worker gives each mission a credential of its own.
+        let stranger = |author: &Actor| actor.rights == Rights::Worker || author.credential != actor.credential;
+        let unrelated = |task: &Task| {
+            task.trail.producers().all(|mission| stranger(&mission.holder) && differs(mission.model.as_deref()))
+        };
+        match subject {
+            Subject::Task(id) => self.tasks.get(&id).is_some_and(|task| unrelated(task)),
+            Subject::Goal(id) if step == Step::JudgePlan => {
+                self.tasks_of(id).filter(|task| task.state == State::Proposed).all(|task| {
+                    let proposer = self.model_of(&task.proposed_by, id);
+                    stranger(&task.proposed_by) && (proposer.is_none() || differs(proposer))
+                })
+            }
+            Subject::Goal(id) => self.tasks_of(id).all(|task| unrelated(task)),
+        }
+    }
+
+    /// The model behind an agent, or behind one of a goal's own missions.
+    fn model_of(&self, actor: &Actor, goal: GoalId) -> Option<&str> {
+        match actor.rights {
+            Rights::Mission(lease) => {
+                self.goals[&goal].trail.missions.iter().find(|mission| mission.lease == lease)?.model.as_deref()
+            }
+            _ => self.agents.get(&actor.agent?)?.model.as_deref(),
+        }
+    }
+
+    fn delay(&self, subject: Subject, step: Step, capacity: &Capacity, now: Timestamp) -> Option<Timestamp> {
+        let trail = self.trail(subject).ok()?;
+        let last = trail.missions.last()?;
+        let (from, seconds) = if trail.attempts.failures > 0
+            && last.ending == Ending::Failed
+            && last.worker.as_ref() == Some(&capacity.worker)
+        {
+            (last.until, if capacity.has_peers { RETRY_SECONDS_WITH_PEERS } else { RETRY_SECONDS_ALONE })
+        } else if step == Step::Plan {
+            (self.goal_of(subject).ok()?.plan_wanted?.0, REPLAN_SECONDS)
+        } else {
+            return None;
+        };
+        // A clock that was set back must not hold work up.
+        let until = from.plus_seconds(seconds);
+        (from..until).contains(&now).then_some(until)
+    }
+
+    /// Why a mission's worker should stop the model, save its work and hand it back.
+    pub fn interruption(&self, lease: &Lease) -> Option<&'static str> {
+        let Subject::Task(id) = lease.grant.subject else { return None };
+        let task = self.tasks.get(&id)?;
+        if task.reserved_for.is_some() {
+            Some("A person is taking the task over.")
+        } else if task.revision != lease.revision && lease.grant.step.role().is_some() {
+            Some("A person amended the task.")
+        } else {
+            None
+        }
+    }
+}
+
+/// The first hurdle that is asked for and not cleared. An open finding asks for the step that raised it.
+fn first_uncleared(trail: &Trail, hurdles: &[(Hurdle, bool)]) -> Option<Hurdle> {
+    let objected = |hurdle: Hurdle| trail.open_findings().any(|finding| Some(finding.step) == hurdle.step());
+    let stands = |&&(hurdle, asked): &&(Hurdle, bool)| objected(hurdle) || asked && !trail.cleared.contains(&hurdle);
+    hurdles.iter().find(stands).map(|&(hurdle, _)| hurdle)
+}

@@ -1,0 +1,165 @@
+//! Which tasks are ready, and what the others wait for.
+
+use std::fmt;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::*;
+
+/// Why an approved task is not ready.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "reason", rename_all = "snake_case")]
+pub enum Waiting {
+    Dependency {
+        task: TaskId,
+        state: StateName,
+    },
+    /// The dependency is done, on the branch of a goal that is not merged.
+    Unmerged {
+        task: TaskId,
+        goal: GoalId,
+    },
+    Lock {
+        task: TaskId,
+        file: LockPath,
+    },
+    Paused,
+    Reserved {
+        by: Arc<str>,
+    },
+}
+
+impl fmt::Display for Waiting {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Dependency { task, state } if state.is_open() => write!(f, "waits for {task}"),
+            Self::Dependency { task, state } => write!(f, "depends on {task}, which was {state}"),
+            Self::Unmerged { task, goal } => write!(f, "waits for {goal} to be merged with {task}"),
+            Self::Lock { task, file } => write!(f, "waits for {file}, which {task} holds"),
+            Self::Paused => f.write_str("its goal is paused"),
+            Self::Reserved { by } => write!(f, "{by} is taking it over"),
+        }
+    }
+}
+
+impl Canvas {
+    /// All that keeps an approved task from being claimed. Nothing means that it is ready.
+    pub fn waiting_on(&self, task: &Task) -> impl Iterator<Item = Waiting> {
+        let paused = self.goals[&task.goal].paused.map(|_| Waiting::Paused);
+        let dependencies = task.spec.depends_on.iter().filter_map(|id| self.unmet(task.goal, self.tasks.get(id)?));
+        let reserved = task.reserved_for.clone().map(|by| Waiting::Reserved { by });
+        let lock = std::iter::once_with(|| self.clash(Some(task.id), task.locks().chain(&task.wanted_files)));
+        let lock = lock.flatten().map(|(task, file)| Waiting::Lock { task, file });
+        paused.into_iter().chain(dependencies).chain(lock).chain(reserved)
+    }
+
+    fn unmet(&self, goal: GoalId, dependency: &Task) -> Option<Waiting> {
+        let task = dependency.id;
+        if dependency.state != State::Done {
+            return Some(Waiting::Dependency { task, state: dependency.state.name() });
+        }
+        let elsewhere = dependency.goal != goal && !dependency.merges.is_empty();
+        (elsewhere && self.goals[&dependency.goal].state != GoalState::Merged)
+            .then_some(Waiting::Unmerged { task, goal: dependency.goal })
+    }
+
+    /// The first of `files` that a task other than `except` holds, and that task.
+    pub fn clash<'a>(
+        &self,
+        except: Option<TaskId>,
+        files: impl IntoIterator<Item = &'a LockPath>,
+    ) -> Option<(TaskId, LockPath)> {
+        let shared = |path| self.settings.is_shared(path);
+        files.into_iter().find_map(|file| {
+            let mut others = self.index.holding.iter().filter(|(id, _)| Some(**id) != except);
+            let holds = |lock: &LockPath| lock.overlaps(file) && !self.settings.is_shared(lock);
+            let (holder, _) = others.find(|(_, locks)| locks.iter().any(holds))?;
+            (!shared(file)).then(|| (*holder, file.clone()))
+        })
+    }
+
+    /// Ready tasks, in the order that they go out.
+    pub fn ready(&self) -> impl Iterator<Item = &Arc<Task>> {
+        let unblocked = self.index.unblocked.iter().map(|(_, _, id)| &self.tasks[id]);
+        unblocked.filter(|task| self.waiting_on(task).next().is_none())
+    }
+
+    /// The ready task that this actor would be given next.
+    pub fn next_for(&self, actor: &Actor, goal: Option<GoalId>) -> Option<&Arc<Task>> {
+        let agent = actor.agent.and_then(|id| self.agents.get(&id));
+        let (model, computer) = agent.map_or((None, None), |agent| (agent.model.as_deref(), agent.computer.as_deref()));
+        let suits = |task: &&Arc<Task>| is_for(task, actor, computer, model.into_iter());
+        match goal {
+            None => self.ready().find(suits),
+            Some(goal) => {
+                let unblocked = self.tasks_of(goal).filter(|task| self.index.unblocked.contains(&rank(task)));
+                let mut candidates: Vec<_> = unblocked.filter(suits).collect();
+                candidates.sort_unstable_by_key(|task| rank(task));
+                candidates.into_iter().find(|task| self.waiting_on(task).next().is_none())
+            }
+        }
+    }
+
+    /// What to tell an agent for whom nothing is ready.
+    pub fn why_nothing(&self, goal: Option<GoalId>) -> String {
+        let counts = goal.map_or(self.counts(), |goal| self.counts_of(goal));
+        let first = self.tasks_in(StateName::Approved).find(|task| goal.is_none_or(|goal| task.goal == goal));
+        if let Some(task) = first {
+            let why =
+                self.waiting_on(task).next().map_or("is assigned to someone else".to_owned(), |why| why.to_string());
+            return format!("No approved task is ready. The first, {}: {why}. Call again with wait_seconds.", task.id);
+        }
+        match counts {
+            Counts { proposed: 1.., .. } => {
+                format!("{} proposed, awaiting approval. Call again with wait_seconds.", counts.proposed)
+            }
+            Counts { needs_you: 1.., .. } => {
+                format!("{} waiting for a person. Call again with wait_seconds.", counts.needs_you)
+            }
+            _ if counts.open() > 0 => "Every open task is taken. Call again with wait_seconds, or stop.".to_owned(),
+            _ => "The queue is empty. Stop, or propose a plan with plan_propose.".to_owned(),
+        }
+    }
+
+    /// Commits that work on this task should contain: its goal's branch, what its dependencies delivered elsewhere,
+    /// and its own saved work.
+    pub fn start_from(&self, task: &Task) -> Vec<String> {
+        let head = self.goals[&task.goal].branch.as_ref().map(|branch| &branch.head);
+        let dependencies = task.spec.depends_on.iter().filter_map(|id| self.tasks.get(id)).filter_map(|dependency| {
+            match &self.goals[&dependency.goal].delivery {
+                _ if dependency.merges.is_empty() => dependency.work.as_ref().map(|work| &work.commit),
+                Some(Delivery::Landed { commit }) if dependency.goal != task.goal => Some(commit),
+                _ => None,
+            }
+        });
+        let own = task.work.as_ref().map(|work| &work.commit);
+        let mut commits: Vec<String> = Vec::new();
+        for commit in head.into_iter().chain(dependencies).chain(&task.bring_in).chain(own) {
+            if !commits.contains(commit) {
+                commits.push(commit.clone());
+            }
+        }
+        commits
+    }
+
+    /// The hash of a goal's brief and its proposed tasks, which approving the whole plan binds to.
+    pub fn plan_revision(&self, goal: &Goal) -> String {
+        let proposed = self.tasks_of(goal.id).filter(|task| task.state == State::Proposed);
+        text::fingerprint(&(&goal.brief, proposed.map(|task| (task.id, &task.revision)).collect::<Vec<_>>()))
+    }
+}
+
+/// Whether a task's assignee, if it has one, is this person, agent, computer or one of these models.
+pub(crate) fn is_for<'a>(
+    task: &Task,
+    actor: &Actor,
+    computer: Option<&str>,
+    mut models: impl Iterator<Item = &'a str>,
+) -> bool {
+    let Some(assignee) = &task.routing.assignee else { return true };
+    let names = [Some(&*actor.name), actor.person.as_deref(), computer];
+    names.into_iter().flatten().any(|name| name.to_lowercase() == assignee.to_lowercase())
+        || models.any(|model| model::same(model, assignee))
+}

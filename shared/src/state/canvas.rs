@@ -1,0 +1,188 @@
+use std::sync::Arc;
+
+use imbl::OrdMap;
+use imbl::ordmap::DiffItem;
+use serde::{Deserialize, Serialize};
+
+use super::index::Index;
+use crate::*;
+
+/// One project's whole state. A copy costs the same at any size, and its JSON is a snapshot.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
+pub struct Canvas {
+    /// The number of the last event applied.
+    pub seq: u64,
+    pub name: Text,
+    /// The main checkout on the host.
+    pub repository: Option<Arc<str>>,
+    /// Made by `tandem demo`.
+    pub sample: bool,
+    /// Changes on every restore.
+    pub epoch: u32,
+    pub settings: Arc<Settings>,
+    pub goals: OrdMap<GoalId, Arc<Goal>>,
+    pub tasks: OrdMap<TaskId, Arc<Task>>,
+    pub agents: OrdMap<AgentId, Arc<Agent>>,
+    /// Open leases only. An ended one is a [`Mission`] in its subject's trail.
+    pub leases: OrdMap<LeaseId, Arc<Lease>>,
+    pub memory: OrdMap<String, Arc<Memory>>,
+    pub documents: OrdMap<String, DocumentStamp>,
+    pub rules: OrdMap<RuleId, Arc<Rule>>,
+    pub(crate) issued: Issued,
+    #[serde(skip)]
+    pub(crate) index: Index,
+}
+
+/// The last number given to each kind of thing that is not kept in a map of its own.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Issued {
+    pub leases: u64,
+    pub receipts: u32,
+    pub findings: u32,
+    pub residuals: u32,
+    pub rules: u32,
+    /// How often a task was finished here. It ages the briefing.
+    pub completions: u64,
+}
+
+impl Serialize for Canvas {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Self::serialize(self, serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Canvas {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut canvas = Self::deserialize(deserializer)?;
+        canvas.index = Index::of(&canvas);
+        Ok(canvas)
+    }
+}
+
+/// What differs between two states of one canvas.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Changed {
+    pub tasks: Vec<TaskId>,
+    pub goals: Vec<GoalId>,
+}
+
+impl Canvas {
+    pub fn task(&self, id: TaskId) -> Result<&Arc<Task>, Refusal> {
+        let missing =
+            || Refusal::not_found(format!("There is no {id} in this canvas. Search or list the tasks to find it."));
+        self.tasks.get(&id).ok_or_else(missing)
+    }
+
+    pub fn goal(&self, id: GoalId) -> Result<&Arc<Goal>, Refusal> {
+        let missing =
+            || Refusal::not_found(format!("There is no {id} in this canvas. Check the goal's id on the board."));
+        self.goals.get(&id).ok_or_else(missing)
+    }
+
+    /// The goal itself, or a task's goal.
+    pub fn goal_of(&self, subject: Subject) -> Result<&Arc<Goal>, Refusal> {
+        match subject {
+            Subject::Task(id) => self.goal(self.task(id)?.goal),
+            Subject::Goal(id) => self.goal(id),
+        }
+    }
+
+    pub fn trail(&self, subject: Subject) -> Result<&Trail, Refusal> {
+        Ok(match subject {
+            Subject::Task(id) => &self.task(id)?.trail,
+            Subject::Goal(id) => &self.goal(id)?.trail,
+        })
+    }
+
+    /// The open lease on a task or a goal.
+    pub fn lease_on(&self, subject: impl Into<Subject>) -> Option<&Arc<Lease>> {
+        self.leases.get(&self.trail(subject.into()).ok()?.lease?)
+    }
+
+    /// A goal's tasks, in plan order.
+    pub fn tasks_of(&self, goal: GoalId) -> impl DoubleEndedIterator<Item = &Arc<Task>> {
+        self.index.of_goal(goal).map(|id| &self.tasks[&id])
+    }
+
+    /// The tasks in one state, in plan order.
+    pub fn tasks_in(&self, state: StateName) -> impl DoubleEndedIterator<Item = &Arc<Task>> {
+        self.index.in_state(state).map(|id| &self.tasks[&id])
+    }
+
+    /// Done, rejected and cancelled tasks, the latest first.
+    pub fn recently_finished(&self) -> impl Iterator<Item = &Arc<Task>> {
+        self.index.finished.iter().rev().map(|(_, id)| &self.tasks[id])
+    }
+
+    /// The tasks that depend directly on this one.
+    pub fn dependents(&self, id: TaskId) -> impl Iterator<Item = &Arc<Task>> {
+        self.index.dependents_of(id).filter_map(|id| self.tasks.get(&id))
+    }
+
+    pub fn counts(&self) -> Counts {
+        self.index.counts
+    }
+
+    pub fn counts_of(&self, goal: GoalId) -> Counts {
+        self.index.goal_counts.get(&goal).copied().unwrap_or_default()
+    }
+
+    pub fn open_goals(&self) -> impl Iterator<Item = &Arc<Goal>> {
+        self.goals.values().filter(|goal| goal.is_open())
+    }
+
+    /// The task that an import made of this item of another tool.
+    pub fn imported(&self, source: &str) -> Option<TaskId> {
+        self.index.sources.get(source).copied()
+    }
+
+    /// The tasks and goals whose views may differ from those of an older state.
+    pub fn changed_since(&self, old: &Self) -> Changed {
+        let mut tasks = changed_keys(&old.tasks, &self.tasks);
+        let mut goals = changed_keys(&old.goals, &self.goals);
+        let dependents: Vec<TaskId> = tasks.iter().flat_map(|&id| self.index.dependents_of(id)).collect();
+        tasks.extend(dependents);
+        let holders = changed_keys(&old.index.holding, &self.index.holding);
+        let locks = holders.iter().flat_map(|id| [old.index.holding.get(id), self.index.holding.get(id)]).flatten();
+        let locks: Vec<&LockPath> = locks.flat_map(|locks| locks.iter()).collect();
+        let standing = |canvas: &Self, id| canvas.goals.get(&id).map(|goal: &Arc<Goal>| (goal.state, goal.paused));
+        let all = old.settings != self.settings
+            || goals.iter().any(|&id| standing(old, id).is_some_and(|was| Some(was) != standing(self, id)));
+        if all || !locks.is_empty() {
+            let touched = |file: &LockPath| locks.iter().any(|lock| lock.overlaps(file));
+            let waiting = self
+                .tasks_in(StateName::Approved)
+                .filter(|task| all || task.locks().chain(&task.wanted_files).any(touched));
+            tasks.extend(waiting.map(|task| task.id));
+        }
+        for lease in changed_keys(&old.leases, &self.leases).iter().filter_map(|id| self.leases.get(id)) {
+            match lease.grant.subject {
+                Subject::Task(id) => tasks.push(id),
+                Subject::Goal(id) => goals.push(id),
+            }
+        }
+        for &id in goals
+            .iter()
+            .filter(|id| old.goals.get(*id).map(|goal| &goal.policy) != self.goals.get(*id).map(|goal| &goal.policy))
+        {
+            tasks.extend(self.index.of_goal(id));
+        }
+        if all {
+            tasks.extend(self.index.holding.keys());
+        }
+        tasks.sort_unstable();
+        tasks.dedup();
+        goals.extend(tasks.iter().filter_map(|id| Some(self.tasks.get(id)?.goal)));
+        goals.sort_unstable();
+        goals.dedup();
+        Changed { tasks, goals }
+    }
+}
+
+fn changed_keys<K: Ord + Copy, V: PartialEq>(old: &OrdMap<K, V>, new: &OrdMap<K, V>) -> Vec<K> {
+    let key = |item| match item {
+        DiffItem::Add(key, _) | DiffItem::Remove(key, _) | DiffItem::Update { new: (key, _), .. } => key,
+    };
+    old.diff(new).map(key).copied().collect()
+}

@@ -1,0 +1,217 @@
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::*;
+
+/// What the person wants. Every mission gets it verbatim, and only a person revises it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Brief {
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub intent: Text,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub outcome: Text,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub constraints: Vec<Text>,
+}
+
+/// Who approves a goal's tasks.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Gate {
+    #[default]
+    Human,
+    Reviewer,
+    Policy,
+}
+
+/// How a goal is run. Only a person sets it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Policy {
+    pub gate: Gate,
+    /// Another model reviews each task.
+    pub review: bool,
+    /// A security review follows for a risky change.
+    pub security: bool,
+    /// The auditor challenges the whole goal before it closes.
+    pub audit: bool,
+    /// The orchestrator judges the result against the brief, and puts disputes to the person.
+    pub orchestrate: bool,
+    /// Each result waits for a person.
+    pub accept: bool,
+    /// The goal pauses once it has cost this much, in US cents.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub budget_cents: Option<u64>,
+    /// The model for a role. Without one, a worker chooses.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub models: BTreeMap<Role, String>,
+    /// The branch to start from and deliver to. By default the canvas's.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub base: Option<String>,
+    /// The folder of the repository that missions start in.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub folder: Option<String>,
+    /// Files that specify the goal. A change to one flags its open tasks.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub specs: Vec<String>,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self {
+            gate: Gate::Human,
+            review: true,
+            security: true,
+            audit: false,
+            orchestrate: false,
+            accept: false,
+            budget_cents: None,
+            models: BTreeMap::new(),
+            base: None,
+            folder: None,
+            specs: Vec::new(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum GoalState {
+    Open,
+    Merged,
+    Closed,
+    Cancelled,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Pause {
+    Person,
+    Budget,
+}
+
+/// The goal's branch, `tandem/G-3`. The ref in git is a projection of `head`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Branch {
+    /// The name of the branch that it started from.
+    pub base: String,
+    pub start: String,
+    pub head: String,
+}
+
+/// How far a goal has come since Merge was pressed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Delivery {
+    /// A worker is to bring in the base and check the result.
+    Requested,
+    /// `commit` is checked and contains `base`. The server is to land it.
+    Prepared {
+        commit: String,
+        base: String,
+    },
+    /// `commit` is on the remote, where someone else merges it.
+    Published {
+        commit: String,
+        base: String,
+    },
+    Landed {
+        commit: String,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PullRequest {
+    pub number: u64,
+    pub url: String,
+    pub open: bool,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub checks: Vec<PullCheck>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PullCheck {
+    pub name: Text,
+    /// Nothing while it runs.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub passed: Option<bool>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Goal {
+    pub id: GoalId,
+    pub title: Text,
+    pub brief: Brief,
+    pub policy: Policy,
+    pub state: GoalState,
+    pub created_at: Timestamp,
+    pub created_by: Arc<Actor>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub ended_at: Option<Timestamp>,
+    /// Workers take its missions.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub running: bool,
+    /// A planner writes its plan, and revises it after a rejection.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub governed: bool,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub paused: Option<Pause>,
+    /// Why its own steps wait for a person. Its tasks go on.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub need: Option<Need>,
+    /// When a plan was last asked for, and the event that asked.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub plan_wanted: Option<(Timestamp, u64)>,
+    /// Plans in a row that the reviewer's gate turned down.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub plan_rounds: u8,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub branch: Option<Branch>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub delivery: Option<Delivery>,
+    /// The head that the last prepared delivery was made from.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub delivered_head: Option<String>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub pull_request: Option<PullRequest>,
+    /// The git blob last seen of each spec file.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub specs: BTreeMap<String, String>,
+    /// The hash of its closeout, once written.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub closeout: Option<String>,
+    /// The last event that changed its result or its brief. An older judgement is void.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub changed: u64,
+    /// Of its own missions and its tasks'.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub cost: Cost,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub source: Option<String>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub trail: Trail,
+}
+
+impl Goal {
+    pub fn is_open(&self) -> bool {
+        self.state == GoalState::Open
+    }
+
+    pub fn is_over_budget(&self) -> bool {
+        self.policy.budget_cents.is_some_and(|cents| self.cost.micros >= cents.saturating_mul(10_000))
+    }
+
+    /// The server is to start its branch, and tell with [`Observation::BranchStarted`].
+    pub fn needs_branch(&self) -> bool {
+        self.is_open() && self.running && self.branch.is_none() && self.need.is_none()
+    }
+
+    /// The hash of all that a person's ruling on this goal rests on.
+    pub fn digest(&self) -> String {
+        let head = self.branch.as_ref().map(|branch| &branch.head);
+        crate::text::fingerprint(&(&self.brief, self.state, head, self.changed, &self.need, &self.trail.findings))
+    }
+}

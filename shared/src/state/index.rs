@@ -1,0 +1,183 @@
+//! Look-ups that keep a claim's cost flat as a canvas grows. All of it follows from the tasks, so no snapshot has it.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use imbl::{OrdMap, OrdSet};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::*;
+
+const FIRST: TaskId = TaskId(0);
+const LAST: TaskId = TaskId(u32::MAX);
+
+/// How many tasks are in each state.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Counts {
+    pub proposed: u32,
+    pub rejected: u32,
+    pub approved: u32,
+    pub claimed: u32,
+    pub in_review: u32,
+    pub merging: u32,
+    pub done: u32,
+    pub needs_you: u32,
+    pub cancelled: u32,
+}
+
+impl Counts {
+    pub fn open(&self) -> u32 {
+        self.proposed + self.approved + self.claimed + self.in_review + self.merging + self.needs_you
+    }
+
+    fn of(&mut self, state: StateName) -> &mut u32 {
+        match state {
+            StateName::Proposed => &mut self.proposed,
+            StateName::Rejected => &mut self.rejected,
+            StateName::Approved => &mut self.approved,
+            StateName::Claimed => &mut self.claimed,
+            StateName::InReview => &mut self.in_review,
+            StateName::Merging => &mut self.merging,
+            StateName::Done => &mut self.done,
+            StateName::NeedsYou => &mut self.needs_you,
+            StateName::Cancelled => &mut self.cancelled,
+        }
+    }
+}
+
+/// The order in which ready tasks go out: priority, the longest chain behind, then plan order.
+pub(crate) type Rank = (u8, Reverse<u32>, TaskId);
+
+pub(crate) fn rank(task: &Task) -> Rank {
+    (task.routing.priority, Reverse(task.chain), task.id)
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Index {
+    pub counts: Counts,
+    pub goal_counts: OrdMap<GoalId, Counts>,
+    /// Approved tasks whose dependencies are all done.
+    pub unblocked: OrdSet<Rank>,
+    /// The locks of each task that holds them.
+    pub holding: OrdMap<TaskId, Arc<[LockPath]>>,
+    pub finished: OrdSet<(Timestamp, TaskId)>,
+    pub flagged: OrdSet<TaskId>,
+    pub sources: OrdMap<Arc<str>, TaskId>,
+    by_state: OrdSet<(StateName, TaskId)>,
+    by_goal: OrdSet<(GoalId, TaskId)>,
+    /// A dependency, then its dependent.
+    edges: OrdSet<(TaskId, TaskId)>,
+}
+
+/// What the index needs to remember of a task in order to follow a change to it.
+pub(crate) struct Indexed {
+    state: StateName,
+    since: Timestamp,
+    rank: Rank,
+    depends_on: Vec<TaskId>,
+}
+
+impl From<&Task> for Indexed {
+    fn from(task: &Task) -> Self {
+        Self { state: task.state.name(), since: task.since, rank: rank(task), depends_on: task.spec.depends_on.clone() }
+    }
+}
+
+type Tasks = OrdMap<TaskId, Arc<Task>>;
+
+impl Index {
+    pub fn of(canvas: &Canvas) -> Self {
+        let mut index = Self::default();
+        canvas.tasks.values().for_each(|task| index.follow(None, task, &canvas.tasks));
+        index
+    }
+
+    /// Takes in a new task, or a change to one.
+    pub fn follow(&mut self, old: Option<&Indexed>, task: &Task, tasks: &Tasks) {
+        let (id, state) = (task.id, task.state.name());
+        match old {
+            Some(old) => {
+                if old.state == StateName::Approved {
+                    self.unblocked.remove(&old.rank);
+                }
+                if !old.state.is_open() {
+                    self.finished.remove(&(old.since, id));
+                }
+            }
+            None => {
+                self.by_goal.insert((task.goal, id));
+                self.sources.extend(task.source.clone().map(|source| (source, id)));
+            }
+        }
+        let old_dependencies = old.map_or(&[][..], |old| &old.depends_on);
+        if old_dependencies != task.spec.depends_on {
+            for &dependency in old_dependencies {
+                self.edges.remove(&(dependency, id));
+            }
+            self.edges.extend(task.spec.depends_on.iter().map(|&dependency| (dependency, id)));
+        }
+        let old_state = old.map(|old| old.state);
+        if old_state != Some(state) {
+            self.recount(old_state, task);
+        }
+        if (old_state == Some(StateName::Done)) != (state == StateName::Done) {
+            let dependents: Vec<TaskId> = self.dependents_of(id).collect();
+            dependents
+                .iter()
+                .filter_map(|id| tasks.get(id))
+                .for_each(|dependent| self.rank_if_unblocked(dependent, tasks));
+        }
+        self.rank_if_unblocked(task, tasks);
+        if !state.is_open() {
+            self.finished.insert((task.since, id));
+        }
+        if state.holds_locks() {
+            self.holding.insert(id, task.locks().cloned().collect());
+        } else if old_state.is_some_and(StateName::holds_locks) {
+            self.holding.remove(&id);
+        }
+        if !task.flags.is_empty() {
+            self.flagged.insert(id);
+        } else if self.flagged.contains(&id) {
+            self.flagged.remove(&id);
+        }
+    }
+
+    fn recount(&mut self, old: Option<StateName>, task: &Task) {
+        let of_goal = self.goal_counts.entry(task.goal).or_default();
+        if let Some(old) = old {
+            *self.counts.of(old) -= 1;
+            *of_goal.of(old) -= 1;
+            self.by_state.remove(&(old, task.id));
+        }
+        let state = task.state.name();
+        *self.counts.of(state) += 1;
+        *of_goal.of(state) += 1;
+        self.by_state.insert((state, task.id));
+    }
+
+    fn rank_if_unblocked(&mut self, task: &Task, tasks: &Tasks) {
+        if task.state != State::Approved {
+            return;
+        }
+        if task.spec.depends_on.iter().all(|id| tasks.get(id).is_some_and(|task| task.state == State::Done)) {
+            self.unblocked.insert(rank(task));
+        } else {
+            self.unblocked.remove(&rank(task));
+        }
+    }
+
+    pub fn in_state(&self, state: StateName) -> impl DoubleEndedIterator<Item = TaskId> {
+        self.by_state.range((state, FIRST)..=(state, LAST)).map(|&(_, id)| id)
+    }
+
+    pub fn of_goal(&self, goal: GoalId) -> impl DoubleEndedIterator<Item = TaskId> {
+        self.by_goal.range((goal, FIRST)..=(goal, LAST)).map(|&(_, id)| id)
+    }
+
+    pub fn dependents_of(&self, task: TaskId) -> impl Iterator<Item = TaskId> {
+        self.edges.range((task, FIRST)..=(task, LAST)).map(|&(_, id)| id)
+    }
+}

@@ -1,0 +1,22 @@
+//! What the record adds up to. Only `apply` changes it.
+
+mod canvas;
+mod goal;
+mod index;
+mod knowledge;
+mod lease;
+mod review;
+mod settings;
+mod task;
+mod trail;
+
+pub use canvas::*;
+pub use goal::*;
+pub use index::Counts;
+pub(crate) use index::{Indexed, rank};
+pub use knowledge::*;
+pub use lease::*;
+pub use review::*;
+pub use settings::*;
+pub use task::*;
+pub use trail::*;

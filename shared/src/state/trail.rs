@@ -1,0 +1,240 @@
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::*;
+
+/// What has happened to a task or a goal, oldest first.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Trail {
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub lease: Option<LeaseId>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub attempts: Attempts,
+    /// What the present work has passed, or was excused from. New work starts it afresh.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub cleared: Vec<Hurdle>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub missions: Vec<Mission>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub notes: Vec<Note>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub receipts: Vec<Receipt>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub reviews: Vec<Judgement>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub findings: Vec<Finding>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub decisions: Vec<Decision>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub residuals: Vec<Residual>,
+}
+
+impl Trail {
+    pub fn open_findings(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.status.is_open())
+    }
+
+    /// The missions that wrote some of the work.
+    pub fn producers(&self) -> impl Iterator<Item = &Mission> {
+        self.missions.iter().filter(|mission| mission.produced)
+    }
+
+    pub fn cost(&self) -> Cost {
+        let mut total = Cost::default();
+        self.missions.iter().for_each(|mission| total += mission.cost);
+        total
+    }
+}
+
+/// What stands between finished work and its branch, in order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Hurdle {
+    Check,
+    Review,
+    Security,
+    Acceptance,
+    Audit,
+    Assessment,
+    /// Cleared only by a waiver: the work merges though its checks fail.
+    GreenChecks,
+}
+
+impl Hurdle {
+    /// The judgement that a reviewing step gives.
+    pub(crate) fn cleared_by(step: Step) -> Option<Self> {
+        [Self::Review, Self::Security, Self::Audit, Self::Assessment]
+            .into_iter()
+            .find(|hurdle| hurdle.step() == Some(step))
+    }
+
+    /// The step that clears it, if a mission does.
+    pub fn step(self) -> Option<Step> {
+        match self {
+            Self::Check => Some(Step::Check),
+            Self::Review => Some(Step::Review),
+            Self::Security => Some(Step::Secure),
+            Self::Audit => Some(Step::Audit),
+            Self::Assessment => Some(Step::Assess),
+            Self::Acceptance | Self::GreenChecks => None,
+        }
+    }
+}
+
+/// The counts that lead to `needs_you`. A person's ruling resets them.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Attempts {
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub failures: u8,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub expiries: u8,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub rounds: u8,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Note {
+    pub kind: NoteKind,
+    pub at: Timestamp,
+    pub by: Arc<str>,
+    pub text: Text,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum NoteKind {
+    Progress,
+    /// A result that arrived after its lease had ended.
+    Late,
+    /// Why the task came back as a fix: the files in conflict, or a check's output.
+    Fix,
+    /// What a planner or the orchestrator told the person.
+    Summary,
+}
+
+/// Something that Tandem itself observed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Receipt {
+    pub id: ReceiptId,
+    pub at: Timestamp,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub lease: Option<LeaseId>,
+    #[serde(flatten)]
+    pub fact: Fact,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Fact {
+    Commit(CommitFacts),
+    /// The task's or the canvas's check.
+    Check(Run),
+    Setup(Run),
+    /// A command that a mission asked its worker to run.
+    Evidence(Run),
+    /// An ancestry check found `commit` in `branch`.
+    Merged {
+        commit: String,
+        branch: String,
+    },
+}
+
+impl Fact {
+    pub fn run(&self) -> Option<&Run> {
+        match self {
+            Self::Check(run) | Self::Setup(run) | Self::Evidence(run) => Some(run),
+            Self::Commit(_) | Self::Merged { .. } => None,
+        }
+    }
+
+    pub fn passed(&self) -> bool {
+        match self {
+            Self::Commit(facts) => facts.exists && facts.names_task && facts.outside.is_empty(),
+            Self::Check(run) | Self::Setup(run) | Self::Evidence(run) => run.exit_code == Some(0),
+            Self::Merged { .. } => true,
+        }
+    }
+}
+
+/// What the server found when it looked a claimed commit up.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct CommitFacts {
+    /// The full hash, if it exists.
+    pub commit: String,
+    pub exists: bool,
+    /// Its message carries the task's id.
+    pub names_task: bool,
+    /// Every path that it changes.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub files: Vec<String>,
+    /// Those outside the task's files. The rules fill this in.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub outside: Vec<String>,
+    /// Test files that it deletes, or in which it skips or removes tests.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub weakened_tests: Vec<String>,
+}
+
+/// One run of a command by a worker.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Run {
+    pub command: Text,
+    pub commit: String,
+    /// Nothing if it was killed or ran out of time.
+    #[serde(default)]
+    pub exit_code: Option<i32>,
+    pub duration_ms: u64,
+    /// The end of its output.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub output: Text,
+    /// It failed, and then passed on the same commit.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub flaky: bool,
+}
+
+/// What a person, or a gate that a person chose, ruled.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Decision {
+    pub kind: DecisionKind,
+    pub at: Timestamp,
+    pub by: Arc<str>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub reason: Text,
+    /// The revision or digest of what was shown.
+    pub shown: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum DecisionKind {
+    Approved,
+    Rejected,
+    Amended,
+    Undone,
+    SentBack,
+    Retried,
+    Answered,
+    Cancelled,
+    Accepted,
+    Waived,
+    Upheld,
+    Unlocked,
+    TakenOver,
+    Reverted,
+    Dismissed,
+    Merge,
+    Closed,
+}
+
+/// Something left open, knowingly.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Residual {
+    pub id: ResidualId,
+    pub text: Text,
+    pub by: Arc<str>,
+    /// The task that was made of it.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub task: Option<TaskId>,
+}

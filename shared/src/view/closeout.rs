@@ -1,0 +1,177 @@
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::SubjectDecision;
+use crate::*;
+
+/// What a goal came to, assembled from the record by code.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Closeout {
+    pub goal: GoalId,
+    pub title: Text,
+    pub brief: Brief,
+    pub state: GoalState,
+    /// One sentence of counts.
+    pub outcome: String,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub branch: Option<Branch>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub delivery: Option<Delivery>,
+    /// A model's own words, which are no evidence.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub model_summary: Option<Judgement>,
+    pub conditions: Vec<Condition>,
+    /// Checks and the merge of the goal as a whole.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub receipts: Vec<Receipt>,
+    pub decisions: Vec<SubjectDecision>,
+    pub findings: Vec<SubjectFinding>,
+    pub residuals: Vec<SubjectResidual>,
+    pub cost: Cost,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub cost_by_model: BTreeMap<String, Cost>,
+}
+
+/// A task's done condition and what stands behind it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Condition {
+    pub task: TaskId,
+    pub title: Text,
+    pub done_when: Text,
+    pub state: StateName,
+    pub standing: Standing,
+    /// The producer's claim.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub result: Text,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub commit: Option<String>,
+    /// Passing checks, and the commit's look-up, for the final work.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub receipts: Vec<Receipt>,
+    /// The passes that the final work was given.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub reviews: Vec<Judgement>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Standing {
+    /// Tandem saw its checks pass.
+    Proven,
+    /// Another model passed it, and no check ran.
+    Reviewed,
+    /// Only its producer says so.
+    Claimed,
+    NotDone,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SubjectFinding {
+    pub subject: Subject,
+    #[serde(flatten)]
+    pub finding: Finding,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SubjectResidual {
+    pub subject: Subject,
+    #[serde(flatten)]
+    pub residual: Residual,
+}
+
+impl Condition {
+    pub fn of(task: &Task) -> Self {
+        let (trail, done) = (&task.trail, task.state == State::Done);
+        let work = task.latest_work().map(|work| &work.commit);
+        let claim = task.claim.clone().unwrap_or_default();
+        let is_final =
+            |commit: &String| work == Some(commit) || task.merges.last().is_some_and(|merge| merge.to == *commit);
+        let waived = trail.cleared.contains(&Hurdle::GreenChecks);
+        let counts = |receipt: &&Receipt| match &receipt.fact {
+            Fact::Check(run) => receipt.fact.passed() && is_final(&run.commit) && !waived,
+            Fact::Commit(facts) => claim.commit.as_ref() == Some(&facts.commit),
+            _ => false,
+        };
+        let receipts: Vec<Receipt> = trail.receipts.iter().filter(counts).map(Receipt::brief).collect();
+        let last_produced = trail.producers().last().map(|mission| mission.until);
+        let stands = |review: &&Judgement| {
+            let current =
+                review.commit.as_ref() == work && review.revision == task.revision && Some(review.at) >= last_produced;
+            current && review.verdict == ReviewVerdict::Pass && review.step != Step::Frame
+        };
+        let reviews: Vec<Judgement> = trail.reviews.iter().filter(stands).cloned().collect();
+        let standing = match done {
+            false => Standing::NotDone,
+            true if receipts.iter().any(|receipt| matches!(receipt.fact, Fact::Check(_))) => Standing::Proven,
+            true if !reviews.is_empty() => Standing::Reviewed,
+            true => Standing::Claimed,
+        };
+        let Spec { title, done_when, .. } = task.spec.clone();
+        Self {
+            task: task.id,
+            title,
+            done_when,
+            state: task.state.name(),
+            standing,
+            result: claim.result,
+            commit: claim.commit,
+            receipts,
+            reviews,
+        }
+    }
+}
+
+impl Canvas {
+    pub fn closeout(&self, goal: &Goal) -> Closeout {
+        let conditions: Vec<Condition> = self.tasks_of(goal.id).map(|task| Condition::of(task)).collect();
+        let (mut decisions, mut findings, mut residuals) = (Vec::new(), Vec::new(), Vec::new());
+        for (subject, trail) in self.trails_of(goal) {
+            decisions.extend(
+                trail.decisions.iter().map(|decision| SubjectDecision { id: subject, decision: decision.clone() }),
+            );
+            findings.extend(trail.findings.iter().map(|finding| SubjectFinding { subject, finding: finding.clone() }));
+            residuals
+                .extend(trail.residuals.iter().map(|residual| SubjectResidual { subject, residual: residual.clone() }));
+        }
+        decisions.sort_by_key(|decided| decided.decision.at);
+        let with = |standing| conditions.iter().filter(|condition| condition.standing == standing).count();
+        let counts = self.counts_of(goal.id);
+        let outcome = format!(
+            "{}. Tasks done: {} of {} ({} proven by a check, {} only reviewed, {} merely claimed). Open findings: {}. Residuals: {}.",
+            match goal.state {
+                GoalState::Open => "Not merged yet",
+                GoalState::Merged => "Merged",
+                GoalState::Closed => "Closed without a merge",
+                GoalState::Cancelled => "Cancelled",
+            },
+            counts.done,
+            conditions.len() - counts.rejected as usize,
+            with(Standing::Proven),
+            with(Standing::Reviewed),
+            with(Standing::Claimed),
+            findings.iter().filter(|found| found.finding.status.is_open()).count(),
+            residuals.len(),
+        );
+        let sums_up =
+            |review: &&Judgement| matches!(review.step, Step::Assess | Step::Audit) && review.seq > goal.changed;
+        Closeout {
+            goal: goal.id,
+            title: goal.title.clone(),
+            brief: goal.brief.clone(),
+            state: goal.state,
+            outcome,
+            branch: goal.branch.clone(),
+            delivery: goal.delivery.clone(),
+            model_summary: goal.trail.reviews.iter().rev().find(sums_up).cloned(),
+            conditions,
+            receipts: goal.trail.receipts.iter().map(Receipt::brief).collect(),
+            decisions,
+            findings,
+            residuals,
+            cost: goal.cost,
+            cost_by_model: self.cost_by_model(goal),
+        }
+    }
+}

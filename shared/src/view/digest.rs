@@ -1,0 +1,103 @@
+use std::cmp::Reverse;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Condition, InboxItem, Standing};
+use crate::*;
+
+const LANDED: usize = 200;
+const WORTH_A_LOOK: usize = 10;
+const LARGE_CHANGE_FILES: usize = 15;
+
+/// What happened since a person last looked.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Digest {
+    pub since: Timestamp,
+    pub done: usize,
+    pub proven: usize,
+    pub reviewed: usize,
+    pub claimed: usize,
+    /// The latest of the done tasks, latest first.
+    pub landed: Vec<Condition>,
+    pub merged_goals: Vec<(GoalId, Text)>,
+    pub cost: Cost,
+    /// What waits for a person, however old.
+    pub stuck: Vec<InboxItem>,
+    pub worth_a_look: Vec<Look>,
+}
+
+/// A diff that deserves a person's eyes, and why.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Look {
+    pub task: TaskId,
+    pub title: Text,
+    pub reasons: Vec<String>,
+}
+
+impl Canvas {
+    pub fn digest(&self, since: Timestamp, fleet: &[Capacity]) -> Digest {
+        let done = self.recently_finished().take_while(|task| task.since >= since);
+        let done: Vec<_> = done.filter(|task| task.state == State::Done && task.claim.is_some()).collect();
+        let mut landed: Vec<Condition> = done.iter().map(|task| Condition::of(task)).collect();
+        let mut looks: Vec<(u32, Look)> =
+            done.iter().zip(&landed).filter_map(|(task, condition)| self.look(task, condition)).collect();
+        looks.sort_by_key(|(weight, _)| Reverse(*weight));
+        let with = |standing| landed.iter().filter(|condition| condition.standing == standing).count();
+        let (proven, reviewed, claimed) = (with(Standing::Proven), with(Standing::Reviewed), with(Standing::Claimed));
+        landed.truncate(LANDED);
+        let goals = || self.goals.values().filter(|goal| goal.ended_at.is_none_or(|at| at >= since));
+        let mut cost = Cost::default();
+        for (_, trail) in goals().flat_map(|goal| self.trails_of(goal)) {
+            trail.missions.iter().filter(|mission| mission.until >= since).for_each(|mission| cost += mission.cost);
+        }
+        let mut stuck = self.inbox(fleet);
+        stuck.retain(|item| item.blocks > 0);
+        Digest {
+            since,
+            done: done.len(),
+            proven,
+            reviewed,
+            claimed,
+            landed,
+            merged_goals: goals()
+                .filter(|goal| goal.state == GoalState::Merged)
+                .map(|goal| (goal.id, goal.title.clone()))
+                .collect(),
+            cost,
+            stuck,
+            worth_a_look: looks.into_iter().take(WORTH_A_LOOK).map(|(_, look)| look).collect(),
+        }
+    }
+
+    fn look(&self, task: &Task, condition: &Condition) -> Option<(u32, Look)> {
+        let (trail, work) = (&task.trail, task.latest_work());
+        let ruled = |kind| trail.decisions.iter().any(|decision| decision.kind == kind);
+        let strayed = !task.extra_files.is_empty()
+            || condition
+                .receipts
+                .iter()
+                .any(|receipt| matches!(&receipt.fact, Fact::Commit(facts) if !facts.outside.is_empty()));
+        let missing =
+            condition.receipts.iter().any(|receipt| matches!(&receipt.fact, Fact::Commit(facts) if !facts.exists));
+        let signs = [
+            (8, work.is_some_and(|work| !work.weakened_tests.is_empty()), "It deletes or skips tests."),
+            (8, missing, "Its commit was not found."),
+            (6, ruled(DecisionKind::Waived), "A check, a review or a finding was waived."),
+            (5, work.is_some_and(|work| self.is_risky(task, work)), "It touches dependencies, CI or a sensitive path."),
+            (4, strayed, "It changes files that its plan did not name."),
+            (3, !trail.findings.is_empty(), "A reviewer objected to it at first."),
+            (
+                3,
+                trail.receipts.iter().any(|receipt| receipt.fact.run().is_some_and(|run| run.flaky)),
+                "A check was flaky on it.",
+            ),
+            (2, work.is_some_and(|work| work.files.len() > LARGE_CHANGE_FILES), "It changes many files."),
+            (1, condition.standing == Standing::Claimed, "No check or review stands behind it."),
+        ];
+        let signs = signs.iter().filter(|(_, shows, _)| *shows);
+        let reasons: Vec<String> = signs.clone().map(|(_, _, reason)| (*reason).to_owned()).collect();
+        let weight = signs.map(|(weight, ..)| weight).sum();
+        (weight > 0).then(|| (weight, Look { task: task.id, title: task.spec.title.clone(), reasons }))
+    }
+}

@@ -1,0 +1,129 @@
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Hold;
+use super::task::latest;
+use crate::*;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct GoalView {
+    pub id: GoalId,
+    pub title: Text,
+    pub brief: Brief,
+    pub policy: Policy,
+    pub state: GoalState,
+    pub counts: Counts,
+    pub created_by: Arc<str>,
+    pub created_at: Timestamp,
+    /// When it ended, or its last task did.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub finished_at: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub running: bool,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub governed: bool,
+    /// A planner is to plan it, or is doing so.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub planning: bool,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub paused: Option<Pause>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub need: Option<Need>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub hold: Option<Hold>,
+    /// The judgement that it waits for, once its tasks are done.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub hurdle: Option<Hurdle>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub branch: Option<Branch>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub delivery: Option<Delivery>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub pull_request: Option<PullRequest>,
+    /// Merge would be accepted now.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub mergeable: bool,
+    /// The open ones, on the goal itself.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub findings: Vec<Finding>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub notes: Vec<Note>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub cost: Cost,
+    /// For approving all its proposed tasks.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub revision: Option<String>,
+    /// For a ruling's `shown`.
+    pub digest: String,
+    /// This and the next two are in [`Canvas::goal_detail`] only.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub tasks: Vec<TaskId>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub cost_by_model: BTreeMap<String, Cost>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub history: Option<Box<Trail>>,
+}
+
+impl Canvas {
+    pub fn goal_view(&self, goal: &Goal) -> GoalView {
+        let counts = self.counts_of(goal.id);
+        let finished = counts.open() == 0 && counts.done > 0;
+        let last_task = || self.tasks_of(goal.id).map(|task| task.since).max();
+        GoalView {
+            id: goal.id,
+            title: goal.title.clone(),
+            brief: goal.brief.clone(),
+            policy: goal.policy.clone(),
+            state: goal.state,
+            counts,
+            created_by: goal.created_by.name.clone(),
+            created_at: goal.created_at,
+            finished_at: goal.ended_at.or_else(|| finished.then(last_task)?),
+            running: goal.running,
+            governed: goal.governed,
+            planning: goal.is_open() && goal.plan_wanted.is_some(),
+            paused: goal.paused,
+            need: goal.need.clone(),
+            hold: self.lease_on(goal.id).map(|lease| Hold::from(&**lease)),
+            hurdle: self.hurdle_of_goal(goal).filter(|_| finished && goal.running && goal.is_open()),
+            branch: goal.branch.clone(),
+            delivery: goal.delivery.clone(),
+            pull_request: goal.pull_request.clone(),
+            mergeable: finished && self.may_merge(goal).is_ok(),
+            findings: goal.trail.open_findings().cloned().collect(),
+            notes: latest(&goal.trail.notes).to_vec(),
+            cost: goal.cost,
+            revision: (counts.proposed > 0).then(|| self.plan_revision(goal)),
+            digest: goal.digest(),
+            tasks: Vec::new(),
+            cost_by_model: BTreeMap::new(),
+            history: None,
+        }
+    }
+
+    pub fn goal_detail(&self, goal: &Goal) -> GoalView {
+        GoalView {
+            tasks: self.tasks_of(goal.id).map(|task| task.id).collect(),
+            cost_by_model: self.cost_by_model(goal),
+            history: Some(Box::new(Trail { lease: None, ..goal.trail.clone() })),
+            ..self.goal_view(goal)
+        }
+    }
+
+    /// The trails of a goal's tasks, and then its own.
+    pub fn trails_of<'a>(&'a self, goal: &'a Goal) -> impl Iterator<Item = (Subject, &'a Trail)> {
+        self.tasks_of(goal.id).map(|task| (task.id.into(), &task.trail)).chain([(goal.id.into(), &goal.trail)])
+    }
+
+    pub(super) fn cost_by_model(&self, goal: &Goal) -> BTreeMap<String, Cost> {
+        let mut costs = BTreeMap::<String, Cost>::new();
+        let missions = self.trails_of(goal).flat_map(|(_, trail)| &trail.missions);
+        for mission in missions.filter(|mission| !is_default(&mission.cost)) {
+            *costs.entry(mission.model.clone().unwrap_or_else(|| "unknown".to_owned())).or_default() += mission.cost;
+        }
+        costs
+    }
+}

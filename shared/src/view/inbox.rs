@@ -1,0 +1,144 @@
+use std::cmp::Reverse;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::*;
+
+/// One thing that waits for a person.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct InboxItem {
+    pub subject: Subject,
+    pub goal: GoalId,
+    pub title: Text,
+    pub since: Timestamp,
+    /// About how many tasks it holds up.
+    pub blocks: u32,
+    #[serde(flatten)]
+    pub ask: Ask,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Ask {
+    /// Answered by `Approve`, `Reject` or `Amend`.
+    Plan { proposed: u32 },
+    /// Answered by `Retry`; a dispute by `Settle`; a failing check also by `Waive`.
+    Need { need: Need },
+    /// A result waits for `Accept` or `SendBack`.
+    Accept,
+    /// No connected worker has a model that may judge it. Answered by connecting one, or by `Waive`.
+    NoReviewer { hurdle: Hurdle, unknown_producer: bool },
+    /// Answered by amending or cancelling the task, or undoing the dependency's end.
+    BrokenDependency { dependency: TaskId, state: StateName },
+    /// Answered by `Amend`, `SendBack` or `Dismiss`.
+    Flag { flag: Flag },
+    /// A finished goal has open findings and no task to correct them. Answered by adding one, `Settle` or `Waive`.
+    Findings,
+    /// The goal reached its budget. Answered by raising it with `AmendGoal`.
+    Budget,
+    /// The goal's branch is ready for `Merge`.
+    Merge,
+    /// Answered by `AcceptRule` or `DropRule`.
+    Rule { rule: Rule },
+}
+
+impl Canvas {
+    /// Everything that waits for a person, the most blocking first. `fleet` is what the connected workers offer.
+    pub fn inbox(&self, fleet: &[Capacity]) -> Vec<InboxItem> {
+        let mut items = Vec::new();
+        for goal in self.open_goals() {
+            let counts = self.counts_of(goal.id);
+            let first_proposed =
+                || self.tasks_of(goal.id).find(|task| task.state == State::Proposed).map(|task| task.since);
+            let last_change = || self.trails_of(goal).filter_map(|(_, trail)| Some(trail.missions.last()?.until)).max();
+            for (ask, blocks) in self.asks_of_goal(goal, counts, fleet) {
+                let since = if matches!(ask, Ask::Plan { .. }) { first_proposed() } else { last_change() };
+                let (title, since) = (goal.title.clone(), since.unwrap_or(goal.created_at));
+                items.push(InboxItem { subject: goal.id.into(), goal: goal.id, title, since, blocks, ask });
+            }
+        }
+        let mut ask = |task: &Task, ask: Ask| {
+            let blocks = if matches!(ask, Ask::Rule { .. }) { 0 } else { task.chain + 1 };
+            let title = task.spec.title.clone();
+            items.push(InboxItem { subject: task.id.into(), goal: task.goal, title, since: task.since, blocks, ask });
+        };
+        for task in self.tasks_in(StateName::NeedsYou) {
+            task.state
+                .need()
+                .filter(|need| need.cause != Cause::Locks)
+                .into_iter()
+                .for_each(|need| ask(task, Ask::Need { need: need.clone() }));
+        }
+        for task in self.tasks_in(StateName::InReview).filter(|task| task.trail.lease.is_none()) {
+            match self.hurdle_of_task(task) {
+                Some(Hurdle::Acceptance) => ask(task, Ask::Accept),
+                Some(hurdle) if self.lacks_judge(task.id.into(), hurdle, fleet) => {
+                    let unknown_producer = task.trail.producers().any(|mission| mission.model.is_none());
+                    ask(task, Ask::NoReviewer { hurdle, unknown_producer });
+                }
+                _ => {}
+            }
+        }
+        for ended in self.tasks_in(StateName::Rejected).chain(self.tasks_in(StateName::Cancelled)) {
+            for task in self.dependents(ended.id).filter(|task| task.state == State::Approved) {
+                ask(task, Ask::BrokenDependency { dependency: ended.id, state: ended.state.name() });
+            }
+        }
+        for task in self.index.flagged.iter().map(|id| &self.tasks[id]).filter(|task| self.goals[&task.goal].is_open())
+        {
+            task.flags.iter().for_each(|flag| ask(task, Ask::Flag { flag: flag.clone() }));
+        }
+        for rule in self.rules.values().filter(|rule| !rule.accepted) {
+            rule.from
+                .and_then(|id| self.tasks.get(&id))
+                .into_iter()
+                .for_each(|task| ask(task, Ask::Rule { rule: (**rule).clone() }));
+        }
+        items.sort_by_key(|item| (Reverse(item.blocks), item.since));
+        items
+    }
+
+    fn asks_of_goal(&self, goal: &Goal, counts: Counts, fleet: &[Capacity]) -> Vec<(Ask, u32)> {
+        let mut asks = Vec::new();
+        if counts.proposed > 0 {
+            asks.push((Ask::Plan { proposed: counts.proposed }, counts.proposed));
+        }
+        if goal.paused == Some(Pause::Budget) {
+            asks.push((Ask::Budget, counts.open()));
+        }
+        if let Some(need) = &goal.need {
+            asks.push((Ask::Need { need: need.clone() }, counts.open().max(1)));
+        } else if goal.running && counts.open() == 0 && counts.done > 0 && goal.trail.lease.is_none() {
+            match self.hurdle_of_goal(goal) {
+                Some(_) if self.step_of_goal(goal).is_none() => asks.push((Ask::Findings, 1)),
+                Some(hurdle) if self.lacks_judge(goal.id.into(), hurdle, fleet) => {
+                    asks.push((Ask::NoReviewer { hurdle, unknown_producer: false }, 1));
+                }
+                None if self.may_merge(goal).is_ok() && goal.is_undelivered() => asks.push((Ask::Merge, 1)),
+                _ => {}
+            }
+        }
+        asks
+    }
+
+    fn lacks_judge(&self, subject: Subject, hurdle: Hurdle, fleet: &[Capacity]) -> bool {
+        let Some((step, role)) = hurdle.step().and_then(|step| Some((step, step.role()?))) else { return false };
+        let worker = Actor::new(Rights::Worker, "", "");
+        !fleet.iter().any(|capacity| {
+            capacity.roles.contains(&role) && self.model_for(subject, step, &worker, capacity).is_some()
+        })
+    }
+}
+
+impl Goal {
+    /// No delivery is under way, and none holds its present head.
+    fn is_undelivered(&self) -> bool {
+        match self.delivery {
+            Some(Delivery::Published { .. }) => {
+                self.delivered_head.as_ref() != self.branch.as_ref().map(|branch| &branch.head)
+            }
+            _ => self.delivery.is_none(),
+        }
+    }
+}

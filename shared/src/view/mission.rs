@@ -1,0 +1,213 @@
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::task::{answers, latest};
+use super::{Closeout, ProposalVerdict, Shipped, TaskView};
+use crate::*;
+
+/// How many earlier tasks a planner is shown.
+const PRECEDENTS: usize = 8;
+
+/// All that a mission is given, besides the briefing and its dependencies' documents. It does not grow with the goal
+/// for a step on one task.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct MissionView {
+    pub lease: LeaseId,
+    pub step: Step,
+    pub subject: Subject,
+    /// Canonical.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub model: Option<String>,
+    pub goal: GoalId,
+    pub goal_title: Text,
+    pub brief: Brief,
+    pub policy: Policy,
+    /// The goal's branch now.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub branch: Option<Branch>,
+    pub settings: Arc<Settings>,
+    /// With its open findings, its latest notes and a person's answers.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub task: Option<TaskView>,
+    /// The task's saved or finished work.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub work: Option<Work>,
+    /// What a producer's worktree should contain, in order: see [`Canvas::start_from`].
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub start_from: Vec<String>,
+    /// The moves of the branch that a revert takes back, oldest first.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub merges: Vec<Merge>,
+    /// The commands to run, for the steps that check. A waiver leaves none.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub checks: Vec<Text>,
+    /// The subject's latest receipts, with their output.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub receipts: Vec<Receipt>,
+    /// Why the latest attempts ended without finishing.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub setbacks: Vec<Text>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub dependencies: Vec<Shipped>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub memory: Vec<Memory>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub rules: Vec<Arc<Rule>>,
+    /// For a planner, the goal's unfinished, rejected and cancelled tasks. For a plan's judge, the proposed ones.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub plan: Vec<TaskView>,
+    /// For a planner, the goal's done tasks.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub done: Vec<ProposalVerdict>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub precedents: Vec<Precedent>,
+    /// For a step on a goal, its open findings. For one on a task, those that a person waived, not to be raised again.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub findings: Vec<Finding>,
+    /// A person's answers about the goal itself.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub answers: Vec<Decision>,
+    /// For the auditor and the orchestrator, the goal's record so far.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub closeout: Option<Closeout>,
+}
+
+/// An earlier task like this goal: what it cost and what went wrong.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Precedent {
+    pub id: TaskId,
+    pub title: Text,
+    pub difficulty: Difficulty,
+    pub state: StateName,
+    pub attempts: usize,
+    pub cost: Cost,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub setbacks: Vec<Text>,
+}
+
+fn setbacks(trail: &Trail) -> Vec<Text> {
+    let unfinished =
+        trail.missions.iter().filter(|mission| mission.ending != Ending::Finished && !mission.reason.is_empty());
+    latest(&unfinished.map(|mission| mission.reason.excerpt(2_000)).collect::<Vec<_>>()).to_vec()
+}
+
+impl Canvas {
+    pub fn mission_view(&self, lease: &Lease) -> Result<MissionView, Refusal> {
+        let Grant { id, subject, step, model, .. } = lease.grant.clone();
+        let (goal, trail) = (self.goal_of(subject)?, self.trail(subject)?);
+        let everywhere = [LockPath::from("**".to_owned())];
+        let mut view = MissionView {
+            lease: id,
+            step,
+            subject,
+            model,
+            goal: goal.id,
+            goal_title: goal.title.clone(),
+            brief: goal.brief.clone(),
+            policy: goal.policy.clone(),
+            branch: goal.branch.clone(),
+            settings: self.settings.clone(),
+            task: None,
+            work: None,
+            start_from: Vec::new(),
+            merges: Vec::new(),
+            checks: Vec::new(),
+            receipts: latest(&trail.receipts).to_vec(),
+            setbacks: setbacks(trail),
+            dependencies: Vec::new(),
+            memory: Vec::new(),
+            rules: self.rules_for(&everywhere),
+            plan: Vec::new(),
+            done: Vec::new(),
+            precedents: Vec::new(),
+            findings: Vec::new(),
+            answers: Vec::new(),
+            closeout: None,
+        };
+        match subject {
+            Subject::Task(id) => self.add_task(&mut view, self.task(id)?),
+            Subject::Goal(_) => self.add_goal(&mut view, goal),
+        }
+        Ok(view)
+    }
+
+    fn add_task(&self, view: &mut MissionView, task: &Task) {
+        let changed = task.work.iter().flat_map(|work| &work.files).cloned().map(LockPath::from);
+        let mut files: Vec<LockPath> = task.locks().cloned().chain(changed).collect();
+        view.memory =
+            self.memory_for(&files, Some(&format!("{} {} {}", task.spec.title, task.spec.done_when, task.spec.body)));
+        if files.is_empty() {
+            files.push("**".to_owned().into());
+        }
+        view.rules = self.rules_for(&files);
+        view.task = Some(self.task_view(task));
+        view.work = task.work.as_deref().cloned();
+        view.start_from = self.start_from(task);
+        view.checks = self.checks_of(task);
+        view.findings =
+            task.trail.findings.iter().filter(|finding| finding.status == FindingStatus::Waived).cloned().collect();
+        let dependencies = task.spec.depends_on.iter().filter_map(|id| self.tasks.get(id));
+        view.dependencies = dependencies.map(|task| Shipped::of(task, 2_000)).collect();
+        if view.step == Step::Revert {
+            view.merges = task.merges.rsplit(|merge| merge.work.is_none()).next().unwrap_or_default().to_vec();
+            let waived = task.trail.cleared.contains(&Hurdle::GreenChecks);
+            view.checks = self.settings.check.iter().filter(|_| !waived).cloned().collect();
+        }
+    }
+
+    fn add_goal(&self, view: &mut MissionView, goal: &Goal) {
+        view.findings = goal.trail.open_findings().cloned().collect();
+        view.answers = answers(&goal.trail);
+        let tasks = || self.tasks_of(goal.id);
+        match view.step {
+            Step::Plan => {
+                view.plan = tasks().filter(|task| task.state != State::Done).map(|task| self.task_view(task)).collect();
+                view.done =
+                    tasks().filter(|task| task.state == State::Done).map(|task| ProposalVerdict::of(task)).collect();
+                view.memory = self.memory_for(&[], None);
+                view.precedents = self.precedents(goal);
+            }
+            Step::JudgePlan => {
+                view.plan =
+                    tasks().filter(|task| task.state == State::Proposed).map(|task| self.task_view(task)).collect();
+            }
+            Step::Deliver if goal.trail.cleared.contains(&Hurdle::GreenChecks) => {}
+            Step::Deliver => {
+                let by_path = self.settings.path_checks.iter().map(|check| check.command.clone());
+                view.checks = self.settings.check.clone().map_or_else(|| by_path.collect(), |check| vec![check]);
+            }
+            _ => view.closeout = Some(self.closeout(goal)),
+        }
+    }
+
+    /// The recently finished tasks whose titles share the most words with the brief.
+    fn precedents(&self, goal: &Goal) -> Vec<Precedent> {
+        let brief = format!("{} {} {}", goal.title, goal.brief.intent, goal.brief.outcome).to_lowercase();
+        let likeness = |task: &Task| {
+            let title = task.spec.title.to_lowercase();
+            title.split(|c: char| !c.is_alphanumeric()).filter(|word| word.len() > 3 && brief.contains(word)).count()
+        };
+        let earlier =
+            self.recently_finished().take(2_000).filter(|task| task.goal != goal.id && !task.trail.missions.is_empty());
+        let mut similar: Vec<_> =
+            earlier.map(|task| (likeness(task), task)).filter(|(likeness, _)| *likeness > 0).collect();
+        similar.sort_by_key(|(likeness, _)| std::cmp::Reverse(*likeness));
+        let precedent = |(_, task): (usize, &Arc<Task>)| Precedent {
+            id: task.id,
+            title: task.spec.title.clone(),
+            difficulty: task.routing.difficulty,
+            state: task.state.name(),
+            attempts: task.trail.missions.iter().filter(|mission| mission.step == Step::Produce).count(),
+            cost: task.trail.cost(),
+            setbacks: setbacks(&task.trail)
+                .iter()
+                .chain(task.trail.findings.iter().map(|finding| &finding.objection.text))
+                .take(3)
+                .map(|text| text.excerpt(200))
+                .collect(),
+        };
+        similar.into_iter().take(PRECEDENTS).map(precedent).collect()
+    }
+}

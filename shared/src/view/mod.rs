@@ -1,0 +1,23 @@
+//! What people and agents are shown. Each view is a pure function of a [`Canvas`](crate::Canvas).
+
+mod canvas;
+mod closeout;
+mod closeout_markdown;
+mod context;
+mod digest;
+mod forecast;
+mod goal;
+mod inbox;
+mod mission;
+mod sentence;
+mod task;
+
+pub use canvas::*;
+pub use closeout::*;
+pub use context::*;
+pub use digest::*;
+pub use forecast::*;
+pub use goal::*;
+pub use inbox::*;
+pub use mission::*;
+pub use task::*;

@@ -1,0 +1,157 @@
+//! Events and receipts in words, for the log, the Record screen and the closeout.
+
+use std::fmt;
+
+use crate::text::listed;
+use crate::*;
+
+fn short(commit: &str) -> &str {
+    commit.get(..8).unwrap_or(commit)
+}
+
+fn words(value: &impl serde::Serialize) -> String {
+    json_name(value).replace('_', " ")
+}
+
+fn because(reason: &Text) -> String {
+    if reason.is_blank() { String::new() } else { format!(": {}", reason.excerpt(300)) }
+}
+
+impl fmt::Display for Fact {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Commit(facts) if !facts.exists => {
+                write!(f, "commit {} is not in the repository", short(&facts.commit))
+            }
+            Self::Commit(facts) => {
+                let names = if facts.names_task { "names the task" } else { "does not name the task" };
+                write!(f, "commit {} exists, {names} and ", short(&facts.commit))?;
+                match facts.outside.is_empty() {
+                    true => f.write_str("stays inside its files"),
+                    false => write!(f, "also changes {}", listed(&facts.outside)),
+                }
+            }
+            Self::Check(run) | Self::Setup(run) | Self::Evidence(run) => {
+                let ending = match run.exit_code {
+                    Some(0) if run.flaky => "passed on a second run (flaky)".to_owned(),
+                    Some(0) => "passed".to_owned(),
+                    Some(code) => format!("failed with exit code {code}"),
+                    None => "was stopped".to_owned(),
+                };
+                write!(f, "\"{}\" {ending} on {}", run.command.excerpt(200), short(&run.commit))
+            }
+            Self::Merged { commit, branch } => write!(f, "commit {} is in {branch}", short(commit)),
+        }
+    }
+}
+
+impl fmt::Display for Receipt {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}: {}", self.id, self.fact)
+    }
+}
+
+impl Event {
+    /// What its actor did, to follow their name: "approved TDM-7 (human gate)".
+    pub fn sentence(&self) -> String {
+        use Event::*;
+        match self {
+            CanvasCreated { name, .. } => format!("created the canvas {name}"),
+            CanvasRenamed { name } => format!("renamed the canvas to {name}"),
+            CanvasBound { repository } => {
+                format!("bound the canvas to {}", repository.as_deref().unwrap_or("no repository"))
+            }
+            SettingsChanged { key, .. } => format!("changed the setting {key}"),
+            Restored { .. } => "restored the canvas from a copy".to_owned(),
+            Redacted { texts } => format!("blanked stored text ({} in all)", texts.len()),
+            AccessChanged { name, rights, granted: true, .. } => format!("gave {name} {} access", words(rights)),
+            AccessChanged { name, .. } => format!("revoked the access of {name}"),
+            AgentConnected { connection, .. } => format!(
+                "connected{}",
+                connection.model.as_ref().map(|model| format!(" with {model}")).unwrap_or_default()
+            ),
+            Remembered { key, .. } => format!("wrote the memory {key}"),
+            Forgotten { key } => format!("removed the memory {key}"),
+            DocumentEdited { name, .. } => format!("edited {name}"),
+            DocumentConfirmed { name } => format!("said that {name} is still true"),
+            RuleWritten { rule } => {
+                format!("{} a rule{}", if rule.accepted { "accepted" } else { "suggested" }, because(&rule.text))
+            }
+            RuleDropped { rule } => format!("dropped {rule}"),
+            GoalCreated { goal, title, .. } => format!("created {goal}{}", because(title)),
+            GoalAmended { goal, brief, .. } => {
+                format!("changed the {} of {goal}", if brief.is_some() { "brief" } else { "title" })
+            }
+            PolicySet { goal, policy } => format!("set the policy of {goal} ({} gate)", words(&policy.gate)),
+            GoalRun { goal } => format!("handed {goal} to the workers"),
+            GoalPaused { goal, why: Pause::Budget } => format!("reached the budget of {goal}, which paused it"),
+            GoalPaused { goal, .. } => format!("paused {goal}"),
+            GoalResumed { goal } => format!("resumed {goal}"),
+            GoalStalled { goal, need } => format!("left {goal} for a person{}", because(&need.detail)),
+            GoalRetried { goal } => format!("let {goal} go on"),
+            GoalFinished { goal } => format!("finished the last task of {goal}"),
+            GoalEnded { goal, state } => format!("{} {goal}", words(state)),
+            PlanWanted { goal } => format!("asked for a plan for {goal}"),
+            PlanAnswered { goal } => format!("finished planning {goal}"),
+            PlanProposed { goal, tasks } => format!("added {} to {goal}", listed(tasks)),
+            BranchStarted { goal, base, commit } => {
+                format!("started {} from {base} at {}", goal.branch(), short(commit))
+            }
+            DeliveryMoved { goal, delivery } => match delivery {
+                None => format!("stopped the delivery of {goal}"),
+                Some(Delivery::Requested) => format!("asked for {goal} to be delivered"),
+                Some(Delivery::Prepared { commit, .. }) => format!("prepared {goal} for delivery as {}", short(commit)),
+                Some(Delivery::Published { .. }) => format!("pushed {}", goal.branch()),
+                Some(Delivery::Landed { commit }) => format!("found {goal} in its base as {}", short(commit)),
+            },
+            PullRequestSeen { goal, pull_request } => {
+                format!("saw a change on pull request {} of {goal}", pull_request.number)
+            }
+            SpecSeen { goal, path, .. } => format!("read {path} for {goal}"),
+            CloseoutWritten { goal, .. } => format!("wrote the closeout of {goal}"),
+            TaskProposed { task, spec, .. } => format!("proposed {task}{}", because(&spec.title)),
+            Approved { task, rule: Some(rule), .. } => format!("had {task} approved by the rule {rule}"),
+            Approved { task, gate, .. } => format!("approved {task} ({} gate)", words(gate)),
+            Rejected { task, reason, .. } => format!("rejected {task}{}", because(reason)),
+            Amended { task, reason, .. } => format!("amended {task}{}", because(reason)),
+            Rerouted { task, routing } => format!(
+                "set {task} to priority {}, for {}",
+                routing.priority,
+                routing.assignee.as_deref().unwrap_or("anyone")
+            ),
+            Moved { task, to: State::NeedsYou { need, .. } } => {
+                format!("left {task} for a person{}", because(&need.detail))
+            }
+            Moved { task, to } => format!("moved {task} to {}", words(&to.name())),
+            Locked { task, files } => format!("locked {} for {task}", listed(files)),
+            LocksWanted { task, files } => format!("could not lock {} for {task}", listed(files)),
+            WorkSaved { task, work } => format!("saved work on {task} as {}", short(&work.commit)),
+            Completed { task, claim } => format!("completed {task}{}", because(&claim.result)),
+            FixWanted { task } => format!("returned {task} for a fix"),
+            Integrated { task, to, .. } => format!("moved the branch to {} for {task}", short(to)),
+            Flagged { task, flag } => format!("flagged {task}: {}", words(&flag.kind)),
+            Claimed { lease } if lease.step == Step::Produce => format!("claimed {}", lease.subject),
+            Claimed { lease } => format!("took the {} step of {}", words(&lease.step), lease.subject),
+            ChangeSeen { .. } => "was told of an amendment".to_owned(),
+            ReportStaged { .. } => "handed in a report".to_owned(),
+            LeaseEnded { subject, ending, reason, .. } => {
+                format!("ended the lease on {subject} ({}){}", words(ending), because(reason))
+            }
+            Noted { subject, text, .. } => format!("noted on {subject}{}", because(text)),
+            Receipted { subject, receipt, fact, .. } => format!("got {receipt} for {subject}: {fact}"),
+            Reviewed { subject, judgement } => {
+                format!("judged {subject} ({}){}", words(&judgement.verdict), because(&judgement.summary))
+            }
+            FindingRaised { subject, finding } => {
+                format!("raised {} on {subject}{}", finding.id, because(&finding.objection.text))
+            }
+            FindingMoved { finding, status, .. } => format!("marked {finding} as {}", words(status)),
+            Cleared { subject, hurdle } => format!("cleared the {} of {subject}", words(hurdle)),
+            Decided { subject, decision, reason, .. } => {
+                format!("ruled on {subject} ({}){}", words(decision), because(reason))
+            }
+            ResidualLeft { subject, text, .. } => format!("left a residual on {subject}{}", because(text)),
+            ResidualTaken { residual, task, .. } => format!("made {task} of {residual}"),
+        }
+    }
+}

@@ -1,0 +1,234 @@
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::*;
+
+/// How many of the latest notes, receipts and reasons a short view has.
+const LATEST: usize = 5;
+
+/// A task, as the tools, the CLI and the board show it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct TaskView {
+    pub id: TaskId,
+    pub goal: GoalId,
+    #[serde(flatten)]
+    pub spec: Spec,
+    pub state: StateName,
+    pub revision: String,
+    #[serde(flatten)]
+    pub routing: Routing,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub waiting_on: Vec<Waiting>,
+    pub proposed_by: Arc<str>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub approved_by: Option<Arc<str>>,
+    /// The gate that let it in or, until then, its goal's.
+    pub gate: Gate,
+    /// The person's rule that matched, under the `policy` gate.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub gate_rule: Option<String>,
+    /// Who holds it, or last did the work.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub claimed_by: Option<Arc<str>>,
+    /// The open lease, of any step.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub hold: Option<Hold>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub extra_files: Vec<LockPath>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub need: Option<Need>,
+    /// What it waits to pass, while in review.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub hurdle: Option<Hurdle>,
+    /// `result`, `commit`, `pr` and `document` are the producer's claims. `receipts` are what Tandem observed.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub result: Text,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub commit: Option<String>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub pr: Option<Text>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub document: Option<String>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub receipts: Vec<Receipt>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub notes: Vec<Note>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub review: Option<Verdict>,
+    /// What a person answered or sent it back for.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub answers: Vec<Decision>,
+    /// The open ones.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub findings: Vec<Finding>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub flags: Vec<Flag>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub weakened_tests: Vec<String>,
+    /// What a person saw before it was proposed again.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub previous: Option<Box<Spec>>,
+    /// Rounds of fixes so far.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub fixes: u8,
+    /// Its work is on the goal's branch.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub merged: bool,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub imported: bool,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub cost: Cost,
+    /// When it entered its state.
+    pub since: Timestamp,
+    /// For a ruling's `shown`.
+    pub digest: String,
+    /// The whole trail, in [`Canvas::task_detail`] only.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub history: Option<Box<Trail>>,
+}
+
+/// Who is at work on a task or a goal.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Hold {
+    pub step: Step,
+    pub by: Arc<str>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub model: Option<String>,
+    pub since: Timestamp,
+    /// A worker's lease, which names its log. An agent's own lease is not shown to others.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub mission: Option<LeaseId>,
+}
+
+impl From<&Lease> for Hold {
+    fn from(lease: &Lease) -> Self {
+        let Grant { id, step, model, worker, .. } = &lease.grant;
+        Self {
+            step: *step,
+            by: lease.holder.name.clone(),
+            model: model.clone(),
+            since: lease.since,
+            mission: worker.as_ref().map(|_| *id),
+        }
+    }
+}
+
+/// A column of a goal's lane.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Column {
+    Waiting,
+    ToDo,
+    InProgress,
+    InReview,
+    Done,
+}
+
+impl TaskView {
+    /// Proposed, rejected and cancelled tasks are in none.
+    pub fn column(&self) -> Option<Column> {
+        match self.state {
+            StateName::Approved if self.waiting_on.is_empty() => Some(Column::ToDo),
+            StateName::Approved | StateName::NeedsYou => Some(Column::Waiting),
+            StateName::Claimed => Some(Column::InProgress),
+            StateName::InReview | StateName::Merging => Some(Column::InReview),
+            StateName::Done => Some(Column::Done),
+            StateName::Proposed | StateName::Rejected | StateName::Cancelled => None,
+        }
+    }
+}
+
+impl Receipt {
+    /// Without the output or the file list, which can be long.
+    pub fn brief(&self) -> Self {
+        let mut receipt = self.clone();
+        match &mut receipt.fact {
+            Fact::Check(run) | Fact::Setup(run) | Fact::Evidence(run) => run.output = Text::default(),
+            Fact::Commit(facts) => {
+                facts.files.clear();
+                facts.outside.truncate(10);
+            }
+            Fact::Merged { .. } => {}
+        }
+        receipt
+    }
+}
+
+pub(super) fn latest<T>(items: &[T]) -> &[T] {
+    &items[items.len().saturating_sub(LATEST)..]
+}
+
+/// What a person answered, or sent work back for.
+pub(super) fn answers(trail: &Trail) -> Vec<Decision> {
+    use DecisionKind::*;
+    let mut answers: Vec<Decision> = Vec::new();
+    let mut last = None;
+    for decision in &trail.decisions {
+        if decision.kind == Undone && last == Some(SentBack) {
+            answers.pop();
+        } else if matches!(decision.kind, Answered | SentBack | Upheld) && !decision.reason.is_empty() {
+            answers.push(decision.clone());
+        }
+        last = Some(decision.kind);
+    }
+    latest(&answers).to_vec()
+}
+
+impl Canvas {
+    /// A task with its latest notes and receipts.
+    pub fn task_view(&self, task: &Task) -> TaskView {
+        let (trail, state) = (&task.trail, task.state.name());
+        let lease = self.lease_on(task.id);
+        let producer = lease.filter(|lease| lease.grant.step == Step::Produce).map(|lease| &lease.holder);
+        let finisher = trail.producers().last().filter(|_| task.claim.is_some() && state != StateName::Approved);
+        let claim = task.claim.clone().unwrap_or_default();
+        TaskView {
+            id: task.id,
+            goal: task.goal,
+            spec: task.spec.clone(),
+            state,
+            revision: task.revision.clone(),
+            routing: task.routing.clone(),
+            waiting_on: if state == StateName::Approved {
+                self.waiting_on(task).take(20).collect()
+            } else {
+                Vec::new()
+            },
+            proposed_by: task.proposed_by.name.clone(),
+            approved_by: task.approval.as_ref().map(|approval| approval.by.name.clone()),
+            gate: task.approval.as_ref().map_or(self.goals[&task.goal].policy.gate, |approval| approval.gate),
+            gate_rule: task.approval.as_ref().and_then(|approval| approval.rule.clone()),
+            claimed_by: producer.or(finisher.map(|mission| &mission.holder)).map(|holder| holder.name.clone()),
+            hold: lease.map(|lease| Hold::from(&**lease)),
+            extra_files: task.extra_files.clone(),
+            need: task.state.need().cloned(),
+            hurdle: if state == StateName::InReview { self.hurdle_of_task(task) } else { None },
+            result: claim.result,
+            commit: claim.commit,
+            pr: claim.pr,
+            document: claim.document,
+            receipts: latest(&trail.receipts).iter().map(Receipt::brief).collect(),
+            notes: latest(&trail.notes).to_vec(),
+            review: task.verdict.clone(),
+            answers: answers(trail),
+            findings: trail.open_findings().cloned().collect(),
+            flags: task.flags.clone(),
+            weakened_tests: task.latest_work().map(|work| work.weakened_tests.clone()).unwrap_or_default(),
+            previous: task.previous.clone().filter(|_| state == StateName::Proposed),
+            fixes: trail.attempts.rounds,
+            merged: task.merges.last().is_some_and(|merge| merge.work.is_some()),
+            imported: task.source.is_some(),
+            cost: trail.cost(),
+            since: task.since,
+            digest: task.digest(),
+            history: None,
+        }
+    }
+
+    /// A task with all its history.
+    pub fn task_detail(&self, task: &Task) -> TaskView {
+        TaskView { history: Some(Box::new(Trail { lease: None, ..task.trail.clone() })), ..self.task_view(task) }
+    }
+}
