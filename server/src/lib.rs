@@ -1,4 +1,50 @@
-//! The Tandem server.
+//! Tandem's server: the record, and every way to reach it. It never calls a model.
+//!
+//! A request passes [`access`], reaches a handler of the [`routing`] table, and sends a command to the [`engine`],
+//! which commits it to the [`store`] before anyone sees it. [`modules`] lists what is plugged into that path.
 
+pub mod access;
+mod app;
+mod assets;
 pub mod awake;
+mod config;
+pub mod engine;
+mod error;
 pub mod git;
+mod home;
+mod listener;
+pub mod modules;
+mod parts;
+mod receipts;
+mod redact;
+mod routes;
+pub mod routing;
+mod search;
+mod serve;
+pub mod store;
+pub mod tools;
+
+pub use app::App;
+pub use assets::missing_board;
+pub use config::Config;
+pub use error::{ApiError, ApiResult};
+pub use home::{Home, HomeToken};
+pub use routing::openapi;
+pub use serve::{Options, Server, StartError, listen, serve};
+
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+pub fn now() -> shared::Timestamp {
+    shared::Timestamp(jiff::Timestamp::now().as_millisecond())
+}
+
+pub fn random<const N: usize>() -> [u8; N] {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes).expect("the operating system supplies randomness");
+    bytes
+}
+
+/// Locks a mutex whose data stays valid at every step, so a panic elsewhere is no reason to stop.
+pub(crate) fn locked<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -5,6 +5,7 @@
 //! [`Canvas`]. [`record`] says how events are stored, and [`view`] is what people and agents are shown.
 
 mod actor;
+pub mod api;
 mod apply;
 mod command;
 mod decide;

@@ -1,0 +1,58 @@
+//! Single-use codes that are traded for a credential: `tandem open`, pairing and invites.
+
+use shared::api::{IssuedCredential, SignIn, SignInLink, Terms};
+use shared::{Actor, Code, Refusal};
+
+use super::hash;
+use crate::{ApiResult, App, now, store};
+
+/// Makes a link to `page` that gives a credential on these terms. A blank name is left for the newcomer to choose.
+/// The code travels in the fragment, which browsers send to no server.
+pub async fn link(app: &App, page: &str, terms: Terms, seconds: i64) -> ApiResult<SignInLink> {
+    let code = hex::encode(crate::random::<16>());
+    let (stored, expires_at) = (hash(&code), now().plus_seconds(seconds));
+    app.store.write(move |db| store::credentials::insert_code(db, &stored, &terms, expires_at)).await?;
+    Ok(SignInLink { url: format!("{page}#code={code}"), code, expires_at })
+}
+
+/// What a code would give, without using it up.
+pub async fn peek(app: &App, code: &str) -> ApiResult<Terms> {
+    let stored = hash(code.trim());
+    let problem = match app.store.read(move |db| store::credentials::code(db, &stored)).await? {
+        None => "is not one of this server's",
+        Some(code) if code.used => USED,
+        Some(code) if code.expires_at <= now() => "has expired",
+        Some(code) => return Ok(code.terms),
+    };
+    Err(refuse(problem).into())
+}
+
+const USED: &str = "was already used, and works only once";
+
+fn refuse(problem: &str) -> Refusal {
+    Refusal::new(Code::Unauthorized, format!("This link {problem}. Ask for a new one, or run `tandem open` again."))
+}
+
+/// Uses a code up. A bad name leaves it unused.
+pub async fn redeem(app: &App, sign_in: SignIn) -> ApiResult<IssuedCredential> {
+    let mut terms = peek(app, &sign_in.code).await?;
+    if terms.name.is_empty() {
+        terms.name = sign_in.name.as_deref().unwrap_or("guest").trim().to_owned();
+    }
+    terms.device = sign_in.device.or(terms.device);
+    let issued = app.credentials.mint(terms)?;
+    let (code, token, credential) = (hash(sign_in.code.trim()), hash(&issued.token), issued.credential.clone());
+    app.store
+        .write(move |db| {
+            if !store::credentials::use_code(db, &code)? {
+                return Err(refuse(USED).into());
+            }
+            store::credentials::insert(db, &token, &credential)
+        })
+        .await?;
+    app.credentials.admit(&issued);
+    let credential = &issued.credential;
+    let newcomer = Actor::new(credential.terms.rights, &credential.id, &credential.terms.name);
+    super::credentials::record(app, &newcomer, credential, true).await;
+    Ok(issued)
+}

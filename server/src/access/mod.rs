@@ -1,0 +1,28 @@
+//! The one layer before every route: Host, then Origin, then a credential, also from loopback.
+
+mod addresses;
+mod allow;
+mod caller;
+pub mod codes;
+mod credentials;
+mod layer;
+mod throttle;
+
+pub use addresses::Addresses;
+pub use allow::Allow;
+pub use caller::Caller;
+pub use credentials::{Credentials, issue, revoke};
+pub(crate) use layer::{admit, guard, unrouted, wrong_method};
+use sha2::{Digest, Sha256};
+pub(crate) use throttle::{Failures, take_turn};
+
+/// What is stored of a token or a code. Both are random, so a fast hash is enough.
+pub(crate) type TokenHash = [u8; 32];
+
+pub(crate) fn new_token() -> String {
+    format!("tdm_{}", hex::encode(crate::random::<32>()))
+}
+
+pub(crate) fn hash(token: &str) -> TokenHash {
+    Sha256::digest(token).into()
+}

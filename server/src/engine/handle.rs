@@ -1,0 +1,164 @@
+use std::sync::{Arc, Mutex, OnceLock, mpsc};
+use std::time::Duration;
+
+use rusqlite::Connection;
+use shared::api::{CanvasInfo, Damage};
+use shared::record::Hash;
+use shared::{Actor, Canvas, Command, Entry, Observation, Reply};
+use tokio::sync::{broadcast, oneshot, watch};
+
+use super::leases::Deadlines;
+use super::replay::Loaded;
+use super::writer::{Job, Pending};
+use crate::parts::Parts;
+use crate::store::{Store, requests};
+use crate::{ApiError, ApiResult};
+
+/// Commits that a listener may fall behind by before it is told that it lagged.
+const BACKLOG: usize = 256;
+
+pub(super) type Alongside = Box<dyn FnOnce(&Connection) -> ApiResult<()> + Send>;
+
+/// A command on its way to the writer.
+pub struct Order {
+    pub actor: Actor,
+    pub command: Command,
+    /// With an id that was used before, the first answer comes back and nothing is decided.
+    pub request: Option<String>,
+    /// Runs in the same transaction, if the command is accepted for the first time.
+    pub alongside: Option<Alongside>,
+}
+
+impl Order {
+    pub fn new(actor: Actor, command: Command) -> Self {
+        Self { actor, command, request: None, alongside: None }
+    }
+
+    pub fn alongside(self, work: impl FnOnce(&Connection) -> ApiResult<()> + Send + 'static) -> Self {
+        Self { alongside: Some(Box::new(work)), ..self }
+    }
+}
+
+/// An accepted command, now on disk.
+pub struct Answered {
+    pub reply: Reply,
+    /// The state right after it.
+    pub state: Arc<Canvas>,
+}
+
+/// The events of one commit.
+pub type Committed = Arc<[Entry]>;
+
+/// One canvas of the running server. Cloning is cheap.
+#[derive(Clone)]
+pub struct CanvasHandle(pub(super) Arc<Live>);
+
+pub(super) struct Live {
+    code: String,
+    jobs: mpsc::Sender<Job>,
+    parts: Parts,
+    pub state: watch::Sender<Arc<Canvas>>,
+    pub entries: broadcast::Sender<Committed>,
+    pub tip: Mutex<Tip>,
+    pub deadlines: Deadlines,
+    pub damage: OnceLock<Damage>,
+    /// The events that a snapshot stood in for at the start, and which nobody has checked yet.
+    pub unchecked: u64,
+}
+
+/// What only the writer needs to know of a record's end.
+#[derive(Clone, Copy)]
+pub(super) struct Tip {
+    pub hash: Hash,
+    pub snapshot_seq: u64,
+}
+
+impl CanvasHandle {
+    pub(super) fn new(code: &str, loaded: Loaded, jobs: mpsc::Sender<Job>, lease_term: Duration) -> Self {
+        let deadlines = Deadlines::new(lease_term);
+        deadlines.follow(&Canvas::default(), &loaded.canvas);
+        Self(Arc::new(Live {
+            code: code.to_owned(),
+            jobs,
+            parts: Parts::default(),
+            state: watch::Sender::new(Arc::new(loaded.canvas)),
+            entries: broadcast::Sender::new(BACKLOG),
+            tip: Mutex::new(Tip { hash: loaded.hash, snapshot_seq: loaded.snapshot_seq }),
+            deadlines,
+            damage: loaded.damage.map(OnceLock::from).unwrap_or_default(),
+            unchecked: loaded.snapshot_seq,
+        }))
+    }
+
+    pub fn code(&self) -> &str {
+        &self.0.code
+    }
+
+    /// The latest durable state.
+    pub fn state(&self) -> Arc<Canvas> {
+        self.0.state.borrow().clone()
+    }
+
+    /// Wakes after each commit. Clone the state out of it at once: a held borrow stops the writer.
+    pub fn watch(&self) -> watch::Receiver<Arc<Canvas>> {
+        self.0.state.subscribe()
+    }
+
+    /// How many reactors, boards and waiting calls follow it.
+    pub fn watchers(&self) -> usize {
+        self.0.state.receiver_count()
+    }
+
+    /// Every commit from now on, sent after its state is published.
+    pub fn entries(&self) -> broadcast::Receiver<Committed> {
+        self.0.entries.subscribe()
+    }
+
+    /// A module's own state for this canvas.
+    pub fn part<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
+        self.0.parts.get()
+    }
+
+    pub fn info(&self) -> CanvasInfo {
+        let state = self.state();
+        CanvasInfo {
+            code: self.code().to_owned(),
+            name: state.name.clone(),
+            repository: state.repository.as_deref().map(str::to_owned),
+            sample: state.sample,
+            seq: state.seq,
+            counts: state.counts(),
+            damage: self.0.damage.get().cloned(),
+        }
+    }
+
+    /// Decides and commits. Once sent it is carried out, even if nobody waits for the answer. What a caller sent goes
+    /// through [`App::submit`](crate::App::submit) instead.
+    pub async fn order(&self, order: Order) -> ApiResult<Answered> {
+        let (answer, answered) = oneshot::channel();
+        let pending = Pending { canvas: self.clone(), order, answer };
+        self.0.jobs.send(Job::Decide(Box::new(pending))).map_err(|_| ApiError::stopping())?;
+        answered.await.map_err(|_| ApiError::stopping())?
+    }
+
+    pub async fn send(&self, actor: Actor, command: Command) -> ApiResult<Answered> {
+        self.order(Order::new(actor, command)).await
+    }
+
+    /// Records what the server itself saw.
+    pub async fn observe(&self, observation: Observation) -> ApiResult<Answered> {
+        self.send(Actor::server(), Command::Observe(observation)).await
+    }
+
+    /// What a request was answered, if it has been carried out.
+    pub async fn first_answer(
+        &self,
+        store: &Store,
+        actor: &Actor,
+        request: Option<&str>,
+    ) -> ApiResult<Option<ApiResult<Answered>>> {
+        let Some(key) = request.map(|request| requests::Key::new(self.code(), actor, request)) else { return Ok(None) };
+        let answer = store.read(move |db| requests::answer(db, key)).await?;
+        Ok(answer.map(|answer| Ok(Answered { reply: answer?, state: self.state() })))
+    }
+}

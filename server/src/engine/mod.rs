@@ -1,0 +1,90 @@
+//! The one writer, and the canvases that it keeps.
+//!
+//! A command is decided on a copy of its canvas, committed with whatever else is waiting, and only then published.
+//! Readers never lock, never see what is not durable, and a failed commit has nothing to roll back.
+
+mod handle;
+mod leases;
+mod replay;
+mod writer;
+
+use std::sync::{Mutex, mpsc};
+use std::time::Duration;
+
+pub use handle::{Answered, CanvasHandle, Committed, Order};
+pub(crate) use leases::expire_leases;
+pub(crate) use replay::audit;
+pub use replay::verify;
+use shared::Refusal;
+use writer::Job;
+
+use crate::store::{self, Store};
+use crate::{ApiResult, locked};
+
+/// No `0`, `O`, `1` or `I`, since codes are read aloud and typed.
+const CODE_LETTERS: &[u8; 32] = b"23456789ABCDEFGHJKLMNPQRSTUVWXYZ";
+
+pub struct Engine {
+    store: Store,
+    jobs: mpsc::Sender<Job>,
+    lease_term: Duration,
+    canvases: Mutex<Vec<CanvasHandle>>,
+}
+
+impl Engine {
+    /// Loads every canvas, so it blocks.
+    pub(crate) fn start(store: Store, lease_term: Duration) -> ApiResult<Self> {
+        let engine = Self { jobs: writer::spawn(store.clone())?, store, lease_term, canvases: Mutex::default() };
+        for code in engine.store.read_blocking(store::events::canvases)? {
+            engine.load(&code)?;
+        }
+        Ok(engine)
+    }
+
+    /// Oldest first.
+    pub fn canvases(&self) -> Vec<CanvasHandle> {
+        locked(&self.canvases).clone()
+    }
+
+    pub fn canvas(&self, code: &str) -> ApiResult<CanvasHandle> {
+        let missing = "There is no canvas with that code. `tandem init` in a repository prints its code.";
+        let found = locked(&self.canvases).iter().find(|it| it.code().eq_ignore_ascii_case(code.trim())).cloned();
+        Ok(found.ok_or_else(|| Refusal::not_found(missing))?)
+    }
+
+    /// The canvas of the repository whose main checkout is at this path.
+    pub fn bound_to(&self, repository: &str) -> Option<CanvasHandle> {
+        self.canvases().into_iter().find(|canvas| canvas.state().repository.as_deref() == Some(repository))
+    }
+
+    pub(crate) async fn create(&self, first: Order) -> ApiResult<CanvasHandle> {
+        let code: String =
+            crate::random::<8>().map(|byte| char::from(CODE_LETTERS[usize::from(byte % 32)])).iter().collect();
+        let canvas = CanvasHandle::new(&code, replay::Loaded::default(), self.jobs.clone(), self.lease_term);
+        canvas.order(first).await?;
+        locked(&self.canvases).push(canvas.clone());
+        Ok(canvas)
+    }
+
+    pub(crate) fn load(&self, code: &str) -> ApiResult<CanvasHandle> {
+        let loaded = replay::load(&self.store, code)?;
+        if let Some(damage) = &loaded.damage {
+            tracing::error!(
+                "canvas {code} is damaged at event {}: {}. It is now read-only.",
+                damage.seq,
+                damage.problem
+            );
+        }
+        let canvas = CanvasHandle::new(code, loaded, self.jobs.clone(), self.lease_term);
+        locked(&self.canvases).push(canvas.clone());
+        Ok(canvas)
+    }
+
+    /// Commits what is queued, saves snapshots and closes the database.
+    pub(crate) async fn stop(&self) {
+        let (done, stopped) = tokio::sync::oneshot::channel();
+        if self.jobs.send(Job::Stop(self.canvases(), done)).is_ok() {
+            let _ = stopped.await;
+        }
+    }
+}

@@ -1,0 +1,97 @@
+use axum::Json;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use rusqlite::ErrorCode;
+use shared::{Code, Refusal};
+
+pub type ApiResult<T> = Result<T, ApiError>;
+
+/// A refusal on its way to a caller. A failure of the server's own becomes `unavailable`, and is logged.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[error(transparent)]
+pub struct ApiError(#[from] pub Refusal);
+
+const DISK_FULL: &str = "The server's disk is full, so nothing was stored. Free some space there, then try again.";
+
+impl ApiError {
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        Self(Refusal::new(code, message))
+    }
+
+    pub fn internal(error: impl std::fmt::Display) -> Self {
+        tracing::error!("{error:#}");
+        Self::new(Code::Unavailable, format!("The server could not do this: {error:#}. Try again, or read its log."))
+    }
+
+    pub fn stopping() -> Self {
+        Self::new(Code::Unavailable, "The server is stopping. Try again in a moment.")
+    }
+
+    pub fn status(&self) -> StatusCode {
+        match self.0.error {
+            Code::Invalid => StatusCode::BAD_REQUEST,
+            Code::NotFound => StatusCode::NOT_FOUND,
+            Code::Unauthorized => StatusCode::UNAUTHORIZED,
+            Code::Forbidden => StatusCode::FORBIDDEN,
+            Code::LeaseLost | Code::TaskChanged | Code::FilesLocked | Code::Conflict => StatusCode::CONFLICT,
+            Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+            Code::RateLimited => StatusCode::TOO_MANY_REQUESTS,
+            Code::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+        }
+    }
+}
+
+impl IntoResponse for ApiError {
+    fn into_response(self) -> Response {
+        let hint = match self.0.error {
+            Code::Unauthorized => Some([(header::WWW_AUTHENTICATE, "Bearer realm=\"Tandem\"")]),
+            Code::RateLimited => Some([(header::RETRY_AFTER, "1")]),
+            _ => None,
+        };
+        (self.status(), hint, Json(self.0)).into_response()
+    }
+}
+
+impl From<rusqlite::Error> for ApiError {
+    fn from(error: rusqlite::Error) -> Self {
+        let message = match error.sqlite_error_code() {
+            Some(ErrorCode::DiskFull) => DISK_FULL,
+            Some(ErrorCode::SystemIoFailure) => {
+                "The server cannot write to its disk, which may be full. Free some space there, then try again."
+            }
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
+                "The database is damaged. Run `tandem verify`, and restore a backup into an empty home."
+            }
+            _ => return Self::internal(error),
+        };
+        tracing::error!("{error}");
+        Self::new(Code::Unavailable, message)
+    }
+}
+
+impl From<std::io::Error> for ApiError {
+    fn from(error: std::io::Error) -> Self {
+        match error.kind() {
+            std::io::ErrorKind::StorageFull => Self::new(Code::Unavailable, DISK_FULL),
+            _ => Self::internal(error),
+        }
+    }
+}
+
+impl From<serde_json::Error> for ApiError {
+    fn from(error: serde_json::Error) -> Self {
+        Self::internal(error)
+    }
+}
+
+impl From<tokio::task::JoinError> for ApiError {
+    fn from(error: tokio::task::JoinError) -> Self {
+        Self::internal(error)
+    }
+}
+
+impl From<anyhow::Error> for ApiError {
+    fn from(error: anyhow::Error) -> Self {
+        Self::internal(error)
+    }
+}

@@ -1,0 +1,49 @@
+//! Where each part of the server is plugged in.
+
+use shared::api::RedactionReport;
+use shared::{Actor, Capacity, Command};
+
+use crate::engine::CanvasHandle;
+use crate::routing::Route;
+use crate::{ApiResult, App};
+
+/// Every route. Access checks, the OpenAPI document and the access tests are all driven by this table.
+pub fn routes() -> Vec<Route> {
+    let mut routes = crate::routes::all();
+    routes.extend(crate::tools::routes());
+    routes
+}
+
+/// Starts a canvas's reactors: when the server starts, and when the canvas is made.
+pub(crate) fn watch(app: &App, canvas: &CanvasHandle) {
+    app.spawn(crate::engine::expire_leases(canvas.clone()));
+    app.spawn(crate::engine::audit(app.clone(), canvas.clone()));
+}
+
+/// Looks at the world before a caller's command is decided. It may add what it saw to the command, or refuse it.
+pub(crate) async fn before_command(
+    app: &App,
+    canvas: &CanvasHandle,
+    actor: &Actor,
+    command: &mut Command,
+) -> ApiResult<()> {
+    crate::receipts::look_up_commit(app, canvas, actor, command).await;
+    Ok(())
+}
+
+/// What the connected workers offer, which the inbox and the digest take into account.
+pub(crate) fn fleet(_canvas: &CanvasHandle) -> Vec<Capacity> {
+    Vec::new()
+}
+
+/// Removes a secret from what the modules store outside the record, or with `dry_run` only reports where it is.
+pub(crate) async fn redact(
+    _app: &App,
+    _canvas: &CanvasHandle,
+    _by: &Actor,
+    _secret: &str,
+    _dry_run: bool,
+    _report: &mut RedactionReport,
+) -> ApiResult<()> {
+    Ok(())
+}

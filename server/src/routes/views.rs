@@ -1,0 +1,134 @@
+//! Reading a canvas's present state.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::header;
+use axum::response::IntoResponse;
+use shared::api::{Search, SearchResults, Since, TaskFilter};
+use shared::view::{CanvasView, Closeout, Digest, GoalView, InboxItem, TaskView};
+use shared::{Canvas, Fact, GoalId, Memory, Settings, Task, TaskId, limits};
+
+use crate::access::Allow::Reader;
+use crate::engine::CanvasHandle;
+use crate::routing::{Param, Query, Route};
+use crate::{ApiResult, App, modules};
+
+const DAY_SECONDS: i64 = 86_400;
+
+pub fn routes() -> Vec<Route> {
+    vec![
+        Route::get("/canvases/{canvas}/overview", Reader, "Show counts, settings, rules and who is at work", overview)
+            .reply::<CanvasView>(),
+        Route::get("/canvases/{canvas}/settings", Reader, "Show the settings", settings).reply::<Settings>(),
+        Route::get("/canvases/{canvas}/tasks", Reader, "List tasks, in plan order", tasks)
+            .query::<TaskFilter>()
+            .reply::<Vec<TaskView>>(),
+        Route::get("/canvases/{canvas}/tasks/{task}", Reader, "Show a task with its history", task).reply::<TaskView>(),
+        Route::get("/canvases/{canvas}/goals", Reader, "List goals", goals).reply::<Vec<GoalView>>(),
+        Route::get("/canvases/{canvas}/goals/{goal}", Reader, "Show a goal with its history", goal).reply::<GoalView>(),
+        Route::get("/canvases/{canvas}/goals/{goal}/closeout", Reader, "Show a goal's closeout", closeout)
+            .reply::<Closeout>(),
+        Route::get("/canvases/{canvas}/inbox", Reader, "List what waits for a person", inbox).reply::<Vec<InboxItem>>(),
+        Route::get("/canvases/{canvas}/digest", Reader, "Sum up a period, by default the last day", digest)
+            .query::<Since>()
+            .reply::<Digest>(),
+        Route::get("/canvases/{canvas}/memory", Reader, "List what agents have remembered", memory)
+            .reply::<Vec<Memory>>(),
+        Route::get("/canvases/{canvas}/search", Reader, "Search tasks, memory and documents", search)
+            .query::<Search>()
+            .reply::<SearchResults>(),
+    ]
+}
+
+async fn overview(canvas: CanvasHandle) -> Json<CanvasView> {
+    Json(canvas.state().view())
+}
+
+async fn settings(canvas: CanvasHandle) -> Json<Arc<Settings>> {
+    Json(canvas.state().settings.clone())
+}
+
+/// Streamed from one state, so that listing 100,000 tasks takes no more memory than listing 100.
+async fn tasks(canvas: CanvasHandle, Query(filter): Query<TaskFilter>) -> ApiResult<impl IntoResponse> {
+    let state = canvas.state();
+    filter.commit.as_deref().map(|commit| limits::commit("commit", commit)).transpose()?;
+    filter.goal.map(|goal| state.goal(goal)).transpose()?;
+    let wanted = |task: &&Arc<Task>| {
+        Some(task.id) > filter.after
+            && filter.state.is_none_or(|state| state == task.state.name())
+            && filter.goal.is_none_or(|goal| goal == task.goal)
+            && filter.commit.as_deref().is_none_or(|commit| delivered(task, &commit.to_lowercase()))
+    };
+    let found = state.tasks.values().filter(wanted).take(filter.limit.unwrap_or(usize::MAX));
+    let ids: Vec<TaskId> = found.map(|task| task.id).collect();
+    let pages: Vec<Vec<TaskId>> = ids.chunks(100).map(<[_]>::to_vec).collect();
+    let pages = pages.into_iter().enumerate().map(move |(number, ids)| page(&state, &ids, number == 0));
+    let parts = [Ok(b"[".to_vec())].into_iter().chain(pages).chain([Ok(b"]".to_vec())]);
+    Ok(([(header::CONTENT_TYPE, "application/json")], Body::from_stream(futures::stream::iter(parts))))
+}
+
+fn page(state: &Canvas, ids: &[TaskId], is_first: bool) -> serde_json::Result<Vec<u8>> {
+    let mut json = Vec::new();
+    for id in ids {
+        json.push(b',');
+        serde_json::to_writer(&mut json, &state.task_view(&state.tasks[id]))?;
+    }
+    Ok(json.split_off(usize::from(is_first)))
+}
+
+/// Either hash may be abbreviated.
+fn delivered(task: &Task, commit: &str) -> bool {
+    let claimed = task.claim.iter().filter_map(|claim| claim.commit.as_ref());
+    let saved = task.work.as_deref().into_iter().chain(task.merges.iter().filter_map(|merge| merge.work.as_ref()));
+    let observed = task.trail.receipts.iter().filter_map(|receipt| match &receipt.fact {
+        Fact::Commit(facts) => Some(&facts.commit),
+        _ => None,
+    });
+    let merged = task.merges.iter().map(|merge| &merge.to);
+    let mut known = claimed.chain(saved.map(|work| &work.commit)).chain(observed).chain(merged);
+    known.any(|known| known.starts_with(commit) || !known.is_empty() && commit.starts_with(known.as_str()))
+}
+
+async fn task(canvas: CanvasHandle, Param(id): Param<TaskId>) -> ApiResult<Json<TaskView>> {
+    let state = canvas.state();
+    Ok(Json(state.task_detail(state.task(id)?)))
+}
+
+async fn goals(canvas: CanvasHandle) -> Json<Vec<GoalView>> {
+    let state = canvas.state();
+    Json(state.goals.values().map(|goal| state.goal_view(goal)).collect())
+}
+
+async fn goal(canvas: CanvasHandle, Param(id): Param<GoalId>) -> ApiResult<Json<GoalView>> {
+    let state = canvas.state();
+    Ok(Json(state.goal_detail(state.goal(id)?)))
+}
+
+async fn closeout(canvas: CanvasHandle, Param(id): Param<GoalId>) -> ApiResult<Json<Closeout>> {
+    let state = canvas.state();
+    Ok(Json(state.closeout(state.goal(id)?)))
+}
+
+async fn inbox(canvas: CanvasHandle) -> Json<Vec<InboxItem>> {
+    Json(canvas.state().inbox(&modules::fleet(&canvas)))
+}
+
+async fn digest(canvas: CanvasHandle, Query(period): Query<Since>) -> Json<Digest> {
+    let since = period.since.unwrap_or_else(|| crate::now().plus_seconds(-DAY_SECONDS));
+    Json(canvas.state().digest(since, &modules::fleet(&canvas)))
+}
+
+async fn memory(canvas: CanvasHandle) -> Json<Vec<Arc<Memory>>> {
+    Json(canvas.state().memory.values().cloned().collect())
+}
+
+async fn search(
+    State(app): State<App>,
+    canvas: CanvasHandle,
+    Query(search): Query<Search>,
+) -> ApiResult<Json<SearchResults>> {
+    Ok(Json(crate::search::search(&app, &canvas, search).await?))
+}

@@ -1,0 +1,168 @@
+//! Starting and stopping.
+
+use std::fs::File;
+use std::io;
+use std::net::{IpAddr, SocketAddr};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context;
+use shared::api::ServerInfo;
+use tokio::net::{TcpListener, TcpSocket};
+use tokio_util::sync::CancellationToken;
+
+use crate::access::{Addresses, Credentials};
+use crate::app::Services;
+use crate::engine::Engine;
+use crate::listener::{Capped, Peer};
+use crate::store::Store;
+use crate::{App, Config, Home, modules, routing};
+
+/// How long requests in flight get to finish.
+const GRACE: Duration = Duration::from_secs(3);
+
+/// Overrides of `config.toml`.
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    pub host: Option<IpAddr>,
+    /// 0 picks a free one.
+    pub port: Option<u16>,
+    /// Takes a free port if the chosen one is in use.
+    pub any_port: bool,
+    pub public_url: Option<String>,
+    pub lease_seconds: Option<u32>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error("a server already runs for this home; `tandem status` shows it and `tandem stop` ends it")]
+    AlreadyRunning,
+    #[error("{0} is in use; choose another port with --port, or --port 0 for any")]
+    PortTaken(SocketAddr),
+    #[error(transparent)]
+    Other(#[from] anyhow::Error),
+}
+
+/// A server that accepts requests.
+pub struct Server {
+    pub app: App,
+    pub info: ServerInfo,
+    _lock: File,
+}
+
+/// Serves until SIGTERM, Ctrl-C or `POST /shutdown`. `started` is called once requests are accepted.
+pub async fn serve(home: Home, options: Options, started: impl FnOnce(&Server)) -> Result<(), StartError> {
+    let interrupted = interrupted().context("cannot listen for signals")?;
+    let server = Server::start(home, options).await?;
+    started(&server);
+    server.app.stopping.run_until_cancelled(interrupted).await;
+    server.stop().await;
+    Ok(())
+}
+
+impl Server {
+    pub async fn start(home: Home, options: Options) -> Result<Self, StartError> {
+        let unusable = || format!("cannot use {}; set TANDEM_HOME to a folder of yours", home.path().display());
+        home.create().with_context(unusable)?;
+        let lock = home.try_lock().with_context(unusable)?.ok_or(StartError::AlreadyRunning)?;
+        // What a killed server left behind would send clients to a port that may now be someone else's.
+        let _ = std::fs::remove_file(home.join("server.json"));
+        Config::write_template(&home).with_context(unusable)?;
+        let stored = Config::load(&home)?;
+        let config = Config {
+            host: options.host.unwrap_or(stored.host),
+            port: options.port.unwrap_or(stored.port),
+            public_url: options.public_url.or(stored.public_url),
+            lease_seconds: options.lease_seconds.unwrap_or(stored.lease_seconds),
+            ..stored
+        };
+        let listener = bind_own(SocketAddr::new(config.host, config.port), options.any_port)?;
+        let address = listener.local_addr().context("cannot read the server's address")?;
+        let opening = tokio::task::spawn_blocking(move || open(home, config, address));
+        let app = opening.await.context("cannot open the database")??;
+
+        for canvas in app.engine.canvases() {
+            modules::watch(&app, &canvas);
+        }
+        accept(&app, listener);
+        let server = Self { info: app.addresses.server_info(), app, _lock: lock };
+        let info = serde_json::to_vec(&server.info).context("cannot describe the server")?;
+        if let Err(error) = server.app.home.write("server.json", info) {
+            server.stop().await;
+            return Err(anyhow::Error::new(error).context("cannot write server.json").into());
+        }
+        Ok(server)
+    }
+
+    /// Lets requests finish, commits what is queued and frees the home.
+    pub async fn stop(self) {
+        self.app.stopping.cancel();
+        self.app.tasks.close();
+        let _ = tokio::time::timeout(GRACE, self.app.tasks.wait()).await;
+        self.app.engine.stop().await;
+        let _ = std::fs::remove_file(self.app.home.join("server.json"));
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.app.stopping.cancel();
+    }
+}
+
+/// Serves on one more address, such as a shared one, until the token that it returns is cancelled.
+pub fn listen(app: &App, address: SocketAddr) -> io::Result<CancellationToken> {
+    Ok(accept(app, bind(address)?))
+}
+
+fn open(home: Home, config: Config, address: SocketAddr) -> anyhow::Result<App> {
+    let addresses = Addresses::new(address, config.public_url.as_deref())?;
+    let store = Store::open(&home)?;
+    let credentials = Credentials::load(&home, &config, &store)?;
+    let engine = Engine::start(store.clone(), Duration::from_secs(config.lease_seconds.into()))?;
+    let (stopping, tasks, parts) = Default::default();
+    Ok(App(Arc::new(Services { home, config, store, engine, credentials, addresses, stopping, tasks, parts })))
+}
+
+fn accept(app: &App, listener: TcpListener) -> CancellationToken {
+    let closed = app.stopping.child_token();
+    let service = routing::router(app).into_make_service_with_connect_info::<Peer>();
+    let serving = axum::serve(Capped::new(listener, app.config.connections), service);
+    app.tasks.spawn(serving.with_graceful_shutdown(closed.clone().cancelled_owned()).into_future());
+    closed
+}
+
+fn bind_own(address: SocketAddr, any_port: bool) -> Result<TcpListener, StartError> {
+    match bind(address) {
+        Err(error) if error.kind() == io::ErrorKind::AddrInUse && any_port => {
+            bind_own(SocketAddr::new(address.ip(), 0), false)
+        }
+        Err(error) if error.kind() == io::ErrorKind::AddrInUse => Err(StartError::PortTaken(address)),
+        bound => Ok(bound.with_context(|| format!("cannot listen on {address}"))?),
+    }
+}
+
+fn bind(address: SocketAddr) -> io::Result<TcpListener> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    socket.set_reuseaddr(cfg!(unix))?;
+    socket.bind(address)?;
+    // The default backlog of 128 would make some of 200 agents that start at once wait a second.
+    socket.listen(1024)
+}
+
+#[cfg(unix)]
+fn interrupted() -> io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}
+
+#[cfg(not(unix))]
+fn interrupted() -> io::Result<impl Future<Output = ()>> {
+    Ok(async { drop(tokio::signal::ctrl_c().await) })
+}

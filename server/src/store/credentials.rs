@@ -1,0 +1,54 @@
+//! Credentials and single-use codes, both under the hash of their secret.
+
+use rusqlite::{Connection, OptionalExtension, params};
+use shared::Timestamp;
+use shared::api::{Credential, Terms};
+
+use crate::ApiResult;
+use crate::access::TokenHash;
+
+/// How long a dead code is kept, so that its holder is told why it fails.
+const CODES_KEPT_SECONDS: i64 = 30 * 86_400;
+
+pub struct StoredCode {
+    pub terms: Terms,
+    pub expires_at: Timestamp,
+    pub used: bool,
+}
+
+/// Oldest first, so each follows its parent.
+pub fn all(db: &Connection) -> ApiResult<Vec<(TokenHash, Credential)>> {
+    let mut select = db.prepare("SELECT token_hash, credential FROM credentials ORDER BY rowid")?;
+    let rows = select.query_and_then([], |row| Ok((row.get(0)?, serde_json::from_str(&row.get::<_, String>(1)?)?)))?;
+    rows.collect()
+}
+
+pub fn insert(db: &Connection, token: &TokenHash, credential: &Credential) -> ApiResult<()> {
+    let json = serde_json::to_string(credential)?;
+    db.execute("INSERT INTO credentials VALUES (?, ?, ?)", params![credential.id, token, json])?;
+    Ok(())
+}
+
+pub fn update(db: &Connection, credential: &Credential) -> ApiResult<()> {
+    let json = serde_json::to_string(credential)?;
+    db.execute("UPDATE credentials SET credential = ? WHERE id = ?", params![json, credential.id])?;
+    Ok(())
+}
+
+pub fn insert_code(db: &Connection, code: &TokenHash, terms: &Terms, expires_at: Timestamp) -> ApiResult<()> {
+    db.execute("DELETE FROM codes WHERE expires_at < ?", [crate::now().plus_seconds(-CODES_KEPT_SECONDS).0])?;
+    db.execute("INSERT INTO codes VALUES (?, ?, ?, 0)", params![code, serde_json::to_string(terms)?, expires_at.0])?;
+    Ok(())
+}
+
+pub fn code(db: &Connection, code: &TokenHash) -> ApiResult<Option<StoredCode>> {
+    let select = "SELECT terms, expires_at, used FROM codes WHERE code_hash = ?";
+    let row = db.query_row(select, [code], |row| <(String, i64, bool)>::try_from(row)).optional()?;
+    let Some((terms, expires_at, used)) = row else { return Ok(None) };
+    Ok(Some(StoredCode { terms: serde_json::from_str(&terms)?, expires_at: Timestamp(expires_at), used }))
+}
+
+/// Whether this call was the one that used it up.
+pub fn use_code(db: &Connection, code: &TokenHash) -> ApiResult<bool> {
+    Ok(db.execute("UPDATE codes SET used = 1 WHERE code_hash = ? AND NOT used", [code])? == 1)
+}

@@ -1,0 +1,149 @@
+//! Finding work and claiming it.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use shared::{Actor, Canvas, Capacity, Command, GoalId, LeaseId, ModelOffer, Reply, Role, StateName, Subject, TaskId};
+use tokio::time::Instant;
+
+use super::Audience;
+use super::session::{Session, unexpected};
+use crate::ApiResult;
+
+const DECIDED_SHOWN: usize = 10;
+
+pub async fn claim(session: &mut Session) -> ApiResult<Value> {
+    let answered = session.submit(Command::Claim { id: session.task()?, ttl_seconds: session.ttl_seconds()? }).await?;
+    match answered.reply {
+        Reply::Claimed { id, lease } => claimed(session, &answered.state, id, lease),
+        Reply::NotClaimed { reason, holder, next } => {
+            Ok(without_nulls(json!({ "claimed": false, "reason": reason, "holder": holder, "next": next })))
+        }
+        other => Err(unexpected(&other)),
+    }
+}
+
+fn claimed(session: &mut Session, state: &Canvas, id: TaskId, lease: LeaseId) -> ApiResult<Value> {
+    session.obtained = Some(lease);
+    let task = state.task(id)?;
+    let start_from = Some(state.start_from(task)).filter(|commits| !commits.is_empty());
+    Ok(without_nulls(
+        json!({ "claimed": true, "lease": lease, "task": state.task_view(task), "start_from": start_from }),
+    ))
+}
+
+pub(super) fn without_nulls(mut object: Value) -> Value {
+    if let Value::Object(fields) = &mut object {
+        fields.retain(|_, value| !value.is_null());
+    }
+    object
+}
+
+/// Waits on the canvas's commits, never on a timer of its own.
+pub async fn next(session: &mut Session) -> ApiResult<Value> {
+    let wait = Duration::from_secs(session.arguments.get("wait_seconds")?.unwrap_or(0));
+    let (deadline, actor) = (Instant::now() + wait, session.actor()?);
+    let (goal, claim) = (session.arguments.get("goal")?, session.arguments.get("claim")?.unwrap_or(false));
+    let mut states = session.canvas.watch();
+    let mut state = states.borrow_and_update().clone();
+    goal.map(|goal| state.goal(goal)).transpose()?;
+    let own = state.tasks_in(StateName::Proposed).take_while(|_| !wait.is_zero());
+    let proposals: Vec<TaskId> = own.filter(|task| task.proposed_by.is(&actor)).map(|task| task.id).collect();
+
+    // The first claim is sent even if nothing is ready: it may be the retry of one that succeeded.
+    let mut is_first = true;
+    loop {
+        let offer = on_offer(session, &state, &actor, goal);
+        if claim && (is_first || offer.is_some()) {
+            if let Some(taken) = take(session, &state, &actor, goal).await? {
+                return Ok(taken);
+            }
+        } else if let Some(subject) = offer {
+            return show(&state, subject);
+        }
+        is_first = false;
+        let decided =
+            proposals.iter().map(|id| &state.tasks[id]).filter(|task| task.state.name() != StateName::Proposed);
+        let verdict = |task: &std::sync::Arc<shared::Task>| {
+            without_nulls(json!({ "id": task.id, "state": task.state.name(), "review": task.verdict }))
+        };
+        let verdicts: Vec<Value> = decided.take(DECIDED_SHOWN).map(verdict).collect();
+        if !verdicts.is_empty() || !session.caller.waits_for(&session.app, &mut states, deadline).await {
+            return Ok(nothing(session, &actor, goal, claim, verdicts));
+        }
+        state = states.borrow_and_update().clone();
+    }
+}
+
+fn on_offer(session: &Session, state: &Canvas, actor: &Actor, goal: Option<GoalId>) -> Option<Subject> {
+    match session.audience {
+        Audience::Reviewer => {
+            state.outlook(actor, &capacity(state, actor), crate::now()).offer.map(|offer| offer.subject)
+        }
+        _ => state.next_for(actor, goal).map(|task| task.id.into()),
+    }
+}
+
+fn show(state: &Canvas, subject: Subject) -> ApiResult<Value> {
+    Ok(match subject {
+        Subject::Task(id) => json!({ "task": state.task_view(state.task(id)?) }),
+        Subject::Goal(id) => {
+            json!({ "task": null, "goal": id, "reason": format!("{id} waits for a review. Claim it.") })
+        }
+    })
+}
+
+/// Nothing if another agent was quicker.
+async fn take(session: &mut Session, state: &Canvas, actor: &Actor, goal: Option<GoalId>) -> ApiResult<Option<Value>> {
+    let ttl_seconds = session.ttl_seconds()?;
+    let command = match session.audience {
+        Audience::Reviewer => Command::StartMission { capacity: capacity(state, actor), ttl_seconds },
+        _ => Command::ClaimNext { goal, ttl_seconds },
+    };
+    let answered = session.submit(command).await?;
+    match answered.reply {
+        Reply::Claimed { id, lease } => claimed(session, &answered.state, id, lease).map(Some),
+        Reply::Started { lease } => {
+            let Some(open) = answered.state.leases.get(&lease) else { return Ok(None) };
+            session.obtained = Some(lease);
+            let mut mission = answered.state.mission_view(open)?;
+            let (task, next) = (mission.task.take(), "Judge it on evidence, then call review_submit.");
+            Ok(Some(json!({ "claimed": true, "lease": lease, "task": task, "mission": mission, "next": next })))
+        }
+        Reply::Nothing { .. } | Reply::NotClaimed { .. } => Ok(None),
+        other => Err(unexpected(&other)),
+    }
+}
+
+/// What a person's own reviewing agent can take: reviews, with the model that it declared.
+fn capacity(state: &Canvas, actor: &Actor) -> Capacity {
+    let agent = actor.agent.and_then(|id| state.agents.get(&id));
+    let model = agent.and_then(|agent| agent.model.clone());
+    Capacity {
+        worker: actor.credential.to_string(),
+        computer: agent.and_then(|agent| agent.computer.clone()).unwrap_or_default(),
+        roles: vec![Role::Reviewer, Role::Security],
+        models: model.map(|model| ModelOffer { model, difficulties: Vec::new() }).into_iter().collect(),
+        ..Capacity::default()
+    }
+}
+
+fn nothing(session: &Session, actor: &Actor, goal: Option<GoalId>, claim: bool, verdicts: Vec<Value>) -> Value {
+    let state = session.canvas.state();
+    let reason = match session.audience {
+        Audience::Reviewer if capacity(&state, actor).models.is_empty() => {
+            "A reviewer must name its model. Call canvas_connect again with `model`.".to_owned()
+        }
+        Audience::Reviewer => "Nothing waits for this model's review. Call again with wait_seconds.".to_owned(),
+        _ if verdicts.is_empty() => state.why_nothing(goal),
+        _ => format!("A proposal of yours was decided: see `verdicts`. {}", state.why_nothing(goal)),
+    };
+    let mut reply = json!({ "task": null, "reason": reason });
+    if claim {
+        reply["claimed"] = false.into();
+    }
+    if !verdicts.is_empty() {
+        reply["verdicts"] = verdicts.into();
+    }
+    reply
+}

@@ -1,0 +1,85 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Rights, Timestamp};
+
+/// A running server, as `server.json` and `GET /status` describe it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ServerInfo {
+    pub url: String,
+    pub pid: u32,
+    pub version: String,
+}
+
+/// What a credential allows, and for whom.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Terms {
+    pub rights: Rights,
+    /// What its commands are recorded under.
+    pub name: String,
+    /// The person whose agent or worker uses it.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub person: Option<String>,
+    /// The one canvas that it reaches. Without one it reaches all.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub canvas: Option<String>,
+    /// The browser, phone or computer that holds it.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub device: Option<String>,
+    /// The credential that it ends with.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub parent: Option<String>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub expires_at: Option<Timestamp>,
+}
+
+impl Terms {
+    pub fn new(rights: Rights, name: &str) -> Self {
+        Self { rights, name: name.to_owned(), person: None, canvas: None, device: None, parent: None, expires_at: None }
+    }
+}
+
+/// A credential without its token.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Credential {
+    pub id: String,
+    #[serde(flatten)]
+    pub terms: Terms,
+    pub created_at: Timestamp,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub revoked_at: Option<Timestamp>,
+}
+
+/// A new credential. Its token is shown this once.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct IssuedCredential {
+    pub token: String,
+    #[serde(flatten)]
+    pub credential: Credential,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct NewSignInLink {
+    /// The page to open, such as `/c/CODE`.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub path: Option<String>,
+}
+
+/// A link that works once. Its fragment is `#code=CODE`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SignInLink {
+    pub url: String,
+    pub code: String,
+    pub expires_at: Timestamp,
+}
+
+/// Trades a single-use code for a credential.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SignIn {
+    pub code: String,
+    /// The newcomer's name, where the code leaves it open.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub name: Option<String>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub device: Option<String>,
+}

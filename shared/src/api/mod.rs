@@ -1,0 +1,16 @@
+//! What travels over HTTP. A failed request is answered with a [`Refusal`](crate::Refusal).
+
+mod access;
+mod canvases;
+mod record;
+mod tools;
+
+pub use access::*;
+pub use canvases::*;
+pub use record::*;
+pub use tools::*;
+
+/// Where every route of this version lives.
+pub const PREFIX: &str = "/api/v1";
+/// On every reply: the server's release.
+pub const VERSION_HEADER: &str = "tandem-version";
