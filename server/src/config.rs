@@ -1,6 +1,6 @@
 //! The server's settings: the top of `config.toml`. Other tables in that file belong to the CLI.
 
-use std::net::{IpAddr, Ipv4Addr};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::{env, fs, io};
 
 use anyhow::Context;
@@ -26,6 +26,8 @@ pub struct Config {
     pub port: u16,
     /// The address that others use, behind a proxy or a tunnel.
     pub public_url: Option<String>,
+    /// One more address to listen on, which `tandem share` sets.
+    pub share: Option<SocketAddr>,
     /// How long a lease outlives its last heartbeat. Too low, and a busy computer loses its claims; too high, and a
     /// dead agent holds its task for that long.
     pub lease_seconds: u32,
@@ -42,6 +44,7 @@ impl Default for Config {
             host: Ipv4Addr::LOCALHOST.into(),
             port: 4747,
             public_url: None,
+            share: None,
             lease_seconds: 120,
             connections: 900,
             name: login.unwrap_or_else(|| "owner".to_owned()),

@@ -11,6 +11,7 @@ mod config;
 pub mod engine;
 mod error;
 pub mod git;
+mod github;
 mod home;
 mod listener;
 pub mod modules;
@@ -22,6 +23,7 @@ pub mod routing;
 mod search;
 mod serve;
 pub mod store;
+mod team;
 pub mod tools;
 
 pub use app::App;
@@ -30,6 +32,7 @@ pub use config::Config;
 pub use error::{ApiError, ApiResult};
 pub use home::{Home, HomeToken};
 pub use routing::openapi;
+pub(crate) use serve::own_program;
 pub use serve::{Options, Server, StartError, listen, serve};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

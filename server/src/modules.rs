@@ -11,6 +11,8 @@ use crate::{ApiResult, App};
 pub fn routes() -> Vec<Route> {
     let mut routes = crate::routes::all();
     routes.extend(crate::tools::routes());
+    routes.extend(crate::git::routes());
+    routes.extend(crate::team::routes());
     routes
 }
 
@@ -18,6 +20,8 @@ pub fn routes() -> Vec<Route> {
 pub(crate) fn watch(app: &App, canvas: &CanvasHandle) {
     app.spawn(crate::engine::expire_leases(canvas.clone()));
     app.spawn(crate::engine::audit(app.clone(), canvas.clone()));
+    app.spawn(crate::awake::follow(canvas.clone()));
+    crate::git::watch(app, canvas);
 }
 
 /// Looks at the world before a caller's command is decided. It may add what it saw to the command, or refuse it.
@@ -27,6 +31,7 @@ pub(crate) async fn before_command(
     actor: &Actor,
     command: &mut Command,
 ) -> ApiResult<()> {
+    crate::git::admit(app, canvas, actor, command).await?;
     crate::receipts::look_up_commit(app, canvas, actor, command).await;
     Ok(())
 }

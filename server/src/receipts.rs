@@ -7,7 +7,7 @@ use shared::{Actor, Command, CommitFacts, Rights, TaskId, limits};
 
 use crate::App;
 use crate::engine::CanvasHandle;
-use crate::git::{Git, GitError};
+use crate::git::{Bare, Git, GitError};
 
 const PATIENCE: Duration = Duration::from_secs(15);
 const DIFF: [&str; 7] =
@@ -23,7 +23,7 @@ pub async fn look_up_commit(app: &App, canvas: &CanvasHandle, actor: &Actor, com
         return;
     }
     // A teammate's commit has only been pushed to the server's own repository.
-    let hosted = Some(app.home.join(format!("repos/{}.git", canvas.code()))).filter(|hosted| hosted.exists());
+    let hosted = Some(Bare::path(&app.home, canvas.code())).filter(|hosted| hosted.exists());
     let find = async {
         for git in [repository].into_iter().chain(hosted).map(Git::at) {
             // A branch can be named like a hash.

@@ -3,7 +3,8 @@
 use std::fs::File;
 use std::io;
 use std::net::{IpAddr, SocketAddr};
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use anyhow::Context;
@@ -20,6 +21,13 @@ use crate::{App, Config, Home, modules, routing};
 
 /// How long requests in flight get to finish.
 const GRACE: Duration = Duration::from_secs(3);
+
+static OWN_PROGRAM: OnceLock<PathBuf> = OnceLock::new();
+
+/// The `tandem` binary. A server that another program embeds has none.
+pub(crate) fn own_program() -> Option<&'static Path> {
+    OWN_PROGRAM.get().map(PathBuf::as_path)
+}
 
 /// Overrides of `config.toml`.
 #[derive(Debug, Clone, Default)]
@@ -53,6 +61,7 @@ pub struct Server {
 /// Serves until SIGTERM, Ctrl-C or `POST /shutdown`. `started` is called once requests are accepted.
 pub async fn serve(home: Home, options: Options, started: impl FnOnce(&Server)) -> Result<(), StartError> {
     let interrupted = interrupted().context("cannot listen for signals")?;
+    let _ = std::env::current_exe().map(|program| OWN_PROGRAM.set(program));
     let server = Server::start(home, options).await?;
     started(&server);
     server.app.stopping.run_until_cancelled(interrupted).await;
@@ -85,6 +94,7 @@ impl Server {
             modules::watch(&app, &canvas);
         }
         accept(&app, listener);
+        crate::team::resume_sharing(&app);
         let server = Self { info: app.addresses.server_info(), app, _lock: lock };
         let info = serde_json::to_vec(&server.info).context("cannot describe the server")?;
         if let Err(error) = server.app.home.write("server.json", info) {

@@ -43,6 +43,6 @@ pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 /// The name that a unit variant has in JSON.
-pub(crate) fn json_name(value: &impl serde::Serialize) -> String {
+pub fn json_name(value: &impl serde::Serialize) -> String {
     serde_json::to_value(value).ok().and_then(|name| name.as_str().map(str::to_owned)).unwrap_or_default()
 }

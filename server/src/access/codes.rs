@@ -33,11 +33,19 @@ fn refuse(problem: &str) -> Refusal {
     Refusal::new(Code::Unauthorized, format!("This link {problem}. Ask for a new one, or run `tandem open` again."))
 }
 
+/// Decisions are recorded by name, so a newcomer cannot choose one that someone in the canvas has.
+fn unused_name(app: &App, terms: &Terms, wanted: &str) -> String {
+    let others = app.credentials.list().into_iter().filter(|other| other.terms.canvas == terms.canvas);
+    let taken: Vec<String> = others.map(|other| other.terms.name).chain([app.config.name.clone()]).collect();
+    let mut names = [wanted.to_owned()].into_iter().chain((2..).map(|number| format!("{wanted} ({number})")));
+    names.find(|name| !taken.iter().any(|other| other.to_lowercase() == name.to_lowercase())).unwrap_or_default()
+}
+
 /// Uses a code up. A bad name leaves it unused.
 pub async fn redeem(app: &App, sign_in: SignIn) -> ApiResult<IssuedCredential> {
     let mut terms = peek(app, &sign_in.code).await?;
     if terms.name.is_empty() {
-        terms.name = sign_in.name.as_deref().unwrap_or("guest").trim().to_owned();
+        terms.name = unused_name(app, &terms, sign_in.name.as_deref().unwrap_or("guest").trim());
     }
     terms.device = sign_in.device.or(terms.device);
     let issued = app.credentials.mint(terms)?;

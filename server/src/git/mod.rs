@@ -1,5 +1,66 @@
 //! Git hosting: a bare repository for each canvas, kept in step with the record.
+//!
+//! Workers reach it through [`routes`]. [`admit`] keeps the record from naming a commit that it lacks, `branches`
+//! projects the record into refs, and `chores` does what a goal waits for and reports it as an observation.
 
+mod admit;
+mod bare;
+mod branches;
+mod chores;
+mod delivery;
+mod diff;
+mod file_watch;
+mod helper;
+mod land;
+mod packet;
 mod program;
+mod project;
+mod routes;
+mod specs;
+mod transport;
 
+pub(crate) use admit::admit;
+pub use bare::Bare;
+pub(crate) use chores::Job;
 pub use program::{Git, GitError};
+pub(crate) use project::Project;
+pub(crate) use routes::routes;
+use shared::{Code, Refusal};
+
+use crate::engine::CanvasHandle;
+use crate::{ApiError, App};
+
+/// A fetch that changes only the ref that it names. The repository and the refspec follow.
+const QUIET_FETCH: [&str; 8] = [
+    "fetch",
+    "--quiet",
+    "--no-tags",
+    "--no-prune",
+    "--no-write-fetch-head",
+    "--no-recurse-submodules",
+    "--no-auto-gc",
+    "--",
+];
+
+pub(crate) fn watch(app: &App, canvas: &CanvasHandle) {
+    app.spawn(branches::follow(app.clone(), canvas.clone()));
+    app.spawn(chores::follow(app.clone(), canvas.clone()));
+    app.spawn(specs::follow(app.clone(), canvas.clone()));
+}
+
+/// Whether `text` can only be read as a commit's id, and never as a branch or an option.
+fn is_commit_id(text: &str) -> bool {
+    (7..=64).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+impl From<GitError> for Refusal {
+    fn from(error: GitError) -> Self {
+        Self::new(Code::Conflict, error.to_string())
+    }
+}
+
+impl From<GitError> for ApiError {
+    fn from(error: GitError) -> Self {
+        Self(error.into())
+    }
+}

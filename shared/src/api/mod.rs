@@ -2,7 +2,9 @@
 
 mod access;
 mod canvases;
+pub mod git;
 mod record;
+pub mod team;
 mod tools;
 
 pub use access::*;

@@ -43,6 +43,9 @@ pub struct GoalView {
     pub delivery: Option<Delivery>,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub pull_request: Option<PullRequest>,
+    /// The remote has its branch as it is now, and has yet to merge it.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub published: bool,
     /// Merge would be accepted now.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub mergeable: bool,
@@ -92,6 +95,7 @@ impl Canvas {
             branch: goal.branch.clone(),
             delivery: goal.delivery.clone(),
             pull_request: goal.pull_request.clone(),
+            published: matches!(goal.delivery, Some(Delivery::Published { .. })) && !goal.is_undelivered(),
             mergeable: finished && self.may_merge(goal).is_ok(),
             findings: goal.trail.open_findings().cloned().collect(),
             notes: latest(&goal.trail.notes).to_vec(),

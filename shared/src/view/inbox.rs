@@ -133,7 +133,7 @@ impl Canvas {
 
 impl Goal {
     /// No delivery is under way, and none holds its present head.
-    fn is_undelivered(&self) -> bool {
+    pub(super) fn is_undelivered(&self) -> bool {
         match self.delivery {
             Some(Delivery::Published { .. }) => {
                 self.delivered_head.as_ref() != self.branch.as_ref().map(|branch| &branch.head)

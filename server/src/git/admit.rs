@@ -1,0 +1,87 @@
+//! Looks at git before a command is decided, since the rules cannot.
+
+use shared::{Actor, Canvas, Command, DeliveryRoute, LeaseId, Outcome, Refusal};
+
+use super::{Bare, Project, is_commit_id, specs};
+use crate::App;
+use crate::engine::CanvasHandle;
+
+/// Whatever the rules would refuse anyway is left to them, so that a stranger's command starts no git.
+pub async fn admit(app: &App, canvas: &CanvasHandle, actor: &Actor, command: &Command) -> Result<(), Refusal> {
+    let state = canvas.state();
+    let holds =
+        |lease: &LeaseId| state.leases.get(lease).is_some_and(|lease| lease.holder.credential == actor.credential);
+    let bare = Bare::open(&app.home, canvas.code());
+    match command {
+        Command::Run { id, .. } if actor.rights.decides() => match state.goal(*id)? {
+            goal if goal.is_open() && goal.branch.is_none() => can_start(&state, goal.policy.base.clone()).await,
+            _ => Ok(()),
+        },
+        Command::NewGoal { policy, plan, .. } if actor.rights.decides() => {
+            policy.iter().try_for_each(|policy| specs::are_files(&state, policy))?;
+            if *plan { can_start(&state, policy.as_ref().and_then(|policy| policy.base.clone())).await } else { Ok(()) }
+        }
+        Command::AmendGoal { policy: Some(policy), .. } if actor.rights.decides() => specs::are_files(&state, policy),
+        Command::Merge(ruling) if actor.rights.decides() && state.settings.delivery != DeliveryRoute::Local => {
+            match &state.goal_of(ruling.id)?.branch {
+                Some(branch) => Project::of(&state)?.remote_of(&branch.base).await.map(drop),
+                None => Ok(()),
+            }
+        }
+        Command::SaveWork { lease, work }
+        | Command::FinishMission { lease, outcome: Outcome::Finished { work: Some(work), .. }, .. }
+            if holds(lease) =>
+        {
+            was_pushed(&bare.await?, *lease, &work.commit).await
+        }
+        Command::FinishMission { lease, outcome: Outcome::Merged { from, to }, .. } if holds(lease) => {
+            let bare = bare.await?;
+            was_pushed(&bare, *lease, to).await?;
+            was_pushed(&bare, *lease, from).await?;
+            let lost = || Refusal::invalid(format!("{to} does not contain {from}. Merge onto that commit."));
+            bare.git.is_ancestor(from, to).await?.then_some(()).ok_or_else(lost)
+        }
+        // Workers will check and merge what a person's own agent committed, so they must be able to fetch it.
+        Command::Complete { id, completion, .. } => {
+            let own = state.lease_on(*id).is_some_and(|lease| lease.grant.worker.is_none() && holds(&lease.grant.id));
+            match completion.commit.as_deref().map(str::trim) {
+                Some(commit) if own && state.goal_of((*id).into())?.running => {
+                    bring_in(&bare.await?, &state, commit).await
+                }
+                _ => Ok(()),
+            }
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Copies a commit from the host's repository, if it is there. A teammate's has been pushed already.
+pub(super) async fn bring_in(bare: &Bare, state: &Canvas, commit: &str) -> Result<(), Refusal> {
+    if let Ok(project) = Project::of(state)
+        && is_commit_id(commit)
+        && let Some(commit) = project.git.resolve(commit).await?
+    {
+        bare.take(&project.git, &commit).await?;
+    }
+    Ok(())
+}
+
+async fn can_start(state: &Canvas, base: Option<String>) -> Result<(), Refusal> {
+    let project = Project::of(state)?;
+    let name = match base {
+        Some(name) => name,
+        None => project.base_name(state, None).await?,
+    };
+    let base = project.base(name, state.settings.delivery).await?;
+    project.check_supported(&base.commit).await
+}
+
+async fn was_pushed(bare: &Bare, lease: LeaseId, commit: &str) -> Result<(), Refusal> {
+    if is_commit_id(commit) && bare.git.resolve(commit).await?.as_deref() == Some(commit) {
+        return Ok(());
+    }
+    Err(Refusal::invalid(format!(
+        "The server does not have that commit. Push it to {} and give its full id.",
+        lease.git_ref()
+    )))
+}

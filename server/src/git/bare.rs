@@ -1,0 +1,99 @@
+//! The bare repository that the server owns for one canvas.
+
+use std::path::{Path, PathBuf};
+
+use shared::{Code, Refusal};
+
+use super::{Git, GitError};
+use crate::Home;
+
+/// Unreferenced objects are never pruned: the record names commits that a later push to the same lease replaced.
+const SETTINGS: [(&str, &str); 9] = [
+    ("core.hooksPath", "/dev/null"),
+    ("core.fsync", "committed,reference"),
+    ("core.fsyncMethod", "batch"),
+    ("gc.pruneExpire", "never"),
+    ("receive.denyDeletes", "true"),
+    ("receive.fsckObjects", "true"),
+    ("receive.maxInputSize", "2g"),
+    ("uploadpack.allowAnySHA1InWant", "true"),
+    ("core.bigFileThreshold", "8m"),
+];
+
+#[derive(Clone)]
+pub struct Bare {
+    pub git: Git,
+}
+
+impl Bare {
+    pub fn path(home: &Home, code: &str) -> PathBuf {
+        home.join("repos").join(format!("{code}.git"))
+    }
+
+    /// Creates it if need be. It appears whole or not at all, so racing callers and a crash are harmless.
+    pub async fn open(home: &Home, code: &str) -> Result<Self, Refusal> {
+        let path = &Self::path(home, code);
+        let git = SETTINGS
+            .iter()
+            .fold(Git::isolated(path).env("GIT_DIR", path), |git, (key, value)| git.config(*key, *value));
+        if !path.exists() {
+            let cannot = |error| Refusal::new(Code::Unavailable, format!("Cannot create {}: {error}.", path.display()));
+            let draft = path.with_extension(format!("new-{}", hex::encode(crate::random::<4>())));
+            std::fs::create_dir_all(&draft).map_err(cannot)?;
+            Git::isolated(&draft).run(&["init", "--quiet", "--bare", "--template="]).await?;
+            if let Err(error) = std::fs::rename(&draft, path) {
+                let _ = std::fs::remove_dir_all(&draft);
+                path.exists().then_some(()).ok_or_else(|| cannot(error))?;
+            }
+        }
+        Ok(Self { git })
+    }
+
+    pub async fn has(&self, commit: &str) -> Result<bool, GitError> {
+        Ok(self.git.resolve(commit).await?.is_some())
+    }
+
+    /// Copies a commit and its history from another repository on this computer.
+    pub async fn take(&self, from: &Git, commit: &str) -> Result<(), GitError> {
+        // The user's configuration may be needed to read their repository: `safe.directory`, or a partial clone's remote.
+        let own = Git::at(self.git.dir()).env("GIT_DIR", self.git.dir()).env("GIT_NO_LAZY_FETCH", "0");
+        let own = SETTINGS.iter().fold(own, |git, (key, value)| git.config(*key, *value));
+        let name = format!("refs/kept/{commit}");
+        if self.git.resolve(&name).await?.is_some() {
+            return Ok(());
+        }
+        match fetch_nearby(&own, from.dir(), &format!("+{commit}:{name}")).await {
+            // Two goals that start together both bring the same base.
+            Err(_) if self.git.resolve(&name).await?.is_some() => Ok(()),
+            fetched => fetched,
+        }
+    }
+
+    /// Copies a commit and its history into another repository on this computer, under `name` if one is given.
+    pub async fn give(&self, to: &Git, commit: &str, name: Option<&str>) -> Result<(), GitError> {
+        let spec = name.map_or_else(|| commit.to_owned(), |name| format!("+{commit}:{name}"));
+        fetch_nearby(to, self.git.dir(), &spec).await
+    }
+
+    /// The branch that a clone checks out, once there is one.
+    pub async fn shown_base(&self) -> Result<Option<String>, GitError> {
+        if self.has("HEAD").await? {
+            self.git.ask(&["symbolic-ref", "--quiet", "--short", "HEAD"]).await
+        } else {
+            Ok(None)
+        }
+    }
+
+    /// Makes `branch` what a clone checks out.
+    pub async fn show_base(&self, branch: &str, commit: &str) -> Result<(), GitError> {
+        let name = format!("refs/heads/{branch}");
+        self.git.run(&["update-ref", &name, commit]).await?;
+        self.git.run(&["symbolic-ref", "HEAD", &name]).await.map(drop)
+    }
+}
+
+async fn fetch_nearby(into: &Git, from: &Path, spec: &str) -> Result<(), GitError> {
+    let git = into.clone().config("protocol.file.allow", "always").config("protocol.version", "2");
+    let git = git.config("fetch.fsckObjects", "false");
+    git.run(&[&super::QUIET_FETCH[..], &[&from.to_string_lossy(), spec]].concat()).await.map(drop)
+}

@@ -1,0 +1,94 @@
+//! Goal branches are projections of the record: in the bare repository, and as `tandem/G-3` in the person's own.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use shared::{Canvas, Goal, GoalId, GoalState, Observation};
+
+use super::{Bare, Git, GitError, Project};
+use crate::engine::CanvasHandle;
+use crate::{ApiResult, App};
+
+const RETRY: Duration = Duration::from_secs(30);
+
+/// Its first pass repairs whatever a crash, a restore or a stray command left behind.
+pub(super) async fn follow(app: App, canvas: CanvasHandle) {
+    let mut states = canvas.watch();
+    let mut projected = HashMap::<GoalId, (String, GoalState)>::new();
+    loop {
+        let state = states.borrow_and_update().clone();
+        let wanted = |goal: &Goal| Some((goal.branch.as_ref()?.head.clone(), goal.state));
+        let goals = state.goals.values().map(|goal| &**goal);
+        let stale: Vec<&Goal> = goals.filter(|goal| wanted(goal).as_ref() != projected.get(&goal.id)).collect();
+        if !stale.is_empty() {
+            if let Err(error) = project(&app, &canvas, &state, &stale).await {
+                tracing::warn!("the goal branches of {} are behind its record: {error}", canvas.code());
+                tokio::time::sleep(RETRY).await;
+                continue;
+            }
+            projected.extend(stale.iter().filter_map(|goal| Some((goal.id, wanted(goal)?))));
+        }
+        if states.wait_for(|next| !next.goals.ptr_eq(&state.goals)).await.is_err() {
+            return;
+        }
+    }
+}
+
+async fn project(app: &App, canvas: &CanvasHandle, state: &Canvas, goals: &[&Goal]) -> ApiResult<()> {
+    let bare = Bare::open(&app.home, canvas.code()).await?;
+    let present = refs(&bare.git, "refs/heads/tandem").await?;
+    let mut intact = Vec::new();
+    for (goal, head) in goals.iter().filter_map(|goal| Some((*goal, goal.branch.as_ref()?.head.as_str()))) {
+        let name = format!("refs/heads/{}", goal.id.branch());
+        if present.get(&name).map(String::as_str) != Some(head) {
+            if !bare.has(head).await? && goal.is_open() {
+                // After a restore, the person's repository may still have what the old home had.
+                super::admit::bring_in(&bare, state, head).await?;
+            }
+            if !bare.has(head).await? {
+                report_missing(canvas, &bare, goal, head).await?;
+                continue;
+            }
+            // Only this task writes the ref, so a lock on it was left by a crash.
+            let _ = std::fs::remove_file(bare.git.dir().join(format!("{name}.lock")));
+            bare.git.run(&["update-ref", &name, head]).await?;
+        }
+        intact.push((goal, head));
+    }
+    if let Ok(project) = Project::of(state)
+        && let Err(error) = show(&bare, &project.git, &intact).await
+    {
+        tracing::warn!("goal branches cannot be shown in {}: {error}", project.git.dir().display());
+    }
+    Ok(())
+}
+
+/// Lets a person and their agents read an open goal's branch, with no change to their branches, files or settings.
+async fn show(bare: &Bare, project: &Git, goals: &[(&Goal, &str)]) -> Result<(), GitError> {
+    let present = refs(project, "refs/remotes/tandem").await?;
+    for (goal, head) in goals {
+        let name = format!("refs/remotes/{}", goal.id.branch());
+        let shown = present.get(&name).map(String::as_str);
+        if goal.is_open() && shown != Some(head) {
+            bare.give(project, head, Some(&name)).await?;
+        } else if goal.state == GoalState::Merged && shown.is_some() {
+            project.run(&["update-ref", "-d", &name]).await?;
+        }
+    }
+    Ok(())
+}
+
+async fn report_missing(canvas: &CanvasHandle, bare: &Bare, goal: &Goal, head: &str) -> ApiResult<()> {
+    if goal.is_open() && goal.need.is_none() {
+        let (branch, path) = (goal.id.branch(), bare.git.dir().display());
+        let detail =
+            format!("{branch} is at {head}, which {path} lacks. Copy that folder from the old home, then try again.");
+        canvas.observe(Observation::Refused { goal: goal.id, detail: detail.into() }).await?;
+    }
+    Ok(())
+}
+
+async fn refs(git: &Git, under: &str) -> Result<HashMap<String, String>, GitError> {
+    let listed = git.run(&["for-each-ref", "--format=%(refname) %(objectname)", under]).await?;
+    Ok(listed.lines().filter_map(|line| line.split_once(' ')).map(|(name, id)| (name.into(), id.into())).collect())
+}

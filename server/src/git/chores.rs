@@ -1,0 +1,118 @@
+//! What goals wait for the server to do. It follows from the state alone, so a restart picks each up where it was.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use shared::{Canvas, Code, Delivery, Goal, GoalId, Observation, StateName, Step};
+use tokio::task::JoinSet;
+
+use super::{Bare, Project, delivery, helper};
+use crate::engine::CanvasHandle;
+use crate::{ApiResult, App, github};
+
+/// The pause before a chore that changed nothing is tried again, as when the disk is full.
+const RETRY: Duration = Duration::from_secs(30);
+
+#[derive(Debug, Clone, PartialEq)]
+enum Chore {
+    StartBranch,
+    BringWorker,
+    Land { commit: String, base: String },
+    AwaitMerge { commit: String },
+    FollowPullRequest { url: String },
+}
+
+impl Chore {
+    fn of(state: &Canvas, goal: &Goal) -> Vec<Self> {
+        if !goal.is_open() {
+            return Vec::new();
+        }
+        let step = match goal.delivery.clone() {
+            _ if goal.needs_branch() => Some(Self::StartBranch),
+            Some(Delivery::Requested) if goal.trail.lease.is_none() => {
+                (state.step_of_goal(goal) == Some(Step::Deliver)).then_some(Self::BringWorker)
+            }
+            Some(Delivery::Prepared { commit, base }) => Some(Self::Land { commit, base }),
+            Some(Delivery::Published { commit, .. }) => Some(Self::AwaitMerge { commit }),
+            _ => None,
+        };
+        let pull = goal.pull_request.iter().filter(|pull| pull.open);
+        step.into_iter().chain(pull.map(|pull| Self::FollowPullRequest { url: pull.url.clone() })).collect()
+    }
+}
+
+/// One chore of one goal.
+pub struct Job {
+    pub app: App,
+    pub canvas: CanvasHandle,
+    pub goal: GoalId,
+    chore: Chore,
+}
+
+pub(super) async fn follow(app: App, canvas: CanvasHandle) {
+    let mut states = canvas.watch();
+    let (mut jobs, mut running) = (JoinSet::new(), HashMap::new());
+    loop {
+        let state = states.borrow_and_update().clone();
+        for goal in state.open_goals() {
+            for chore in Chore::of(&state, goal) {
+                let key = (goal.id, chore.clone());
+                if !running.values().any(|other| *other == key) {
+                    let job = Job { app: app.clone(), canvas: canvas.clone(), goal: goal.id, chore };
+                    running.insert(jobs.spawn(job.run()).id(), key);
+                }
+            }
+        }
+        tokio::select! {
+            changed = states.changed() => if changed.is_err() { return },
+            Some(ended) = jobs.join_next_with_id() => {
+                running.remove(&ended.map_or_else(|error| error.id(), |(id, ())| id));
+            }
+        }
+    }
+}
+
+impl Job {
+    /// Ends once the goal no longer waits for this chore.
+    pub async fn obsolete(&self) {
+        let wanted =
+            |state: &Canvas| state.goal(self.goal).is_ok_and(|goal| Chore::of(state, goal).contains(&self.chore));
+        let _ = self.canvas.watch().wait_for(|state| !wanted(state)).await;
+    }
+
+    async fn run(self) {
+        let done = match &self.chore {
+            Chore::StartBranch => self.start_branch().await,
+            Chore::BringWorker => helper::bring(&self).await,
+            Chore::Land { commit, base } => delivery::land(&self.app, &self.canvas, self.goal, base, commit).await,
+            Chore::AwaitMerge { .. } => delivery::await_merge(&self).await,
+            Chore::FollowPullRequest { url } => github::follow(&self, url).await,
+        };
+        if let Err(error) = done {
+            tracing::warn!("{} of {}: {error}", self.goal, self.canvas.code());
+            if error.0.error != Code::Unavailable {
+                let _ =
+                    self.canvas.observe(Observation::Refused { goal: self.goal, detail: error.0.message.into() }).await;
+            }
+        }
+        let _ = tokio::time::timeout(RETRY, self.obsolete()).await;
+    }
+
+    async fn start_branch(&self) -> ApiResult<()> {
+        let state = self.canvas.state();
+        let (project, bare) = (Project::of(&state)?, Bare::open(&self.app.home, self.canvas.code()).await?);
+        let base = delivery::fresh_base(&project, &state, state.goal(self.goal)?).await?;
+        project.check_supported(&base.commit).await?;
+        bare.take(&project.git, &base.commit).await?;
+        // Tasks that a person's own agents finished before the goal was handed to workers.
+        for task in state.tasks_of(self.goal).filter(|task| task.state.name() != StateName::Cancelled) {
+            if let Some(commit) = task.claim.as_ref().and_then(|claim| claim.commit.as_deref()) {
+                super::admit::bring_in(&bare, &state, commit).await?;
+            }
+        }
+        self.canvas
+            .observe(Observation::BranchStarted { goal: self.goal, base: base.branch, commit: base.commit })
+            .await?;
+        Ok(())
+    }
+}

@@ -1,0 +1,100 @@
+//! Takes a delivery that a worker prepared and checked to where the canvas's settings say, and notices its merge.
+
+use shared::api::git::Base;
+use shared::{Canvas, Delivery, DeliveryRoute, Goal, GoalId, Observation, Refusal};
+use tokio::sync::Mutex;
+
+use super::file_watch::FileWatch;
+use super::land::FastForward;
+use super::{Bare, Job, Project};
+use crate::engine::CanvasHandle;
+use crate::{ApiResult, App, github};
+
+/// Held while a checkout is merged into, since git allows one merge at a time.
+#[derive(Default)]
+struct Checkout(Mutex<()>);
+
+/// The goal's base, after asking its upstream for news.
+pub(super) async fn fresh_base(project: &Project, state: &Canvas, goal: &Goal) -> Result<Base, Refusal> {
+    let name = project.base_name(state, Some(goal)).await?;
+    project.fetch(&name).await?;
+    project.base(name, state.settings.delivery).await
+}
+
+pub(super) async fn land(app: &App, canvas: &CanvasHandle, id: GoalId, base: &str, commit: &str) -> ApiResult<()> {
+    let state = canvas.state();
+    let (project, bare) = (Project::of(&state)?, Bare::open(&app.home, canvas.code()).await?);
+    let branch = project.base_name(&state, Some(state.goal(id)?)).await?;
+    bare.give(&project.git, commit, None).await?;
+    if state.settings.delivery != DeliveryRoute::Local {
+        // Merge was pressed again after the remote had merged it, so there is nothing to deliver.
+        if project.git.ask(&["diff-tree", "--quiet", base, commit]).await?.is_some()
+            && project.contains(project.upstream_tip(&branch).await?, base).await?
+        {
+            return canvas.observe(Observation::Landed { goal: id, commit: base.to_owned() }).await.map(drop);
+        }
+        let upstream = project.remote_of(&branch).await?;
+        project.publish(&bare, &upstream.remote, id, commit).await?;
+        if state.settings.delivery == DeliveryRoute::PullRequest {
+            github::open(canvas, &project, id, &upstream.branch).await?;
+        }
+        return canvas.observe(Observation::Published { goal: id }).await.map(drop);
+    }
+    let (canvas, base, commit) = (canvas.clone(), base.to_owned(), commit.to_owned());
+    // A server that is told to stop waits for this, so that it does not leave the checkout half updated.
+    let merging = app.tasks.spawn(async move {
+        let checkout = canvas.part::<Checkout>();
+        let _turn = checkout.0.lock().await;
+        let prepared = Delivery::Prepared { commit: commit.clone(), base: base.clone() };
+        if canvas.state().goal(id)?.delivery != Some(prepared) {
+            return Ok(());
+        }
+        let seen = match project.fast_forward(&branch, &base, &commit).await? {
+            FastForward::Done => Observation::Landed { goal: id, commit },
+            FastForward::BaseMoved => Observation::BaseMoved { goal: id },
+        };
+        canvas.observe(seen).await.map(drop)
+    });
+    merging.await?
+}
+
+/// Looks for a pushed branch's merge now and whenever the person fetches or pulls, so nothing has to poll.
+pub(super) async fn await_merge(job: &Job) -> ApiResult<()> {
+    let mut watch = FileWatch::default();
+    loop {
+        if let Ok(project) = Project::of(&job.canvas.state()) {
+            let fetch_head =
+                project.git.run(&["rev-parse", "--path-format=absolute", "--git-path", "FETCH_HEAD"]).await;
+            watch.set(fetch_head.map(Into::into));
+        }
+        if let Err(error) = look_for_merge(&job.app, &job.canvas, job.goal).await {
+            tracing::warn!("cannot tell whether {} was merged: {error}", job.goal);
+        }
+        tokio::select! {
+            () = job.obsolete() => return Ok(()),
+            () = watch.changed() => {}
+        }
+    }
+}
+
+/// Records a published goal as merged if the upstream, as last fetched, holds its work.
+pub(super) async fn look_for_merge(app: &App, canvas: &CanvasHandle, id: GoalId) -> ApiResult<()> {
+    let state = canvas.state();
+    let goal = state.goal(id)?;
+    let (Some(Delivery::Published { commit, base }), Some(branch)) = (&goal.delivery, &goal.branch) else {
+        return Ok(());
+    };
+    let project = Project::of(&state)?;
+    let Some(tip) = project.upstream_tip(&branch.base).await?.filter(|tip| tip != base || commit == base) else {
+        return Ok(());
+    };
+    Bare::open(&app.home, canvas.code()).await?.give(&project.git, commit, None).await?;
+    if let Some(commit) = project.find_merged(&tip, base, commit).await? {
+        if let Some(pull_request) = goal.pull_request.clone().filter(|pull| pull.open) {
+            let pull_request = shared::PullRequest { open: false, ..pull_request };
+            canvas.observe(Observation::PullRequest { goal: id, pull_request }).await?;
+        }
+        canvas.observe(Observation::Landed { goal: id, commit }).await?;
+    }
+    Ok(())
+}

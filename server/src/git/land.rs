@@ -1,0 +1,126 @@
+//! The only changes that Tandem makes to a person's branches: a fast-forward here, or a push of the goal's own branch.
+
+use std::time::Duration;
+
+use shared::{GoalId, Refusal};
+
+use super::project::{Project, Upstream};
+use super::{Bare, GitError, QUIET_FETCH};
+
+/// Long enough for a pre-push hook that runs the tests.
+const PUSH_TIME_MAX: Duration = Duration::from_secs(30 * 60);
+/// How many upstream commits that touch a goal's files are searched for its squash or rebase.
+const CANDIDATES_MAX: usize = 200;
+
+pub enum FastForward {
+    Done,
+    BaseMoved,
+}
+
+impl Project {
+    /// Moves `branch` to `commit`, which was prepared on `base`, unless the branch has moved since.
+    pub async fn fast_forward(&self, branch: &str, base: &str, commit: &str) -> Result<FastForward, Refusal> {
+        if self.contains(self.local_tip(branch).await?, commit).await? {
+            return Ok(FastForward::Done);
+        }
+        if self.has_left(branch, base).await? {
+            return Ok(FastForward::BaseMoved);
+        }
+        let name = format!("refs/heads/{branch}");
+        let checkout = self.git.run(&["for-each-ref", "--format=%(worktreepath)", &name]).await?;
+        let moved = if checkout.trim().is_empty() {
+            // Unlike `update-ref`, this only fast-forwards, and leaves a branch alone while it is being rebased.
+            self.git.run(&[&QUIET_FETCH[..], &[".", &format!("{commit}:{name}")]].concat()).await
+        } else {
+            let merge =
+                ["merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", commit];
+            self.git.within(checkout).run(&merge).await
+        };
+        // A hook can fail after the branch has moved, so only the branch itself says what happened.
+        if self.contains(self.local_tip(branch).await?, commit).await? {
+            return Ok(FastForward::Done);
+        }
+        if self.has_left(branch, base).await? {
+            return Ok(FastForward::BaseMoved);
+        }
+        Err(Refusal::conflict(match moved {
+            Err(GitError::Failed { message, .. }) if message.contains("overwritten") => {
+                let files: Vec<&str> = message.lines().filter_map(|line| line.strip_prefix('\t')).take(20).collect();
+                format!(
+                    "Merging would touch your uncommitted changes to {}. Commit or stash them, then merge again.",
+                    files.join(", ")
+                )
+            }
+            Err(error) => format!("{branch} was not changed. Put this right, then merge again: {error}"),
+            Ok(_) => format!("Another branch was checked out during the merge. Check out {branch}, then merge again."),
+        }))
+    }
+
+    /// Whether `branch` has gained commits that `base` lacks, or dropped some that it has.
+    async fn has_left(&self, branch: &str, base: &str) -> Result<bool, GitError> {
+        let local = self.local_tip(branch).await?;
+        let gained = match &local {
+            Some(local) => !self.git.is_ancestor(local, base).await?,
+            None => false,
+        };
+        let kept = self.contains(local, base).await? || self.contains(self.upstream_tip(branch).await?, base).await?;
+        Ok(gained || !kept)
+    }
+
+    pub async fn contains(&self, tip: Option<String>, commit: &str) -> Result<bool, GitError> {
+        match tip {
+            Some(tip) if self.git.resolve(commit).await?.is_some() => self.git.is_ancestor(commit, &tip).await,
+            _ => Ok(false),
+        }
+    }
+
+    pub async fn remote_of(&self, base: &str) -> Result<Upstream, Refusal> {
+        self.upstream(base).await?.ok_or_else(|| {
+            Refusal::conflict(format!(
+                "{base} has no remote to deliver to. Add one, or merge here with `tandem config set delivery local`."
+            ))
+        })
+    }
+
+    /// Pushes the goal's branch with the person's credentials and hooks. It replaces an earlier delivery, and never
+    /// someone else's commits.
+    pub async fn publish(&self, bare: &Bare, remote: &str, goal: GoalId, commit: &str) -> Result<(), Refusal> {
+        let (branch, name) = (goal.branch(), format!("refs/heads/{}", goal.branch()));
+        let refused = |why: String| {
+            Refusal::conflict(format!(
+                "{branch} was not pushed to {remote}, and its work is kept. Put this right, then merge again: {why}"
+            ))
+        };
+        let push = async {
+            let listed =
+                self.git.run(&["ls-remote", "--", remote, &name]).await.map_err(|error| refused(error.to_string()))?;
+            let present = listed.lines().find_map(|line| line.strip_suffix(&name)).unwrap_or_default().trim();
+            if !present.is_empty() && !bare.has(present).await? {
+                return Err(refused(format!("the remote's {branch} has commits that Tandem did not make.")));
+            }
+            let (expected, spec) = (format!("--force-with-lease={name}:{present}"), format!("{commit}:{name}"));
+            let args = ["push", "--quiet", "--no-follow-tags", &expected, "--", remote, &spec];
+            self.git.run(&args).await.map(drop).map_err(|error| refused(error.to_string()))
+        };
+        tokio::time::timeout(PUSH_TIME_MAX, push).await.unwrap_or_else(|_| Err(refused("it did not answer.".into())))
+    }
+
+    /// The commit in `tip`'s history with which it first held all of `commit`'s work: `commit` itself after a merge,
+    /// or whatever a squash or a rebase made of it.
+    pub async fn find_merged(&self, tip: &str, base: &str, commit: &str) -> Result<Option<String>, GitError> {
+        if self.git.is_ancestor(commit, tip).await? {
+            return Ok(Some(commit.to_owned()));
+        }
+        let files = self.git.list(&["diff-tree", "-r", "-z", "--name-only", "--no-renames", base, commit]).await?;
+        let touching = format!("{base}..{tip}\n--\n{}\n", files.join("\n"));
+        let args = ["rev-list", "--first-parent", "--reverse", "--no-commit-header", "--format=%H %T", "--stdin"];
+        let candidates = self.git.clone().env("GIT_LITERAL_PATHSPECS", "1").feed(&args, touching).await?;
+        for (candidate, tree) in candidates.lines().filter_map(|line| line.split_once(' ')).take(CANDIDATES_MAX) {
+            // A merge that would change nothing proves that the work is already there.
+            if self.git.ask(&["merge-tree", "--write-tree", candidate, commit]).await?.as_deref() == Some(tree) {
+                return Ok(Some(candidate.to_owned()));
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,141 @@
+//! The person's own repository on the host: where goals start from, and its upstream.
+
+use std::path::Path;
+use std::time::Duration;
+
+use shared::api::git::Base;
+use shared::{Canvas, DeliveryRoute, Goal, Refusal};
+
+use super::{Git, GitError, QUIET_FETCH};
+
+const FETCH_TIME_MAX: Duration = Duration::from_secs(60);
+
+pub struct Project {
+    pub git: Git,
+}
+
+/// The branch of a remote that a local branch follows.
+pub struct Upstream {
+    pub remote: String,
+    /// Its name on the remote.
+    pub branch: String,
+    /// The local ref that remembers where it was.
+    tracking: String,
+}
+
+impl Project {
+    pub fn of(canvas: &Canvas) -> Result<Self, Refusal> {
+        let Some(path) = canvas.repository.as_deref() else {
+            return Err(Refusal::conflict(
+                "This canvas has no git repository, and workers need one. Run `tandem init` in a repository and plan the goal there.",
+            ));
+        };
+        if !Path::new(path).is_dir() {
+            return Err(Refusal::conflict(format!(
+                "The repository is no longer at {path}. Run `tandem init` where it is now."
+            )));
+        }
+        Ok(Self { git: Git::at(path) })
+    }
+
+    /// The branch that a goal started from or will start from; without a goal, the one that a new goal would.
+    pub async fn base_name(&self, canvas: &Canvas, goal: Option<&Goal>) -> Result<String, Refusal> {
+        let of_goal =
+            goal.and_then(|goal| goal.branch.as_ref().map(|branch| &branch.base).or(goal.policy.base.as_ref()));
+        if let Some(name) = of_goal.or(canvas.settings.base.as_ref()) {
+            return Ok(name.clone());
+        }
+        let head = self.git.ask(&["symbolic-ref", "--quiet", "HEAD"]).await?;
+        head.and_then(|name| name.strip_prefix("refs/heads/").map(str::to_owned)).ok_or_else(|| {
+            Refusal::conflict("No branch is checked out. Check one out, or name it with `tandem config set base main`.")
+        })
+    }
+
+    pub async fn upstream(&self, branch: &str) -> Result<Option<Upstream>, GitError> {
+        let format = "--format=%(refname) %(upstream:remotename) %(upstream:remoteref) %(upstream)";
+        let name = format!("refs/heads/{branch}");
+        let listed = self.git.run(&["for-each-ref", format, &name]).await?;
+        if let [listed, remote, merge, tracking] = listed.split_whitespace().collect::<Vec<_>>()[..]
+            && listed == name
+            && remote != "."
+            && let Some(branch) = merge.strip_prefix("refs/heads/")
+        {
+            return Ok(Some(Upstream { remote: remote.into(), branch: branch.into(), tracking: tracking.into() }));
+        }
+        let has_origin = self.git.ask(&["config", "--get", "remote.origin.url"]).await?.is_some();
+        let tracking = format!("refs/remotes/origin/{branch}");
+        Ok(has_origin.then(|| Upstream { remote: "origin".into(), branch: branch.into(), tracking }))
+    }
+
+    /// Updates what is known of the upstream. Being offline is no reason to stop work, so a failure is only logged.
+    pub async fn fetch(&self, branch: &str) -> Result<(), GitError> {
+        let Some(upstream) = self.upstream(branch).await? else { return Ok(()) };
+        let spec = format!("+refs/heads/{}:{}", upstream.branch, upstream.tracking);
+        let args = [&QUIET_FETCH[..], &[&upstream.remote, &spec]].concat();
+        match tokio::time::timeout(FETCH_TIME_MAX, self.git.run(&args)).await {
+            Ok(Ok(_)) => {}
+            Ok(Err(error)) => tracing::warn!("using what was last fetched of {branch}: {error}"),
+            Err(_) => tracing::warn!("using what was last fetched of {branch}: {} did not answer", upstream.remote),
+        }
+        Ok(())
+    }
+
+    pub async fn local_tip(&self, branch: &str) -> Result<Option<String>, GitError> {
+        self.git.resolve(&format!("refs/heads/{branch}")).await
+    }
+
+    /// Where the upstream was when it was last fetched.
+    pub async fn upstream_tip(&self, branch: &str) -> Result<Option<String>, GitError> {
+        match self.upstream(branch).await? {
+            Some(upstream) => self.git.resolve(&upstream.tracking).await,
+            None => Ok(None),
+        }
+    }
+
+    /// The commit to build on. Work that goes to the remote never carries the person's unpushed commits with it, and
+    /// work that is merged here must contain them.
+    pub async fn base(&self, branch: String, route: DeliveryRoute) -> Result<Base, Refusal> {
+        let commit = match (self.local_tip(&branch).await?, self.upstream_tip(&branch).await?) {
+            (Some(local), Some(upstream)) => {
+                let behind = self.git.is_ancestor(&local, &upstream).await?;
+                if behind || route != DeliveryRoute::Local { upstream } else { local }
+            }
+            (Some(only), None) | (None, Some(only)) => only,
+            (None, None) if self.git.resolve("HEAD").await?.is_none() => {
+                return Err(Refusal::conflict(
+                    "This repository has no commits yet. Make a first commit, then try again.",
+                ));
+            }
+            (None, None) => {
+                return Err(Refusal::conflict(format!(
+                    "There is no branch {branch} in {}. Create it, or choose another with `tandem config set base NAME`.",
+                    self.git.dir().display()
+                )));
+            }
+        };
+        Ok(Base { branch, commit })
+    }
+
+    /// Refuses, by name, what would otherwise fail in the middle of a mission.
+    pub async fn check_supported(&self, commit: &str) -> Result<(), Refusal> {
+        let traits = self.git.run(&["rev-parse", "--is-shallow-repository", "--show-object-format"]).await?;
+        if traits.starts_with("true") {
+            return Err(Refusal::conflict(
+                "Workers cannot build on a shallow clone. Run `git fetch --unshallow`, then try again.",
+            ));
+        }
+        if traits.ends_with("sha256") {
+            return Err(Refusal::conflict(
+                "Workers do not support SHA-256 repositories. Your own agents can still work the queue.",
+            ));
+        }
+        let search = ["grep", "-l", "-E", "^[^#]*filter=lfs", commit, "--", ":(glob)**/.gitattributes"];
+        if let Some(found) = self.git.ask(&search).await? {
+            let file = found.lines().next().and_then(|line| line.split_once(':')).map_or("", |(_, file)| file);
+            return Err(Refusal::conflict(format!(
+                "This repository uses Git LFS (see {file}), which workers do not support. Your own agents can still work the queue."
+            )));
+        }
+        Ok(())
+    }
+}

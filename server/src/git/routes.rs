@@ -1,0 +1,206 @@
+use axum::Json;
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::HeaderMap;
+use axum::response::Response;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use shared::api::git::{Base, BaseRequest, Diff, DiffQuery};
+use shared::view::GoalView;
+use shared::{Canvas, Fact, GoalId, Refusal, Rights, Subject, Task};
+
+use super::transport::{Exchange, Service};
+use super::{Bare, Git, Project, delivery, diff, is_commit_id};
+use crate::access::{Allow, Caller};
+use crate::engine::CanvasHandle;
+use crate::routing::{JsonBody, Param, Query, Route};
+use crate::{ApiResult, App, github};
+
+pub fn routes() -> Vec<Route> {
+    vec![
+        Route::get("/git/{canvas}/info/refs", Allow::Reader, "Git smart HTTP: list the refs", advertise)
+            .query::<Wanted>()
+            .at_root(),
+        Route::post("/git/{canvas}/git-upload-pack", Allow::Reader, "Git smart HTTP: fetch", fetch).at_root(),
+        Route::post(
+            "/git/{canvas}/git-receive-pack",
+            Allow::Contributor,
+            "Git smart HTTP: push a held lease's ref",
+            push,
+        )
+        .at_root(),
+        Route::post("/canvases/{canvas}/git/base", Allow::Worker, "Fetch the branch that a goal is delivered to", base)
+            .body::<BaseRequest>()
+            .reply::<Base>(),
+        Route::post(
+            "/canvases/{canvas}/git/upstream/{id}",
+            Allow::Decider,
+            "Look now whether a pushed goal was merged",
+            look,
+        )
+        .reply::<GoalView>(),
+        Route::get("/canvases/{canvas}/diff/{id}", Allow::Reader, "What a task or a goal changes", diff)
+            .query::<DiffQuery>()
+            .reply::<Diff>(),
+    ]
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Wanted {
+    /// `git-upload-pack` or `git-receive-pack`.
+    #[serde(default)]
+    service: String,
+}
+
+async fn exchange(
+    app: &App,
+    canvas: &CanvasHandle,
+    caller: &Caller,
+    service: Service,
+    headers: HeaderMap,
+) -> ApiResult<Exchange> {
+    let bare = Bare::open(&app.home, canvas.code()).await?;
+    let state = canvas.state();
+    let held = state.leases.values().filter(|lease| lease.holder.credential == caller.actor.credential);
+    Ok(Exchange { bare, service, headers, leases: held.map(|lease| lease.grant.id).collect() })
+}
+
+async fn advertise(
+    State(app): State<App>,
+    canvas: CanvasHandle,
+    caller: Caller,
+    Query(wanted): Query<Wanted>,
+    headers: HeaderMap,
+) -> ApiResult<Response> {
+    let exchange = exchange(&app, &canvas, &caller, Service::named(&wanted.service)?, headers).await?;
+    // Workers name the commits that they want. Everyone else clones or pulls, and wants the base as it is now.
+    if exchange.service == Service::Fetch
+        && caller.rights() != Rights::Worker
+        && let Err(refusal) = show_base(&exchange.bare, &canvas.state()).await
+    {
+        tracing::debug!("{} has no base to offer: {refusal}", canvas.code());
+    }
+    Ok(exchange.advertise()?)
+}
+
+/// It stays with the branch that was first shown, so that the host's other branches stay private.
+async fn show_base(bare: &Bare, state: &Canvas) -> Result<(), Refusal> {
+    let project = Project::of(state)?;
+    let name = match bare.shown_base().await?.filter(|_| state.settings.base.is_none()) {
+        Some(name) => name,
+        None => project.base_name(state, None).await?,
+    };
+    let base = project.base(name, state.settings.delivery).await?;
+    bare.take(&project.git, &base.commit).await?;
+    Ok(bare.show_base(&base.branch, &base.commit).await?)
+}
+
+async fn fetch(
+    State(app): State<App>,
+    canvas: CanvasHandle,
+    caller: Caller,
+    headers: HeaderMap,
+    body: Body,
+) -> ApiResult<Response> {
+    Ok(exchange(&app, &canvas, &caller, Service::Fetch, headers).await?.serve(body).await?)
+}
+
+async fn push(
+    State(app): State<App>,
+    canvas: CanvasHandle,
+    caller: Caller,
+    headers: HeaderMap,
+    body: Body,
+) -> ApiResult<Response> {
+    Ok(exchange(&app, &canvas, &caller, Service::Push, headers).await?.serve(body).await?)
+}
+
+async fn base(
+    State(app): State<App>,
+    canvas: CanvasHandle,
+    JsonBody(asked): JsonBody<BaseRequest>,
+) -> ApiResult<Json<Base>> {
+    let state = canvas.state();
+    let (goal, project) = (state.goal(asked.goal)?, Project::of(&state)?);
+    let base = delivery::fresh_base(&project, &state, goal).await?;
+    Bare::open(&app.home, canvas.code()).await?.take(&project.git, &base.commit).await?;
+    Ok(Json(base))
+}
+
+async fn look(State(app): State<App>, canvas: CanvasHandle, Param(id): Param<GoalId>) -> ApiResult<Json<GoalView>> {
+    let state = canvas.state();
+    let goal = state.goal(id)?;
+    if let Some(pull) = goal.pull_request.as_ref().filter(|pull| pull.open && goal.is_open()) {
+        github::look(&canvas, id, &pull.url).await?;
+    } else if let Some(branch) = &goal.branch {
+        Project::of(&state)?.fetch(&branch.base).await?;
+        delivery::look_for_merge(&app, &canvas, id).await?;
+    }
+    let state = canvas.state();
+    Ok(Json(state.goal_view(state.goal(id)?)))
+}
+
+/// The commits that a diff lies between. Without `from` it is `to`'s own change.
+struct Span<'a> {
+    from: Option<&'a str>,
+    to: &'a str,
+    only: Option<Vec<String>>,
+}
+
+impl<'a> Span<'a> {
+    fn of_task(task: &'a Task) -> Option<Self> {
+        if let Some(work) = &task.work {
+            return Some(Self { from: work.base.as_deref(), to: &work.commit, only: None });
+        }
+        if let (Some(first), Some(last)) = (task.merges.first(), task.merges.last()) {
+            // Other tasks may have merged between its rounds.
+            let files =
+                || task.merges.iter().flat_map(|merge| &merge.work).flat_map(|work| work.files.clone()).collect();
+            return Some(Self { from: Some(&first.from), to: &last.to, only: (task.merges.len() > 1).then(files) });
+        }
+        task.trail.receipts.iter().rev().find_map(|receipt| match &receipt.fact {
+            Fact::Commit(facts) if facts.exists => Some(Self { from: None, to: &facts.commit, only: None }),
+            _ => None,
+        })
+    }
+}
+
+async fn diff(
+    State(app): State<App>,
+    canvas: CanvasHandle,
+    Param(id): Param<Subject>,
+    Query(query): Query<DiffQuery>,
+) -> ApiResult<Json<Diff>> {
+    let state = canvas.state();
+    let span = match id {
+        Subject::Task(id) => Span::of_task(state.task(id)?),
+        Subject::Goal(id) => state.goal(id)?.branch.as_ref().map(|branch| Span {
+            from: Some(&branch.start),
+            to: &branch.head,
+            only: None,
+        }),
+    };
+    let Some(Span { from, to, only }) = span.filter(|span| is_commit_id(span.to)) else {
+        return Ok(Json(Diff::default()));
+    };
+    let git = holder_of(&app, &canvas, to).await?;
+    let from = match from {
+        Some(from) => from.to_owned(),
+        None => match git.resolve(&format!("{to}^")).await? {
+            Some(parent) => parent,
+            None => git.feed(&["hash-object", "-t", "tree", "--stdin"], "").await?,
+        },
+    };
+    Ok(Json(diff::between(&git, &from, to, query.path.map(|path| vec![path]).or(only).as_deref()).await?))
+}
+
+/// The work of a goal that no worker ran is only in the person's own repository.
+async fn holder_of(app: &App, canvas: &CanvasHandle, commit: &str) -> Result<Git, Refusal> {
+    let bare = Bare::open(&app.home, canvas.code()).await?.git;
+    for git in [bare].into_iter().chain(Project::of(&canvas.state()).ok().map(|project| project.git)) {
+        if git.resolve(commit).await?.is_some() {
+            return Ok(git);
+        }
+    }
+    Err(Refusal::not_found(format!("The commit {commit} is no longer in the repository, so there is no diff to show.")))
+}

@@ -1,0 +1,182 @@
+//! The user's own `gh`, and the parts of its JSON that Tandem reads.
+
+use std::io::ErrorKind;
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use shared::Refusal;
+use tokio::io::AsyncWriteExt;
+use tokio::process::Command;
+
+const CALL_TIME_MAX: Duration = Duration::from_secs(60);
+/// The exit code with which `gh` asks for a login.
+const NEEDS_LOGIN: i32 = 4;
+
+/// `gh` in the project's checkout, from which it knows the repository.
+pub struct Gh(pub PathBuf);
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Pull {
+    pub state: PullState,
+    pub head_ref_oid: String,
+    pub merge_commit: Option<Commit>,
+    pub status_check_rollup: Option<Vec<Check>>,
+    pub reviews: Option<Vec<Review>>,
+}
+
+#[derive(Deserialize, PartialEq)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum PullState {
+    Open,
+    Closed,
+    Merged,
+}
+
+#[derive(Deserialize)]
+pub struct Commit {
+    pub oid: String,
+}
+
+/// A check run, or a commit status under that kind's names for the same things.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Check {
+    #[serde(alias = "context")]
+    pub name: String,
+    #[serde(alias = "state")]
+    conclusion: Option<String>,
+    #[serde(alias = "targetUrl")]
+    pub details_url: Option<String>,
+}
+
+impl Check {
+    /// Nothing while it runs.
+    pub fn passed(&self) -> Option<bool> {
+        match self.conclusion.as_deref()? {
+            "" | "PENDING" | "EXPECTED" => None,
+            conclusion => Some(matches!(conclusion, "SUCCESS" | "NEUTRAL" | "SKIPPED")),
+        }
+    }
+
+    /// A cancelled run, or one that waits for permission, says nothing about the code.
+    pub fn blames_the_code(&self) -> bool {
+        matches!(self.conclusion.as_deref(), Some("FAILURE" | "ERROR" | "TIMED_OUT"))
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Review {
+    pub id: String,
+    pub author: Option<User>,
+    pub author_association: String,
+    pub body: String,
+    pub state: String,
+}
+
+/// A comment on a line of the diff, from the REST API.
+#[derive(Deserialize)]
+pub struct LineComment {
+    pub html_url: String,
+    pub user: Option<User>,
+    pub author_association: String,
+    pub body: String,
+    pub path: String,
+    pub line: Option<u32>,
+    pub in_reply_to_id: Option<u64>,
+}
+
+#[derive(Deserialize)]
+pub struct User {
+    pub login: String,
+}
+
+#[derive(Deserialize)]
+struct Listed {
+    url: String,
+}
+
+impl Gh {
+    /// Opens a pull request, or gives the open one of that branch a new body. The result is its address.
+    pub async fn propose(&self, base: &str, head: &str, title: &str, body: &str) -> Result<String, Refusal> {
+        let open: Vec<Listed> = self.json(&["pr", "list", "--head", head, "--state", "open", "--json", "url"]).await?;
+        if let Some(Listed { url }) = open.into_iter().next() {
+            if let Err(refusal) = self.run(&["pr", "edit", &url, "--body-file", "-"], body).await {
+                tracing::warn!("{url} keeps its old description: {refusal}");
+            }
+            return Ok(url);
+        }
+        let args = ["pr", "create", "--base", base, "--head", head, "--title", title, "--body-file", "-"];
+        Ok(self.run(&args, body).await?.lines().last().unwrap_or_default().trim().to_owned())
+    }
+
+    pub async fn view(&self, url: &str) -> Result<Pull, Refusal> {
+        self.json(&["pr", "view", url, "--json", "state,headRefOid,mergeCommit,statusCheckRollup,reviews"]).await
+    }
+
+    pub async fn line_comments(&self, url: &str) -> Result<Vec<LineComment>, Refusal> {
+        let Address { host, repository, number } = Address::of(url)?;
+        let route = format!("repos/{repository}/pulls/{number}/comments?per_page=100");
+        let pages = self.run(&["api", "--hostname", host, "--paginate", &route], "").await?;
+        // Each page may be an array of its own.
+        let pages: Result<Vec<Vec<LineComment>>, _> = serde_json::Deserializer::from_str(&pages).into_iter().collect();
+        Ok(pages.map_err(unreadable)?.into_iter().flatten().collect())
+    }
+
+    async fn json<T: DeserializeOwned>(&self, args: &[&str]) -> Result<T, Refusal> {
+        serde_json::from_str(&self.run(args, "").await?).map_err(unreadable)
+    }
+
+    async fn run(&self, args: &[&str], input: &str) -> Result<String, Refusal> {
+        let mut command = Command::new("gh");
+        command.args(args).current_dir(&self.0).kill_on_drop(true);
+        command.env("GH_PROMPT_DISABLED", "1").env("GH_NO_UPDATE_NOTIFIER", "1").env("NO_COLOR", "1");
+        command.env_remove("GH_FORCE_TTY").env_remove("CLICOLOR_FORCE");
+        let call = async {
+            let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+            if let Some(mut stdin) = child.stdin.take() {
+                // If it stops reading, its exit code says why.
+                let _ = stdin.write_all(input.as_bytes()).await;
+            }
+            child.wait_with_output().await
+        };
+        let output = tokio::time::timeout(CALL_TIME_MAX, call).await.unwrap_or_else(|late| Err(late.into()));
+        let output = output.map_err(|error| match error.kind() {
+            ErrorKind::NotFound => {
+                Refusal::conflict("Pull requests need the GitHub CLI. Install `gh` and run `gh auth login`.")
+            }
+            _ => Refusal::conflict(format!("gh could not run: {error}.")),
+        })?;
+        match output.status.code() {
+            Some(0) => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
+            Some(NEEDS_LOGIN) => Err(Refusal::conflict("gh is not signed in. Run `gh auth login` on the host.")),
+            _ => Err(Refusal::conflict(format!("gh failed: {}", String::from_utf8_lossy(&output.stderr).trim()))),
+        }
+    }
+}
+
+/// The parts of `https://github.com/owner/name/pull/12`.
+pub struct Address<'a> {
+    host: &'a str,
+    repository: &'a str,
+    pub number: u64,
+}
+
+impl<'a> Address<'a> {
+    pub fn of(url: &'a str) -> Result<Self, Refusal> {
+        let parts = || {
+            let (host, path) = url.strip_prefix("https://")?.split_once('/')?;
+            let (repository, number) = path.rsplit_once("/pull/")?;
+            Some(Self { host, repository, number: number.parse().ok()? })
+        };
+        parts().ok_or_else(|| Refusal::conflict(format!("gh answered {url:?} and not a pull request's address.")))
+    }
+}
+
+fn unreadable(error: serde_json::Error) -> Refusal {
+    Refusal::conflict(format!("gh's answer could not be read ({error}). Update gh."))
+}

@@ -1,0 +1,98 @@
+//! Pull requests, through the user's own `gh`. This is the one thing that polls, and only while one is open.
+
+mod feedback;
+mod gh;
+
+use std::time::Duration;
+
+use gh::{Address, Gh, Pull, PullState};
+use shared::{Actor, Command, GoalId, ImportedGoal, Observation, PullCheck, PullRequest, Refusal, Text};
+
+use crate::ApiResult;
+use crate::engine::CanvasHandle;
+use crate::git::{Job, Project};
+
+/// Checks start soon after a push, so the pause begins short and doubles.
+const PAUSE_MIN: Duration = Duration::from_secs(2);
+const PAUSE_MAX: Duration = Duration::from_secs(60);
+/// GitHub's own limits are 256 and 65,536.
+const TITLE_CHARS: usize = 250;
+const BODY_CHARS: usize = 60_000;
+
+/// Opens the pull request of a goal whose branch has been pushed, with its closeout as the body.
+pub async fn open(canvas: &CanvasHandle, project: &Project, id: GoalId, base: &str) -> ApiResult<()> {
+    let state = canvas.state();
+    let goal = state.goal(id)?;
+    let body = Text::from(state.closeout(goal).markdown()).excerpt(BODY_CHARS);
+    let proposed =
+        Gh(project.git.dir().into()).propose(base, &id.branch(), &goal.title.excerpt(TITLE_CHARS), &body).await;
+    let url =
+        proposed.map_err(|refusal| refusal.within(&format!("{} was pushed, but has no pull request", id.branch())))?;
+    let pull_request = PullRequest { number: Address::of(&url)?.number, url, open: true, checks: Vec::new() };
+    canvas.observe(Observation::PullRequest { goal: id, pull_request }).await.map(drop)
+}
+
+pub async fn follow(job: &Job, url: &str) -> ApiResult<()> {
+    let (mut pause, mut last_failure) = (PAUSE_MIN, None);
+    while tokio::time::timeout(pause, job.obsolete()).await.is_err() {
+        pause = PAUSE_MAX.min(pause * 2);
+        let failure = look(&job.canvas, job.goal, url).await.err();
+        if let Some(error) = failure.as_ref().filter(|_| failure != last_failure) {
+            tracing::warn!("cannot read {url}, and will try again: {error}");
+        }
+        last_failure = failure;
+    }
+    Ok(())
+}
+
+/// Records what is new on a goal's pull request: its checks, what reviewers ask for, and its end.
+pub async fn look(canvas: &CanvasHandle, id: GoalId, url: &str) -> ApiResult<()> {
+    let project = Project::of(&canvas.state())?;
+    let gh = Gh(project.git.dir().into());
+    let pull = gh.view(url).await?;
+    let ending = match pull.state {
+        PullState::Open => None,
+        PullState::Merged => {
+            Some(Observation::Landed { goal: id, commit: merged_as(canvas, &project, id, &pull).await? })
+        }
+        PullState::Closed => {
+            let detail =
+                format!("{url} was closed without being merged. Merge again to open another, or close the goal.");
+            Some(Observation::Refused { goal: id, detail: detail.into() })
+        }
+    };
+    let checks = pull.status_check_rollup.iter().flatten();
+    let checks = checks.map(|check| PullCheck { name: check.name.as_str().into(), passed: check.passed() }).collect();
+    let pull_request =
+        PullRequest { number: Address::of(url)?.number, url: url.into(), open: ending.is_none(), checks };
+    if canvas.state().goal(id)?.pull_request.as_ref() != Some(&pull_request) {
+        canvas.observe(Observation::PullRequest { goal: id, pull_request }).await?;
+    }
+    if let Some(ending) = ending {
+        return canvas.observe(ending).await.map(drop);
+    }
+    let mut tasks = feedback::tasks(url, &pull, &gh.line_comments(url).await?);
+    let state = canvas.state();
+    tasks.retain(|task| state.imported(&task.source).is_none());
+    if !tasks.is_empty() {
+        let title = state.goal(id)?.title.clone();
+        let goal = ImportedGoal { id: Some(id), source: format!("github:{url}"), title, brief: Text::default(), tasks };
+        canvas.send(Actor::server(), Command::Import { goals: vec![goal] }).await?;
+    }
+    Ok(())
+}
+
+/// GitHub's word is a claim until the commit that it names is found in the base.
+async fn merged_as(canvas: &CanvasHandle, project: &Project, id: GoalId, pull: &Pull) -> Result<String, Refusal> {
+    let state = canvas.state();
+    let base = project.base_name(&state, Some(state.goal(id)?)).await?;
+    project.fetch(&base).await?;
+    match &pull.merge_commit {
+        Some(commit) if project.contains(project.upstream_tip(&base).await?, &commit.oid).await? => {
+            Ok(commit.oid.clone())
+        }
+        _ => Err(Refusal::conflict(format!(
+            "GitHub says that the pull request was merged, but the upstream of {base} does not have it. Check that `git fetch` works."
+        ))),
+    }
+}

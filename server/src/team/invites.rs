@@ -1,0 +1,113 @@
+//! An invite is a single-use code for a person's credential to one canvas. A browser trades it at `/sign-in`, and
+//! `tandem join` here, where the computer's agents and worker get credentials of their own.
+
+use axum::Json;
+use axum::extract::State;
+use shared::api::team::{Invitation, Invite, InviteCode, Join, Joined, NewInvite};
+use shared::api::{SignIn, Terms};
+use shared::{Actor, Refusal, Rights, limits};
+
+use crate::access::{self, Allow, codes};
+use crate::engine::CanvasHandle;
+use crate::git::Project;
+use crate::routing::{JsonBody, Route};
+use crate::{ApiResult, App};
+
+const SECONDS_DEFAULT: u32 = 86_400;
+const SECONDS_MAX: u32 = 30 * 86_400;
+
+pub fn routes() -> Vec<Route> {
+    vec![
+        Route::post("/canvases/{canvas}/invites", Allow::Owner, "Make a link that lets one person join", invite)
+            .body::<NewInvite>()
+            .reply::<Invite>(),
+        Route::post("/invitation", Allow::Anyone, "Read an invite without using it up", invitation)
+            .body_bytes(4096)
+            .body::<InviteCode>()
+            .reply::<Invitation>(),
+        Route::post("/join", Allow::Anyone, "Trade an invite for a person's, an agent's and a worker's tokens", join)
+            .body_bytes(4096)
+            .body::<Join>()
+            .reply::<Joined>(),
+    ]
+}
+
+async fn invite(
+    State(app): State<App>,
+    canvas: CanvasHandle,
+    JsonBody(new): JsonBody<NewInvite>,
+) -> ApiResult<Json<Invite>> {
+    let rights = new.rights.unwrap_or(Rights::Member);
+    if !rights.decides() && rights != Rights::Viewer {
+        return Err(Refusal::invalid(
+            "An invite is for an owner, a member or a viewer. For a program, use `tandem token create`.",
+        )
+        .into());
+    }
+    let seconds = new.seconds.unwrap_or(SECONDS_DEFAULT);
+    if !(1..=SECONDS_MAX).contains(&seconds) {
+        return Err(Refusal::invalid("An invite lasts between one second and 30 days.").into());
+    }
+    let name = new.name.as_deref().unwrap_or_default().trim();
+    if !name.is_empty() {
+        limits::name("name", name)?;
+    }
+    let terms = Terms { canvas: Some(canvas.code().to_owned()), ..Terms::new(rights, name) };
+    let page = format!("{}/join", app.addresses.best_url());
+    let made = codes::link(&app, &page, terms, seconds.into()).await?;
+    // Not `#code=`, which the board would trade at once, before the newcomer has chosen how to join.
+    let link = format!("{page}#invite={}", made.code);
+    let (qr_svg, shared) = (
+        qrcode::QrCode::new(&link).map_err(crate::ApiError::internal)?.render::<qrcode::render::svg::Color>().build(),
+        app.addresses.public_url().is_some(),
+    );
+    Ok(Json(Invite { link, expires_at: made.expires_at, shared, qr_svg }))
+}
+
+pub(super) async fn read(app: &App, code: &str) -> ApiResult<Invitation> {
+    let terms = codes::peek(app, code).await?;
+    let Some(canvas) = terms.canvas.as_deref().filter(|_| terms.parent.is_none()) else {
+        return Err(Refusal::invalid(
+            "This link signs a browser in, and is no invite. Ask the owner to run `tandem invite`.",
+        )
+        .into());
+    };
+    let state = app.engine.canvas(canvas)?.state();
+    Ok(Invitation {
+        canvas: canvas.to_owned(),
+        project: state.name.clone(),
+        host: app.config.name.clone(),
+        rights: terms.rights,
+        name: Some(terms.name).filter(|name| !name.is_empty()),
+        platform: super::download::platform(),
+    })
+}
+
+async fn invitation(State(app): State<App>, JsonBody(invite): JsonBody<InviteCode>) -> ApiResult<Json<Invitation>> {
+    read(&app, &invite.code).await.map(Json)
+}
+
+async fn join(State(app): State<App>, JsonBody(join): JsonBody<Join>) -> ApiResult<Json<Joined>> {
+    let canvas = app.engine.canvas(&read(&app, &join.code).await?.canvas)?;
+    let first_commit = match Project::of(&canvas.state()) {
+        Ok(project) => project.git.run(&["rev-list", "--first-parent", "--max-parents=0", "HEAD"]).await.ok(),
+        Err(_) => None,
+    };
+    let person =
+        codes::redeem(&app, SignIn { code: join.code, name: Some(join.name), device: Some(join.computer) }).await?;
+    let (id, terms) = (&person.credential.id, &person.credential.terms);
+    if !terms.rights.decides() {
+        return Ok(Json(Joined { person, agent: None, worker: None, first_commit }));
+    }
+    let by = Actor::new(terms.rights, id, &terms.name);
+    let for_their = |rights, name: &str| Terms {
+        rights,
+        name: name.to_owned(),
+        person: Some(terms.name.clone()),
+        parent: Some(id.clone()),
+        ..terms.clone()
+    };
+    let agent = access::issue(&app, &by, for_their(Rights::Agent, "agent")).await?;
+    let worker = access::issue(&app, &by, for_their(Rights::Worker, "worker")).await?;
+    Ok(Json(Joined { person, agent: Some(agent), worker: Some(worker), first_commit }))
+}

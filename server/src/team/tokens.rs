@@ -1,0 +1,88 @@
+//! The credentials of one canvas.
+
+use axum::Json;
+use axum::extract::State;
+use shared::api::team::{NewToken, Team};
+use shared::api::{Credential, IssuedCredential, Terms};
+use shared::{Refusal, Rights};
+
+use crate::access::{self, Allow, Caller};
+use crate::engine::CanvasHandle;
+use crate::routing::{JsonBody, Param, Route};
+use crate::{ApiResult, App, now};
+
+/// Far above a team's needs. It only stops a script that makes a token on every run.
+const CREDENTIALS_MAX: usize = 1_000;
+
+pub fn routes() -> Vec<Route> {
+    vec![
+        Route::get("/canvases/{canvas}/team", Allow::Person, "Who has access", list).reply::<Team>(),
+        Route::post("/canvases/{canvas}/tokens", Allow::Decider, "Make a credential for this canvas", create)
+            .body::<NewToken>()
+            .reply::<IssuedCredential>(),
+        Route::delete(
+            "/canvases/{canvas}/tokens/{id}",
+            Allow::Person,
+            "Revoke a credential and all that it gave out",
+            revoke,
+        )
+        .reply::<Credential>(),
+    ]
+}
+
+fn team(app: &App, canvas: &CanvasHandle, caller: &Caller) -> Team {
+    let mut credentials = app.credentials.list();
+    credentials.retain(|credential| credential.terms.canvas.as_deref() == Some(canvas.code()));
+    let you = Credential::clone(&caller.credential);
+    Team { host: app.config.name.clone(), url: app.addresses.public_url(), you, credentials }
+}
+
+async fn list(State(app): State<App>, canvas: CanvasHandle, caller: Caller) -> Json<Team> {
+    Json(team(&app, &canvas, &caller))
+}
+
+async fn create(
+    State(app): State<App>,
+    canvas: CanvasHandle,
+    caller: Caller,
+    JsonBody(new): JsonBody<NewToken>,
+) -> ApiResult<Json<IssuedCredential>> {
+    let (is_owner, for_person) =
+        (caller.rights() == Rights::Owner, new.rights.decides() || new.rights == Rights::Viewer);
+    if for_person && !is_owner {
+        return Err(Refusal::forbidden(
+            "Only an owner can let another person in. You can make agent, worker and reviewer tokens.",
+        )
+        .into());
+    }
+    if new.days == Some(0) {
+        return Err(Refusal::invalid("A token lasts one day or more. Leave the days out for no limit.").into());
+    }
+    shared::limits::few("credentials", team(&app, &canvas, &caller).credentials.len() + 1, CREDENTIALS_MAX)?;
+    let name = new.name.filter(|name| !name.trim().is_empty()).unwrap_or_else(|| shared::json_name(&new.rights));
+    let terms = Terms {
+        person: (!for_person).then(|| caller.actor.name.to_string()),
+        canvas: Some(canvas.code().to_owned()),
+        // A teammate's tokens leave with them. The host's own must outlive the browser that made them.
+        parent: caller.scope().filter(|_| !for_person).map(|_| caller.credential.id.clone()),
+        expires_at: new.days.map(|days| now().plus_seconds(i64::from(days) * 86_400)),
+        ..Terms::new(new.rights, name.trim())
+    };
+    access::issue(&app, &caller.actor, terms).await.map(Json)
+}
+
+async fn revoke(
+    State(app): State<App>,
+    canvas: CanvasHandle,
+    caller: Caller,
+    Param(id): Param<String>,
+) -> ApiResult<Json<Credential>> {
+    let team = team(&app, &canvas, &caller);
+    let Some(credential) = team.credentials.iter().find(|credential| credential.id == id) else {
+        return Err(Refusal::not_found("This canvas has no such credential. `tandem token list` shows them.").into());
+    };
+    if !team.may_revoke(credential) {
+        return Err(Refusal::forbidden("That credential is someone else's. Ask an owner to revoke it.").into());
+    }
+    access::revoke(&app, &caller.actor, &id).await.map(Json)
+}

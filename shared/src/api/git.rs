@@ -1,0 +1,72 @@
+//! What the server tells of a canvas's repository.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::GoalId;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct BaseRequest {
+    pub goal: GoalId,
+}
+
+/// The branch that work is delivered to, as it is now. The commit can be fetched from `/git/CODE`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Base {
+    pub branch: String,
+    pub commit: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct DiffQuery {
+    /// Only this file, which then has the whole size limit to itself.
+    #[serde(default)]
+    pub path: Option<String>,
+}
+
+/// What a task or a goal changes. It has no commit and no files while there is no work.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Diff {
+    pub commit: Option<String>,
+    pub files: Vec<FileDiff>,
+    /// How many more files changed than are listed.
+    pub files_omitted: usize,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct FileDiff {
+    pub path: String,
+    pub renamed_from: Option<String>,
+    pub change: FileChange,
+    pub added: u32,
+    pub removed: u32,
+    pub binary: bool,
+    /// Some or all of its lines are left out for size. Ask for it by `path` to get more.
+    pub truncated: bool,
+    pub hunks: Vec<Hunk>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum FileChange {
+    Added,
+    Deleted,
+    Renamed,
+    #[default]
+    Modified,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Hunk {
+    /// `@@ -1,4 +1,5 @@ fn main()`
+    pub header: String,
+    pub lines: Vec<DiffLine>,
+}
+
+/// An added line has only a `new` number, a removed one only an `old` number, and context has both.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct DiffLine {
+    pub old: Option<u32>,
+    pub new: Option<u32>,
+    pub text: String,
+}
