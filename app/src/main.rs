@@ -1,4 +1,8 @@
 #![allow(dead_code, unused_imports)]
+mod data;
+mod documents;
+mod outbox;
+mod phones;
 mod ui;
 
 fn main() {

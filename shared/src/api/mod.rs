@@ -2,13 +2,18 @@
 
 mod access;
 mod canvases;
+mod documents;
 pub mod git;
+mod phones;
 mod record;
+pub mod sync;
 pub mod team;
 mod tools;
 
 pub use access::*;
 pub use canvases::*;
+pub use documents::*;
+pub use phones::*;
 pub use record::*;
 pub use tools::*;
 

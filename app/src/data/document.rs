@@ -1,0 +1,302 @@
+//! A text document as the editor sees it. Each keystroke goes to the device's disk at once, and to the server when
+//! there is one.
+//!
+//! The device keeps the server's chunks and its own unsent changes under separate keys, and only ever adds keys or
+//! removes those that it has read. So several tabs can work on one document offline.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::time::Duration;
+
+use automerge::{Change, ChangeHash};
+use leptos::prelude::*;
+use shared::api::sync::{Frame, Splice, Up};
+
+use super::disk::{self, Write};
+use super::replica::{self, Replica};
+use super::socket::Socket;
+use super::unique_id;
+
+/// Keystrokes within this time share one write to the server's disk.
+const SEND_DELAY: Duration = Duration::from_millis(150);
+const CHUNKS_MAX: usize = 200;
+/// Beside the unsent changes, the text that they lead to, in case they can no longer be applied.
+const PLAIN_TEXT: &str = "text";
+const NO_LONGER_FITS: &str = "The server's history was restored or redacted, so your unsent edits no longer fit it.";
+
+/// Text that the server did not take, kept until its author drops it.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Draft {
+    pub id: String,
+    pub reason: String,
+    pub text: String,
+}
+
+/// Told of others' edits before [`Document::text`] changes.
+type Watcher = Box<dyn Fn(&[Splice])>;
+
+pub struct Document {
+    pub text: ArcRwSignal<String>,
+    /// The text came from the server, now or on an earlier visit.
+    pub known: ArcRwSignal<bool>,
+    pub unsent: ArcRwSignal<bool>,
+    pub drafts: ArcRwSignal<Vec<Draft>>,
+    canvas: String,
+    name: String,
+    socket: Rc<Socket>,
+    watcher: RefCell<Option<Watcher>>,
+    state: RefCell<State>,
+}
+
+struct State {
+    replica: Replica,
+    /// The device's copy has been read.
+    restored: bool,
+    /// The keys on the device that this replica contains.
+    chunk_keys: Vec<String>,
+    unsent_keys: Vec<String>,
+    /// What has gone out on this connection. Nothing does before the server has said where it stands.
+    sent: Option<Vec<ChangeHash>>,
+    send_planned: bool,
+    /// Why the next whole document replaces the unsent edits.
+    refusal: Option<String>,
+    /// What arrived while an input method was composing, which a change to the field would interrupt.
+    held: Option<Vec<Arrival>>,
+}
+
+pub struct Arrival {
+    pub heads: Vec<String>,
+    pub whole: bool,
+    pub bytes: Vec<u8>,
+}
+
+impl Document {
+    pub(super) fn open(canvas: &str, name: &str, socket: Rc<Socket>) -> Rc<Self> {
+        let state = State {
+            replica: Replica::blank(),
+            restored: false,
+            chunk_keys: Vec::new(),
+            unsent_keys: Vec::new(),
+            sent: None,
+            send_planned: false,
+            refusal: None,
+            held: None,
+        };
+        let document = Rc::new(Self {
+            text: ArcRwSignal::default(),
+            known: ArcRwSignal::default(),
+            unsent: ArcRwSignal::default(),
+            drafts: ArcRwSignal::default(),
+            canvas: canvas.to_owned(),
+            name: name.to_owned(),
+            socket,
+            watcher: RefCell::default(),
+            state: RefCell::new(state),
+        });
+        leptos::task::spawn_local(document.clone().restore());
+        document
+    }
+
+    /// The device's copy has been read, so edits will build on it.
+    pub fn is_ready(&self) -> bool {
+        self.known.track();
+        self.state.borrow().restored
+    }
+
+    /// Takes the field's new text. `caret` is where the typing ended.
+    pub fn edit(self: &Rc<Self>, text: String, caret: usize) {
+        let mut state = self.state.borrow_mut();
+        let changes = self.text.with_untracked(|old| state.replica.edit(old, &Splice::between(old, &text, caret)));
+        let mut writes = vec![Write::Put(self.key(disk::UNSENT, PLAIN_TEXT), text.clone().into_bytes())];
+        if changes.is_empty() {
+            return;
+        }
+        for change in changes {
+            let key = self.key(disk::UNSENT, &unique_id());
+            state.unsent_keys.push(key.clone());
+            writes.push(Write::Put(key, change.raw_bytes().to_vec()));
+        }
+        disk::write(writes);
+        if !std::mem::replace(&mut state.send_planned, true) {
+            let document = self.clone();
+            set_timeout(move || document.send(), SEND_DELAY);
+        }
+        self.text.set(text);
+        self.unsent.set(true);
+    }
+
+    /// Replaces the text from outside the field.
+    pub fn fill(self: &Rc<Self>, text: &str) {
+        let splice = Splice::between(&self.text.read_untracked(), text, 0);
+        self.watcher.borrow().iter().for_each(|watcher| watcher(std::slice::from_ref(&splice)));
+        self.edit(text.to_owned(), 0);
+    }
+
+    pub fn watch(&self, watcher: Option<Watcher>) {
+        self.watcher.replace(watcher);
+    }
+
+    /// Holds others' edits back until [`Self::resume`].
+    pub fn hold(&self) {
+        self.state.borrow_mut().held.get_or_insert_default();
+    }
+
+    pub fn resume(&self) {
+        let held = self.state.borrow_mut().held.take();
+        if !held.into_iter().flatten().all(|arrival| self.receive(arrival)) {
+            self.socket.reconnect();
+        }
+    }
+
+    pub fn drop_draft(&self, id: &str) {
+        disk::write(vec![Write::Remove(self.key(disk::DRAFT, id))]);
+        self.drafts.update(|drafts| drafts.retain(|draft| draft.id != id));
+    }
+
+    /// Asks the server for what this copy lacks, and for every later edit.
+    pub(super) fn follow(&self) {
+        let mut state = self.state.borrow_mut();
+        state.sent = None;
+        if state.restored {
+            let heads = if state.chunk_keys.is_empty() { &[][..] } else { state.replica.confirmed() };
+            let heads = heads.iter().map(ToString::to_string).collect();
+            self.socket.send(&Frame::bare(Up::Open { name: self.name.clone(), heads }));
+        }
+    }
+
+    pub(super) fn refuse(&self, reason: String) {
+        self.state.borrow_mut().refusal = Some(reason);
+    }
+
+    /// Whether it made sense. If not, the next connection asks for the whole document.
+    pub(super) fn receive(&self, arrival: Arrival) -> bool {
+        if let Some(held) = &mut self.state.borrow_mut().held {
+            held.push(arrival);
+            return true;
+        }
+        let splices = if arrival.whole { self.replace(arrival.bytes) } else { self.extend(arrival) };
+        let Some(splices) = splices else {
+            self.state.borrow_mut().chunk_keys.clear();
+            return false;
+        };
+        self.tidy();
+        if !splices.is_empty() {
+            self.watcher.borrow().iter().for_each(|watcher| watcher(&splices));
+            self.text.set(self.state.borrow().replica.text());
+        }
+        if !self.known.get_untracked() {
+            self.known.set(true);
+        }
+        let first = self.state.borrow().sent.is_none();
+        if first {
+            let mut state = self.state.borrow_mut();
+            state.sent = Some(state.replica.confirmed().to_vec());
+            drop(state);
+            self.send();
+        }
+        true
+    }
+
+    fn extend(&self, Arrival { heads, bytes, .. }: Arrival) -> Option<Vec<Splice>> {
+        let mut state = self.state.borrow_mut();
+        let heads = heads.iter().map(|head| head.parse().ok()).collect::<Option<_>>()?;
+        let splices = state.replica.receive(&bytes, heads)?;
+        if !bytes.is_empty() {
+            let key = self.key(disk::TEXT, &unique_id());
+            state.chunk_keys.push(key.clone());
+            disk::write(vec![Write::Put(key, bytes)]);
+        }
+        Some(splices)
+    }
+
+    /// Starts over from the server's document, and carries the unsent edits across if they still fit.
+    fn replace(&self, bytes: Vec<u8>) -> Option<Vec<Splice>> {
+        let mut replica = Replica::load(&bytes)?;
+        let mut state = self.state.borrow_mut();
+        let (old, refusal) = (state.replica.text(), state.refusal.take());
+        let unsent = state.replica.changes_after(state.replica.confirmed());
+        if !unsent.is_empty() && (refusal.is_some() || !replica.adopt(unsent)) {
+            self.keep_draft(refusal.as_deref().unwrap_or(NO_LONGER_FITS), old.clone());
+        }
+        let key = self.key(disk::TEXT, &unique_id());
+        disk::write(vec![Write::Remove(self.prefix(disk::TEXT)), Write::Put(key.clone(), bytes)]);
+        let splice = Splice::between(&old, &replica.text(), 0);
+        (state.replica, state.chunk_keys, state.sent) = (replica, vec![key], None);
+        Some(vec![splice])
+    }
+
+    /// Once the server has everything, drops the unsent changes from the device and now and then joins the chunks.
+    fn tidy(&self) {
+        let mut state = self.state.borrow_mut();
+        if state.replica.has_unsent() {
+            return;
+        }
+        let mut writes: Vec<_> = state.unsent_keys.drain(..).map(Write::Remove).collect();
+        if self.unsent.get_untracked() {
+            writes.push(Write::Remove(self.key(disk::UNSENT, PLAIN_TEXT)));
+            self.unsent.set(false);
+        }
+        if state.chunk_keys.len() > CHUNKS_MAX {
+            let key = self.key(disk::TEXT, &unique_id());
+            writes.extend(std::mem::replace(&mut state.chunk_keys, vec![key.clone()]).into_iter().map(Write::Remove));
+            writes.push(Write::Put(key, state.replica.save()));
+        }
+        if !writes.is_empty() {
+            disk::write(writes);
+        }
+    }
+
+    fn send(&self) {
+        let mut state = self.state.borrow_mut();
+        state.send_planned = false;
+        let Some(sent) = &state.sent else { return };
+        let has = [&sent[..], state.replica.confirmed()].concat();
+        for chunks in replica::in_frames(&state.replica.changes_after(&has)) {
+            self.socket.send(&Frame { message: Up::Edit { name: self.name.clone() }, chunks });
+        }
+        state.sent = Some(state.replica.heads());
+    }
+
+    async fn restore(self: Rc<Self>) {
+        let drafts = disk::read(&self.prefix(disk::DRAFT)).await;
+        self.drafts.set(drafts.iter().filter_map(|(_, json)| serde_json::from_slice(json).ok()).collect());
+        let (chunk_keys, chunks): (Vec<_>, Vec<_>) = disk::read(&self.prefix(disk::TEXT)).await.into_iter().unzip();
+        let unsent = disk::read(&self.prefix(disk::UNSENT)).await;
+        let (plain, unsent): (Vec<_>, Vec<_>) =
+            unsent.into_iter().partition(|(key, _)| disk::part(key, 3) == PLAIN_TEXT);
+        let (unsent_keys, changes): (Vec<_>, Vec<_>) = unsent.into_iter().unzip();
+
+        let mut state = self.state.borrow_mut();
+        if let Some(replica) = Replica::load(&chunks.concat()) {
+            (state.replica, state.chunk_keys) = (replica, chunk_keys);
+        }
+        let changes: Option<Vec<_>> = changes.into_iter().map(|bytes| Change::from_bytes(bytes).ok()).collect();
+        if !changes.is_some_and(|changes| changes.is_empty() || state.replica.adopt(changes)) {
+            for (_, text) in plain {
+                self.keep_draft(NO_LONGER_FITS, String::from_utf8_lossy(&text).into_owned());
+            }
+        }
+        self.text.set(state.replica.text());
+        self.unsent.set(!unsent_keys.is_empty());
+        self.known.set(!state.chunk_keys.is_empty());
+        (state.unsent_keys, state.restored) = (unsent_keys, true);
+        drop(state);
+        self.tidy();
+        self.follow();
+    }
+
+    fn keep_draft(&self, reason: &str, text: String) {
+        let draft = Draft { id: unique_id(), reason: reason.to_owned(), text };
+        let json = serde_json::to_vec(&draft).unwrap_or_default();
+        disk::write(vec![Write::Put(self.key(disk::DRAFT, &draft.id), json)]);
+        self.drafts.update(|drafts| drafts.push(draft));
+    }
+
+    fn prefix(&self, kind: &str) -> String {
+        disk::key(&[kind, &self.canvas, &self.name])
+    }
+
+    fn key(&self, kind: &str, id: &str) -> String {
+        disk::key(&[kind, &self.canvas, &self.name, id])
+    }
+}

@@ -1,0 +1,130 @@
+//! One canvas in this tab: read from the device first, then kept in step with the server.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::time::Duration;
+
+use leptos::prelude::*;
+use shared::BRIEFING;
+use shared::api::sync::{BoardPart, Down, Frame, Up};
+
+use super::document::{Arrival, Document};
+use super::mirror::Mirror;
+use super::socket::{Listener, Socket};
+use super::views::Views;
+use super::{disk, outbox, release};
+
+/// The device's copy of the board is written at once after a quiet spell, and otherwise this often.
+const SAVE_INTERVAL: Duration = Duration::from_secs(1);
+/// The latest documents are fetched once the board has had time to draw, so that they open offline.
+const PREFETCH_DELAY: Duration = Duration::from_secs(2);
+const PREFETCH_MAX: usize = 20;
+
+#[derive(Default)]
+pub struct Live {
+    pub code: String,
+    pub views: Views,
+    pub socket: Rc<Socket>,
+    /// Fires when `texts` gains one.
+    opened_text: ArcTrigger,
+    texts: RefCell<BTreeMap<String, Rc<Document>>>,
+    mirror: RefCell<Mirror>,
+    saving: Cell<bool>,
+}
+
+impl Live {
+    pub fn new(code: &str) -> Self {
+        Self { code: code.to_owned(), ..Self::default() }
+    }
+
+    pub async fn run(self: Rc<Self>) {
+        if self.mirror.borrow().heads().is_empty() {
+            for (key, bytes) in disk::read(&disk::key(&[disk::BOARD, &self.code])).await {
+                self.views.apply(self.mirror.borrow_mut().restore(disk::part(&key, 2), &bytes));
+            }
+        }
+        self.document(BRIEFING);
+        for kind in [disk::UNSENT, disk::DRAFT] {
+            for (key, _) in disk::read(&disk::key(&[kind, &self.code])).await {
+                self.document(disk::part(&key, 2));
+            }
+        }
+        self.socket.run(&self.code, &self).await;
+    }
+
+    pub fn document(&self, name: &str) -> Rc<Document> {
+        if let Some(document) = self.texts.borrow().get(name) {
+            return document.clone();
+        }
+        let document = Document::open(&self.code, name, self.socket.clone());
+        self.texts.borrow_mut().insert(name.to_owned(), document.clone());
+        self.opened_text.notify();
+        document
+    }
+
+    /// Looks among the documents that this tab has open, which include all with unsent edits or drafts.
+    pub fn documents_where(&self, wanted: impl Fn(&Document) -> bool) -> Vec<String> {
+        self.opened_text.track();
+        self.texts.borrow().iter().filter(|(_, document)| wanted(document)).map(|(name, _)| name.clone()).collect()
+    }
+
+    fn follow_board(self: &Rc<Self>, parts: Vec<BoardPart>, chunks: Vec<Vec<u8>>, gone: Vec<String>) -> bool {
+        let mut mirror = self.mirror.borrow_mut();
+        let mut whole = true;
+        for (part, chunk) in parts.iter().zip(chunks) {
+            match mirror.receive(part, &chunk) {
+                Some(updates) => self.views.apply(updates),
+                None => whole = false,
+            }
+        }
+        gone.iter().for_each(|name| self.views.apply(mirror.remove(name)));
+        if !self.saving.replace(true) {
+            let live = self.clone();
+            set_timeout(move || live.save(), Duration::ZERO);
+        }
+        whole
+    }
+
+    fn save(self: Rc<Self>) {
+        let writes = self.mirror.borrow_mut().take_unsaved(&self.code);
+        self.saving.set(!writes.is_empty());
+        if !writes.is_empty() {
+            disk::write(writes);
+            set_timeout(move || self.save(), SAVE_INTERVAL);
+        }
+    }
+
+    fn prefetch(&self) {
+        let documents = self.views.documents.get_untracked();
+        let mut latest: Vec<_> = documents.iter().map(|(name, stamp)| (stamp.at, name)).collect();
+        latest.sort_unstable();
+        for (_, name) in latest.into_iter().rev().take(PREFETCH_MAX) {
+            self.document(name);
+        }
+    }
+}
+
+impl Listener for Rc<Live> {
+    fn opened(&self) {
+        self.socket.send(&Frame::bare(Up::Board { have: self.mirror.borrow().heads() }));
+        self.texts.borrow().values().for_each(|document| document.follow());
+        outbox::flush();
+        release::check();
+        let live = self.clone();
+        set_timeout(move || live.prefetch(), PREFETCH_DELAY);
+    }
+
+    fn received(&self, Frame { message, mut chunks }: Frame<Down>) -> bool {
+        match message {
+            Down::Board { parts, gone } => self.follow_board(parts, chunks, gone),
+            Down::Text { name, heads, whole } => {
+                self.document(&name).receive(Arrival { heads, whole, bytes: chunks.pop().unwrap_or_default() })
+            }
+            Down::Refused { name, message } => {
+                self.document(&name).refuse(message);
+                true
+            }
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! Who is signed in. The last answer is remembered, so that the app opens at once, and without a server.
+
+use leptos::ev;
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use serde::{Deserialize, Serialize};
+use shared::api::{CanvasInfo, Credential, IssuedCredential, SignIn};
+use wasm_bindgen::JsValue;
+
+use super::http::{self, Error};
+use super::{disk, outbox};
+use crate::ui::{remembered, toast_error};
+
+pub(super) const SIGN_IN: &str = "/sign-in";
+pub(super) const ENDED: &str = "This device was signed out: its access was revoked or has expired.";
+const TOKEN: &str = "tandem.token";
+const ACCOUNT: &str = "tandem.account";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Session {
+    #[default]
+    Loading,
+    SignedOut,
+    SignedIn,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Account {
+    me: Credential,
+    canvases: Vec<CanvasInfo>,
+}
+
+#[derive(Clone, Default)]
+struct State {
+    session: ArcRwSignal<Session>,
+    token: ArcRwSignal<Option<String>>,
+    account: ArcRwSignal<Option<Account>>,
+    problem: ArcRwSignal<Option<String>>,
+}
+
+fn state() -> State {
+    thread_local!(static STATE: State = State::default());
+    STATE.with(Clone::clone)
+}
+
+pub fn session() -> Session {
+    state().session.get()
+}
+
+pub fn me() -> Option<Credential> {
+    state().account.read().as_ref().map(|account| account.me.clone())
+}
+
+pub fn canvases() -> Vec<CanvasInfo> {
+    state().account.read().as_ref().map(|account| account.canvases.clone()).unwrap_or_default()
+}
+
+/// Why this browser is signed out, if something went wrong.
+pub fn sign_in_problem() -> Option<String> {
+    state().problem.get()
+}
+
+pub(super) fn token() -> Option<String> {
+    state().token.get_untracked()
+}
+
+pub(super) fn start() {
+    recall();
+    window_event_listener(ev::storage, |event| {
+        if event.key().is_none_or(|key| key == TOKEN) {
+            recall();
+            refresh_session();
+        }
+    });
+    window_event_listener(ev::hashchange, |_| _ = redeem_fragment());
+    if !redeem_fragment() {
+        refresh_session();
+    }
+}
+
+/// Trades a single-use code for this browser's own credential.
+pub async fn sign_in(code: String, name: Option<String>) -> Result<(), Error> {
+    let issued: IssuedCredential = http::post(SIGN_IN, &SignIn { code, name, device: Some(device_name()) }).await?;
+    remembered::set(TOKEN, &issued.token);
+    state().token.set(Some(issued.token));
+    state().problem.set(None);
+    // Asks the browser not to evict unsent work. Firefox would prompt for it, so only an installed app asks.
+    if window().is_secure_context() && is_installed() {
+        let _ = window().navigator().storage().persist();
+    }
+    load_account().await
+}
+
+/// Revokes this browser's credential, if the server can be reached, and forgets it.
+pub fn sign_out() {
+    spawn_local(async {
+        let _ = http::post::<Credential>("/sign-out", &serde_json::Map::new()).await;
+        end(None);
+    });
+}
+
+/// Asks again who this is and which canvases there are.
+pub fn refresh_session() {
+    if token().is_some() {
+        spawn_local(async {
+            if let Err(error) = load_account().await {
+                fail(error);
+            }
+        });
+    }
+}
+
+/// Forgets the credential and every copy of the server's data. Unsent work stays for the next sign-in.
+pub(super) fn end(problem: Option<&str>) {
+    remembered::set(TOKEN, "");
+    remembered::set(ACCOUNT, "");
+    recall();
+    state().problem.set(problem.map(str::to_owned));
+    spawn_local(disk::forget_copies());
+}
+
+fn recall() {
+    let token = remembered::get(TOKEN).filter(|token| !token.is_empty());
+    let account = remembered::get(ACCOUNT).and_then(|json| serde_json::from_str(&json).ok());
+    show(match (&token, &account) {
+        (None, _) => Session::SignedOut,
+        (Some(_), None) => Session::Loading,
+        (Some(_), Some(_)) => Session::SignedIn,
+    });
+    state().token.set(token);
+    state().account.set(account);
+}
+
+fn show(session: Session) {
+    if state().session.get_untracked() != session {
+        state().session.set(session);
+    }
+}
+
+async fn load_account() -> Result<(), Error> {
+    let (me, canvases) = futures::try_join!(http::get("/whoami"), http::get("/canvases"))?;
+    let account = Some(Account { me, canvases }).filter(|_| token().is_some());
+    if account.is_some() {
+        remembered::set(ACCOUNT, &serde_json::to_string(&account).unwrap_or_default());
+        if *state().account.read_untracked() != account {
+            state().account.set(account);
+        }
+        show(Session::SignedIn);
+        outbox::flush();
+    }
+    Ok(())
+}
+
+/// With nothing remembered there is nothing to show but the problem.
+fn fail(error: Error) {
+    if state().session.get_untracked() == Session::Loading {
+        state().problem.set(Some(error.message));
+        show(Session::SignedOut);
+    }
+}
+
+/// Signs in with the code in the address, if there is one, and takes it out of the address and the history.
+fn redeem_fragment() -> bool {
+    let place = location();
+    let Some(code) = place.hash().ok().and_then(|hash| Some(hash.strip_prefix("#code=")?.to_owned())) else {
+        return false;
+    };
+    let path = place.pathname().unwrap_or_default();
+    // An invite's page asks for a name first.
+    if path.starts_with("/join") {
+        return false;
+    }
+    let bare = format!("{path}{}", place.search().unwrap_or_default());
+    let _ = window().history().map(|history| history.replace_state_with_url(&JsValue::NULL, "", Some(&bare)));
+    show(Session::Loading);
+    spawn_local(async {
+        let Err(error) = sign_in(code, None).await else { return };
+        if token().is_some() && state().account.read_untracked().is_some() {
+            show(Session::SignedIn);
+            toast_error(&error.message);
+        }
+        fail(error);
+    });
+    true
+}
+
+fn is_installed() -> bool {
+    window().match_media("(display-mode: standalone)").ok().flatten().is_some_and(|query| query.matches())
+}
+
+/// "Safari on iPhone", for the list of devices.
+fn device_name() -> String {
+    const BROWSERS: [(&str, &str); 5] =
+        [("Edg", "Edge"), ("Firefox", "Firefox"), ("CriOS", "Chrome"), ("Chrome", "Chrome"), ("Safari", "Safari")];
+    const SYSTEMS: [&str; 6] = ["iPhone", "iPad", "Android", "Windows", "Mac", "Linux"];
+    let agent = window().navigator().user_agent().unwrap_or_default();
+    let browser = BROWSERS.iter().find(|(mark, _)| agent.contains(mark)).map_or("Browser", |(_, name)| name);
+    let browser = if is_installed() { "App" } else { browser };
+    SYSTEMS.iter().find(|system| agent.contains(*system)).map_or(browser.to_owned(), |it| format!("{browser} on {it}"))
+}

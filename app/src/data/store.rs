@@ -1,0 +1,189 @@
+//! What screens read and send. Every getter is a tracked read.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use futures::future::abortable;
+use leptos::prelude::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use shared::view::{CanvasView, GoalView, InboxItem, TaskView};
+use shared::{Command, DocumentStamp, GoalId, TaskId};
+
+use super::decision::Decision;
+use super::document::Document;
+use super::http::{self, Error};
+use super::live::Live;
+use super::outbox::{self, Sent};
+use super::session;
+use super::socket::Connection;
+
+thread_local! {
+    /// Kept for the life of the tab, so that a [`Store`] is always good and going back to a canvas is instant.
+    static CANVASES: RefCell<Vec<Rc<Live>>> = RefCell::default();
+    static OPEN: Cell<Store> = const { Cell::new(Store(0)) };
+}
+
+/// One canvas.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Store(usize);
+
+/// Follows a canvas for as long as the calling component lives, and makes it the [`store`].
+pub fn open(code: &str) -> Store {
+    let code = code.to_uppercase();
+    let store = Store(CANVASES.with_borrow_mut(|canvases| {
+        canvases.iter().position(|live| live.code == code).unwrap_or_else(|| {
+            canvases.push(Rc::new(Live::new(&code)));
+            canvases.len() - 1
+        })
+    }));
+    let (running, handle) = abortable(store.live().run());
+    leptos::task::spawn_local(async { running.await.unwrap_or_default() });
+    on_cleanup(move || {
+        handle.abort();
+        store.live().socket.reset();
+    });
+    OPEN.set(store);
+    store
+}
+
+/// The canvas that was opened last. It needs no owner, so handlers and futures can call it too.
+pub fn store() -> Store {
+    OPEN.get()
+}
+
+impl Store {
+    pub fn code(self) -> String {
+        self.live().code.clone()
+    }
+
+    pub fn connection(self) -> Connection {
+        self.live().socket.connection.get()
+    }
+
+    /// There is a board to show, if only the last one that this device saw.
+    pub fn loaded(self) -> bool {
+        self.live().views.loaded.get()
+    }
+
+    /// The server has no such canvas for this person.
+    pub fn missing(self) -> bool {
+        let code = self.code();
+        self.connection() == Connection::Offline && !session::canvases().iter().any(|canvas| *canvas.code == code)
+    }
+
+    pub fn canvas(self) -> Option<Arc<CanvasView>> {
+        self.live().views.canvas.get()
+    }
+
+    /// The last event that the board shows. Track it to fetch something again after each change.
+    pub fn seq(self) -> u64 {
+        self.canvas().map_or(0, |canvas| canvas.seq)
+    }
+
+    pub fn inbox(self) -> Arc<Vec<InboxItem>> {
+        self.live().views.inbox.get().unwrap_or_default()
+    }
+
+    pub fn goal_ids(self) -> Vec<GoalId> {
+        self.live().views.goal_ids.read().iter().copied().collect()
+    }
+
+    pub fn goal(self, id: GoalId) -> Option<Arc<GoalView>> {
+        self.live().views.goals.of(id).get()
+    }
+
+    /// Open tasks, recently finished ones and any that were loaded.
+    pub fn task_ids(self) -> Vec<TaskId> {
+        self.live().views.task_ids.read().iter().copied().collect()
+    }
+
+    pub fn tasks_of(self, goal: GoalId) -> Vec<TaskId> {
+        self.live().views.tasks_of.of(goal).get().into_iter().collect()
+    }
+
+    pub fn task(self, id: TaskId) -> Option<Arc<TaskView>> {
+        self.live().views.tasks.of(id).get()
+    }
+
+    pub async fn load_task(self, id: TaskId) -> Result<(), Error> {
+        let task = self.get(&format!("/tasks/{id}")).await?;
+        self.live().views.fetched_task(task);
+        Ok(())
+    }
+
+    /// Loads a goal with all its tasks.
+    pub async fn load_goal(self, id: GoalId) -> Result<(), Error> {
+        let goal = self.get(&format!("/goals/{id}")).await?;
+        self.live().views.fetched_goal(goal);
+        let tasks: Vec<TaskView> = self.get(&format!("/tasks?goal={id}")).await?;
+        tasks.into_iter().for_each(|task| self.live().views.fetched_task(task));
+        Ok(())
+    }
+
+    pub async fn load_goals(self) -> Result<(), Error> {
+        let goals: Vec<GoalView> = self.get("/goals").await?;
+        goals.into_iter().for_each(|goal| self.live().views.fetched_goal(goal));
+        Ok(())
+    }
+
+    pub fn document_stamps(self) -> BTreeMap<String, DocumentStamp> {
+        self.live().views.documents.get()
+    }
+
+    pub fn document(self, name: &str) -> Rc<Document> {
+        self.live().document(name)
+    }
+
+    pub fn documents_where(self, wanted: impl Fn(&Document) -> bool) -> Vec<String> {
+        self.live().documents_where(wanted)
+    }
+
+    pub fn track_memory(self) {
+        self.live().views.memory_stamp.track();
+    }
+
+    /// Starts at once. If the future is dropped or gives [`Sent::Queued`], a refusal shows in the outbox instead.
+    pub fn send(self, command: Command) -> impl Future<Output = Result<Sent, Error>> {
+        self.submit(untrack(|| Decision::new(self, &command)))
+    }
+
+    pub fn submit(self, decision: Decision) -> impl Future<Output = Result<Sent, Error>> {
+        outbox::submit(decision, untrack(|| self.connection()) == Connection::Offline)
+    }
+
+    /// The kind of the last unanswered command about a task, such as `approve`.
+    pub fn waiting(self, task: TaskId) -> Option<String> {
+        self.last_unsent(task, |decision| decision.kind().to_owned())
+    }
+
+    /// Takes that command back. One about a whole goal goes whole.
+    pub fn withdraw(self, task: TaskId) {
+        match untrack(|| self.last_unsent(task, |decision| (decision.id.clone(), decision.without(task)))) {
+            Some((_, Some(rest))) => drop(outbox::keep(rest)),
+            Some((id, None)) => outbox::discard(&id),
+            None => {}
+        }
+    }
+
+    /// `path` is within the canvas: `/search?query=…`.
+    pub async fn get<T: DeserializeOwned>(self, path: &str) -> Result<T, Error> {
+        http::get(&http::in_canvas(&self.code(), path)).await
+    }
+
+    pub async fn post<T: DeserializeOwned>(self, path: &str, body: &impl Serialize) -> Result<T, Error> {
+        http::post(&http::in_canvas(&self.code(), path), body).await
+    }
+
+    fn last_unsent<T>(self, task: TaskId, read: impl FnOnce(&Decision) -> T) -> Option<T> {
+        let code = self.code();
+        let about = |decision: &&Decision| decision.canvas == code && decision.tasks.contains(&task);
+        outbox::with_decisions(|all| all.iter().filter(about).rfind(|decision| decision.refusal.is_none()).map(read))
+    }
+
+    fn live(self) -> Rc<Live> {
+        CANVASES.with_borrow(|canvases| canvases[self.0].clone())
+    }
+}

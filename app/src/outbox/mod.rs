@@ -1,0 +1,7 @@
+//! What this device has not yet handed to the server, and what the server sent back.
+
+mod refused;
+mod status;
+
+pub use refused::Outbox;
+pub use status::SyncStatus;

@@ -1,0 +1,85 @@
+//! What needs a second look: decisions that the server refused after they had waited, drafts, and a new release.
+
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use shared::Code;
+
+use crate::data::{self, Decision, Shown, Store, outbox};
+use crate::documents::document_path;
+use crate::ui::{Copyable, toast_error, word_diff};
+
+#[component]
+pub fn Outbox() -> impl IntoView {
+    let store = data::store();
+    let refused = move || {
+        let here = |decision: &&Decision| decision.refusal.is_some() && decision.canvas == store.code();
+        outbox::with_decisions(|all| all.iter().filter(here).cloned().collect::<Vec<_>>())
+    };
+    let draft = move |name: String| {
+        let path = document_path(store, &name);
+        view! { <p class="notice warn">"Some of your edits to " <a href=path>{name}</a> " were not taken, and are kept as a draft."</p> }
+    };
+    let drafts = move || store.documents_where(|document| !document.drafts.read().is_empty());
+    view! {
+        <div class="second-look stack">
+            <Show when=data::outdated>
+                <div class="notice info row" role="status">
+                    <span class="grow">"Tandem was updated. Unsent decisions and edits carry over."</span>
+                    <button class="btn" on:click=|_| drop(location().reload())>"Reload"</button>
+                </div>
+            </Show>
+            <For each=refused key=|decision| decision.id.clone() children=move |decision| card(store, decision) />
+            {move || drafts().into_iter().map(draft).collect_view()}
+        </div>
+    }
+}
+
+fn card(store: Store, decision: Decision) -> impl IntoView {
+    let heading = format!("Not applied: {}", decision.label());
+    let stale = decision.refusal.as_ref().is_some_and(|refusal| refusal.error == Code::TaskChanged);
+    let message = decision.refusal.as_ref().map(|refusal| refusal.message.clone()).unwrap_or_default();
+    let typed = decision.typed().into_iter().map(|text| view! { <Copyable text /> }).collect_view();
+    let decision = StoredValue::new(decision);
+    // The button sends the very value that the change beside it was drawn from.
+    let again = Memo::new(move |_| decision.read_value().again(store).filter(|_| stale));
+    let discard = move || outbox::discard(&decision.get_value().id);
+    let review = move || {
+        let Some(renewed) = again.get() else { return view! { <p>{message.clone()}</p> }.into_any() };
+        let changes = changes(&decision.read_value().seen, &renewed.seen);
+        let label = format!("{} as it is now", renewed.label());
+        let resend = move |_| {
+            let sent = store.submit(renewed.clone());
+            discard();
+            spawn_local(async { sent.await.err().into_iter().for_each(|error| toast_error(error.message)) });
+        };
+        view! {
+            <p>"It changed after you decided, so nothing was done. This is the change:"</p>
+            {changes}
+            <div class="row"><button class="btn primary" on:click=resend>{label}</button></div>
+        }
+        .into_any()
+    };
+    view! {
+        <section class="card stack refused" aria-label=heading.clone()>
+            <div class="row nowrap">
+                <h2 class="grow" aria-live="polite">{heading.clone()}</h2>
+                <button class="btn" on:click=move |_| discard()>"Discard"</button>
+            </div>
+            {review}
+            {typed}
+        </section>
+    }
+}
+
+/// Each subject that differs, was added or is gone.
+fn changes(before: &[Shown], now: &[Shown]) -> AnyView {
+    let text = |list: &[Shown], id| list.iter().find(|shown| shown.id == id).map(|shown| shown.text.clone());
+    let gone = before.iter().filter(|shown| text(now, shown.id).is_none());
+    let change = |shown: &Shown| {
+        let (old, new) = (text(before, shown.id).unwrap_or_default(), text(now, shown.id).unwrap_or_default());
+        let id = shown.id.to_string();
+        (old != new)
+            .then(|| view! { <li><p class="id">{id}</p><div class="verbatim">{word_diff(&old, &new)}</div></li> })
+    };
+    view! { <ul class="list">{now.iter().chain(gone).filter_map(change).collect_view()}</ul> }.into_any()
+}
