@@ -9,6 +9,7 @@ use futures::future::abortable;
 use leptos::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use shared::api::fleet::WorkerView;
 use shared::view::{CanvasView, GoalView, InboxItem, TaskView};
 use shared::{Command, DocumentStamp, GoalId, TaskId};
 
@@ -85,6 +86,10 @@ impl Store {
 
     pub fn inbox(self) -> Arc<Vec<InboxItem>> {
         self.live().views.inbox.get().unwrap_or_default()
+    }
+
+    pub fn fleet(self) -> Arc<Vec<WorkerView>> {
+        self.live().views.fleet.get().unwrap_or_default()
     }
 
     pub fn goal_ids(self) -> Vec<GoalId> {

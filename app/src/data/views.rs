@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use serde::de::DeserializeOwned;
+use shared::api::fleet::WorkerView;
 use shared::api::sync::BoardKey;
 use shared::view::{CanvasView, GoalView, InboxItem, TaskView};
 use shared::{DocumentStamp, GoalId, Subject, TaskId};
@@ -20,6 +21,7 @@ pub struct Views {
     pub loaded: ArcRwSignal<bool>,
     pub canvas: Slot<CanvasView>,
     pub inbox: Slot<Vec<InboxItem>>,
+    pub fleet: Slot<Vec<WorkerView>>,
     /// Changes whenever the memory does.
     pub memory_stamp: Slot<String>,
     pub documents: ArcRwSignal<BTreeMap<String, DocumentStamp>>,
@@ -56,6 +58,7 @@ impl Views {
             match BoardKey::parse(&key) {
                 Some(BoardKey::Canvas) => fill(&self.canvas, parse(json)),
                 Some(BoardKey::Inbox) => fill(&self.inbox, parse(json)),
+                Some(BoardKey::Fleet) => fill(&self.fleet, parse(json)),
                 Some(BoardKey::Memory) => fill(&self.memory_stamp, json.map(str::to_owned)),
                 Some(BoardKey::Document(name)) => self.documents.update(|documents| {
                     match parse(json) {

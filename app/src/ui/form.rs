@@ -9,6 +9,26 @@ pub fn on_submit(submit: impl Fn() + 'static) -> impl Fn(SubmitEvent) {
     }
 }
 
+/// The lines of a text that are not blank.
+pub fn lines(text: &str) -> Vec<String> {
+    text.lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned).collect()
+}
+
+/// A [`Select`]'s options, from each one's value and text.
+pub fn options(options: &[(&str, &str)]) -> Vec<(String, String)> {
+    options.iter().map(|&(value, text)| (value.to_owned(), text.to_owned())).collect()
+}
+
+/// What a field holds: a value's text, to begin with.
+pub fn typed(value: impl std::fmt::Display) -> RwSignal<String> {
+    RwSignal::new(value.to_string())
+}
+
+/// What was typed, unless that is blank.
+pub fn filled(field: RwSignal<String>) -> Option<String> {
+    Some(field.read().trim().to_owned()).filter(|text| !text.is_empty())
+}
+
 fn field(label: &'static str, hint: Option<&'static str>, control: AnyView) -> impl IntoView {
     view! {
         <div class="field">
@@ -46,6 +66,21 @@ pub fn TextInput(
         />
     };
     field(label, hint, control.into_any())
+}
+
+/// The field that the `/` key focuses.
+#[component]
+pub fn SearchInput(label: &'static str, value: RwSignal<String>) -> impl IntoView {
+    view! {
+        <input
+            type="search"
+            class="input"
+            aria-label=label
+            placeholder=label
+            prop:value=value
+            on:input=move |event| value.set(event_target_value(&event))
+        />
+    }
 }
 
 /// Grows with its text. Ctrl+Enter submits its form.

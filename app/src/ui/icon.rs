@@ -4,6 +4,7 @@ use leptos::prelude::*;
 pub enum Icon {
     Board,
     Briefing,
+    Chevron,
     Clock,
     Close,
     Copy,
@@ -11,7 +12,7 @@ pub enum Icon {
     Import,
     Inbox,
     More,
-    Plus,
+    Phone,
     Record,
     Roadmap,
     Search,
@@ -29,6 +30,7 @@ impl Icon {
             Self::Briefing => {
                 "M8 4c-1.5-1.2-3.5-1.5-6-1.2v9.7c2.5-.3 4.5 0 6 1.2 1.5-1.2 3.5-1.5 6-1.2V2.8c-2.5-.3-4.5 0-6 1.2v9.5"
             }
+            Self::Chevron => "M4.5 6.5L8 10l3.5-3.5",
             Self::Clock => "M8 2a6 6 0 100 12A6 6 0 008 2zM8 5v3.2l2 1.3",
             Self::Close => "M4 4l8 8M12 4l-8 8",
             Self::Copy => "M5.5 5.5h8v8h-8zM10.5 3V2.5h-8v8H3",
@@ -36,7 +38,7 @@ impl Icon {
             Self::Import => "M8 2v8M5 7l3 3 3-3M2.5 11v2.5h11V11",
             Self::Inbox => "M2 9l2-6h8l2 6v4H2zM2 9h3.5l1 1.5h3l1-1.5H14",
             Self::More => "M2.5 4h11M2.5 8h11M2.5 12h11",
-            Self::Plus => "M8 3v10M3 8h10",
+            Self::Phone => "M4.5 2h7v12h-7zM7.3 11.7h1.4",
             Self::Record => "M6 4h8M6 8h8M6 12h8M2.5 4H3M2.5 8H3M2.5 12H3",
             Self::Roadmap => "M2 4h6M5 8h7M9 12h5",
             Self::Search => "M7 2.5a4.5 4.5 0 100 9 4.5 4.5 0 000-9zM10.5 10.5l3 3",

@@ -8,6 +8,14 @@ pub fn Markdown(#[prop(into)] text: Signal<String>) -> impl IntoView {
     view! { <div class="markdown" inner_html=move || sanitized_html(&text.read())></div> }
 }
 
+/// A text that does not change, or nothing for an empty one.
+pub fn markdown(text: &str) -> AnyView {
+    if text.is_empty() {
+        return ().into_any();
+    }
+    view! { <div class="markdown" inner_html=sanitized_html(text)></div> }.into_any()
+}
+
 /// Raw HTML shows as text, an image becomes a link to it, and a link with an unknown scheme becomes its label.
 fn sanitized_html(markdown: &str) -> String {
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;

@@ -1,24 +1,31 @@
 //! The design system: what every screen is made of. The classes are in `style/0*.css`.
 
 mod badge;
+mod button;
 mod copyable;
 mod dialog;
+mod download;
 mod form;
 mod icon;
 mod markdown;
+pub mod modal;
 mod page;
 pub mod remembered;
+mod text;
 pub mod time;
 mod toast;
 mod word_diff;
 
 pub use badge::{Tone, badge, dot, progress};
+pub use button::{button, decision, fold};
 pub use copyable::Copyable;
 pub use dialog::Dialog;
-pub use form::{Checkbox, Select, TextArea, TextInput, on_submit};
+pub use download::download;
+pub use form::*;
 pub use icon::Icon;
-pub use markdown::{Markdown, is_safe_link};
+pub use markdown::{Markdown, is_safe_link, markdown};
 pub use page::{Empty, Failure, Loading, Page, Section};
+pub use text::*;
 pub use time::Ago;
 pub use toast::{Toasts, toast, toast_error, toast_undo};
 pub use word_diff::word_diff;

@@ -3,7 +3,9 @@
 mod access;
 mod canvases;
 mod documents;
+pub mod fleet;
 pub mod git;
+pub mod missions;
 mod phones;
 mod record;
 pub mod sync;

@@ -63,6 +63,8 @@ pub struct BoardPart {
 pub enum BoardKey {
     Canvas,
     Inbox,
+    /// The connected workers.
+    Fleet,
     /// Only a stamp that changes with the memory, which is fetched on demand.
     Memory,
     Document(String),
@@ -75,6 +77,7 @@ impl BoardKey {
         match key.split_once('/').unwrap_or((key, "")) {
             ("canvas", _) => Some(Self::Canvas),
             ("inbox", _) => Some(Self::Inbox),
+            ("fleet", _) => Some(Self::Fleet),
             ("memory", _) => Some(Self::Memory),
             ("document", name) => Some(Self::Document(name.to_owned())),
             ("goal", id) => id.parse().ok().map(Self::Goal),
@@ -87,7 +90,7 @@ impl BoardKey {
     pub fn document(&self) -> String {
         const SHARD: u32 = 256;
         match self {
-            Self::Canvas | Self::Inbox | Self::Memory => "canvas".to_owned(),
+            Self::Canvas | Self::Inbox | Self::Fleet | Self::Memory => "canvas".to_owned(),
             Self::Document(_) => "documents".to_owned(),
             Self::Goal(id) => format!("goals/{}", id.0 / SHARD),
             Self::Task(id) => format!("tasks/{}", id.0 / SHARD),
@@ -100,6 +103,7 @@ impl fmt::Display for BoardKey {
         match self {
             Self::Canvas => f.write_str("canvas"),
             Self::Inbox => f.write_str("inbox"),
+            Self::Fleet => f.write_str("fleet"),
             Self::Memory => f.write_str("memory"),
             Self::Document(name) => write!(f, "document/{name}"),
             Self::Goal(id) => write!(f, "goal/{id}"),

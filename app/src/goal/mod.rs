@@ -1,0 +1,161 @@
+//! A goal's page: its brief, its tasks and how they hang together, and how it is run.
+
+pub mod actions;
+pub mod closeout;
+pub mod form;
+mod policy;
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use shared::view::{GoalView, TaskView};
+use shared::*;
+
+use crate::data::{self, Store};
+use crate::ui::*;
+use crate::work::graph::{Flow, forecast_of, graph};
+use crate::work::links::{href_of, path_of, tab_of, tabs, title_link};
+use crate::work::{cost, evidence, history, needs, remote, words};
+use crate::{task, workers};
+
+pub fn title(id: GoalId) -> Signal<String> {
+    let store = data::store();
+    Memo::new(move |_| store.goal(id).map(|goal| goal.title.to_string()).unwrap_or_default()).into()
+}
+
+/// A part of the page that follows the goal.
+fn part(id: GoalId, view: fn(&GoalView) -> AnyView) -> AnyView {
+    let store = data::store();
+    live(move || store.goal(id).map_or_else(nothing, |goal| view(&goal)))
+}
+
+/// The header and tabs that a goal's pages share.
+pub fn frame(id: GoalId, content: AnyView) -> AnyView {
+    let tab = move |text, path| (text, tab_of(id, path));
+    view! {
+        <Page id=id.to_string() title=title(id) actions=move || part(id, actions::of_page) wide=true>
+            {tabs(vec![("Overview", href_of(id)), tab("Plan", "plan"), tab("Diff", "diff"), tab("Closeout", "closeout")])}
+            {content}
+        </Page>
+    }
+    .into_any()
+}
+
+pub fn page(subject: Subject) -> AnyView {
+    let Subject::Goal(id) = subject else { return nothing() };
+    let store = data::store();
+    let follow = move || drop(store.goal(id));
+    let detail = remote::fetch::<GoalView>(move || {
+        follow();
+        format!("/{}", path_of(subject))
+    });
+    let trail = Memo::new(move |_| detail.get().and_then(|detail| detail.history.clone()));
+    let main = vec![
+        needs::asked_of(subject),
+        brief(id),
+        part(id, |goal| match goal.findings.is_empty() {
+            true => nothing(),
+            false => titled("Open findings", needs::open_findings(goal.id.into())),
+        }),
+        live(move || critical_path(store, id)),
+        task_list(id),
+        live(move || trail.read().as_ref().map_or_else(nothing, |trail| evidence::trail(subject, trail))),
+        titled("History", history::of(subject, follow)),
+    ];
+    let aside = vec![
+        part(id, standing),
+        live(move || detail.get().map_or_else(nothing, |goal| cost::by_model(goal.cost, &goal.cost_by_model))),
+        part(id, |goal| policy::summary(&goal.policy)),
+        part(id, actions::more),
+    ];
+    frame(id, group("split", vec![group("padded stack loose", main), group("aside", aside)]))
+}
+
+pub fn brief(id: GoalId) -> AnyView {
+    part(id, |goal| if goal.brief == Brief::default() { nothing() } else { titled("Brief", brief_text(&goal.brief)) })
+}
+
+pub fn brief_text(brief: &Brief) -> AnyView {
+    let mut parts = Vec::new();
+    parts.extend((!brief.intent.is_empty()).then(|| markdown(&brief.intent)));
+    let labelled =
+        |label, text: &Text| view! { <p class="verbatim">{span("muted", &label)}{text.to_string()}</p> }.into_any();
+    parts.extend((!brief.outcome.is_empty()).then(|| labelled("Outcome: ", &brief.outcome)));
+    parts.extend(brief.constraints.iter().map(|constraint| labelled("Constraint: ", constraint)));
+    group("stack tight soft", parts)
+}
+
+/// Its branch, and the pull request with its checks.
+pub fn branch(goal: &GoalView) -> AnyView {
+    let mut parts = Vec::new();
+    if let Some(branch) = &goal.branch {
+        parts.push(link(
+            "id",
+            tab_of(goal.id, "diff"),
+            &format!("{} at {}", goal.id.branch(), words::short(&branch.head)),
+        ));
+    }
+    if let Some(request) = &goal.pull_request {
+        let state = if request.open { "" } else { " (closed)" };
+        parts.push(outside_link(&request.url, &format!("Pull request #{}{state}", request.number)));
+        let with = |passed| request.checks.iter().filter(move |check| check.passed == passed);
+        parts.extend(with(Some(false)).map(|check| badge(Tone::Bad, format!("{} failed", check.name))));
+        let (passed, running) = (with(Some(true)).count(), with(None).count());
+        parts.extend((passed > 0).then(|| badge(Tone::Good, format!("✓ {} passed", plural(passed, "check")))));
+        parts.extend((running > 0).then(|| badge(Tone::Info, format!("{running} running"))));
+    }
+    group("row small", parts)
+}
+
+fn standing(goal: &GoalView) -> AnyView {
+    let (done, total) = words::done_of(goal);
+    let (tone, status) = words::goal_status(goal).unwrap_or((Tone::Plain, "open".into()));
+    let mut rows = vec![
+        ("State", badge(tone, status)),
+        ("Done", group("row", vec![progress(done, total), span("", &format!("{done} of {total}"))])),
+        ("Run by", span("", &if goal.running { "workers" } else { "your own agents" })),
+        ("Created", group("row", vec![span("", &goal.created_by), evidence::when(goal.created_at)])),
+    ];
+    rows.extend(goal.hold.as_ref().map(|hold| ("Now", workers::holder(goal.id.into(), hold))));
+    rows.extend((goal.branch.is_some() || goal.pull_request.is_some()).then(|| ("Branch", branch(goal))));
+    facts(rows)
+}
+
+/// The graph of all that the goal does, with its longest chain.
+pub fn critical_path(store: Store, id: GoalId) -> AnyView {
+    let counts = |task: &Arc<TaskView>| task.state.is_open() || task.state == StateName::Done;
+    let tasks: Vec<_> = store.tasks_of(id).into_iter().filter_map(|id| store.task(id)).filter(counts).collect();
+    if tasks.is_empty() {
+        return nothing();
+    }
+    let forecast = forecast_of(&tasks);
+    let chain = match &forecast.longest_chain[..] {
+        [] | [_] => String::new(),
+        [first, .., last] if forecast.longest_chain.len() > 8 => {
+            format!("Critical path: {} tasks, from {first} to {last}", forecast.longest_chain.len())
+        }
+        chain => format!("Critical path: {}", joined(chain, " → ")),
+    };
+    group("stack tight", vec![graph(&tasks, &forecast, Flow::Right), paragraph("small muted", &chain)])
+}
+
+fn task_list(id: GoalId) -> AnyView {
+    let store = data::store();
+    let line = |task: &TaskView| {
+        let mut parts = vec![group("grow", vec![title_link(task.id, &task.spec.title)])];
+        parts.extend(cost::compact(task.cost));
+        parts.push(words::state_badge(task.state));
+        parts.into_any()
+    };
+    let row = move |id: TaskId| {
+        view! { <li class="line" data-row tabindex="-1">{live(move || store.task(id).map_or_else(nothing, |task| line(&task)))}</li> }
+    };
+    let is_open = Memo::new(move |_| store.goal(id).is_some_and(|goal| goal.state == GoalState::Open));
+    let add = move || match is_open.get() {
+        true => group("row", vec![decision("Add a task").key("C").on(move || task::form::add(Some(id)))]),
+        false => nothing(),
+    };
+    let list =
+        view! { <ul class="list"><For each=move || store.tasks_of(id) key=|id| *id children=row /></ul>{live(add)} };
+    titled("Tasks", list.into_any())
+}

@@ -1,0 +1,114 @@
+//! The keyboard, declared in the markup so that a key and a click cannot drift apart.
+//!
+//! - `data-row` makes an element a stop for J and K. Enter follows its `data-open` link.
+//! - `aria-keyshortcuts` gives a button a key. One inside a row answers only while that row has the focus.
+//! - `data-advance` on such a button moves on to the next row afterwards.
+//! - `data-go` gives a link a key after G.
+
+use std::cell::Cell;
+
+use leptos::ev;
+use leptos::prelude::*;
+use wasm_bindgen::JsCast;
+use web_sys::{HtmlElement, HtmlFormElement, KeyboardEvent};
+
+use super::palette::palette;
+use super::shortcuts::shortcuts;
+use crate::ui::modal;
+
+pub fn listen() {
+    let after_g = Cell::new(false);
+    let listener = window_event_listener(ev::keydown, move |event| {
+        if !event.is_composing() && !event.default_prevented() && handle(&event, &after_g).is_some() {
+            event.prevent_default();
+        }
+    });
+    on_cleanup(move || listener.remove());
+}
+
+/// `None` leaves the key to the browser.
+fn handle(event: &KeyboardEvent, after_g: &Cell<bool>) -> Option<()> {
+    let target: HtmlElement = event.target()?.dyn_into().ok()?;
+    let within = |selector: &str| target.closest(selector).ok().flatten();
+    let key = event.key();
+    let in_dialog = !all("dialog[open]").is_empty();
+    if event.ctrl_key() || event.meta_key() {
+        return match key.as_str() {
+            "k" if !in_dialog => {
+                modal::open(palette);
+                Some(())
+            }
+            "Enter" => within("form")?.unchecked_into::<HtmlFormElement>().request_submit().ok(),
+            _ => None,
+        };
+    }
+    if event.alt_key() || in_dialog {
+        return None;
+    }
+    let row = row_of(&target);
+    if within("input, textarea, select").is_some() {
+        return if key == "Escape" { row.map_or_else(|| target.blur(), |row| row.focus()).ok() } else { None };
+    }
+    let letter = key.chars().next().filter(|letter| key.len() == 1 && letter.is_ascii_alphabetic());
+    if after_g.take() {
+        return all(&format!("[data-go='{}']", letter?)).first().map(HtmlElement::click);
+    }
+    let on_row = row.as_ref() == Some(&target);
+    match key.as_str() {
+        "g" => after_g.set(true),
+        "?" => modal::open(shortcuts),
+        "/" => all("input[type=search]").first().map_or_else(|| modal::open(palette), focus),
+        "j" => step(row.as_ref(), 1)?,
+        "k" => step(row.as_ref(), -1)?,
+        "ArrowDown" if on_row => step(row.as_ref(), 1)?,
+        "ArrowUp" if on_row => step(row.as_ref(), -1)?,
+        "Enter" if on_row && target.tag_name() != "A" => {
+            target.query_selector("[data-open]").ok()??.unchecked_into::<HtmlElement>().click()
+        }
+        // A key held down must not decide a whole plan.
+        _ if event.repeat() => return None,
+        _ => press(letter?, event.shift_key(), row)?,
+    }
+    Some(())
+}
+
+fn press(letter: char, shift: bool, row: Option<HtmlElement>) -> Option<()> {
+    let buttons = all(&format!("[aria-keyshortcuts='{}{letter}' i]", if shift { "Shift+" } else { "" }));
+    let in_row = |row: Option<&HtmlElement>| {
+        buttons.iter().find(|button| button.offset_height() > 0 && row_of(button).as_ref() == row)
+    };
+    let button = in_row(row.as_ref()).or_else(|| in_row(None))?;
+    // The button may be gone after its click, and would take the focus with it.
+    row.iter().for_each(focus);
+    if button.has_attribute("data-advance") && row.is_some() {
+        step(row.as_ref(), 1);
+    }
+    if button.tag_name() == "INPUT" {
+        focus(button)
+    } else {
+        button.click()
+    }
+    Some(())
+}
+
+fn step(from: Option<&HtmlElement>, by: isize) -> Option<()> {
+    let rows: Vec<_> = all("[data-row]").into_iter().filter(|row| row.offset_height() > 0).collect();
+    let index = match rows.iter().position(|row| Some(row) == from) {
+        Some(index) => index.checked_add_signed(by)?,
+        None => 0,
+    };
+    rows.get(index).map(focus)
+}
+
+fn row_of(element: &HtmlElement) -> Option<HtmlElement> {
+    element.closest("[data-row]").ok()??.dyn_into().ok()
+}
+
+fn focus(element: &HtmlElement) {
+    let _ = element.focus();
+}
+
+pub fn all(selector: &str) -> Vec<HtmlElement> {
+    let Ok(nodes) = document().query_selector_all(selector) else { return Vec::new() };
+    (0..nodes.length()).filter_map(|index| nodes.get(index)?.dyn_into().ok()).collect()
+}

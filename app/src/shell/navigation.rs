@@ -1,0 +1,175 @@
+//! The sidebar at a desk, and the tab bar with its menu on a phone.
+
+use leptos::prelude::*;
+use leptos_router::hooks::use_location;
+use shared::Timestamp;
+use shared::api::fleet::WorkerState;
+use shared::view::Freshness;
+
+use super::home::{monogram, switcher};
+use super::palette::palette;
+use crate::ui::*;
+use crate::work::links::{href, href_of};
+use crate::work::words;
+use crate::{data, workers};
+
+const WORKING_MAX: usize = 8;
+
+pub struct Place {
+    pub name: &'static str,
+    pub path: &'static str,
+    icon: Icon,
+    /// Its key after G.
+    key: &'static str,
+    /// It has a tab of its own on a phone.
+    tab: bool,
+}
+
+pub const PLACES: &[Place] = &[
+    Place { name: "Inbox", path: "inbox", icon: Icon::Inbox, key: "i", tab: true },
+    Place { name: "Board", path: "board", icon: Icon::Board, key: "b", tab: true },
+    Place { name: "Roadmap", path: "roadmap", icon: Icon::Roadmap, key: "m", tab: false },
+    Place { name: "Since you left", path: "digest", icon: Icon::Clock, key: "l", tab: false },
+    Place { name: "Briefing", path: "briefing", icon: Icon::Briefing, key: "f", tab: true },
+    Place { name: "Documents", path: "documents", icon: Icon::Documents, key: "d", tab: false },
+    Place { name: "Record", path: "record", icon: Icon::Record, key: "r", tab: false },
+    Place { name: "Workers", path: "workers", icon: Icon::Workers, key: "w", tab: false },
+    Place { name: "Phones", path: "phones", icon: Icon::Phone, key: "p", tab: false },
+    Place { name: "Settings", path: "settings", icon: Icon::Settings, key: "s", tab: false },
+];
+
+/// The place that an address belongs to.
+fn place_of(address: &str) -> &str {
+    match address.split('/').nth(3).unwrap_or_default() {
+        "goals" if address.ends_with("/plan") => "inbox",
+        "" | "tasks" | "goals" => "board",
+        place => place,
+    }
+}
+
+fn entry(place: &'static Place) -> AnyView {
+    let address = use_location().pathname;
+    let current = move || (place_of(&address.read()) == place.path).then_some("page");
+    view! {
+        <a href=href(place.path) aria-current=current data-go=place.key on:click=|_| modal::close()>
+            {place.icon.view()}
+            {span("label", &place.name)}
+            {live(move || mark(place))}
+        </a>
+    }
+    .into_any()
+}
+
+fn mark(place: &Place) -> AnyView {
+    let store = data::store();
+    match place.path {
+        "inbox" if !store.inbox().is_empty() => span("count", &store.inbox().len()),
+        "briefing" => match store.canvas().map(|canvas| canvas.briefing) {
+            Some(None) => badge(Tone::Plain, "empty"),
+            Some(age) => match Freshness::of(age, Timestamp(time::now())) {
+                Freshness::Fresh => nothing(),
+                freshness => badge(Tone::Warn, words::name_of(&freshness)),
+            },
+            None => nothing(),
+        },
+        _ => nothing(),
+    }
+}
+
+fn name() -> Memo<String> {
+    let store = data::store();
+    Memo::new(move |_| store.canvas().map_or_else(|| "Tandem".to_owned(), |canvas| canvas.name.to_string()))
+}
+
+pub fn canvas_name() -> AnyView {
+    let name = name();
+    live(move || span("truncate", &name.get()))
+}
+
+fn switch() -> AnyView {
+    let name = name();
+    view! {
+        <button class="switcher" title="Switch canvas" on:click=|_| modal::open(switcher)>
+            {live(move || monogram(&name.read()))}
+            <span class="grow"><strong class="truncate">{name}</strong>{span("id", &data::store().code())}</span>
+            {Icon::Switch.view()}
+        </button>
+    }
+    .into_any()
+}
+
+fn search() -> AnyView {
+    view! {
+        <button on:click=|_| modal::open(palette)>
+            {Icon::Search.view()}
+            {span("label", &"Search or jump")}
+            <span class="id desktop-only" aria-hidden="true">{if is_apple() { "⌘K" } else { "^K" }}</span>
+        </button>
+    }
+    .into_any()
+}
+
+fn is_apple() -> bool {
+    window().navigator().user_agent().is_ok_and(|agent| agent.contains("Mac"))
+}
+
+pub fn sidebar() -> AnyView {
+    view! {
+        {switch()}
+        <nav class="nav" aria-label="Main">{search()}{PLACES.iter().map(entry).collect_view()}</nav>
+        {working()}
+    }
+    .into_any()
+}
+
+pub fn tab_bar() -> AnyView {
+    view! {
+        <nav class="tabbar phone-only" aria-label="Main">
+            {PLACES.iter().filter(|place| place.tab).map(entry).collect_view()}
+            <button on:click=|_| modal::open(menu)>{Icon::More.view()}"More"</button>
+        </nav>
+    }
+    .into_any()
+}
+
+fn menu() -> AnyView {
+    view! {
+        <Dialog title="More" on_close=modal::close light=true>
+            {switch()}
+            <nav class="nav" aria-label="More">{search()}{PLACES.iter().filter(|place| !place.tab).map(entry).collect_view()}</nav>
+            {working()}
+        </Dialog>
+    }
+    .into_any()
+}
+
+/// Who holds what, and then the workers that cannot work.
+fn working() -> AnyView {
+    let store = data::store();
+    let lines = Memo::new(move |_| {
+        let mut lines = Vec::new();
+        for at in store.canvas().iter().flat_map(|canvas| &canvas.working) {
+            lines.push((Tone::Good, at.hold.by.to_string(), at.subject.to_string(), href_of(at.subject)));
+        }
+        for worker in store.fleet().iter().filter(|worker| worker.state != WorkerState::Working) {
+            let resets = worker.status.resets_at().filter(|_| worker.state == WorkerState::Resting);
+            let state = resets.map_or_else(|| words::name_of(&worker.state), |at| time::clock(at.0));
+            lines.push((workers::state(worker).0, worker.status.capacity.computer.clone(), state, href("workers")));
+        }
+        if lines.len() > WORKING_MAX {
+            let more = lines.split_off(WORKING_MAX - 1).len();
+            lines.push((Tone::Plain, format!("{more} more"), String::new(), href("workers")));
+        }
+        lines
+    });
+    let line = |(tone, name, state, href): (Tone, String, String, String)| {
+        view! { <a href=href>{dot(tone)}{span("label truncate", &name)}{span("id", &state)}</a> }
+    };
+    view! {
+        <nav class="nav" aria-label="Working now" hidden=move || lines.read().is_empty()>
+            <h2>"Working now"</h2>
+            {move || lines.get().into_iter().map(line).collect_view()}
+        </nav>
+    }
+    .into_any()
+}

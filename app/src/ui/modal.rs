@@ -1,0 +1,28 @@
+//! The one open dialog. It lives outside the screens, so that a live update never takes away what is being typed.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+
+type Content = Arc<dyn Fn() -> AnyView + Send + Sync>;
+
+thread_local! {
+    static OPEN: ArcRwSignal<Option<(u32, Content)>> = ArcRwSignal::default();
+}
+
+pub fn open(content: impl Fn() -> AnyView + Send + Sync + 'static) {
+    replace(Arc::new(content));
+}
+
+fn replace(content: Content) {
+    OPEN.with(|open| open.update(|open| *open = Some((open.as_ref().map_or(0, |(id, _)| id + 1), content))));
+}
+
+pub fn close() {
+    OPEN.with(|open| open.set(None));
+}
+
+#[component]
+pub fn Modal() -> impl IntoView {
+    view! { <For each=|| OPEN.with(Get::get) key=|(id, _)| *id children=|(_, content)| untrack(|| content()) /> }
+}

@@ -1,0 +1,158 @@
+//! The rules' terms, as the board words them.
+
+use leptos::prelude::*;
+use shared::view::{GoalView, Hold, Standing, TaskView};
+use shared::*;
+
+use crate::ui::*;
+
+pub fn short(commit: &str) -> &str {
+    commit.get(..7).unwrap_or(commit)
+}
+
+/// A unit variant in words: "sent back".
+pub fn name_of(variant: &dyn std::fmt::Debug) -> String {
+    let mut words = String::new();
+    for letter in format!("{variant:?}").chars() {
+        if letter.is_ascii_uppercase() && !words.is_empty() {
+            words.push(' ');
+        }
+        words.push(letter.to_ascii_lowercase());
+    }
+    words
+}
+
+pub fn state_tone(state: StateName) -> Tone {
+    match state {
+        StateName::Claimed | StateName::InReview | StateName::Merging => Tone::Info,
+        StateName::Done => Tone::Good,
+        StateName::Proposed | StateName::NeedsYou => Tone::Warn,
+        StateName::Approved | StateName::Rejected | StateName::Cancelled => Tone::Plain,
+    }
+}
+
+pub fn state_badge(state: StateName) -> AnyView {
+    badge(state_tone(state), if state == StateName::Claimed { "in progress".into() } else { name_of(&state) })
+}
+
+pub fn standing_badge(standing: Standing) -> AnyView {
+    match standing {
+        Standing::Proven => badge(Tone::Good, "✓ proven"),
+        Standing::Reviewed => badge(Tone::Info, "reviewed, not checked"),
+        Standing::Claimed => badge(Tone::Plain, "merely claimed"),
+        Standing::NotDone => badge(Tone::Warn, "not done"),
+    }
+}
+
+pub fn step(step: Step) -> &'static str {
+    match step {
+        Step::Produce => "producing",
+        Step::Check => "checking",
+        Step::Review => "reviewing",
+        Step::Secure => "reviewing security",
+        Step::Frame => "framing a dispute",
+        Step::Integrate => "merging",
+        Step::Revert => "reverting",
+        Step::Plan => "planning",
+        Step::JudgePlan => "judging the plan",
+        Step::Audit => "auditing",
+        Step::Assess => "assessing",
+        Step::Deliver => "delivering",
+    }
+}
+
+pub fn hurdle(hurdle: Hurdle) -> &'static str {
+    match hurdle {
+        Hurdle::Check | Hurdle::GreenChecks => "its checks",
+        Hurdle::Review => "a review",
+        Hurdle::Security => "a security review",
+        Hurdle::Acceptance => "your acceptance",
+        Hurdle::Audit => "an audit",
+        Hurdle::Assessment => "an assessment",
+    }
+}
+
+pub fn cause(cause: Cause) -> &'static str {
+    match cause {
+        Cause::Question => "question",
+        Cause::Failures => "keeps failing",
+        Cause::Expiries => "keeps losing its holder",
+        Cause::Rounds => "out of fix rounds",
+        Cause::Locks => "waits for files",
+        Cause::Dispute => "dispute",
+        Cause::RedBase => "check fails on the base too",
+        Cause::Refused => "refused by git",
+    }
+}
+
+/// A task that waits only for files goes on by itself.
+pub fn needs_you(task: &TaskView) -> bool {
+    task.need.as_ref().is_some_and(|need| need.cause != Cause::Locks)
+}
+
+pub fn flag(kind: FlagKind) -> &'static str {
+    match kind {
+        FlagKind::SpecChanged => "spec changed",
+        FlagKind::DependencyReverted => "dependency reverted",
+    }
+}
+
+pub fn holder(hold: &Hold) -> String {
+    hold.model.as_ref().map_or_else(|| hold.by.to_string(), |model| format!("{} · {model}", hold.by))
+}
+
+/// "After TDM-3, TDM-4 · TDM-9 holds src/jobs.rs".
+pub fn waiting(task: &TaskView) -> String {
+    let (mut after, mut reasons) = (Vec::new(), Vec::new());
+    for waiting in &task.waiting_on {
+        match waiting {
+            Waiting::Dependency { task, state } if state.is_open() => after.push(*task),
+            Waiting::Dependency { task, state } => reasons.push(format!("{task} was {}", name_of(state))),
+            Waiting::Unmerged { goal, .. } => reasons.push(format!("After {goal} is merged")),
+            Waiting::Lock { task, file } => reasons.push(format!("{task} holds {file}")),
+            Waiting::Paused => reasons.push("Its goal is paused".into()),
+            Waiting::Reserved { by } => reasons.push(format!("{by} is taking it over")),
+        }
+    }
+    if !after.is_empty() {
+        reasons.insert(0, format!("After {}", joined(after, ", ")));
+    }
+    reasons.join(" · ")
+}
+
+/// How many of a goal's tasks are done, and how many there are to do.
+pub fn done_of(goal: &GoalView) -> (usize, usize) {
+    (goal.counts.done as usize, (goal.counts.done + goal.counts.open()) as usize)
+}
+
+/// What is special about a goal now, if anything.
+pub fn goal_status(goal: &GoalView) -> Option<(Tone, String)> {
+    let (tone, text) = match (goal.state, goal.paused, &goal.delivery) {
+        (GoalState::Merged, ..) => (Tone::Good, "✓ merged"),
+        (GoalState::Closed, ..) => (Tone::Plain, "closed"),
+        (GoalState::Cancelled, ..) => (Tone::Plain, "cancelled"),
+        (_, Some(Pause::Budget), _) => (Tone::Warn, "budget reached"),
+        (_, Some(Pause::Person), _) => (Tone::Warn, "paused"),
+        _ if goal.need.is_some() => (Tone::Warn, "needs you"),
+        (.., Some(Delivery::Published { .. })) => (Tone::Info, "pushed"),
+        (.., Some(_)) => (Tone::Info, "merging"),
+        _ if goal.planning && goal.hold.is_none() => (Tone::Info, "waits for a planner"),
+        _ => {
+            let waits = goal.hurdle.map(|next| format!("waits for {}", hurdle(next)));
+            return Some((Tone::Info, goal.hold.as_ref().map(|hold| step(hold.step).to_owned()).or(waits)?));
+        }
+    };
+    Some((tone, text.to_owned()))
+}
+
+pub fn goal_badge(goal: &GoalView) -> AnyView {
+    goal_status(goal).map_or_else(nothing, |(tone, text)| badge(tone, text))
+}
+
+pub const GATES: [(&str, &str); 3] =
+    [("human", "A person"), ("reviewer", "A reviewer of another model"), ("policy", "My gate rules, else a person")];
+
+/// The gate that one of [`GATES`] names.
+pub fn gate_named(name: &str) -> Gate {
+    [Gate::Reviewer, Gate::Policy].into_iter().find(|gate| name_of(gate) == name).unwrap_or_default()
+}

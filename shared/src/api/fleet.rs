@@ -1,0 +1,113 @@
+//! The workers that are connected to a canvas. None of this is on the record: it is gone when they are.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Capacity, Cost, LeaseId, Step, Subject, Timestamp};
+
+/// What a worker says of itself.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct WorkerStatus {
+    #[serde(flatten)]
+    pub capacity: Capacity,
+    pub slots: u32,
+    /// In the order in which it falls back on them.
+    pub accounts: Vec<AccountStatus>,
+    /// By all workers of that computer, since its midnight.
+    pub spent_today: Cost,
+    /// Its owner's limit on `spent_today`, in US cents.
+    pub daily_cap_cents: Option<u64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct AccountStatus {
+    pub name: String,
+    pub models: Vec<String>,
+    #[serde(flatten)]
+    pub state: AccountState,
+    /// Where the agent reports it.
+    pub headroom: Option<Headroom>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "state", rename_all = "snake_case")]
+pub enum AccountState {
+    Ready,
+    /// It reached a usage limit.
+    Resting {
+        until: Timestamp,
+        message: String,
+    },
+    /// Its owner has to act, as the message says.
+    Stopped {
+        message: String,
+    },
+}
+
+/// The fullest of a subscription's usage windows.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Headroom {
+    /// The provider's name for it, such as `five_hour`.
+    pub window: String,
+    pub used_percent: u8,
+    pub resets_at: Option<Timestamp>,
+}
+
+/// A connected worker, as the board shows it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct WorkerView {
+    #[serde(flatten)]
+    pub status: WorkerStatus,
+    /// Whose credential it uses.
+    pub person: Option<String>,
+    pub state: WorkerState,
+    pub missions: Vec<RunningMission>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum WorkerState {
+    Idle,
+    Working,
+    /// No account is ready, and one will be.
+    Resting,
+    /// It reached its owner's daily cap.
+    Capped,
+    /// Every account waits for its owner.
+    Stopped,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct RunningMission {
+    pub lease: LeaseId,
+    pub subject: Subject,
+    pub step: Step,
+    pub model: Option<String>,
+    pub since: Timestamp,
+}
+
+impl WorkerStatus {
+    pub fn is_capped(&self) -> bool {
+        self.daily_cap_cents.is_some_and(|cents| self.spent_today.micros >= cents.saturating_mul(10_000))
+    }
+
+    /// When the first of its resting accounts is ready again.
+    pub fn resets_at(&self) -> Option<Timestamp> {
+        let rest = |account: &AccountStatus| match account.state {
+            AccountState::Resting { until, .. } => Some(until),
+            AccountState::Ready | AccountState::Stopped { .. } => None,
+        };
+        self.accounts.iter().filter_map(rest).min()
+    }
+
+    pub fn state(&self, is_working: bool) -> WorkerState {
+        let is_ready = |account: &AccountStatus| account.state == AccountState::Ready;
+        match self.resets_at() {
+            _ if is_working => WorkerState::Working,
+            _ if self.is_capped() => WorkerState::Capped,
+            _ if self.accounts.is_empty() || self.accounts.iter().any(is_ready) => WorkerState::Idle,
+            Some(_) => WorkerState::Resting,
+            None => WorkerState::Stopped,
+        }
+    }
+}
