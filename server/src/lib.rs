@@ -14,6 +14,7 @@ pub mod git;
 mod github;
 mod home;
 mod listener;
+pub mod missions;
 pub mod modules;
 mod parts;
 mod receipts;

@@ -12,6 +12,7 @@ pub fn routes() -> Vec<Route> {
     let mut routes = crate::routes::all();
     routes.extend(crate::tools::routes());
     routes.extend(crate::git::routes());
+    routes.extend(crate::missions::routes());
     routes.extend(crate::team::routes());
     routes
 }
@@ -21,6 +22,7 @@ pub(crate) fn watch(app: &App, canvas: &CanvasHandle) {
     app.spawn(crate::engine::expire_leases(canvas.clone()));
     app.spawn(crate::engine::audit(app.clone(), canvas.clone()));
     app.spawn(crate::awake::follow(canvas.clone()));
+    app.spawn(crate::missions::follow_missions(canvas.clone()));
     crate::git::watch(app, canvas);
 }
 
@@ -37,18 +39,19 @@ pub(crate) async fn before_command(
 }
 
 /// What the connected workers offer, which the inbox and the digest take into account.
-pub(crate) fn fleet(_canvas: &CanvasHandle) -> Vec<Capacity> {
-    Vec::new()
+pub(crate) fn fleet(canvas: &CanvasHandle) -> Vec<Capacity> {
+    canvas.part::<crate::missions::Fleet>().capacities()
 }
 
 /// Removes a secret from what the modules store outside the record, or with `dry_run` only reports where it is.
 pub(crate) async fn redact(
-    _app: &App,
-    _canvas: &CanvasHandle,
+    app: &App,
+    canvas: &CanvasHandle,
     _by: &Actor,
-    _secret: &str,
-    _dry_run: bool,
-    _report: &mut RedactionReport,
+    secret: &str,
+    dry_run: bool,
+    report: &mut RedactionReport,
 ) -> ApiResult<()> {
+    report.logs += crate::missions::redact(app, canvas, secret, dry_run).await?;
     Ok(())
 }

@@ -43,8 +43,10 @@ pub async fn look_up_commit(app: &App, canvas: &CanvasHandle, actor: &Actor, com
 async fn facts(git: &Git, commit: String, task: TaskId) -> Result<CommitFacts, GitError> {
     let message = ["log", "-1", "--no-show-signature", "--format=%B", &commit, "--"];
     let names = [&DIFF[..], &["--name-only", "-z", &commit, "--"]].concat();
-    let (message, files) = tokio::try_join!(git.run(&message), git.list(&names))?;
-    Ok(CommitFacts { exists: true, names_task: names_task(&message, task), files, commit, ..CommitFacts::default() })
+    let patch = [&DIFF[..], &["--patch", "--find-renames", &commit, "--"]].concat();
+    let (message, files, patch) = tokio::try_join!(git.run(&message), git.list(&names), git.run(&patch))?;
+    let (names_task, weakened_tests) = (names_task(&message, task), shared::weakened_tests(&patch));
+    Ok(CommitFacts { exists: true, names_task, files, commit, weakened_tests, outside: Vec::new() })
 }
 
 /// `TDM-7` as a whole word, so not `TDM-70`.

@@ -22,6 +22,7 @@ mod state;
 mod text;
 mod timestamp;
 pub mod view;
+mod weakened;
 
 pub use actor::*;
 pub use apply::apply;
@@ -36,6 +37,7 @@ pub use refusal::*;
 pub use state::*;
 pub use text::Text;
 pub use timestamp::Timestamp;
+pub use weakened::weakened_tests;
 
 /// For `skip_serializing_if`: empty fields are left out of the JSON.
 pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {

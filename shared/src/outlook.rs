@@ -56,6 +56,9 @@ pub struct Outlook {
 impl Canvas {
     pub fn outlook(&self, actor: &Actor, capacity: &Capacity, now: Timestamp) -> Outlook {
         let launches = actor.rights != Rights::Reviewer;
+        if let Some(id) = capacity.only_task.filter(|_| launches) {
+            return self.tasks.get(&id).map(|task| self.outlook_of_person(task, actor, capacity)).unwrap_or_default();
+        }
         let wanted = |goal: &Goal| capacity.only_deliver.is_none_or(|only| only == goal.id);
         let goals: Vec<&Goal> = self.open_goals().map(|goal| &**goal).filter(|goal| wanted(goal)).collect();
         let in_hand = |lease: &Lease| self.goal_of(lease.grant.subject).is_ok_and(|goal| goal.running && wanted(goal));
@@ -89,6 +92,21 @@ impl Canvas {
             }
         }
         Outlook { offer: None, due, busy }
+    }
+
+    /// A person gets the task that they name once it is free, with the model that they declare.
+    fn outlook_of_person(&self, task: &Task, actor: &Actor, capacity: &Capacity) -> Outlook {
+        let goal = &self.goals[&task.goal];
+        let is_theirs = task.reserved_for.is_some() && task.reserved_for == actor.person;
+        let excused = |waiting: Waiting| is_theirs && matches!(waiting, Waiting::Reserved { .. } | Waiting::Paused);
+        let is_free = task.state == State::Approved && self.waiting_on(task).all(excused);
+        let model = capacity.models.first().map(|offer| model::canonical(&offer.model));
+        let offer = Offer { subject: task.id.into(), step: Step::Produce, model };
+        Outlook {
+            offer: (is_free && goal.running && goal.branch.is_some()).then_some(offer),
+            due: None,
+            busy: goal.needs_branch() || is_theirs && task.trail.lease.is_some(),
+        }
     }
 
     /// The step that a task in review, merging or dispute waits for, if nobody holds it.

@@ -14,7 +14,7 @@ const PATIENCE: Duration = Duration::from_secs(20);
 
 pub(super) async fn bring(job: &Job) -> ApiResult<()> {
     let Some(program) = crate::own_program() else { return Ok(()) };
-    let has_workers = false;
+    let has_workers = !job.canvas.part::<crate::missions::Fleet>().workers().is_empty();
     if has_workers && tokio::time::timeout(PATIENCE, job.obsolete()).await.is_ok() {
         return Ok(());
     }

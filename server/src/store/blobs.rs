@@ -36,3 +36,9 @@ pub fn get_json<T: DeserializeOwned>(db: &Connection, canvas: &str, kind: &str, 
 pub fn put_json(db: &Connection, canvas: &str, kind: &str, key: &str, value: &impl Serialize) -> ApiResult<()> {
     put(db, canvas, kind, key, &serde_json::to_vec(value)?)
 }
+
+/// The kind and key of each of a canvas's values in which these bytes occur.
+pub fn containing(db: &Connection, canvas: &str, bytes: &[u8]) -> ApiResult<Vec<(String, String)>> {
+    let mut select = db.prepare_cached("SELECT kind, key FROM blobs WHERE canvas = ? AND instr(value, ?)")?;
+    Ok(select.query_map(params![canvas, bytes], |row| Ok((row.get(0)?, row.get(1)?)))?.collect::<Result<_, _>>()?)
+}

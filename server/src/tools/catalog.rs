@@ -200,6 +200,12 @@ pub static TOOLS: &[Tool] = &[
             optional("findings", List(&FINDING)).about("What must change"),
             LEASE,
         ]),
+    tool(
+        "evidence_run",
+        |to| matches!(to, Audience::Mission(role) if role != Role::Planner),
+        "Have Tandem run a shell command at the repository's root, and get a receipt that you can cite by its id.",
+    )
+    .takes(&[required("command", Text)]),
 ];
 
 impl Tool {

@@ -18,6 +18,7 @@ use shared::api::{ToolCall, ToolReply};
 use shared::{Refusal, Rights, Role};
 
 use crate::access::{Allow, Caller};
+use crate::missions::evidence;
 use crate::routing::{JsonBody, Param, Route};
 use crate::{ApiResult, App};
 
@@ -95,6 +96,9 @@ async fn run(name: &str, session: &mut Session) -> ApiResult<Value> {
         "task_get" => tasks::get(session),
         "task_amend" => tasks::amend(session).await,
         "review_submit" => tasks::review(session).await,
+        "evidence_run" => {
+            evidence::run(&session.canvas, &session.actor()?, &session.arguments.need::<String>("command")?).await
+        }
         "search" => knowledge::search(session).await,
         "memory_write" => knowledge::remember(session).await,
         _ => Err(crate::ApiError::internal(format!("{name} is listed but has no handler"))),

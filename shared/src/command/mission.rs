@@ -19,6 +19,9 @@ pub struct Capacity {
     /// Only this goal's delivery, for the worker that Merge brings.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub only_deliver: Option<GoalId>,
+    /// Only this task's production, for a person who steps in.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub only_task: Option<TaskId>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

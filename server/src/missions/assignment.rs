@@ -1,0 +1,47 @@
+//! What a lease's holder reads to carry out its mission.
+
+use std::collections::BTreeMap;
+
+use axum::Json;
+use axum::extract::State;
+use shared::api::missions::Assignment;
+use shared::{Lease, LeaseId, StateName, Step};
+
+use crate::access::Caller;
+use crate::engine::CanvasHandle;
+use crate::routing::Param;
+use crate::store::events;
+use crate::{ApiResult, App};
+
+pub(super) async fn lease(canvas: CanvasHandle, caller: Caller, Param(id): Param<LeaseId>) -> ApiResult<Json<Lease>> {
+    Ok(Json(Lease::clone(&*super::held(&canvas.state(), &caller, id)?)))
+}
+
+pub(super) async fn read(
+    State(app): State<App>,
+    canvas: CanvasHandle,
+    caller: Caller,
+    Param(id): Param<LeaseId>,
+) -> ApiResult<Json<Assignment>> {
+    let state = canvas.state();
+    let mut assignment = Assignment {
+        view: state.mission_view(&*super::held(&state, &caller, id)?)?,
+        briefing: String::new(),
+        documents: BTreeMap::new(),
+        token: None,
+        repository: state.repository.as_deref().map(str::to_owned),
+        record_head: None,
+        delivered: Vec::new(),
+    };
+    let view = &assignment.view;
+    if view.step.role().is_some() {
+        assignment.token = Some(app.credentials.mission_token(canvas.code(), id));
+    }
+    if view.step == Step::Deliver {
+        let (code, seq) = (canvas.code().to_owned(), state.seq);
+        assignment.record_head = app.store.read(move |db| events::hash_at(db, &code, seq)).await?.map(hex::encode);
+        let done = state.tasks_of(view.goal).filter(|task| task.state.name() == StateName::Done);
+        assignment.delivered = done.map(|task| format!("{}: {}", task.id, task.spec.title)).collect();
+    }
+    Ok(Json(assignment))
+}

@@ -1,0 +1,80 @@
+//! The server's side of workers: who is connected, what each should do next, and what their missions leave behind.
+//!
+//! Starting and finishing a mission are commands like any other. All that is here stays off the record, except that an
+//! answered request for evidence becomes a receipt.
+
+mod assignment;
+pub(crate) mod evidence;
+mod fleet;
+mod log;
+mod papers;
+mod redact;
+mod watch;
+
+use std::sync::Arc;
+
+use shared::api::fleet::WorkerView;
+use shared::api::missions::{Assignment, EvidenceAnswer, Kept, LogLines, LogQuery, News, PAPER_BYTES, Paper, Watch};
+use shared::{Canvas, Code, Lease, LeaseId, Refusal, Reply};
+
+pub use self::fleet::Fleet;
+pub(crate) use self::fleet::follow_missions;
+pub(crate) use self::redact::redact;
+use crate::access::{Allow, Caller};
+use crate::routing::Route;
+
+const WATCH_BYTES: usize = 128 << 10;
+/// JSON can spell one byte with six.
+const PAPER_JSON_BYTES: usize = 6 * PAPER_BYTES + 1024;
+
+pub fn routes() -> Vec<Route> {
+    let at = |rest: &str| format!("/canvases/{{canvas}}/missions/{{lease}}{rest}");
+    vec![
+        Route::get("/canvases/{canvas}/workers", Allow::Reader, "List the connected workers", fleet::list)
+            .reply::<Vec<WorkerView>>(),
+        Route::post("/canvases/{canvas}/workers/watch", Allow::Worker, "Wait for news, as a worker", watch::watch)
+            .body::<Watch>()
+            .body_bytes(WATCH_BYTES)
+            .reply::<News>(),
+        Route::get(&at(""), Allow::Worker, "Read a lease that you hold", assignment::lease).reply::<Lease>(),
+        Route::get(&at("/assignment"), Allow::Worker, "Read all that your mission needs", assignment::read)
+            .reply::<Assignment>(),
+        Route::post(&at("/evidence"), Allow::Worker, "Answer your mission's request for evidence", evidence::answer)
+            .body::<EvidenceAnswer>()
+            .reply::<Reply>(),
+        Route::post(&at("/log"), Allow::Worker, "Add to your mission's log", log::append).body::<LogLines>(),
+        Route::get(&at("/log"), Allow::Person, "Read a mission's log, or wait for more of it", log::read)
+            .query::<LogQuery>()
+            .reply::<LogLines>(),
+        Route::post(&at("/input"), Allow::Worker, "Keep your mission's input", papers::keep_input)
+            .body::<Paper>()
+            .reply::<Kept>(),
+        Route::get(&at("/input"), Allow::Person, "Read a mission's exact input", papers::input).reply::<Paper>(),
+        Route::post(&at("/transcript"), Allow::Worker, "Keep your mission's transcript", papers::keep_transcript)
+            .body::<Paper>()
+            .body_bytes(PAPER_JSON_BYTES)
+            .reply::<Kept>(),
+        Route::get(&at("/transcript"), Allow::Person, "Read a mission's transcript", papers::transcript)
+            .reply::<Paper>(),
+    ]
+}
+
+/// An open lease of this caller's.
+fn held(canvas: &Canvas, caller: &Caller, id: LeaseId) -> Result<Arc<Lease>, Refusal> {
+    match canvas.leases.get(&id) {
+        Some(lease) if lease.holder.credential == caller.actor.credential => Ok(lease.clone()),
+        Some(_) => Err(Refusal::forbidden(format!("{id} is another credential's lease."))),
+        None => {
+            Err(Refusal::new(Code::LeaseLost, format!("The lease {id} has ended. Its mission changes nothing more.")))
+        }
+    }
+}
+
+/// A mission that was stopped still hands in its last lines and its transcript.
+fn once_held(canvas: &Canvas, caller: &Caller, id: LeaseId) -> Result<(), Refusal> {
+    held(canvas, caller, id).map(drop).or_else(|refusal| {
+        let trails = canvas.goals.values().map(|goal| &goal.trail).chain(canvas.tasks.values().map(|task| &task.trail));
+        let mission = trails.flat_map(|trail| &trail.missions).find(|mission| mission.lease == id);
+        mission.filter(|mission| mission.holder.credential == caller.actor.credential).map(drop).ok_or(refusal)
+    })
+}

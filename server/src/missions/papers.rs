@@ -1,0 +1,80 @@
+//! A mission's exact input and its transcript. The event that ends the mission names each by its SHA-256.
+
+use axum::Json;
+use axum::extract::State;
+use sha2::{Digest, Sha256};
+use shared::api::missions::{Kept, PAPER_BYTES, Paper};
+use shared::{LeaseId, Refusal, limits};
+
+use crate::access::Caller;
+use crate::engine::CanvasHandle;
+use crate::routing::{JsonBody, Param};
+use crate::store::blobs;
+use crate::{ApiResult, App};
+
+pub(super) const INPUT: &str = "input";
+pub(super) const TRANSCRIPT: &str = "transcript";
+
+pub(super) async fn keep_input(
+    State(app): State<App>,
+    canvas: CanvasHandle,
+    caller: Caller,
+    Param(lease): Param<LeaseId>,
+    JsonBody(paper): JsonBody<Paper>,
+) -> ApiResult<Json<Kept>> {
+    super::held(&canvas.state(), &caller, lease)?;
+    keep(&app, &canvas, INPUT, lease, paper).await
+}
+
+pub(super) async fn keep_transcript(
+    State(app): State<App>,
+    canvas: CanvasHandle,
+    caller: Caller,
+    Param(lease): Param<LeaseId>,
+    JsonBody(paper): JsonBody<Paper>,
+) -> ApiResult<Json<Kept>> {
+    super::once_held(&canvas.state(), &caller, lease)?;
+    keep(&app, &canvas, TRANSCRIPT, lease, paper).await
+}
+
+pub(super) async fn input(
+    State(app): State<App>,
+    canvas: CanvasHandle,
+    Param(lease): Param<LeaseId>,
+) -> ApiResult<Json<Paper>> {
+    read(&app, &canvas, INPUT, lease).await
+}
+
+pub(super) async fn transcript(
+    State(app): State<App>,
+    canvas: CanvasHandle,
+    Param(lease): Param<LeaseId>,
+) -> ApiResult<Json<Paper>> {
+    read(&app, &canvas, TRANSCRIPT, lease).await
+}
+
+/// A paper is written once. Sending the same one again is a retry.
+async fn keep(
+    app: &App,
+    canvas: &CanvasHandle,
+    kind: &'static str,
+    lease: LeaseId,
+    paper: Paper,
+) -> ApiResult<Json<Kept>> {
+    limits::fits(kind, &paper.text, PAPER_BYTES)?;
+    let (code, key, sha256) = (canvas.code().to_owned(), lease.to_string(), hex::encode(Sha256::digest(&paper.text)));
+    let write = move |db: &_| match blobs::get(db, &code, kind, &key)? {
+        None => blobs::put(db, &code, kind, &key, paper.text.as_bytes()),
+        Some(kept) if kept == paper.text.as_bytes() => Ok(()),
+        Some(_) => Err(Refusal::conflict(format!("The {kind} of {lease} is kept already, and stays as it is.")).into()),
+    };
+    app.store.write(write).await.map(|()| Json(Kept { sha256 }))
+}
+
+async fn read(app: &App, canvas: &CanvasHandle, kind: &'static str, lease: LeaseId) -> ApiResult<Json<Paper>> {
+    let code = canvas.code().to_owned();
+    let kept = app.store.read(move |db| blobs::get(db, &code, kind, &lease.to_string())).await?;
+    let missing =
+        || Refusal::not_found(format!("No {kind} is kept for {lease}. Only a mission that launched a model has one."));
+    Ok(Json(Paper { text: String::from_utf8_lossy(&kept.ok_or_else(missing)?).into_owned() }))
+}

@@ -1,0 +1,88 @@
+//! A worker's standing request. It wakes on a commit, a request for evidence or a deadline, and never looks otherwise.
+
+use std::time::Duration;
+
+use axum::Json;
+use axum::extract::State;
+use shared::api::missions::{News, Stop, Watch, Watched};
+use shared::{Actor, Canvas, Timestamp};
+use tokio::time::{Instant, sleep, sleep_until};
+
+use super::evidence::Desk;
+use super::fleet::{Fleet, Visit};
+use crate::access::Caller;
+use crate::engine::CanvasHandle;
+use crate::routing::JsonBody;
+use crate::{ApiError, ApiResult, App};
+
+/// An idle worker asks anew this often, which is how both ends find out about a connection that died in silence.
+const IDLE_HOLD: Duration = Duration::from_secs(240);
+
+pub(super) async fn watch(
+    State(app): State<App>,
+    canvas: CanvasHandle,
+    caller: Caller,
+    JsonBody(watch): JsonBody<Watch>,
+) -> ApiResult<Json<News>> {
+    let actor = &caller.actor;
+    let visit = Visit::begin(&canvas, actor, &watch.status)?;
+    let renew = |mission: &Watched| {
+        canvas.heartbeat(actor, mission.lease).then(|| Some(canvas.time_left(mission.lease)? / 3))?
+    };
+    let next_heartbeat = Instant::now() + watch.missions.iter().filter_map(renew).fold(IDLE_HOLD, Duration::min);
+
+    let (mut commits, mut requests) = (canvas.watch(), canvas.part::<Desk>().changes());
+    loop {
+        let (news, due) = look(&canvas, actor, &watch);
+        if news.offer || news.idle || news.tidy || !news.stops.is_empty() || !news.evidence.is_empty() {
+            if news.idle {
+                visit.leave();
+            }
+            return Ok(Json(news));
+        }
+        let until_due =
+            due.map_or(IDLE_HOLD, |due| Duration::from_millis(u64::try_from(due.0 - crate::now().0).unwrap_or(0)));
+        tokio::select! {
+            _ = commits.changed() => {}
+            _ = requests.changed() => {}
+            () = sleep(until_due) => {}
+            () = sleep_until(next_heartbeat) => return Ok(Json(news)),
+            () = caller.ended() => return Ok(Json(news)),
+            () = app.stopping.cancelled() => return Err(ApiError::stopping()),
+        }
+    }
+}
+
+/// The news now, and when a delayed offer comes due.
+fn look(canvas: &CanvasHandle, actor: &Actor, watch: &Watch) -> (News, Option<Timestamp>) {
+    let (state, mut capacity) = (canvas.state(), watch.status.capacity.clone());
+    capacity.has_peers = canvas.part::<Fleet>().has_peers(&capacity);
+    let outlook = if watch.wants_offer { state.outlook(actor, &capacity, crate::now()) } else { Default::default() };
+    let tidy = watch.wants_tidy && !state.open_goals().any(|goal| goal.running);
+    let own = |mission: &&Watched| {
+        state.leases.get(&mission.lease).is_some_and(|lease| lease.holder.credential == actor.credential)
+    };
+    let desk = canvas.part::<Desk>();
+    let news = News {
+        offer: outlook.offer.is_some(),
+        has_peers: capacity.has_peers,
+        idle: watch.wants_idle && !tidy && outlook.offer.is_none() && outlook.due.is_none() && !outlook.busy,
+        tidy,
+        stops: watch
+            .missions
+            .iter()
+            .filter(|mission| !mission.stopping)
+            .filter_map(|mission| stop(&state, mission))
+            .collect(),
+        evidence: watch.missions.iter().filter(own).flat_map(|mission| desk.requests(mission)).collect(),
+    };
+    (news, outlook.due)
+}
+
+fn stop(state: &Canvas, mission: &Watched) -> Option<Stop> {
+    let reason = match state.leases.get(&mission.lease) {
+        Some(lease) => state.interruption(lease)?,
+        None => "Its lease has ended.",
+    };
+    Some(Stop { lease: mission.lease, reason: reason.to_owned() })
+}
