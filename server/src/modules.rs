@@ -11,6 +11,10 @@ use crate::{ApiResult, App};
 pub fn routes() -> Vec<Route> {
     let mut routes = crate::routes::all();
     routes.extend(crate::tools::routes());
+    routes.extend(crate::documents::routes());
+    routes.extend(crate::sync::routes());
+    routes.extend(crate::phones::routes());
+    routes.extend(crate::notify::routes());
     routes.extend(crate::git::routes());
     routes.extend(crate::missions::routes());
     routes.extend(crate::team::routes());
@@ -23,6 +27,8 @@ pub(crate) fn watch(app: &App, canvas: &CanvasHandle) {
     app.spawn(crate::engine::audit(app.clone(), canvas.clone()));
     app.spawn(crate::awake::follow(canvas.clone()));
     app.spawn(crate::missions::follow_missions(canvas.clone()));
+    app.spawn(crate::sync::project(canvas.clone()));
+    app.spawn(crate::notify::watch(app.clone(), canvas.clone()));
     crate::git::watch(app, canvas);
 }
 
@@ -53,5 +59,9 @@ pub(crate) async fn redact(
     report: &mut RedactionReport,
 ) -> ApiResult<()> {
     report.logs += crate::missions::redact(app, canvas, secret, dry_run).await?;
+    report.documents = crate::documents::holding(app, canvas, secret).await?;
+    if !dry_run {
+        crate::documents::purge(app, canvas, &report.documents, secret).await?;
+    }
     Ok(())
 }

@@ -45,6 +45,7 @@ pub async fn redact(app: App, canvas: CanvasHandle, by: Actor, redaction: Redact
         });
         canvas.order(order).await?;
     }
+    crate::sync::rebuild(&canvas);
     search::rebuild(&app, &canvas).await?;
     tokio::task::spawn_blocking(move || app.store.scrub()).await??;
     Ok(report)

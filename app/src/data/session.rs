@@ -165,12 +165,7 @@ fn redeem_fragment() -> bool {
     let Some(code) = place.hash().ok().and_then(|hash| Some(hash.strip_prefix("#code=")?.to_owned())) else {
         return false;
     };
-    let path = place.pathname().unwrap_or_default();
-    // An invite's page asks for a name first.
-    if path.starts_with("/join") {
-        return false;
-    }
-    let bare = format!("{path}{}", place.search().unwrap_or_default());
+    let bare = format!("{}{}", place.pathname().unwrap_or_default(), place.search().unwrap_or_default());
     let _ = window().history().map(|history| history.replace_state_with_url(&JsValue::NULL, "", Some(&bare)));
     show(Session::Loading);
     spawn_local(async {

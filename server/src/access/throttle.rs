@@ -94,7 +94,7 @@ pub fn take_turn(canvas: &CanvasHandle, actor: &Actor, command: &Command) -> Res
             Command::Progress { note: Some(text), .. } | Command::Remember { text, .. } => {
                 senders.chatter.spend(sender.clone(), cost(text))?;
             }
-            Command::Connect(_) | Command::Amend(_) | Command::Release { .. } => {
+            Command::Connect(_) | Command::Amend(_) | Command::Release { .. } | Command::EditDocument { .. } => {
                 senders.chatter.spend(sender.clone(), 1)?;
             }
             _ => {}

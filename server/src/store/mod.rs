@@ -2,6 +2,7 @@
 
 pub mod blobs;
 pub(crate) mod credentials;
+pub mod documents;
 pub mod events;
 mod migrations;
 pub(crate) mod requests;

@@ -57,10 +57,7 @@ async fn invite(
     let made = codes::link(&app, &page, terms, seconds.into()).await?;
     // Not `#code=`, which the board would trade at once, before the newcomer has chosen how to join.
     let link = format!("{page}#invite={}", made.code);
-    let (qr_svg, shared) = (
-        qrcode::QrCode::new(&link).map_err(crate::ApiError::internal)?.render::<qrcode::render::svg::Color>().build(),
-        app.addresses.public_url().is_some(),
-    );
+    let (qr_svg, shared) = (crate::phones::qr_svg(&link)?, app.addresses.public_url().is_some());
     Ok(Json(Invite { link, expires_at: made.expires_at, shared, qr_svg }))
 }
 

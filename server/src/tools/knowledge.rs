@@ -1,14 +1,45 @@
 //! What agents know in common: context, documents, memory and search.
 
 use serde_json::{Value, json};
-use shared::Command;
-use shared::api::Search;
+use shared::api::{DocumentWrite, Search};
+use shared::{BRIEFING, Command};
 
 use super::session::Session;
-use crate::ApiResult;
+use crate::{ApiResult, access, documents};
+
+/// In characters. A document may be far longer than one reply should be.
+const PAGE: usize = 24_000;
+const BRIEFING_IN_CONTEXT: usize = 12_000;
 
 pub async fn context(session: &Session) -> ApiResult<Value> {
-    Ok(serde_json::to_value(session.canvas.state().context(&session.actor()?, String::new(), crate::now()))?)
+    let mut briefing = documents::read(&session.app, &session.canvas, BRIEFING, None).await?.text;
+    if let Some((end, _)) = briefing.char_indices().nth(BRIEFING_IN_CONTEXT) {
+        briefing.replace_range(end.., &format!("\n[It goes on: call doc_read with offset {BRIEFING_IN_CONTEXT}.]"));
+    }
+    Ok(serde_json::to_value(session.canvas.state().context(&session.actor()?, briefing, crate::now()))?)
+}
+
+pub async fn read(session: &Session) -> ApiResult<Value> {
+    let name: Option<String> = session.arguments.get("name")?;
+    let offset: usize = session.arguments.get("offset")?.unwrap_or(0);
+    let document = documents::read(&session.app, &session.canvas, name.as_deref().unwrap_or(BRIEFING), None).await?;
+    let mut rest = document.text.chars().skip(offset);
+    let mut reply = json!({ "text": rest.by_ref().take(PAGE).collect::<String>(), "version": document.version });
+    if rest.next().is_some() {
+        reply["next_offset"] = (offset + PAGE).into();
+        reply["note"] =
+            "This is one part. A doc_write with `base` replaces the whole text, so read it all first.".into();
+    }
+    Ok(reply)
+}
+
+pub async fn write(session: &Session) -> ApiResult<Value> {
+    let (arguments, actor) = (&session.arguments, session.actor()?);
+    let (name, base): (String, Option<String>) = (arguments.need("name")?, arguments.get("base")?);
+    let write = DocumentWrite { text: arguments.need("text")?, base, request: session.sent.request.clone() };
+    let edit = Command::EditDocument { name: name.clone(), version: String::new(), empty: false };
+    let _turn = access::take_turn(&session.canvas, &actor, &edit)?;
+    Ok(json!({ "version": documents::write(&session.app, &session.canvas, actor, &name, write).await? }))
 }
 
 pub async fn search(session: &Session) -> ApiResult<Value> {

@@ -100,6 +100,8 @@ async fn run(name: &str, session: &mut Session) -> ApiResult<Value> {
             evidence::run(&session.canvas, &session.actor()?, &session.arguments.need::<String>("command")?).await
         }
         "search" => knowledge::search(session).await,
+        "doc_read" => knowledge::read(session).await,
+        "doc_write" => knowledge::write(session).await,
         "memory_write" => knowledge::remember(session).await,
         _ => Err(crate::ApiError::internal(format!("{name} is listed but has no handler"))),
     }

@@ -1,4 +1,8 @@
 //! The server, driven over real HTTP with a real database.
 
+mod browser;
+mod documents;
 mod harness;
+mod phones;
 mod queue;
+mod sync;

@@ -1,0 +1,77 @@
+use std::collections::BTreeMap;
+
+use axum::Json;
+use axum::extract::State;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use shared::DocumentStamp;
+use shared::api::{DocumentEdit, DocumentText, DocumentVersion, DocumentWrite};
+
+use crate::access::{Allow, Caller};
+use crate::engine::CanvasHandle;
+use crate::routing::{JsonBody, Param, Query, Route};
+use crate::{ApiResult, App};
+
+pub fn routes() -> Vec<Route> {
+    const ONE: &str = "/canvases/{canvas}/documents/{name}";
+    vec![
+        Route::get("/canvases/{canvas}/documents", Allow::Reader, "List the documents, by name", list)
+            .reply::<BTreeMap<String, DocumentStamp>>(),
+        Route::get(ONE, Allow::Reader, "Read a document", read).query::<At>().reply::<DocumentText>(),
+        Route::post(ONE, Allow::Decider, "Append to a document, or merge a rewrite of one version", write)
+            .body::<DocumentWrite>()
+            .reply::<DocumentVersion>(),
+        Route::get(&format!("{ONE}/history"), Allow::Reader, "List who edited a document, the latest first", history)
+            .reply::<Vec<DocumentEdit>>(),
+        Route::post(&format!("{ONE}/restore"), Allow::Decider, "Bring back a version of a document", restore)
+            .body::<DocumentVersion>()
+            .reply::<DocumentVersion>(),
+    ]
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct At {
+    /// By default the latest.
+    version: Option<String>,
+}
+
+async fn list(canvas: CanvasHandle) -> Json<BTreeMap<String, DocumentStamp>> {
+    Json(canvas.state().documents.clone().into_iter().collect())
+}
+
+async fn read(
+    State(app): State<App>,
+    canvas: CanvasHandle,
+    Param(name): Param<String>,
+    Query(at): Query<At>,
+) -> ApiResult<Json<DocumentText>> {
+    super::read(&app, &canvas, &name, at.version).await.map(Json)
+}
+
+async fn write(
+    State(app): State<App>,
+    caller: Caller,
+    canvas: CanvasHandle,
+    Param(name): Param<String>,
+    JsonBody(write): JsonBody<DocumentWrite>,
+) -> ApiResult<Json<DocumentVersion>> {
+    Ok(Json(DocumentVersion { version: super::write(&app, &canvas, caller.actor, &name, write).await? }))
+}
+
+async fn history(
+    State(app): State<App>,
+    canvas: CanvasHandle,
+    Param(name): Param<String>,
+) -> ApiResult<Json<Vec<DocumentEdit>>> {
+    super::history(&app, &canvas, &name).await.map(Json)
+}
+
+async fn restore(
+    State(app): State<App>,
+    caller: Caller,
+    canvas: CanvasHandle,
+    Param(name): Param<String>,
+    JsonBody(old): JsonBody<DocumentVersion>,
+) -> ApiResult<Json<DocumentVersion>> {
+    Ok(Json(DocumentVersion { version: super::restore(&app, &canvas, caller.actor, &name, old.version).await? }))
+}

@@ -1,0 +1,26 @@
+//! The documents of a canvas that are in memory.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use super::Document;
+use crate::engine::CanvasHandle;
+use crate::locked;
+use crate::store::documents::Key;
+
+/// Beyond this many, those that nobody is using are dropped. The disk has them.
+const KEPT: usize = 32;
+
+#[derive(Default)]
+struct Shelf(Mutex<HashMap<String, Arc<Document>>>);
+
+/// The one handle of a document, whether or not anything has been written to it.
+pub fn open(canvas: &CanvasHandle, name: &str) -> Arc<Document> {
+    let shelf = canvas.part::<Shelf>();
+    let mut documents = locked(&shelf.0);
+    if documents.len() >= KEPT && !documents.contains_key(name) {
+        documents.retain(|_, document| Arc::strong_count(document) > 1);
+    }
+    let new = || Arc::new(Document::new(Key { canvas: canvas.code().to_owned(), name: name.to_owned() }));
+    documents.entry(name.to_owned()).or_insert_with(new).clone()
+}

@@ -1,0 +1,99 @@
+//! Where notifications go. A channel belongs to a credential, tells of the canvases that it reaches, and ends with it.
+
+use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD;
+use serde::{Deserialize, Serialize};
+use shared::api::{Channel, Destination};
+use shared::{Refusal, limits};
+
+use super::push;
+use super::reach::Reach;
+use crate::access::{Allow, Caller};
+use crate::phones::person_behind;
+use crate::store::blobs::{self, SERVER};
+use crate::{ApiResult, App, now, random};
+
+const KIND: &str = "channel";
+const PER_PERSON_MAX: usize = 20;
+pub const SECRET_PREFIX: &str = "whsec_";
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Stored {
+    pub channel: Channel,
+    pub destination: Destination,
+    pub reach: Reach,
+}
+
+/// Those whose credential still works, the oldest first.
+pub async fn all(app: &App) -> ApiResult<Vec<Stored>> {
+    let read = app.store.read(|db| {
+        let ids = blobs::keys(db, SERVER, KIND)?;
+        ids.iter().filter_map(|id| blobs::get_json(db, SERVER, KIND, id).transpose()).collect()
+    });
+    let mut stored: Vec<Stored> = read.await?;
+    stored.retain(|it| app.credentials.get(&it.channel.credential).is_some());
+    stored.sort_by_key(|it| it.channel.created_at);
+    Ok(stored)
+}
+
+/// The caller's own, from any of their devices.
+pub async fn own(app: &App, caller: &Caller) -> ApiResult<Vec<Stored>> {
+    let person = person_behind(app, &caller.credential);
+    let holder = |it: &Stored| Some(person_behind(app, &app.credentials.get(&it.channel.credential)?.credential));
+    Ok(all(app).await?.into_iter().filter(|it| holder(it).as_ref() == Some(&person)).collect())
+}
+
+/// Adding a destination again replaces it.
+pub async fn add(app: &App, caller: &Caller, destination: Destination) -> ApiResult<Channel> {
+    let on_request = if Allow::HostOwner.admits(caller) { Reach::Anywhere } else { Reach::Public };
+    let person = person_behind(app, &caller.credential);
+    let (kind, reach, credential) = match &destination {
+        Destination::Push { .. } => ("push", Reach::for_push(), caller.credential.id.clone()),
+        Destination::Ntfy { .. } => ("ntfy", on_request, person),
+        Destination::Webhook { .. } => ("webhook", on_request, person),
+    };
+    let url = reach.check(address(&destination))?;
+    let mut name = url.host_str().unwrap_or_default().to_owned();
+    match &destination {
+        Destination::Push { p256dh, auth, .. } => {
+            push::encrypt(p256dh, auth, Vec::new())?;
+            name = caller.credential.terms.device.clone().unwrap_or(name);
+        }
+        Destination::Ntfy { .. } if url.path().ends_with('/') => {
+            return Err(Refusal::invalid("End the URL with the topic, like https://ntfy.sh/a-long-random-name.").into());
+        }
+        Destination::Ntfy { token: Some(token), .. } => limits::name("token", token)?,
+        _ => {}
+    }
+    let own = own(app, caller).await?;
+    let same = own.iter().find(|it| address(&it.destination) == address(&destination));
+    limits::few("channels", own.len() + usize::from(same.is_none()), PER_PERSON_MAX)?;
+    let id = same.map_or_else(|| hex::encode(random::<4>()), |it| it.channel.id.clone());
+    let secret = (kind == "webhook").then(|| format!("{SECRET_PREFIX}{}", STANDARD.encode(random::<32>())));
+    let channel = Channel { id, kind: kind.to_owned(), name, credential, created_at: now(), failure: None, secret };
+    let stored = Stored { channel: channel.clone(), destination, reach };
+    app.store.write(move |db| blobs::put_json(db, SERVER, KIND, &stored.channel.id, &stored)).await?;
+    Ok(channel)
+}
+
+pub async fn remove(app: &App, id: String) -> ApiResult<()> {
+    app.store.write(move |db| blobs::remove(db, SERVER, KIND, &id)).await
+}
+
+/// Keeps how the last delivery went, for the list.
+pub async fn note(app: &App, id: String, failure: Option<String>) -> ApiResult<()> {
+    let update = app.store.write(move |db| match blobs::get_json::<Stored>(db, SERVER, KIND, &id)? {
+        Some(mut stored) if stored.channel.failure != failure => {
+            stored.channel.failure = failure;
+            blobs::put_json(db, SERVER, KIND, &id, &stored)
+        }
+        _ => Ok(()),
+    });
+    update.await
+}
+
+pub fn address(destination: &Destination) -> &str {
+    match destination {
+        Destination::Push { endpoint: url, .. } | Destination::Ntfy { url, .. } | Destination::Webhook { url } => url,
+    }
+}

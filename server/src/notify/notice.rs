@@ -1,0 +1,138 @@
+//! What is worth a notification: the difference between two states of a canvas, one notice for each goal and cause.
+
+use std::collections::{BTreeMap, HashSet};
+
+use serde::Serialize;
+use shared::view::{Ask, InboxItem};
+use shared::{Canvas, Capacity, Cause, Changed, Gate, GoalId, State, StateName, Subject, Text};
+
+/// More at once, as after an import, become one notice.
+const NOTICES_MAX: usize = 5;
+const EXCERPT_CHARS: usize = 140;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Plan,
+    Question,
+    /// A result waits for a person.
+    Accept,
+    Stalled,
+    Budget,
+    Finished,
+    Several,
+    Test,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Notice {
+    pub kind: Kind,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub canvas: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub goal: Option<GoalId>,
+    pub title: String,
+    pub body: String,
+    /// The page that shows the decision.
+    pub path: String,
+}
+
+pub fn between(code: &str, old: &Canvas, new: &Canvas, fleet: &[Capacity]) -> Vec<Notice> {
+    let changed = new.changed_since(old);
+    let waited: HashSet<_> = old.inbox(fleet).iter().map(|item| (item.subject, kind_of(&item.ask))).collect();
+    let revised = revised_plans(old, new, &changed);
+    let mut groups = BTreeMap::<_, Vec<InboxItem>>::new();
+    for item in new.inbox(fleet) {
+        let is_news = |kind: &Kind| match kind {
+            Kind::Plan => revised.contains(&item.goal),
+            _ => !waited.contains(&(item.subject, Some(*kind))),
+        };
+        if let Some(kind) = kind_of(&item.ask).filter(is_news) {
+            groups.entry((item.goal, kind)).or_default().push(item);
+        }
+    }
+    for goal in changed.goals.into_iter().filter(|goal| has_finished(old, new, *goal)) {
+        groups.entry((goal, Kind::Finished)).or_default();
+    }
+    groups.into_iter().map(|((goal, kind), items)| describe(code, new, goal, kind, &items)).collect()
+}
+
+pub fn few(code: &str, canvas: &Canvas, notices: Vec<Notice>) -> Vec<Notice> {
+    if notices.len() <= NOTICES_MAX {
+        return notices;
+    }
+    let (title, body) = (format!("News from {} goals", notices.len()), format!("In {}.", line(&canvas.name)));
+    let path = format!("/c/{code}/inbox");
+    vec![Notice { kind: Kind::Several, canvas: Some(code.to_owned()), goal: None, title, body, path }]
+}
+
+fn kind_of(ask: &Ask) -> Option<Kind> {
+    match ask {
+        Ask::Plan { .. } => Some(Kind::Plan),
+        Ask::Need { need } if need.cause == Cause::Question => Some(Kind::Question),
+        Ask::Accept => Some(Kind::Accept),
+        Ask::Budget => Some(Kind::Budget),
+        Ask::Merge => Some(Kind::Finished),
+        // Whoever rejected it is looking at the inbox, and the rest holds nothing up.
+        Ask::BrokenDependency { state: StateName::Rejected, .. } | Ask::Rule { .. } | Ask::Flag { .. } => None,
+        Ask::Need { .. } | Ask::NoReviewer { .. } | Ask::BrokenDependency { .. } | Ask::Findings => Some(Kind::Stalled),
+    }
+}
+
+/// Goals in which an agent proposed something that a person is to decide. A person's own undo is no news.
+fn revised_plans(old: &Canvas, new: &Canvas, changed: &Changed) -> HashSet<GoalId> {
+    let tasks = changed.tasks.iter().filter_map(|id| new.tasks.get(id));
+    let proposed = tasks.filter(|task| task.state == State::Proposed && !task.proposed_by.rights.decides());
+    let revised = proposed.filter(|task| old.tasks.get(&task.id).is_none_or(|old| old.revision != task.revision));
+    let for_a_person = |goal: &GoalId| new.goals.get(goal).is_some_and(|goal| goal.policy.gate != Gate::Reviewer);
+    revised.map(|task| task.goal).filter(for_a_person).collect()
+}
+
+/// A goal with a branch is finished only once it can be merged, which the inbox tells.
+fn has_finished(old: &Canvas, new: &Canvas, goal: GoalId) -> bool {
+    let (before, now) = (old.counts_of(goal), new.counts_of(goal));
+    let worked_on = || new.tasks_of(goal).any(|task| task.claim.is_some());
+    now.open() == 0
+        && now.done > before.done
+        && new.goals.get(&goal).is_some_and(|it| it.branch.is_none())
+        && worked_on()
+}
+
+fn describe(code: &str, canvas: &Canvas, goal: GoalId, kind: Kind, items: &[InboxItem]) -> Notice {
+    let counts = canvas.counts_of(goal);
+    let (heading, body) = match (kind, items) {
+        (Kind::Plan, _) => ("Plan to approve", format!("{} to decide.", tasks(counts.proposed))),
+        (Kind::Budget, _) => ("Budget reached", "It is paused until you raise its budget.".to_owned()),
+        (Kind::Finished, []) => ("Finished", format!("{} done.", tasks(counts.done))),
+        (Kind::Finished, _) => ("Ready to merge", format!("{} done.", tasks(counts.done))),
+        (Kind::Question, _) => ("Question", details(items)),
+        (Kind::Accept, _) => ("Result to accept", details(items)),
+        _ => ("Stalled", details(items)),
+    };
+    let page = match (kind, items) {
+        (Kind::Plan, _) => format!("goals/{goal}/plan"),
+        (_, [InboxItem { subject: Subject::Task(task), .. }]) => format!("tasks/{task}"),
+        (_, [] | [_]) => format!("goals/{goal}"),
+        _ => "inbox".to_owned(),
+    };
+    let title = format!("{heading}: {}", line(&canvas.title_of(goal.into())));
+    let body = format!("{}, {goal}. {body}", line(&canvas.name));
+    Notice { kind, canvas: Some(code.to_owned()), goal: Some(goal), title, body, path: format!("/c/{code}/{page}") }
+}
+
+/// Names the work, but quotes no question or output: those may hold anything, and a notification leaves the computer.
+fn details(items: &[InboxItem]) -> String {
+    match items {
+        [InboxItem { subject: Subject::Task(id), title, .. }] => format!("{id} needs you: {}", line(title)),
+        [_] => "It needs you.".to_owned(),
+        _ => format!("{} need you.", tasks(items.len() as u32)),
+    }
+}
+
+fn tasks(count: u32) -> String {
+    format!("{count} task{}", if count == 1 { "" } else { "s" })
+}
+
+fn line(text: &Text) -> String {
+    text.excerpt(EXCERPT_CHARS).replace(char::is_control, " ")
+}

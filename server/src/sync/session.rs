@@ -1,0 +1,151 @@
+//! What one browser follows and how far it has come. That is all the server keeps for it, however far behind it is.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use automerge::ChangeHash;
+use futures::StreamExt;
+use futures::stream::{self, BoxStream, SelectAll};
+use shared::api::sync::{BoardPart, Down, Frame, Up};
+use shared::{Actor, Code, Refusal, limits};
+use tokio::sync::watch;
+
+use super::projection::Logs;
+use super::projector::{self, Published};
+use crate::documents::{self, Document};
+use crate::engine::CanvasHandle;
+use crate::{ApiError, ApiResult, App};
+
+const DOCUMENTS_MAX: usize = 1_000;
+
+pub struct Session {
+    app: App,
+    canvas: CanvasHandle,
+    actor: Actor,
+    board: Option<watch::Receiver<Published>>,
+    /// The head of each board document that the browser has.
+    heads: BTreeMap<String, String>,
+    texts: HashMap<String, Followed>,
+    news: SelectAll<BoxStream<'static, News>>,
+}
+
+struct Followed {
+    document: Arc<Document>,
+    heads: Vec<ChangeHash>,
+}
+
+#[derive(Clone)]
+pub enum News {
+    Board,
+    Text(String),
+}
+
+type Frames = Vec<Frame<Down>>;
+
+impl Session {
+    pub fn new(app: App, canvas: CanvasHandle, actor: Actor) -> Self {
+        Self { app, canvas, actor, board: None, heads: BTreeMap::new(), texts: HashMap::new(), news: SelectAll::new() }
+    }
+
+    /// Waits until something that the browser follows has changed. Dropping it loses nothing.
+    pub async fn news(&mut self) -> News {
+        match self.news.next().await {
+            Some(news) => news,
+            None => std::future::pending().await,
+        }
+    }
+
+    pub async fn tell(&mut self, news: News) -> ApiResult<Frames> {
+        match news {
+            News::Board => {
+                let logs = self.board.as_ref().and_then(|board| board.borrow().clone());
+                Ok(logs.and_then(|logs| self.board_frame(&logs)).into_iter().collect())
+            }
+            News::Text(name) => self.text_frame(name).await,
+        }
+    }
+
+    /// An error ends the connection.
+    pub async fn take(&mut self, frame: Frame<Up>) -> ApiResult<Frames> {
+        match frame.message {
+            Up::Board { have } => {
+                if self.board.is_none() {
+                    let board = projector::subscribe(&self.canvas);
+                    self.listen(board.clone(), News::Board);
+                    (self.board, self.heads) = (Some(board), have);
+                }
+                Ok(Vec::new())
+            }
+            Up::Open { name, heads } => {
+                limits::few("documents", self.texts.len(), DOCUMENTS_MAX)?;
+                limits::fits("name", &name, limits::TEXT_BYTES)?;
+                let document = documents::open(&self.canvas, &name);
+                if !self.texts.contains_key(&name) {
+                    self.listen(document.watch(), News::Text(name.clone()));
+                }
+                let heads = heads.iter().map(|head| head.parse()).collect::<Result<_, _>>().unwrap_or_default();
+                self.texts.insert(name.clone(), Followed { document, heads });
+                self.text_frame(name).await
+            }
+            Up::Edit { name } => match self.edit(&name, frame.chunks).await {
+                Ok(()) => Ok(Vec::new()),
+                Err(error) if error.0.error == Code::Unavailable => Err(error),
+                Err(ApiError(refusal)) => {
+                    self.followed(&name)?.heads.clear();
+                    let refused = Frame::bare(Down::Refused { name: name.clone(), message: refusal.message });
+                    Ok([vec![refused], self.text_frame(name).await?].concat())
+                }
+            },
+        }
+    }
+
+    async fn edit(&mut self, name: &str, changes: Vec<Vec<u8>>) -> ApiResult<()> {
+        let document = self.followed(name)?.document.clone();
+        if !self.actor.rights.decides() {
+            return Err(Refusal::forbidden("A viewer can read documents but not edit them. Ask the owner.").into());
+        }
+        document.merge(&self.app, &self.canvas, self.actor.clone(), changes).await
+    }
+
+    fn board_frame(&mut self, logs: &Logs) -> Option<Frame<Down>> {
+        let gone: Vec<_> =
+            self.heads.extract_if(.., |name, _| !logs.contains_key(name)).map(|(name, _)| name).collect();
+        let (mut parts, mut chunks) = (Vec::new(), Vec::new());
+        for (name, log) in logs {
+            let known = self.heads.entry(name.clone()).or_default();
+            if known != log.head() {
+                let missing = log.after(known);
+                *known = log.head().to_owned();
+                parts.push(BoardPart { name: name.clone(), head: known.clone(), whole: missing.is_none() });
+                chunks.push(missing.unwrap_or_else(|| log.whole()));
+            }
+        }
+        (!parts.is_empty() || !gone.is_empty()).then_some(Frame { message: Down::Board { parts, gone }, chunks })
+    }
+
+    async fn text_frame(&mut self, name: String) -> ApiResult<Frames> {
+        let app = self.app.clone();
+        let followed = self.followed(&name)?;
+        let known = followed.heads.clone();
+        let update = followed.document.clone().inspect(&app, move |text| {
+            let missing = text.after(&known);
+            Ok((text.heads(), missing.is_none(), missing.unwrap_or_else(|| text.save())))
+        });
+        let (heads, whole, chunk) = update.await?;
+        let message = Down::Text { name, heads: heads.iter().map(ToString::to_string).collect(), whole };
+        followed.heads = heads;
+        Ok(vec![Frame { message, chunks: vec![chunk] }])
+    }
+
+    fn followed(&mut self, name: &str) -> Result<&mut Followed, Refusal> {
+        self.texts.get_mut(name).ok_or_else(|| Refusal::invalid("Open a document before editing it."))
+    }
+
+    fn listen<T: Send + Sync + 'static>(&mut self, changes: watch::Receiver<T>, news: News) {
+        let next = |(mut changes, news): (watch::Receiver<T>, News)| async move {
+            changes.changed().await.ok()?;
+            Some((news.clone(), (changes, news)))
+        };
+        self.news.push(stream::unfold((changes, news), next).boxed());
+    }
+}

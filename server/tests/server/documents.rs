@@ -1,0 +1,189 @@
+//! Text documents, written by agents through MCP and by browsers over the socket.
+
+use automerge::transaction::Transactable;
+use automerge::{ObjType, ROOT};
+use serde_json::{Value, json};
+use shared::api::sync::{Down, FRAME_BYTES_MAX, GENESIS, Up};
+use shared::{Code, Rights};
+
+use crate::browser::{Browser, Page};
+use crate::harness::{Client, Site, text};
+
+async fn write(agent: &Client, text: &str, base: &Value) -> Value {
+    let write = json!({ "name": "briefing", "text": text, "base": base });
+    agent.call("doc_write", write).await.unwrap()["version"].clone()
+}
+
+async fn briefing(site: &Site) -> String {
+    text(&site.owner().get("documents/briefing").await.unwrap()["text"])
+}
+
+async fn found(site: &Site, word: &str) -> usize {
+    let results = site.owner().get(&format!("search?kind=document&query={word}")).await.unwrap();
+    results["results"].as_array().unwrap().len()
+}
+
+#[tokio::test]
+async fn rewrites_of_one_version_merge_and_each_author_can_go_on_without_reading() {
+    let site = Site::start().await;
+    let (ada, bo) = (site.agent("ada").await, site.agent("bo").await);
+    let base = write(&ada, "Goal: 🚀 ship.\r\nRule: 无。", &Value::Null).await;
+
+    let adas = write(&ada, "Goal: 🚀 ship v2.\nRule: 无。", &base).await;
+    write(&bo, "Goal: 🚀 ship.\nRule: 不用 ORM。", &base).await;
+    write(&ada, "Goal: 🚀 ship v3.\nRule: 无。", &adas).await;
+    write(&bo, "Appended.", &Value::Null).await;
+
+    assert_eq!(briefing(&site).await, "Goal: 🚀 ship v3.\nRule: 不用 ORM。\nAppended.");
+}
+
+#[tokio::test]
+async fn history_names_each_author_and_a_restore_is_one_more_edit() {
+    let mut site = Site::start().await;
+    let first = write(&site.agent("ada").await, "Use Postgres.", &Value::Null).await;
+    write(&site.agent("bo").await, "Use SQLite.", &first).await;
+    site.restart().await;
+    assert_eq!((found(&site, "sqlite").await, found(&site, "postgres").await), (1, 0));
+
+    site.owner().post("documents/briefing/restore", json!({ "version": first })).await.unwrap();
+
+    assert_eq!(briefing(&site).await, "Use Postgres.");
+    let history = site.owner().get("documents/briefing/history").await.unwrap();
+    let authors: Vec<_> = history.as_array().unwrap().iter().map(|edit| text(&edit["by"])).collect();
+    assert_eq!(authors, [site.app().config.name.as_str(), "bo", "ada"]);
+    let undone = site.owner().get(&format!("documents/briefing?version={}", text(&history[0]["previous"]))).await;
+    assert_eq!(undone.unwrap()["text"], "Use SQLite.");
+    assert_eq!(site.canvas().state().documents["briefing"].version, history[0]["version"]);
+}
+
+#[tokio::test]
+async fn a_bad_or_repeated_write_changes_nothing() {
+    let site = Site::start().await;
+    let append = json!({ "text": "Once.", "request": "same" });
+    let answer = site.owner().post("documents/briefing", append.clone()).await;
+    assert_eq!(site.owner().post("documents/briefing", append).await, answer);
+
+    let agent = site.agent("ada").await;
+    for (arguments, code) in [
+        (json!({ "name": "briefing", "text": "Lost", "base": "0123456789ab" }), Code::Invalid),
+        (json!({ "name": "briefing", "text": "🚀".repeat(1 << 18) }), Code::TooLarge),
+        (json!({ "name": "two\nlines", "text": "Lost" }), Code::Invalid),
+    ] {
+        assert_eq!(agent.call("doc_write", arguments).await.unwrap_err().error, code);
+    }
+    assert_eq!(agent.call("doc_read", json!({ "name": "unwritten" })).await.unwrap_err().error, Code::NotFound);
+    assert_eq!(briefing(&site).await, "Once.");
+}
+
+#[tokio::test]
+async fn two_people_who_start_one_document_offline_share_one_text() {
+    let site = Site::start().await;
+    for line in ["From the train. ", "From the plane. "] {
+        let change = Page::load(GENESIS).splice(0, 0, line);
+        let mut browser = Browser::connect(&site.owner()).await;
+        browser.open_text("notes").await;
+        browser.edit("notes", vec![change]).await.unwrap();
+    }
+    let notes = text(&site.owner().get("documents/notes").await.unwrap()["text"]);
+    assert!(notes.contains("From the train. ") && notes.contains("From the plane. "), "{notes}");
+}
+
+#[tokio::test]
+async fn confirmed_keystrokes_survive_a_restart_and_are_one_entry_of_the_history() {
+    let mut site = Site::start().await;
+    let mut browser = Browser::connect(&site.owner()).await;
+    let mut page = browser.open_text("briefing").await;
+    // More than are kept as separate chunks.
+    for index in 0..520 {
+        browser.edit("briefing", vec![page.splice(index * 2, 0, "🚀")]).await.unwrap();
+    }
+    assert!(site.canvas().state().seq < 50, "keystrokes flood the record");
+    site.restart().await;
+
+    assert_eq!(briefing(&site).await, "🚀".repeat(520));
+    assert_eq!(site.owner().get("documents/briefing/history").await.unwrap().as_array().unwrap().len(), 1);
+}
+
+#[tokio::test]
+async fn a_change_that_is_not_plain_typing_is_refused_and_harms_nothing() {
+    let site = Site::start().await;
+    write(&site.agent("ada").await, "Keep me.", &Value::Null).await;
+    let mut browser = Browser::connect(&site.owner()).await;
+    let saved = browser.open_text("briefing").await.automerge.save();
+
+    let mut flipped = Page::load(&saved).splice(0, 0, "Typed");
+    let at = flipped.windows(5).position(|bytes| bytes == b"Typed").unwrap();
+    flipped[at] ^= 1;
+    let mut replaced = Page::load(&saved).automerge;
+    replaced.transact(|edit| edit.put_object(ROOT, "text", ObjType::Text)).unwrap();
+    let replaced = replaced.get_last_local_change().unwrap().raw_bytes().to_vec();
+    let mut ahead = Page::load(&saved);
+    let (_never_sent, orphan) = (ahead.splice(0, 0, "a"), ahead.splice(1, 0, "b"));
+    // One run of 2^55 operations.
+    let endless =
+        b"\x85\x6f\x4a\x83\0\0\0\0\x01\x14\0\x01a\x01\x01\0\0\0\x01\x42\x09\xff\xff\xff\xff\xff\xff\xff\x3f\x01";
+    let huge = Page::load(&saved).splice(0, 0, &"x".repeat(100_001));
+
+    for change in [b"nonsense".to_vec(), flipped, replaced, orphan, endless.to_vec(), huge, saved.clone()] {
+        browser.edit("briefing", vec![change]).await.unwrap_err();
+        assert_eq!(briefing(&site).await, "Keep me.");
+    }
+    browser.edit("briefing", vec![Page::load(&saved).splice(8, 0, " Kept.")]).await.unwrap();
+    assert_eq!(briefing(&site).await, "Keep me. Kept.");
+}
+
+#[tokio::test]
+async fn an_unreadable_or_oversized_frame_ends_only_its_own_socket() {
+    let site = Site::start().await;
+    let mut bystander = Browser::connect(&site.owner()).await;
+    let mut page = bystander.open_text("briefing").await;
+    for bytes in [b"\xff\xff\xff\xff{".to_vec(), vec![0; FRAME_BYTES_MAX + 1]] {
+        let mut browser = Browser::connect(&site.owner()).await;
+        browser.send_bytes(bytes).await;
+        browser.next().await.unwrap_err();
+    }
+    bystander.edit("briefing", vec![page.splice(0, 0, "Still here")]).await.unwrap();
+    assert_eq!(briefing(&site).await, "Still here");
+}
+
+#[tokio::test]
+async fn a_viewer_follows_a_document_but_cannot_edit_it() {
+    let site = Site::start().await;
+    let mut browser = Browser::connect(&site.credential(Rights::Viewer, "vi").await).await;
+    let mut page = browser.open_text("briefing").await;
+    assert!(browser.edit("briefing", vec![page.splice(0, 0, "Mine")]).await.unwrap_err().contains("viewer"));
+
+    write(&site.agent("ada").await, "Theirs", &Value::Null).await;
+    let update = browser.next().await.unwrap();
+    assert_eq!(Page::load(&[GENESIS, &update.chunks[0]].concat()).text(), "Theirs");
+}
+
+#[tokio::test]
+async fn a_redacted_secret_is_in_no_version_and_an_old_copy_cannot_bring_it_back() {
+    const SECRET: &str = "swordfish42";
+    let site = Site::start().await;
+    let agent = site.agent("ada").await;
+    let pasted = write(&agent, &format!("The key is {SECRET}."), &Value::Null).await;
+    write(&agent, "The key is in the vault.", &pasted).await;
+    agent.call("doc_write", json!({ "name": "other", "text": "Innocent" })).await.unwrap();
+    let mut old = Browser::connect(&site.owner()).await.open_text("briefing").await;
+
+    let report = site.owner().post("redactions", json!({ "secret": SECRET })).await.unwrap();
+    assert_eq!(report["documents"], json!(["briefing"]));
+
+    let mut browser = Browser::connect(&site.owner()).await;
+    let heads = old.automerge.get_heads().iter().map(ToString::to_string).collect();
+    browser.send(Up::Open { name: "briefing".into(), heads }, Vec::new()).await;
+    let replacement = browser.next().await.unwrap();
+    assert!(matches!(replacement.message, Down::Text { whole: true, .. }));
+    let history = Page::load(&replacement.chunks[0]).automerge.save_after(&[]);
+    assert!(!String::from_utf8_lossy(&history).contains(SECRET));
+
+    let everything = old.automerge.get_changes(&[]).iter().map(|change| change.raw_bytes().to_vec()).collect();
+    browser.edit("briefing", everything).await.unwrap_err();
+    browser.edit("briefing", vec![old.splice(0, 0, "Late. ")]).await.unwrap_err();
+    assert_eq!(briefing(&site).await, "The key is in the vault.");
+    let versions = site.owner().get("documents/briefing/history").await.unwrap();
+    let first = site.owner().get(&format!("documents/briefing?version={}", text(&versions[1]["version"]))).await;
+    assert_eq!(first.unwrap()["text"], "The key is [redacted].");
+}
