@@ -1,0 +1,15 @@
+//! The rules, driven with no server: stories by subject, properties, and a seeded simulator.
+
+mod board;
+mod delivery;
+mod findings;
+mod gate;
+mod leases;
+mod locks;
+mod missions;
+mod plans;
+mod properties;
+mod record;
+mod roles;
+mod simulator;
+mod views;

@@ -1,0 +1,149 @@
+//! The promises, checked from the commands and events with books of their own, and not with the rules' helpers.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use tandem_shared::*;
+
+#[derive(Default)]
+pub struct Promises {
+    seed: u64,
+    seq: u64,
+    pub kinds_seen: BTreeSet<String>,
+    open: HashMap<LeaseId, Subject>,
+    approved: HashMap<TaskId, String>,
+    /// The models whose work a task holds.
+    authors: HashMap<TaskId, HashSet<Option<String>>>,
+}
+
+impl Promises {
+    pub fn new(seed: u64) -> Self {
+        Self { seed, ..Self::default() }
+    }
+
+    #[track_caller]
+    pub fn hold(&self, holds: bool, promise: &str) {
+        assert!(holds, "broken after event {} of TANDEM_SIM_SEED={}: {promise}", self.seq, self.seed);
+    }
+
+    pub fn check(&mut self, before: &Canvas, actor: &Actor, command: &Command, decided: &Decided) {
+        self.seq = decided.canvas.seq;
+        let named = match command {
+            Command::Progress { lease, .. }
+            | Command::Complete { lease, .. }
+            | Command::Release { lease, .. }
+            | Command::SubmitReview { lease, .. } => *lease,
+            Command::PostReceipt { lease, .. }
+            | Command::SaveWork { lease, .. }
+            | Command::FinishMission { lease, .. } => Some(*lease),
+            _ => None,
+        };
+        let named = if let Rights::Mission(lease) = actor.rights { Some(lease) } else { named };
+        if named.is_some_and(|lease| !self.open.contains_key(&lease)) {
+            let only_notes =
+                decided.events.iter().all(|entry| matches!(entry.event, Event::Noted { note: NoteKind::Late, .. }));
+            self.hold(decided.answer.is_err() && only_notes, "a holder that lost its lease changes nothing");
+        }
+        for entry in &decided.events {
+            self.kinds_seen.insert(serde_json::to_value(&entry.event).unwrap()["kind"].as_str().unwrap().to_owned());
+            self.follow(before, command, entry, &decided.canvas);
+        }
+        if !decided.events.is_empty() {
+            self.inspect(&decided.canvas);
+        }
+    }
+
+    fn follow(&mut self, before: &Canvas, command: &Command, entry: &Entry, after: &Canvas) {
+        match &entry.event {
+            Event::Claimed { lease } => {
+                self.hold(!self.open.values().any(|subject| *subject == lease.subject), "one holder of a task");
+                self.open.insert(lease.id, lease.subject);
+                if let (Step::Produce, Subject::Task(id)) = (lease.step, lease.subject) {
+                    let done = |id| before.tasks[id].state == State::Done;
+                    self.hold(before.tasks[&id].spec.depends_on.iter().all(done), "a task waits for its dependencies");
+                }
+            }
+            Event::LeaseEnded { lease, .. } => drop(self.open.remove(lease)),
+            Event::Approved { task, revision, gate, .. } => {
+                let allowed = match gate {
+                    Gate::Human => entry.actor.rights.decides(),
+                    Gate::Reviewer => {
+                        after.goals[&after.tasks[task].goal].policy.gate == Gate::Reviewer
+                            && entry.actor.credential != after.tasks[task].proposed_by.credential
+                    }
+                    Gate::Policy => {
+                        after.goals[&after.tasks[task].goal].policy.gate == Gate::Policy
+                            || entry.actor.rights == Rights::Worker
+                    }
+                };
+                self.hold(allowed, "only the gate approves");
+                if let Command::Approve { tasks } = command {
+                    let seen =
+                        tasks.iter().find(|seen| seen.id == (*task).into()).and_then(|seen| seen.revision.as_ref());
+                    self.hold(seen.is_none_or(|seen| seen == revision), "an approval binds to the revision seen");
+                }
+                self.approved.insert(*task, revision.clone());
+            }
+            Event::Amended { task, revision, .. } if entry.actor.rights.decides() => {
+                self.approved.entry(*task).and_modify(|approved| *approved = revision.clone());
+            }
+            Event::WorkSaved { task, .. } | Event::Completed { task, .. } => {
+                self.authors.entry(*task).or_default().insert(before.lease_on(*task).unwrap().grant.model.clone());
+            }
+            Event::Reviewed { subject: Subject::Task(task), judgement } if judgement.step != Step::Frame => {
+                let authors = &self.authors[task];
+                self.hold(
+                    !authors.contains(&judgement.model) && !authors.contains(&None),
+                    "nobody passes their own work",
+                );
+                let work = before.tasks[task].work.as_ref().map(|work| &work.commit);
+                self.hold(
+                    judgement.commit.as_ref() == work && judgement.revision == before.tasks[task].revision,
+                    "a review binds to what it saw",
+                );
+            }
+            Event::Integrated { task, from, to } => self.check_merge(before, &before.tasks[task], from, to),
+            _ => {}
+        }
+    }
+
+    fn check_merge(&self, before: &Canvas, task: &Task, from: &str, to: &str) {
+        let goal = &before.goals[&task.goal];
+        self.hold(goal.branch.as_ref().is_some_and(|branch| branch.head == from), "no merged commit is lost");
+        let waived = task.trail.decisions.iter().any(|decision| decision.kind == DecisionKind::Waived);
+        let green = |receipt: &Receipt| matches!(&receipt.fact, Fact::Check(run) if run.commit == to && run.exit_code == Some(0));
+        self.hold(waived || task.trail.receipts.iter().any(green), "evidence is observed");
+        self.hold(task.reverting || task.trail.open_findings().next().is_none(), "nothing merges over an open finding");
+        let work = task.work.as_ref().map(|work| &work.commit);
+        let passed = |review: &Judgement| review.verdict == ReviewVerdict::Pass && review.commit.as_ref() == work;
+        self.hold(
+            task.reverting || waived || !goal.policy.review || task.trail.reviews.iter().any(passed),
+            "merged work was reviewed",
+        );
+    }
+
+    fn inspect(&self, canvas: &Canvas) {
+        let mut locks: Vec<(TaskId, &LockPath)> = vec![];
+        for task in canvas.tasks.values() {
+            let state = task.state.name();
+            if state.holds_locks() || state == StateName::Approved {
+                self.hold(self.approved.get(&task.id) == Some(&task.revision), "nothing unapproved runs");
+            }
+            let step = canvas.lease_on(task.id).map(|lease| lease.grant.step);
+            self.hold((state == StateName::Claimed) == (step == Some(Step::Produce)), "a claimed task has a producer");
+            self.hold(state.is_open() || step.is_none(), "a finished task has no lease");
+            self.hold(!state.is_open() || canvas.goals[&task.goal].is_open(), "an ended goal has no open task");
+            self.hold(
+                state != StateName::InReview || step.is_some() || canvas.hurdle_of_task(task).is_some(),
+                "no task is left with nothing to wait for",
+            );
+            for lock in task.locks().filter(|lock| state.holds_locks() && !lock.as_str().ends_with(".lock")) {
+                self.hold(
+                    locks.iter().all(|(other, held)| *other == task.id || !held.overlaps(lock)),
+                    "one holder of a file",
+                );
+                locks.push((task.id, lock));
+            }
+        }
+        self.hold(canvas.leases.len() == self.open.len(), "the open leases are those granted and not ended");
+    }
+}
