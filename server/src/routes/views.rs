@@ -61,6 +61,7 @@ async fn tasks(canvas: CanvasHandle, Query(filter): Query<TaskFilter>) -> ApiRes
             && filter.state.is_none_or(|state| state == task.state.name())
             && filter.goal.is_none_or(|goal| goal == task.goal)
             && filter.commit.as_deref().is_none_or(|commit| delivered(task, &commit.to_lowercase()))
+            && filter.file.as_ref().is_none_or(|file| changed(task, file))
     };
     let found = state.tasks.values().filter(wanted).take(filter.limit.unwrap_or(usize::MAX));
     let ids: Vec<TaskId> = found.map(|task| task.id).collect();
@@ -77,6 +78,12 @@ fn page(state: &Canvas, ids: &[TaskId], is_first: bool) -> serde_json::Result<Ve
         serde_json::to_writer(&mut json, &state.task_view(&state.tasks[id]))?;
     }
     Ok(json.split_off(usize::from(is_first)))
+}
+
+fn changed(task: &Task, file: &String) -> bool {
+    let shows = |fact: &Fact| matches!(fact, Fact::Commit(facts) if facts.files.contains(file));
+    task.latest_work().is_some_and(|work| work.files.contains(file))
+        || task.trail.receipts.iter().any(|receipt| shows(&receipt.fact))
 }
 
 /// Either hash may be abbreviated.

@@ -73,6 +73,9 @@ pub struct TaskFilter {
     /// Tasks whose work includes this commit.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub commit: Option<String>,
+    /// Tasks whose work was seen to change this file.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub file: Option<String>,
     /// The last task of the previous page.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub after: Option<TaskId>,

@@ -1,0 +1,51 @@
+use std::io::ErrorKind;
+
+use anyhow::Context as _;
+use serde::{Deserialize, Serialize};
+use server::Home;
+
+use crate::Access;
+
+const FILE: &str = "joined.json";
+
+/// A teammate's server that this home has joined. It is the default outside this home's own bound repositories.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Joined {
+    pub url: String,
+    pub canvas: String,
+    /// The person's own.
+    pub token: String,
+    pub agent_token: Option<String>,
+    pub worker_token: Option<String>,
+}
+
+impl Joined {
+    pub fn load(home: &Home) -> anyhow::Result<Option<Self>> {
+        let path = home.join(FILE);
+        let bytes = match std::fs::read(&path) {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
+            bytes => bytes.with_context(|| format!("{} cannot be read", path.display()))?,
+        };
+        serde_json::from_slice(&bytes)
+            .with_context(|| format!("{} is damaged; delete it and join again", path.display()))
+    }
+
+    pub fn save(&self, home: &Home) -> anyhow::Result<()> {
+        home.create()?;
+        Ok(home.write(FILE, serde_json::to_vec_pretty(self)?)?)
+    }
+
+    pub fn forget(home: &Home) -> std::io::Result<()> {
+        std::fs::remove_file(home.join(FILE))
+    }
+
+    /// Only a viewer has no other token, and a viewer's changes nothing.
+    pub fn token_for(&self, access: Access) -> &str {
+        match access {
+            Access::Person => None,
+            Access::Agent => self.agent_token.as_ref(),
+            Access::Worker => self.worker_token.as_ref(),
+        }
+        .unwrap_or(&self.token)
+    }
+}

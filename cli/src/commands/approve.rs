@@ -1,0 +1,83 @@
+use anyhow::bail;
+use serde_json::json;
+use shared::{Command, Reply, Seen, StateName, Subject};
+
+use crate::client::Canvas;
+use crate::output::{goal, note, task, words};
+use crate::{Access, Context, Failure, prompt};
+
+/// Let proposed tasks into the queue
+///
+/// At a terminal it shows the tasks and asks. The approval then holds only for the revisions that were shown.
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    proposals: Proposals,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Proposals {
+    /// Tasks such as TDM-7. A goal such as G-3 stands for its proposed tasks
+    #[arg(required = true, value_name = "ID")]
+    ids: Vec<Subject>,
+    /// Refuse unless the task, or the goal's plan, is still at this revision
+    #[arg(long)]
+    revision: Option<String>,
+}
+
+impl Proposals {
+    pub(super) fn seen(self) -> Result<Vec<Seen>, Failure> {
+        if self.revision.is_some() && self.ids.len() > 1 {
+            return Err(
+                Failure::usage("A revision belongs to one task or goal.").hint("name only one with --revision.")
+            );
+        }
+        Ok(self.ids.into_iter().map(|id| Seen { id, revision: self.revision.clone() }).collect())
+    }
+}
+
+pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
+    let mut tasks = args.proposals.seen()?;
+    let canvas = context.canvas(Access::Person).await?;
+    if canvas.client.relies_on_terminal() {
+        let count = show(&canvas, &mut tasks).await?;
+        // With nothing proposed, the server's refusal says where the tasks stand.
+        if count > 0 && !prompt::confirm(&format!("Approve {}?", words::count(count, "task")))? {
+            return Err(Failure::new("Nothing was approved.").code("declined").into());
+        }
+    }
+    print_affected(context, "Approved", canvas.command(Command::Approve { tasks }).await?)
+}
+
+/// Shows what is proposed, binds each subject to what was shown, and counts the tasks.
+async fn show(canvas: &Canvas, subjects: &mut [Seen]) -> anyhow::Result<usize> {
+    let mut count = 0;
+    for seen in subjects {
+        let (revision, tasks) = match seen.id {
+            Subject::Task(id) => {
+                let task = canvas.task(id).await?;
+                (task.revision.clone(), vec![task])
+            }
+            // The revision is read first, so a task that changes meanwhile makes the approval fail.
+            Subject::Goal(id) => {
+                let goal = canvas.goal(id).await?;
+                note(format!("{}\n", goal::brief(&goal)));
+                (goal.revision.unwrap_or_default(), canvas.tasks(Some(StateName::Proposed), Some(id)).await?)
+            }
+        };
+        seen.revision.get_or_insert(revision);
+        tasks.iter().for_each(|view| note(format!("{}\n", task::proposal(view))));
+        count += tasks.len();
+    }
+    Ok(count)
+}
+
+pub(super) fn print_affected(context: &Context, verb: &str, reply: Reply) -> anyhow::Result<()> {
+    const NAMED_MAX: usize = 12;
+    let Reply::Affected { tasks } = reply else { bail!("The server answered {reply:?}, not a list of tasks.") };
+    context.print(&json!({"tasks": tasks}), || match tasks.len() {
+        0 => "There was nothing left to change.".into(),
+        1..=NAMED_MAX => format!("{verb} {}.", words::joined(&tasks)),
+        many => format!("{verb} {many} tasks."),
+    })
+}

@@ -1,0 +1,47 @@
+use jiff::{Span, ZonedDateTime};
+use shared::Timestamp;
+use shared::view::Digest;
+
+use crate::output::words::{count, date_time, name};
+use crate::output::{Sheet, inbox, one_line};
+use crate::{Access, Context};
+
+/// Say what landed while you were away, what is stuck and what deserves a look
+#[derive(clap::Args)]
+pub struct Args {
+    /// How far back, such as 8h or 3d, or a date such as 2026-05-01
+    #[arg(long, value_name = "WHEN", default_value = "24h", value_parser = moment)]
+    since: Timestamp,
+}
+
+pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
+    let digest = context.canvas(Access::Agent).await?.digest(args.since).await?;
+    context.print(&digest, || describe(&digest))
+}
+
+fn moment(text: &str) -> Result<Timestamp, &'static str> {
+    let now = ZonedDateTime::now();
+    let back = || Some(now.checked_sub(text.parse::<Span>().ok()?.abs()).ok()?.timestamp());
+    let local = || {
+        Some(text.parse::<jiff::civil::DateTime>().ok()?.to_zoned_datetime(now.time_zone().clone()).ok()?.timestamp())
+    };
+    let moment = text.parse::<jiff::Timestamp>().ok().or_else(back).or_else(local);
+    moment.map(|moment| Timestamp(moment.as_millisecond())).ok_or("write it like 8h, 3d or 2026-05-01")
+}
+
+fn describe(digest: &Digest) -> String {
+    let Digest { proven, reviewed, claimed, .. } = digest;
+    let done = format!("{}: {proven} proven, {reviewed} reviewed, {claimed} only claimed", count(digest.done, "task"));
+    let landed = digest.landed.iter().map(|it| format!("{} {} ({})", it.task, one_line(&it.title), name(&it.standing)));
+    let looks = digest.worth_a_look.iter();
+    let sheet = Sheet::new(format!("Since {}", date_time(digest.since)))
+        .field("Done", if digest.done == 0 { "nothing" } else { &done })
+        .list("Landed", landed)
+        .list("Merged", digest.merged_goals.iter().map(|(id, title)| format!("{id} {title}")))
+        .list("Worth a look", looks.map(|look| format!("{} {}\n{}", look.task, look.title, look.reasons.join(" "))))
+        .field("Cost", if shared::is_default(&digest.cost) { String::new() } else { digest.cost.to_string() });
+    match digest.stuck.is_empty() {
+        true => format!("{sheet}\n\nNothing waits for you."),
+        false => format!("{sheet}\n\nWaiting for you:\n\n{}", inbox::items(&digest.stuck)),
+    }
+}

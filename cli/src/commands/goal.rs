@@ -1,0 +1,79 @@
+use anyhow::bail;
+use shared::{Brief, Command, GoalId, Policy, Reply, Text};
+
+use super::policy_flags::PolicyFlags;
+use super::ruling::print_standing;
+use crate::client::Canvas;
+use crate::{Access, Context};
+
+/// Say what you want, and have a worker plan it
+///
+/// The plan arrives in your inbox. Once you approve it, the workers build it on the goal's own branch.
+#[derive(clap::Args)]
+pub struct Args {
+    /// What you want. Every mission gets it verbatim; `-` reads it from stdin
+    #[arg(required_unless_present = "amend")]
+    text: Option<String>,
+    /// A short name [default: the start of the text]
+    #[arg(long, value_name = "TEXT")]
+    title: Option<String>,
+    /// What will be true when it is done
+    #[arg(long, value_name = "TEXT")]
+    outcome: Option<String>,
+    /// Something that the work must respect; repeat it for more
+    #[arg(long, value_name = "TEXT")]
+    constraint: Vec<String>,
+    /// Leave the planning to you or your own agents
+    #[arg(long, conflicts_with = "amend")]
+    no_plan: bool,
+    /// Change this goal's brief or policy instead of making a new one
+    #[arg(long, value_name = "GOAL")]
+    amend: Option<GoalId>,
+    #[command(flatten)]
+    policy: PolicyFlags,
+}
+
+pub async fn run(mut args: Args, context: &Context) -> anyhow::Result<()> {
+    let canvas = context.canvas(Access::Person).await?;
+    if args.text.as_deref() == Some("-") {
+        args.text = Some(std::io::read_to_string(std::io::stdin())?);
+    }
+    match args.amend {
+        Some(id) => amend(id, args, context, &canvas).await,
+        None => create(args, context, &canvas).await,
+    }
+}
+
+async fn create(args: Args, context: &Context, canvas: &Canvas) -> anyhow::Result<()> {
+    let policy = args.policy.applied_to(Policy { gate: canvas.view().await?.settings.gate, ..Policy::default() });
+    let (brief, plan) = (args.revise(Brief::default()), !args.no_plan);
+    let reply =
+        canvas.command(Command::NewGoal { title: args.title.map(Text::from), brief, policy: Some(policy), plan });
+    let Reply::Planned { goal: id, .. } = reply.await? else { bail!("The server did not answer with a goal.") };
+    let goal = canvas.goal(id).await?;
+    context.print(&goal, || match plan {
+        true => {
+            format!("{id} waits for a planner. Its plan will be in `tandem inbox`; `tandem worker` starts a worker.")
+        }
+        false => format!("Made {id}. Add to it with `tandem add TITLE --goal {id} --done-when TEXT`."),
+    })
+}
+
+async fn amend(id: GoalId, args: Args, context: &Context, canvas: &Canvas) -> anyhow::Result<()> {
+    let goal = canvas.goal(id).await?;
+    let brief = Some(args.revise(goal.brief.clone())).filter(|brief| *brief != goal.brief);
+    let policy = Some(args.policy.applied_to(goal.policy.clone())).filter(|policy| *policy != goal.policy);
+    canvas.command(Command::AmendGoal { id, title: args.title.map(Text::from), brief, policy }).await?;
+    print_standing(context, canvas, id.into()).await
+}
+
+impl Args {
+    fn revise(&self, brief: Brief) -> Brief {
+        let constraints = self.constraint.iter().map(|constraint| constraint.as_str().into());
+        Brief {
+            intent: self.text.as_deref().map_or(brief.intent, Text::from),
+            outcome: self.outcome.as_deref().map_or(brief.outcome, Text::from),
+            constraints: if self.constraint.is_empty() { brief.constraints } else { constraints.collect() },
+        }
+    }
+}

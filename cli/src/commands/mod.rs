@@ -1,0 +1,131 @@
+//! The subcommands. Each file has an `Args`, whose comment is its help, and a `run`.
+
+mod accept;
+mod add;
+mod amend;
+mod answer;
+mod approve;
+mod call;
+mod cancel;
+mod close;
+mod closeout;
+mod config;
+mod demo;
+mod digest;
+mod dismiss;
+mod follow_up;
+mod gate;
+mod goal;
+mod inbox;
+mod init;
+mod list;
+mod log;
+mod mcp;
+mod open;
+mod pause;
+mod policy_flags;
+mod reject;
+mod resume;
+mod retry;
+mod revert;
+mod rule;
+mod ruling;
+mod run;
+mod search;
+mod send_back;
+mod serve;
+mod settle;
+mod show;
+mod start;
+mod status;
+mod stop;
+mod task_fields;
+mod undo;
+mod unlock;
+mod verify;
+mod waive;
+mod why;
+
+use crate::Context;
+
+/// Makes the subcommand enum, its dispatch and the groups of `--help` from one table.
+macro_rules! commands {
+    ($($heading:literal { $($variant:ident => $module:ident,)* })*) => {
+        #[derive(clap::Subcommand)]
+        pub enum Command {
+            $($($variant($module::Args),)*)*
+        }
+
+        /// Each heading, and how many of the subcommands, in order, are under it.
+        pub const GROUPS: &[(&str, usize)] = &[$(($heading, [$(stringify!($variant)),*].len())),*];
+
+        impl Command {
+            pub async fn run(self, context: &Context) -> anyhow::Result<()> {
+                match self {
+                    $($(Self::$variant(args) => Box::pin($module::run(args, context)).await,)*)*
+                }
+            }
+        }
+    };
+}
+
+commands! {
+    "Get started" {
+        Start => start,
+        Open => open,
+        Init => init,
+        Demo => demo,
+        Status => status,
+        Stop => stop,
+        Serve => serve,
+    }
+    "Look" {
+        Inbox => inbox,
+        List => list,
+        Show => show,
+        Search => search,
+        Digest => digest,
+        Log => log,
+        Why => why,
+    }
+    "Decide" {
+        Approve => approve,
+        Reject => reject,
+        Amend => amend,
+        Undo => undo,
+        Accept => accept,
+        SendBack => send_back,
+        Answer => answer,
+        Settle => settle,
+        Waive => waive,
+    }
+    "Steer" {
+        Add => add,
+        Retry => retry,
+        Cancel => cancel,
+        Unlock => unlock,
+        Revert => revert,
+        Dismiss => dismiss,
+        FollowUp => follow_up,
+    }
+    "Goals and workers" {
+        Goal => goal,
+        Run => run,
+        Pause => pause,
+        Resume => resume,
+        Closeout => closeout,
+        Close => close,
+    }
+    "Settings and access" {
+        Config => config,
+        Gate => gate,
+        Rule => rule,
+    }
+    "Your data" {
+        Verify => verify,
+    }
+    "For agents" {
+        Mcp => mcp,
+        Call => call,
+    }
+}

@@ -1,0 +1,77 @@
+//! The flags that `goal` and `run` share.
+
+use clap::ValueEnum;
+use shared::{Gate, Policy, Role};
+
+use crate::output::words::variant;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Policy")]
+pub struct PolicyFlags {
+    /// Who approves its tasks: human, reviewer or policy
+    #[arg(long, value_parser = variant::<Gate>)]
+    gate: Option<Gate>,
+    /// Who passes the work [default: one]
+    #[arg(long, value_name = "LEVEL")]
+    review: Option<Review>,
+    /// Each result waits for your acceptance
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    accept: Option<bool>,
+    /// Pause once it has cost this much; 0 removes the budget
+    #[arg(long, value_name = "DOLLARS", value_parser = cents)]
+    budget: Option<u64>,
+    /// The model for a role; with no model, a worker chooses
+    #[arg(long, value_name = "ROLE=MODEL", value_parser = binding)]
+    model: Vec<(Role, String)>,
+    /// The branch to start from and deliver to
+    #[arg(long, value_name = "BRANCH")]
+    base: Option<String>,
+    /// The folder of the repository that missions start in
+    #[arg(long, value_name = "PATH")]
+    folder: Option<String>,
+    /// A file that specifies the goal. A change to it flags the open tasks
+    #[arg(long, value_name = "PATH")]
+    spec: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Review {
+    /// No role but the producer
+    None,
+    /// Another model reviews each task, and risky changes get a security review
+    One,
+    /// An auditor and the orchestrator also judge the goal as a whole
+    Full,
+}
+
+impl PolicyFlags {
+    pub fn applied_to(&self, mut policy: Policy) -> Policy {
+        if let Some(review) = self.review {
+            (policy.review, policy.security) = (review != Review::None, review != Review::None);
+            (policy.audit, policy.orchestrate) = (review == Review::Full, review == Review::Full);
+        }
+        policy.models.extend(self.model.iter().cloned());
+        policy.models.retain(|_, model| !model.is_empty());
+        Policy {
+            gate: self.gate.unwrap_or(policy.gate),
+            accept: self.accept.unwrap_or(policy.accept),
+            budget_cents: self.budget.or(policy.budget_cents).filter(|&cents| cents > 0),
+            base: self.base.clone().or(policy.base),
+            folder: self.folder.clone().or(policy.folder),
+            specs: if self.spec.is_empty() { policy.specs } else { self.spec.clone() },
+            ..policy
+        }
+    }
+}
+
+fn cents(text: &str) -> Result<u64, &'static str> {
+    let dollars = text.trim_start_matches('$').parse::<f64>().ok().filter(|dollars| (0.0..1e12).contains(dollars));
+    // Less than a cent must not round to zero, which means no budget.
+    let cents = dollars.map(|dollars| ((dollars * 100.0).round() as u64).max(u64::from(dollars > 0.0)));
+    cents.ok_or("give an amount such as 5 or 2.50")
+}
+
+fn binding(text: &str) -> Result<(Role, String), String> {
+    let (role, model) = text.split_once('=').ok_or("write it like reviewer=gpt-5")?;
+    Ok((role.parse::<Role>().map_err(|refusal| refusal.message)?, model.trim().into()))
+}

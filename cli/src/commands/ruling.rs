@@ -1,0 +1,47 @@
+//! What the commands that rule on one task or goal have in common.
+
+use shared::{Command, Ruling, Subject};
+
+use crate::client::Canvas;
+use crate::output::{goal, task, words};
+use crate::{Access, Context};
+
+#[derive(clap::Args)]
+pub struct RulingArgs {
+    /// A task such as TDM-7, or a goal such as G-3
+    id: Subject,
+    /// Why, for the record and for the agents
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<String>,
+    /// Refuse unless this is still the `digest` of `show --json`
+    #[arg(long, value_name = "DIGEST")]
+    shown: Option<String>,
+}
+
+impl RulingArgs {
+    pub async fn send(self, context: &Context, command: impl FnOnce(Ruling) -> Command) -> anyhow::Result<()> {
+        let ruling = Ruling { id: self.id, reason: self.reason.unwrap_or_default().into(), shown: self.shown };
+        rule(context, self.id, command(ruling)).await
+    }
+}
+
+/// Sends a person's command, and prints where its subject then stands.
+pub async fn rule(context: &Context, subject: impl Into<Subject>, command: Command) -> anyhow::Result<()> {
+    let canvas = context.canvas(Access::Person).await?;
+    canvas.command(command).await?;
+    print_standing(context, &canvas, subject.into()).await
+}
+
+pub async fn print_standing(context: &Context, canvas: &Canvas, subject: Subject) -> anyhow::Result<()> {
+    match subject {
+        Subject::Task(id) => {
+            let view = canvas.task(id).await?;
+            let now = Some(task::situation(&view)).filter(|now| !now.is_empty()).map(|now| format!(" ({now})"));
+            context.print(&view, || format!("{id}: {}{}", words::name(&view.state), words::optional(now)))
+        }
+        Subject::Goal(id) => {
+            let view = canvas.goal(id).await?;
+            context.print(&view, || format!("{id}: {} ({})", goal::situation(&view), words::counts(view.counts)))
+        }
+    }
+}

@@ -1,0 +1,28 @@
+use shared::{Command, GoalId};
+
+use super::policy_flags::PolicyFlags;
+use super::ruling::print_standing;
+use crate::{Access, Context};
+
+/// Hand a planned goal to the workers
+///
+/// They build its approved tasks on the goal's own branch. Your checkout changes only when you merge.
+#[derive(clap::Args)]
+pub struct Args {
+    /// A goal such as G-3
+    goal: GoalId,
+    #[command(flatten)]
+    policy: PolicyFlags,
+}
+
+pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
+    let (canvas, id) = (context.canvas(Access::Person).await?, args.goal);
+    let present = canvas.goal(id).await?.policy;
+    let policy = args.policy.applied_to(present.clone());
+    let review = Some(policy.review);
+    if policy != present {
+        canvas.command(Command::AmendGoal { id, title: None, brief: None, policy: Some(policy) }).await?;
+    }
+    canvas.command(Command::Run { id, review }).await?;
+    print_standing(context, &canvas, id.into()).await
+}

@@ -1,0 +1,49 @@
+use std::io::IsTerminal;
+use std::net::IpAddr;
+
+use server::{Options, StartError};
+
+use crate::daemon::EXIT_ALREADY_RUNNING;
+use crate::{Context, Failure, output};
+
+/// Run the server in the foreground
+#[derive(clap::Args)]
+pub struct Args {
+    /// 0 picks a free one [default: 4747, or as config.toml says]
+    #[arg(long, value_name = "N")]
+    port: Option<u16>,
+    /// The address to listen on [default: 127.0.0.1]
+    #[arg(long, value_name = "ADDR", value_parser = address)]
+    host: Option<IpAddr>,
+    /// The address that others use, behind a proxy or a tunnel
+    #[arg(long, value_name = "URL")]
+    public_url: Option<String>,
+    /// Another command started it, and nobody is there to choose another port
+    #[arg(long, hide = true)]
+    on_demand: bool,
+}
+
+pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
+    let level = std::env::var("TANDEM_LOG").ok().and_then(|level| level.parse().ok()).unwrap_or(tracing::Level::WARN);
+    let log = tracing_subscriber::fmt().with_max_level(level).with_writer(std::io::stderr);
+    log.with_ansi(std::io::stderr().is_terminal()).init();
+
+    let Args { port, host, public_url, on_demand } = args;
+    let options = Options { host, port, public_url, any_port: on_demand, ..Options::default() };
+    let served = server::serve(context.home.clone(), options, |server| {
+        let info = &server.info;
+        let _ =
+            context.print(info, || format!("Tandem {} is at {}. `tandem open` signs you in.", info.version, info.url));
+        server::missing_board().into_iter().for_each(output::note);
+    });
+    match served.await {
+        Err(error @ StartError::AlreadyRunning) if on_demand => {
+            Err(Failure::new(error.to_string()).exit(EXIT_ALREADY_RUNNING).into())
+        }
+        served => Ok(served?),
+    }
+}
+
+fn address(text: &str) -> Result<IpAddr, std::net::AddrParseError> {
+    if text == "localhost" { "127.0.0.1" } else { text }.parse()
+}

@@ -1,0 +1,223 @@
+//! Which server, credential and canvas a command means.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use server::{Home, HomeToken};
+use shared::api::{CanvasFilter, CanvasInfo, Credential};
+
+use crate::client::{Canvas, Client, Joined};
+use crate::repository::Repository;
+use crate::{Failure, daemon, output, prompt};
+
+/// Whose credential a command uses, unless `TANDEM_TOKEN` gives one.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Access {
+    /// Needs a terminal, so that an agent's shell does not decide by accident.
+    Person,
+    /// Enough to read.
+    Agent,
+    Worker,
+}
+
+#[derive(Clone)]
+pub struct Context {
+    pub home: Home,
+    pub json: bool,
+    /// From `--canvas` or `TANDEM_CANVAS`.
+    pub code: Option<String>,
+    /// The repository that the command runs in.
+    pub repository: Option<Repository>,
+    /// Comes before `TANDEM_TOKEN`.
+    pub token_file: Option<PathBuf>,
+}
+
+impl Context {
+    pub fn new(json: bool, code: Option<String>) -> anyhow::Result<Self> {
+        let code = code.or_else(|| variable("TANDEM_CANVAS")).map(|code| code.trim().to_owned());
+        if let Some(code) =
+            code.as_ref().filter(|code| code.is_empty() || !code.chars().all(|c| c.is_ascii_alphanumeric()))
+        {
+            return Err(Failure::usage(format!("{code:?} is not a canvas's code."))
+                .hint("`tandem status` lists them.")
+                .into());
+        }
+        Ok(Self { home: Home::from_env()?, json, code, repository: Repository::here(), token_file: None })
+    }
+
+    /// Prints a result: the value with `--json`, and otherwise the text.
+    pub fn print<Text: Display>(&self, value: &impl Serialize, text: impl FnOnce() -> Text) -> anyhow::Result<()> {
+        if self.json {
+            return output::say_json(value);
+        }
+        output::say(text());
+        Ok(())
+    }
+
+    /// The credential that the caller supplied, if any. A file that cannot be read never falls back to another.
+    pub fn given_token(&self) -> anyhow::Result<Option<String>> {
+        match (&self.token_file, variable("TANDEM_TOKEN"), variable("TANDEM_TOKEN_FILE")) {
+            (Some(file), ..) => read_token(file).map(Some),
+            (None, Some(token), _) => Ok(Some(token.trim().into())),
+            (None, None, file) => file.map(|file| read_token(Path::new(&file))).transpose(),
+        }
+    }
+
+    /// Whether a person's command would find a credential.
+    pub fn may_be_person(&self) -> bool {
+        prompt::has_terminal() || self.given_token().is_ok_and(|token| token.is_some())
+    }
+
+    /// The server that `TANDEM_URL` names, unless that is this home's own.
+    pub fn other_url(&self) -> Option<String> {
+        let url = variable("TANDEM_URL")?.trim().trim_end_matches('/').to_owned();
+        let own = self.home.server_info().map(|server| server.url);
+        Some(url).filter(|url| own != Some(url.replace("//localhost:", "//127.0.0.1:")))
+    }
+
+    /// The server that the command means: `TANDEM_URL`, a joined host, or this home's, started if need be.
+    pub async fn client(&self, access: Access) -> anyhow::Result<Client> {
+        Ok(self.locate(access).await?.0)
+    }
+
+    /// The same, but never a joined host.
+    pub async fn own_client(&self, access: Access) -> anyhow::Result<Client> {
+        let given = self.token_or_terminal(access)?;
+        if let Some(url) = self.other_url() {
+            let missing = || Failure::new(format!("There is no credential for {url}.")).code("unauthorized");
+            let token = given.ok_or_else(|| missing().hint("set TANDEM_TOKEN, or unset TANDEM_URL."))?;
+            return Client::at(&url, &token);
+        }
+        if let Some(token) = given {
+            return Client::of_home(&self.home, &token);
+        }
+        let client = self.home_client(access).await?;
+        Ok(if access == Access::Person { client.by_terminal() } else { client })
+    }
+
+    pub async fn canvas(&self, access: Access) -> anyhow::Result<Canvas> {
+        let (client, joined) = self.locate(access).await?;
+        let code = match self.code.clone().or(joined) {
+            Some(code) => code,
+            None => self.default_canvas(&client).await?,
+        };
+        Ok(Canvas { client, code })
+    }
+
+    /// The canvas that is bound to this repository, or to the one that has it as a submodule.
+    pub async fn bound_canvas(&self, client: &Client) -> anyhow::Result<Option<CanvasInfo>> {
+        for repository in std::iter::successors(self.repository.clone(), Repository::superproject) {
+            let filter = CanvasFilter { repository: Some(repository.main.to_string_lossy().into()) };
+            if let Some(canvas) = client.query::<Vec<CanvasInfo>>("/canvases", &filter).await?.pop() {
+                return Ok(Some(canvas));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The client and, for a joined host, its canvas.
+    async fn locate(&self, access: Access) -> anyhow::Result<(Client, Option<String>)> {
+        let given = self.token_or_terminal(access)?;
+        match self.joined_host().await? {
+            None => Ok((self.own_client(access).await?, None)),
+            Some(joined) => {
+                let client = Client::at(&joined.url, given.as_deref().unwrap_or(joined.token_for(access)))?;
+                let by_terminal = access == Access::Person && given.is_none();
+                Ok((if by_terminal { client.by_terminal() } else { client }, Some(joined.canvas)))
+            }
+        }
+    }
+
+    /// The joined host, where it is the one meant.
+    pub async fn joined_host(&self) -> anyhow::Result<Option<Joined>> {
+        let Some(joined) = Joined::load(&self.home)? else { return Ok(None) };
+        let is_meant = match (variable("TANDEM_URL"), &self.code) {
+            (Some(url), _) => url.trim_end_matches('/') == joined.url,
+            (None, Some(code)) => code.eq_ignore_ascii_case(&joined.canvas),
+            (None, None) if self.repository.is_none() || !self.home.database().exists() => true,
+            (None, None) => self.bound_canvas(&self.home_client(Access::Agent).await?).await?.is_none(),
+        };
+        Ok(is_meant.then_some(joined))
+    }
+
+    fn token_or_terminal(&self, access: Access) -> anyhow::Result<Option<String>> {
+        let given = self.given_token()?;
+        if access == Access::Person && given.is_none() && !prompt::has_terminal() {
+            let hint = "ask the person to run it in their terminal, or to use the board.";
+            let message = "This command is a person's, and neither a terminal nor a person's TANDEM_TOKEN is here.";
+            return Err(Failure::new(message).code("forbidden").hint(hint).into());
+        }
+        Ok(given)
+    }
+
+    async fn home_client(&self, access: Access) -> anyhow::Result<Client> {
+        // The first start writes the token files.
+        daemon::ensure(&self.home).await?;
+        let which = match access {
+            Access::Person => HomeToken::Owner,
+            Access::Agent => HomeToken::Agent,
+            Access::Worker => HomeToken::Worker,
+        };
+        Client::of_home(&self.home, &read_token(&self.home.token_file(which))?)
+    }
+
+    async fn default_canvas(&self, client: &Client) -> anyhow::Result<String> {
+        if self.given_token()?.is_some()
+            && let Some(code) = client.get::<Credential>("/whoami").await?.terms.canvas
+        {
+            return Ok(code);
+        }
+        if let Some(canvas) = self.bound_canvas(client).await? {
+            return Ok(canvas.code);
+        }
+        let mut canvases: Vec<CanvasInfo> = client.get("/canvases").await?;
+        canvases.retain(|canvas| !canvas.sample);
+        match &canvases[..] {
+            [only] if !client.is_local() || self.repository.is_none() && only.repository.is_none() => {
+                Ok(only.code.clone())
+            }
+            _ => Err(self.no_canvas(&canvases).into()),
+        }
+    }
+
+    fn no_canvas(&self, canvases: &[CanvasInfo]) -> Failure {
+        let is_gone = |canvas: &&CanvasInfo| canvas.repository.as_ref().is_some_and(|path| !Path::new(path).exists());
+        let moved = canvases.iter().find(is_gone).filter(|_| self.repository.is_some() && self.other_url().is_none());
+        let moved =
+            moved.map(|it| format!(" If this is {} in a new place, run `tandem init --bind {}`.", it.name, it.code));
+        let (message, first) = match &self.repository {
+            Some(repository) => {
+                (format!("{} has no canvas.", repository.main.display()), "run `tandem init` to make one")
+            }
+            None => ("This folder is in no git repository, so it has no canvas.".into(), "run this in your project"),
+        };
+        let known = output::words::joined(canvases.iter().take(5).map(|it| format!("{} ({})", it.code, it.name)));
+        let hint = if known.is_empty() {
+            format!("{first}.")
+        } else {
+            format!("{first}, or name one with --canvas: {known}.")
+        };
+        Failure::new(message).code(NO_CANVAS).hint(hint + &moved.unwrap_or_default())
+    }
+}
+
+/// The code of the [`Failure`] to tell which canvas is meant.
+pub const NO_CANVAS: &str = "no_canvas";
+
+/// An empty variable counts as unset.
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+}
+
+fn read_token(file: &Path) -> anyhow::Result<String> {
+    let problem = match std::fs::read_to_string(file) {
+        Ok(token) if !token.trim().is_empty() => return Ok(token.trim().into()),
+        Ok(_) => "it is empty".to_owned(),
+        Err(error) => error.to_string(),
+    };
+    let failure = Failure::new(format!("There is no token in {}: {problem}.", file.display())).code("unauthorized");
+    Err(failure
+        .hint("check the path. A mission's file goes when it ends; the home's own return when the server restarts.")
+        .into())
+}

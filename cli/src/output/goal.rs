@@ -1,0 +1,65 @@
+//! Goals, for a person.
+
+use shared::view::GoalView;
+use shared::{Delivery, GoalState};
+
+use super::task::{holder, said, with_trail};
+use super::words::{counts, joined, name, optional, short_commit};
+use super::{Sheet, Table};
+
+pub fn table(goals: &[GoalView]) -> Table {
+    let row = |goal: &GoalView| [goal.id.to_string(), situation(goal), goal.title.to_string(), counts(goal.counts)];
+    Table::new(["ID", "STATE", "TITLE", "TASKS"]).rows(goals.iter().map(row))
+}
+
+/// Where the goal stands, in a word or three.
+pub fn situation(goal: &GoalView) -> String {
+    let open = match (&goal.delivery, goal.state) {
+        (_, GoalState::Merged | GoalState::Closed | GoalState::Cancelled) => return name(&goal.state),
+        _ if goal.need.is_some() => "waiting for you",
+        _ if goal.paused.is_some() => "paused",
+        (Some(Delivery::Published { .. }), _) => "published",
+        (Some(_), _) => "merging",
+        _ if goal.planning => "being planned",
+        _ if goal.mergeable => "ready to merge",
+        _ if goal.running => "running",
+        _ => "open",
+    };
+    open.into()
+}
+
+pub fn brief(goal: &GoalView) -> Sheet {
+    Sheet::new(format!("{}  {}", goal.id, goal.title))
+        .field("Intent", &goal.brief.intent)
+        .field("Outcome", &goal.brief.outcome)
+        .list("Constraints", &goal.brief.constraints)
+}
+
+pub fn details(goal: &GoalView) -> Sheet {
+    let policy = &goal.policy;
+    let hurdles = [
+        (policy.review, "review"),
+        (policy.security, "security review if risky"),
+        (policy.accept, "your acceptance"),
+        (policy.audit, "audit"),
+        (policy.orchestrate, "assessment"),
+    ];
+    let branch = goal.branch.as_ref();
+    let branch = branch.map(|it| format!("{} at {}, from {}", goal.id.branch(), short_commit(&it.head), it.base));
+    let sheet = brief(goal)
+        .field("State", situation(goal))
+        .field("Tasks", counts(goal.counts))
+        .field("Gate", name(&policy.gate))
+        .field("Asks for", joined(hurdles.iter().filter(|(asked, _)| *asked && goal.running).map(|(_, name)| name)))
+        .field("Models", joined(policy.models.iter().map(|(role, model)| format!("{role} {model}"))))
+        .field("Budget", optional(policy.budget_cents.map(|cents| format!("${}.{:02}", cents / 100, cents % 100))))
+        .list("Specs", &policy.specs)
+        .field("Branch", optional(branch))
+        .field("Pull request", optional(goal.pull_request.as_ref().map(|request| &request.url)))
+        .field("Revision", optional(goal.revision.as_ref()))
+        .field("Now", optional(goal.hold.as_ref().map(holder)))
+        .field("Awaits", optional(goal.hurdle.as_ref().map(name)))
+        .field("Needs you", optional(goal.need.as_ref().map(|need| said(&name(&need.cause), &need.detail))))
+        .list("Cost", goal.cost_by_model.iter().map(|(model, cost)| format!("{cost} on {model}")));
+    with_trail(sheet, goal.history.as_deref())
+}

@@ -1,0 +1,55 @@
+//! What waits for a person, each with the commands that answer it.
+
+use shared::Cause;
+use shared::view::{Ask, InboxItem};
+
+use super::Sheet;
+use super::task::said;
+use super::words::{ago, count, name};
+
+pub fn items(items: &[InboxItem]) -> String {
+    let sheets = items.iter().map(|item| {
+        let (asks, commands) = question(item);
+        let heading = format!("{}  {}  ({})", item.subject, item.title, ago(item.since));
+        Sheet::new(heading).field("Asks", asks).list("Answer", commands.iter().map(|it| format!("tandem {it}")))
+    });
+    sheets.map(|sheet| sheet.to_string()).collect::<Vec<_>>().join("\n\n")
+}
+
+fn question(item: &InboxItem) -> (String, Vec<String>) {
+    let id = item.subject;
+    let on = |command: &str| format!("{command} {id}");
+    let because = |command: &str| format!("{command} {id} --reason …");
+    let settle = || format!("settle {id} FINDING --uphold|--waive");
+    match &item.ask {
+        Ask::Plan { proposed } => {
+            (format!("A plan of {}", count(*proposed as usize, "task")), vec![on("approve"), because("reject")])
+        }
+        Ask::Need { need } => {
+            let commands = match need.cause {
+                Cause::Question => vec![format!("answer {id} …")],
+                Cause::Dispute => vec![on("show"), settle()],
+                Cause::Rounds | Cause::RedBase => vec![on("retry"), because("waive")],
+                Cause::Failures | Cause::Expiries | Cause::Refused | Cause::Locks => vec![on("retry")],
+            };
+            (said(&name(&need.cause), &need.detail), commands)
+        }
+        Ask::Accept => ("Its result waits for your acceptance".into(), vec![on("accept"), because("send-back")]),
+        Ask::NoReviewer { hurdle, unknown_producer } => {
+            let why = if *unknown_producer { "its producer's model is unknown" } else { "no worker has another model" };
+            (format!("Its {} cannot start: {why}", name(hurdle)), vec!["worker --model MODEL".into(), because("waive")])
+        }
+        Ask::BrokenDependency { dependency, state } => (
+            format!("It depends on {dependency}, which was {state}"),
+            vec![format!("amend {id} --depends-on …"), on("cancel"), format!("undo {dependency}")],
+        ),
+        Ask::Flag { flag } => (said(&name(&flag.kind), &flag.detail), vec![format!("amend {id} …"), on("dismiss")]),
+        Ask::Findings => ("It has open findings".into(), vec![on("show"), settle(), because("waive")]),
+        Ask::Budget => ("It has reached its budget".into(), vec![format!("goal --amend {id} --budget DOLLARS")]),
+        Ask::Merge => ("Its branch is ready".into(), vec![on("closeout"), on("merge")]),
+        Ask::Rule { rule } => (
+            format!("Keep this as a rule? {}", rule.text),
+            vec![format!("rule accept {}", rule.id), format!("rule drop {}", rule.id)],
+        ),
+    }
+}

@@ -1,0 +1,104 @@
+//! Tasks, for a person.
+
+use shared::view::{Hold, TaskView};
+use shared::{Decision, Finding, Gate, Note, Receipt, Residual, Trail};
+
+use super::words::{ago, joined, name, optional};
+use super::{Sheet, Table};
+
+pub fn table<'a>(tasks: impl IntoIterator<Item = &'a TaskView>) -> Table {
+    Table::new(["ID", "GOAL", "STATE", "TITLE", "NOW"]).rows(tasks.into_iter().map(|task| {
+        [task.id.to_string(), task.goal.to_string(), name(&task.state), task.spec.title.to_string(), situation(task)]
+    }))
+}
+
+/// Who has the task, or what it waits for.
+pub fn situation(task: &TaskView) -> String {
+    match (&task.hold, &task.need, task.hurdle) {
+        (Some(hold), ..) => holder(hold),
+        (_, Some(need), _) => format!("{}: {}", name(&need.cause), need.detail.excerpt(80)),
+        (.., Some(hurdle)) => format!("waits for its {}", name(&hurdle)),
+        _ => optional(task.waiting_on.first()),
+    }
+}
+
+pub fn holder(hold: &Hold) -> String {
+    let model = optional(hold.model.as_ref().map(|model| format!(" ({model})")));
+    format!("{}{model}: {}, started {}", hold.by, name(&hold.step), ago(hold.since))
+}
+
+/// All that an approval covers, uncut.
+pub fn proposal(task: &TaskView) -> Sheet {
+    let spec = &task.spec;
+    Sheet::new(format!("{}  {}", task.id, spec.title))
+        .field("Done when", &spec.done_when)
+        .field("Body", &spec.body)
+        .list("Files", &spec.files)
+        .field("Depends on", joined(&spec.depends_on))
+        .field("Check", optional(spec.check.as_ref()))
+        .field("Changed", joined(task.previous.iter().flat_map(|previous| previous.differences(spec))))
+        .field("Proposed by", &task.proposed_by)
+}
+
+/// Who let the task in, and through which gate.
+pub fn approval(task: &TaskView) -> String {
+    let gate = match (task.gate, &task.gate_rule) {
+        (Gate::Human, _) => String::new(),
+        (_, Some(rule)) => format!(" (policy rule {rule})"),
+        (gate, None) => format!(" ({} gate)", name(&gate)),
+    };
+    optional(task.approved_by.as_ref().map(|by| format!("{by}{gate}")))
+}
+
+pub fn details(task: &TaskView) -> Sheet {
+    let routing = &task.routing;
+    let verdict = task.review.as_ref().map(|it| said(&format!("{} by {}", name(&it.outcome), it.by), &it.reason));
+    let sheet = proposal(task)
+        .field("Approved by", approval(task))
+        .field("State", format!("{}, {}", name(&task.state), ago(task.since)))
+        .field("Goal", task.goal)
+        .field("Priority", format!("{}, {}", routing.priority, name(&routing.difficulty)))
+        .field("Assignee", optional(routing.assignee.as_ref()))
+        .field("Revision", &task.revision)
+        .field("Now", optional(task.hold.as_ref().map(holder)))
+        .list("Waiting", &task.waiting_on)
+        .field("Awaits", optional(task.hurdle.as_ref().map(name)))
+        .field("Needs you", optional(task.need.as_ref().map(|need| said(&name(&need.cause), &need.detail))))
+        .list("Flags", task.flags.iter().map(|flag| said(&name(&flag.kind), &flag.detail)))
+        .list("Also locks", &task.extra_files)
+        .field("Verdict", optional(verdict))
+        .field("Claimed by", optional(task.claimed_by.as_ref()))
+        .field("Says", &task.result)
+        .field(
+            "Delivers",
+            joined([task.commit.as_deref(), task.pr.as_deref(), task.document.as_deref()].iter().flatten()),
+        )
+        .list("Weaker tests", &task.weakened_tests)
+        .field("Cost", if shared::is_default(&task.cost) { String::new() } else { task.cost.to_string() });
+    with_trail(sheet, task.history.as_deref())
+}
+
+pub(super) fn with_trail(sheet: Sheet, trail: Option<&Trail>) -> Sheet {
+    let Some(trail) = trail else { return sheet };
+    let note = |note: &Note| format!("{}, {}: {}", note.by, ago(note.at), note.text);
+    let decision = |it: &Decision| said(&format!("{} by {}, {}", name(&it.kind), it.by, ago(it.at)), &it.reason);
+    let residual = |it: &Residual| format!("{} {}{}", it.id, it.text, optional(it.task.map(|id| format!(" ({id})"))));
+    sheet
+        .list("Receipts", trail.receipts.iter().map(Receipt::to_string))
+        .list("Findings", trail.findings.iter().map(finding))
+        .list("Residuals", trail.residuals.iter().map(residual))
+        .list("Notes", trail.notes.iter().map(note))
+        .list("Decisions", trail.decisions.iter().map(decision))
+}
+
+fn finding(finding: &Finding) -> String {
+    let objection = &finding.objection;
+    let line = optional(objection.line.map(|line| format!(":{line}")));
+    let place = optional(objection.file.as_ref().map(|file| format!(" {file}{line}")));
+    let dispute = optional(finding.dispute.as_ref().map(|dispute| format!("\nDisputed: {}", dispute.reason)));
+    format!("{} ({}){place}: {}{dispute}", finding.id, name(&finding.status), objection.text)
+}
+
+pub(super) fn said(label: &str, words: &str) -> String {
+    if words.trim().is_empty() { label.into() } else { format!("{label}: {words}") }
+}

@@ -1,0 +1,144 @@
+//! Starting, finding and stopping the server.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::net::TcpListener;
+
+use nix::sys::signal::Signal;
+use serde_json::{Value, json};
+
+use crate::agent::Agent;
+use crate::site::{Outcome, Site, task};
+
+/// Makes the running server look like one of another release.
+fn pose_as(site: &Site, version: &str) {
+    let mut server = site.server();
+    server["version"] = json!(version);
+    fs::write(site.home.join("server.json"), server.to_string()).unwrap();
+}
+
+#[test]
+fn start_makes_the_canvas_and_stop_ends_the_server() {
+    let site = Site::new();
+    assert_eq!(site.run(&["status", "--json"]).json(), json!({"running": false}));
+    let started = site.run(&["start", "--no-open", "--json"]).json();
+    assert_eq!(site.run(&["start", "--json"]).json(), started);
+    assert_eq!(site.run(&["init", "--json"]).json()["code"], started["code"]);
+    assert!(site.run(&["status"]).ok().contains(started["code"].as_str().unwrap()));
+    assert!(site.run(&["serve", "--port", "0"]).refusal().contains("tandem stop"));
+
+    assert_eq!(site.run(&["stop"]).ok(), "Stopped.\n");
+    assert_eq!(site.server(), Value::Null);
+    assert_eq!(site.run(&["stop"]).ok(), "Tandem is not running.\n");
+}
+
+#[test]
+fn twenty_bridges_start_one_server_despite_a_stale_file_and_a_taken_port() {
+    let site = Site::new().serve();
+    site.end_server(Signal::SIGKILL);
+    let squatter = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = squatter.local_addr().unwrap();
+    let stale = json!({"url": format!("http://{address}"), "pid": std::process::id(), "version": tandem::VERSION});
+    fs::write(site.home.join("server.json"), stale.to_string()).unwrap();
+    fs::write(site.home.join("config.toml"), format!("port = {}\n", address.port())).unwrap();
+
+    let mut agents: Vec<_> = (0..20).map(|_| Agent::start(&mut site.tandem(&["mcp"]))).collect();
+    let calls: Vec<_> = agents.iter_mut().map(|agent| agent.begin("canvas_connect", json!({}))).collect();
+    let handles =
+        agents.iter_mut().zip(calls).map(|(agent, call)| agent.finish(call)["agent"].as_str().unwrap().to_owned());
+    assert_eq!(handles.collect::<BTreeSet<_>>().len(), 20);
+
+    let log = fs::read_to_string(site.home.join("server.log")).unwrap();
+    assert_eq!(log.matches(" is at http").count(), 1, "{log}");
+    squatter.set_nonblocking(true).unwrap();
+    assert!(squatter.accept().is_err(), "a token was sent to the program that took the old port");
+    drop(agents);
+    assert_eq!(site.run(&["status", "--json"]).json()["running"], true, "the server died with its bridge");
+}
+
+#[test]
+fn a_server_that_cannot_start_says_why() {
+    let site = Site::new();
+    fs::create_dir(&site.home).unwrap();
+    fs::write(site.home.join("config.toml"), "port = 'eighty'\n").unwrap();
+    assert!(site.run(&["start"]).refusal().contains("config.toml is not valid"));
+    let refused = Agent::start(&mut site.tandem(&["mcp"])).attempt("context_get", json!({}));
+    assert!(refused["message"].as_str().unwrap().contains("config.toml is not valid"), "{refused}");
+}
+
+#[test]
+fn an_older_background_server_is_restarted_and_claims_survive() {
+    let site = Site::new();
+    site.run(&["start"]).ok();
+    let (_, ids) = site.approved(&[task("Long build", json!({}))]);
+    let mut agent = site.agent("ada");
+    agent.call("task_claim", json!({"id": ids[0]}));
+    let old = site.server()["pid"].clone();
+    pose_as(&site, "0.0.1");
+
+    let listed = site.run(&["list"]);
+    assert!(listed.stderr.contains("Tandem 0.0.1") && listed.stdout.contains("claimed"), "{listed:?}");
+    assert_ne!(site.server()["pid"], old);
+    assert_eq!(agent.call("task_complete", json!({"id": ids[0], "result": "Built"}))["state"], "done");
+}
+
+#[test]
+fn an_older_foreground_server_is_refused_and_a_newer_one_is_used() {
+    let site = Site::new().serve();
+    let pid = site.server()["pid"].clone();
+    pose_as(&site, "0.0.1");
+    let refusal = site.run(&["list"]).refusal();
+    assert!(refusal.contains("Tandem 0.0.1") && refusal.contains("tandem stop"), "{refusal}");
+    pose_as(&site, "99.0.0");
+    site.run(&["list"]).ok();
+    assert_eq!(site.server()["pid"], pid);
+}
+
+#[test]
+fn subfolders_and_worktrees_share_one_canvas_and_stay_clean() {
+    let site = Site::new().serve();
+    site.commit("Add a folder", &[("src/deep/main.rs", "fn main() {}\n")]);
+    let mut folders = vec![site.repo.clone(), site.repo.join("src/deep")];
+    for name in ["one", "two", "three"] {
+        site.git(&["worktree", "add", "-q", &format!("../{name}")]);
+        folders.push(site.root.join(name).join("src"));
+    }
+    for folder in &folders {
+        let mut agent = Agent::start(site.tandem(&["mcp"]).current_dir(folder));
+        assert_eq!(agent.call("canvas_connect", json!({}))["canvas"]["code"], site.code);
+        assert_eq!(Outcome::of(site.tandem(&["init", "--json"]).current_dir(folder), "").json()["code"], site.code);
+        assert_eq!(Outcome::of(site.program("git").args(["status", "--porcelain"]).current_dir(folder), "").ok(), "");
+    }
+
+    let mut agent = Agent::start(site.tandem(&["mcp"]).current_dir(&folders[2]));
+    let absolute = task("Edit", json!({"files": [folders[2].join("deep/main.rs")]}));
+    agent.call("plan_propose", json!({"goal": "Paths", "tasks": [absolute]}));
+    assert_eq!(site.owner(&["show", "1"])["files"], json!(["src/deep/main.rs"]));
+}
+
+#[test]
+fn another_server_needs_its_own_credential() {
+    let host = Site::new().serve();
+    host.approved(&[task("Remote", json!({}))]);
+    let guest = Site::new().with("TANDEM_URL", &host.url());
+    assert!(guest.run(&["list"]).refusal().contains("TANDEM_TOKEN"));
+    let guest = guest.with("TANDEM_TOKEN", &host.token("agent"));
+    assert!(guest.run(&["list"]).ok().contains("Remote"));
+    assert!(!guest.home.exists());
+
+    host.end_server(Signal::SIGTERM);
+    assert!(guest.run(&["list"]).refusal().contains("did not answer"));
+}
+
+#[test]
+fn the_demo_works_a_sample_canvas_and_leaves_the_decisions_to_the_person() {
+    let site = Site::new().serve();
+    let sample = site.run(&["demo", "--pace", "0", "--json"]).json();
+    let code = sample["code"].as_str().unwrap();
+    let inbox = site.owner(&["inbox", "--canvas", code]);
+    let asks: BTreeSet<_> = inbox.as_array().unwrap().iter().map(|item| item["kind"].as_str().unwrap()).collect();
+    assert_eq!(asks, BTreeSet::from(["need", "plan"]));
+    assert_eq!(site.owner(&["show", "G-1", "--canvas", code])["counts"]["done"], 6);
+    assert!(site.run(&["status"]).ok().contains("(a sample)"));
+    assert_eq!(site.owner(&["list"]), json!([]));
+}

@@ -1,0 +1,12 @@
+//! The `tandem` binary, tested from outside.
+#![cfg(unix)]
+
+pub mod agent;
+pub mod site;
+
+mod bridge;
+mod deciding;
+mod lifecycle;
+mod mistakes;
+mod provenance;
+mod reading;
