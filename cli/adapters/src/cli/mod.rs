@@ -10,7 +10,7 @@ pub use self::client::Client;
 pub(crate) use self::setup::KIMI_OWN_MODEL;
 use self::setup::Setup;
 pub use self::setup::{HOOK_SECONDS, codex_hook_hash};
-pub use self::stream::Reader;
+pub use self::stream::{DENIED, Reader};
 use crate::log::Log;
 use crate::process::{Process, Stream};
 use crate::{Account, Cost, Ending, Launch, Outcome};

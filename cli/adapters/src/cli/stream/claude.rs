@@ -26,7 +26,10 @@ pub(super) fn read(seen: &mut Seen, event: &Value) {
         ("assistant", _) => assistant(seen, event),
         ("user", _) => {
             for result in items(&event["message"]["content"]).iter().filter(|block| block["is_error"] == true) {
-                seen.say(tool_error(&content(&result["content"])));
+                let error = content(&result["content"]);
+                // A hook's denial comes after its whole command line.
+                let denial = error.strip_prefix("PreToolUse:").and_then(|rest| rest.split_once("]: "));
+                seen.say(tool_error(denial.map_or(&error, |(_, reason)| reason)));
             }
         }
         ("rate_limit_event", _) => limits(seen, &event["rate_limit_info"]),

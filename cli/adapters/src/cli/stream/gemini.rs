@@ -33,7 +33,8 @@ fn result(seen: &mut Seen, event: &Value) {
     // The CLI also calls small models for chores, and may fall back to another one.
     let busiest =
         stats["models"].as_object().into_iter().flatten().max_by_key(|(_, used)| count(&used["total_tokens"]));
-    seen.model = busiest.map(|(model, _)| model.clone());
+    // `-customtools` names another endpoint of the same model.
+    seen.model = busiest.map(|(model, _)| model.trim_end_matches("-customtools").to_owned());
     let words = flush(seen);
     if event["status"] == "success" {
         seen.answer = Some(words);

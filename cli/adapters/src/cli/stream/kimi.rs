@@ -19,6 +19,7 @@ pub(super) fn read(seen: &mut Seen, event: &Value) {
             }
             seen.answer = calls.is_empty().then_some(words);
         }
+        "tool" => seen.say_denial(&content(&event["content"])),
         "meta" if event["type"] == "turn.step.retrying" => {
             seen.say(format!("Retrying after {}", text(&event["error_message"])));
         }

@@ -10,8 +10,12 @@ use serde_json::Value;
 
 use super::Client;
 use crate::diagnosis::Trouble;
+use crate::log::tool_error;
 use crate::process::{Exit, Stream};
 use crate::{Ending, Headroom, Outcome, Usage};
+
+/// How the edit hook opens a denial. Codex and Kimi Code have no event for one.
+pub const DENIED: &str = "Tandem denied this edit";
 
 /// Takes one run's output line by line, then judges it together with the exit code.
 pub struct Reader {
@@ -55,6 +59,7 @@ impl Reader {
             (Stream::Stderr, _) if self.client == Client::Kimi && line.starts_with(kimi::FAILED) => {
                 kimi::fail(seen, line)
             }
+            (Stream::Stderr, _) if line.contains(DENIED) => seen.say_denial(line),
             _ if line.trim().len() > 1 => line.trim().clone_into(&mut seen.last_stderr),
             _ => {}
         }
@@ -90,6 +95,10 @@ impl Reader {
 impl Seen {
     fn say(&mut self, line: impl Into<String>) {
         self.said.push(line.into());
+    }
+
+    fn say_denial(&mut self, told: &str) {
+        self.said.extend(told.find(DENIED).map(|start| tool_error(&told[start..])));
     }
 }
 
