@@ -1,6 +1,7 @@
 //! The core of the HTTP API.
 
 mod canvases;
+mod edits;
 mod record;
 mod system;
 mod views;
@@ -8,5 +9,8 @@ mod views;
 use crate::routing::Route;
 
 pub fn all() -> Vec<Route> {
-    [system::routes(), canvases::routes(), views::routes(), record::routes()].into_iter().flatten().collect()
+    [system::routes(), canvases::routes(), edits::routes(), views::routes(), record::routes()]
+        .into_iter()
+        .flatten()
+        .collect()
 }

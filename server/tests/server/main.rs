@@ -2,6 +2,7 @@
 
 mod browser;
 mod documents;
+mod edits;
 mod harness;
 mod phones;
 mod queue;

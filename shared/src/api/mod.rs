@@ -3,6 +3,7 @@
 mod access;
 mod canvases;
 mod documents;
+mod edits;
 pub mod fleet;
 pub mod git;
 pub mod missions;
@@ -15,6 +16,7 @@ mod tools;
 pub use access::*;
 pub use canvases::*;
 pub use documents::*;
+pub use edits::*;
 pub use phones::*;
 pub use record::*;
 pub use tools::*;
