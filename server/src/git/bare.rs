@@ -8,12 +8,11 @@ use super::{Git, GitError};
 use crate::Home;
 
 /// Unreferenced objects are never pruned: the record names commits that a later push to the same lease replaced.
-const SETTINGS: [(&str, &str); 9] = [
+const SETTINGS: [(&str, &str); 8] = [
     ("core.hooksPath", "/dev/null"),
     ("core.fsync", "committed,reference"),
     ("core.fsyncMethod", "batch"),
     ("gc.pruneExpire", "never"),
-    ("receive.denyDeletes", "true"),
     ("receive.fsckObjects", "true"),
     ("receive.maxInputSize", "2g"),
     ("uploadpack.allowAnySHA1InWant", "true"),

@@ -18,6 +18,7 @@ pub fn packet(payload: &[u8]) -> Vec<u8> {
 pub struct PushCommands {
     /// The refs to be updated.
     pub refs: Vec<String>,
+    pub deletes: bool,
     /// Exactly what was read, to be passed on to git.
     pub bytes: Vec<u8>,
     side_band: bool,
@@ -53,7 +54,10 @@ impl PushCommands {
         let is_id = |id: &str| id.len() >= 40 && id.bytes().all(|byte| byte.is_ascii_hexdigit());
         match command.split(' ').collect::<Vec<_>>()[..] {
             ["shallow", id] if is_id(id) => {}
-            [old, new, name] if is_id(old) && is_id(new) => self.refs.push(name.to_owned()),
+            [old, new, name] if is_id(old) && is_id(new) => {
+                self.deletes |= new.bytes().all(|byte| byte == b'0');
+                self.refs.push(name.to_owned());
+            }
             _ => return Err(malformed()),
         }
         Ok(())

@@ -73,9 +73,8 @@ async fn advertise(
     headers: HeaderMap,
 ) -> ApiResult<Response> {
     let exchange = exchange(&app, &canvas, &caller, Service::named(&wanted.service)?, headers).await?;
-    // Workers name the commits that they want. Everyone else clones or pulls, and wants the base as it is now.
-    if exchange.service == Service::Fetch
-        && caller.rights() != Rights::Worker
+    // Workers name the commits that they want. Everyone else works from the base as it is now.
+    if caller.rights() != Rights::Worker
         && let Err(refusal) = show_base(&exchange.bare, &canvas.state()).await
     {
         tracing::debug!("{} has no base to offer: {refusal}", canvas.code());

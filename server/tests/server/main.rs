@@ -7,3 +7,7 @@ mod harness;
 mod phones;
 mod queue;
 mod sync;
+mod hosting;
+mod invites;
+mod queue;
+mod spec_drift;

@@ -1,0 +1,100 @@
+//! Invites, and the credentials that come of them.
+
+use reqwest::Method;
+use serde_json::{Value, json};
+use shared::{Code, Rights};
+
+use crate::harness::{Client, Outcome, Site, eventually, outcome, task, text};
+
+async fn invite(site: &Site, terms: Value) -> String {
+    let link = text(&site.owner().post("invites", terms).await.unwrap()["link"]);
+    link.strip_prefix(&format!("{}/join#invite=", site.url())).unwrap().to_owned()
+}
+
+async fn join(site: &Site, code: &str, name: &str) -> Outcome {
+    site.client("").post("/join", json!({ "code": code, "name": name, "computer": "laptop" })).await
+}
+
+/// A member's own, agent's and worker's clients.
+async fn member(site: &Site, name: &str) -> [Client; 3] {
+    let joined = join(site, &invite(site, json!({})).await, name).await.unwrap();
+    ["person", "agent", "worker"].map(|whose| site.client(&text(&joined[whose]["token"])))
+}
+
+async fn revoke(by: &Client, whose: &Client) -> Outcome {
+    let id = text(&whose.get("/whoami").await.unwrap()["id"]);
+    outcome(by.request(Method::DELETE, &format!("tokens/{id}"))).await
+}
+
+#[tokio::test]
+async fn an_invite_works_once_and_says_why_it_no_longer_does() {
+    let site = Site::start().await;
+    let code = invite(&site, json!({})).await;
+    let read = site.client("").post("/invitation", json!({ "code": code })).await.unwrap();
+    assert_eq!((&read["project"], &read["rights"]), (&json!("my repo"), &json!("member")));
+    assert_eq!(join(&site, &code, " ").await.unwrap_err().error, Code::Invalid);
+
+    let racing = futures::future::join_all((0..4).map(|_| join(&site, &code, "Ada"))).await;
+    let (won, lost): (Vec<_>, Vec<_>) = racing.into_iter().partition(Result::is_ok);
+    assert_eq!(won.len(), 1);
+    assert!(lost.into_iter().all(|outcome| outcome.unwrap_err().message.contains("already used")));
+
+    let brief = invite(&site, json!({ "seconds": 1 })).await;
+    let expiry = tandem_server::now().plus_seconds(1);
+    eventually(|| tandem_server::now() > expiry).await;
+    assert!(join(&site, &brief, "Bo").await.unwrap_err().message.contains("has expired"));
+}
+
+#[tokio::test]
+async fn a_members_decisions_name_them_and_their_programs_cannot_decide() {
+    let site = Site::start().await;
+    let [ada, agent, worker] = member(&site, "Ada").await;
+    let agent = agent.connect(json!({ "name": "claude" })).await;
+    agent.call("plan_propose", json!({ "goal": "Login", "tasks": [task("Table")] })).await.unwrap();
+    let approve = json!({ "kind": "approve", "tasks": [{ "id": "G-1" }] });
+    for program in [&agent, &worker] {
+        assert_eq!(program.command(approve.clone()).await.unwrap_err().error, Code::Forbidden);
+        assert_eq!(program.post("tokens", json!({ "rights": "agent" })).await.unwrap_err().error, Code::Forbidden);
+    }
+    ada.command(approve).await.unwrap();
+    assert_eq!(agent.call("task_get", json!({ "id": 1 })).await.unwrap()["approved_by"], "Ada");
+
+    let [twin, ..] = member(&site, "ada").await;
+    assert_eq!(twin.get("/whoami").await.unwrap()["name"], "ada (2)");
+    let [impostor, ..] = member(&site, &site.app().config.name).await;
+    assert_ne!(impostor.get("/whoami").await.unwrap()["name"], site.app().config.name);
+
+    let viewer = join(&site, &invite(&site, json!({ "rights": "viewer", "name": "Vi" })).await, "Other").await.unwrap();
+    assert_eq!(json!([viewer["person"]["name"], viewer["agent"], viewer["worker"]]), json!(["Vi", null, null]));
+}
+
+#[tokio::test]
+async fn revoking_a_teammate_ends_all_that_is_theirs_at_once() {
+    let mut site = Site::start().await;
+    site.approved([task("Table")]).await;
+    let ([ada, agent, worker], [bo, ..]) = (member(&site, "Ada").await, member(&site, "Bo").await);
+    let runner =
+        site.client(&text(&ada.post("tokens", json!({ "rights": "agent", "name": "ci" })).await.unwrap()["token"]));
+    agent.connect(json!({})).await.call("task_claim", json!({ "id": 1 })).await.unwrap();
+    assert_eq!(ada.post("tokens", json!({ "rights": "member" })).await.unwrap_err().error, Code::Forbidden);
+    assert_eq!(revoke(&bo, &worker).await.unwrap_err().error, Code::Forbidden);
+
+    revoke(&site.owner(), &ada).await.unwrap();
+    assert!(site.canvas().state().leases.is_empty());
+    site.restart().await;
+    for client in [ada, agent, worker, runner] {
+        assert!(client.at(&site).get("tasks").await.unwrap_err().message.contains("revoked"));
+    }
+    let team = bo.at(&site).get("team").await.unwrap();
+    let names: Vec<String> = team["credentials"].as_array().unwrap().iter().map(|it| text(&it["name"])).collect();
+    assert_eq!((names.len(), names.contains(&"Ada".to_owned())), (3, false));
+}
+
+#[tokio::test]
+async fn an_owner_of_one_canvas_cannot_revoke_another_canvass_tokens() {
+    let site = Site::start().await;
+    let other = text(&site.owner().post("/canvases", json!({ "name": "Other" })).await.unwrap()["code"]);
+    let issued = site.owner().post(&format!("/canvases/{other}/tokens"), json!({ "rights": "agent" })).await.unwrap();
+    let owner = site.credential(Rights::Owner, "Olu").await;
+    assert_eq!(revoke(&owner, &site.client(&text(&issued["token"]))).await.unwrap_err().error, Code::NotFound);
+}
