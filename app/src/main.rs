@@ -15,6 +15,7 @@ mod roadmap;
 mod settings;
 mod shell;
 mod task;
+mod team;
 mod ui;
 mod work;
 mod workers;

@@ -34,6 +34,7 @@ pub const PLACES: &[Place] = &[
     Place { name: "Documents", path: "documents", icon: Icon::Documents, key: "d", tab: false },
     Place { name: "Record", path: "record", icon: Icon::Record, key: "r", tab: false },
     Place { name: "Workers", path: "workers", icon: Icon::Workers, key: "w", tab: false },
+    Place { name: "Team", path: "team", icon: Icon::Team, key: "t", tab: false },
     Place { name: "Phones", path: "phones", icon: Icon::Phone, key: "p", tab: false },
     Place { name: "Settings", path: "settings", icon: Icon::Settings, key: "s", tab: false },
 ];

@@ -5,7 +5,7 @@ use shared::Subject;
 
 use super::{canvas, home, signed_in};
 use crate::work::remote::{missing, subject_page};
-use crate::{board, digest, documents, goal, inbox, phones, plan, record, roadmap, settings, task, workers};
+use crate::{board, digest, documents, goal, inbox, phones, plan, record, roadmap, settings, task, team, workers};
 
 type Screen = Box<dyn Fn() -> AnyView + Send + Sync>;
 
@@ -31,6 +31,7 @@ fn erased(view: Screen) -> impl Fn() -> AnyView + Clone + Send {
 pub fn Screens() -> impl IntoView {
     view! {
         <Routes fallback=|| signed_in(home::home)>
+            <Route path=path!("/join") view=screen(team::join::page) />
             <ParentRoute path=path!("/c/:code") view=screen(|| signed_in(canvas))>
                 <Route path=path!("") view=screen(board::page) />
                 <Route path=path!("board") view=screen(board::page) />
@@ -39,6 +40,7 @@ pub fn Screens() -> impl IntoView {
                 <Route path=path!("digest") view=screen(digest::page) />
                 <Route path=path!("record") view=screen(record::page) />
                 <Route path=path!("workers") view=screen(workers::page) />
+                <Route path=path!("team") view=screen(team::page) />
                 <Route path=path!("settings") view=screen(settings::page) />
                 <Route path=path!("briefing") view=screen(|| documents::Briefing().into_any()) />
                 <Route path=path!("documents") view=screen(|| documents::Documents().into_any()) />

@@ -67,7 +67,7 @@ pub fn page() -> AnyView {
     .into_any()
 }
 
-fn worker(worker: &WorkerView) -> AnyView {
+pub fn worker(worker: &WorkerView) -> AnyView {
     let (status, (tone, state)) = (&worker.status, state(worker));
     let cap = status.daily_cap_cents.map(|cents| Cost { micros: cents.saturating_mul(10_000), ..Cost::default() });
     let about = [

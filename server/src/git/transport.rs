@@ -81,7 +81,9 @@ impl Exchange {
             commands = PushCommands::read(&mut input)
                 .await
                 .map_err(|error| Refusal::invalid(format!("Push with git: {error}.")))?;
-            if commands.deletes || !commands.refs.iter().all(|name| self.leases.iter().any(|lease| lease.git_ref() == *name)) {
+            if commands.deletes
+                || !commands.refs.iter().all(|name| self.leases.iter().any(|lease| lease.git_ref() == *name))
+            {
                 // Git reads no answer until it has sent its whole pack.
                 let _ = tokio::io::copy(&mut input.take(REFUSED_BYTES_MAX), &mut tokio::io::sink()).await;
                 let report =
