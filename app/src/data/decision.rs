@@ -14,7 +14,8 @@ use super::{Store, unique_id};
 /// Commands in which a goal's id stands for its proposed tasks.
 const GATE: [&str; 2] = ["approve", "reject"];
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Decision {
     /// Also its place in the outbox.
     pub id: String,
@@ -23,11 +24,10 @@ pub struct Decision {
     pub canvas: String,
     pub command: Value,
     /// The tasks that it decides, a goal's included.
-    #[serde(default)]
     pub tasks: Vec<TaskId>,
-    #[serde(default)]
     pub seen: Vec<Shown>,
-    #[serde(default)]
+    /// It has left this device at least once, so the server may have it.
+    pub tried: bool,
     pub refusal: Option<Refusal>,
 }
 
@@ -46,8 +46,7 @@ impl Decision {
 
     fn of(store: Store, command: Value) -> Self {
         let (id, canvas) = (unique_id(), store.code());
-        let mut decision =
-            Self { request: id.clone(), id, canvas, command, tasks: Vec::new(), seen: Vec::new(), refusal: None };
+        let mut decision = Self { request: id.clone(), id, canvas, command, ..Self::default() };
         for subject in decision.subjects() {
             match subject {
                 Subject::Task(id) => decision.tasks.push(id),

@@ -6,8 +6,8 @@ use leptos::prelude::window;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use shared::api::PREFIX;
-use shared::{Code, Refusal, Reply};
+use shared::api::{CommandReply, PREFIX};
+use shared::{Code, Refusal};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{AbortSignal, Headers, RequestInit, Response};
@@ -59,7 +59,7 @@ pub fn encode(text: &str) -> String {
     js_sys::encode_uri_component(text).into()
 }
 
-pub(super) async fn command(canvas: &str, id: &str, command: &Value) -> Result<Reply, Error> {
+pub(super) async fn command(canvas: &str, id: &str, command: &Value) -> Result<CommandReply, Error> {
     let body = json!({ "command": command, "request": id }).to_string();
     let timeout = AbortSignal::timeout_with_u32(COMMAND_MILLIS_MAX);
     let answer = request("POST", &in_canvas(canvas, "/commands"), Some(body), Some(timeout)).await?;

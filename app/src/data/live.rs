@@ -5,13 +5,15 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
 
+use futures::StreamExt;
+use futures::channel::mpsc::{UnboundedSender, unbounded};
 use leptos::prelude::*;
 use shared::BRIEFING;
 use shared::api::sync::{BoardPart, Down, Frame, Up};
 
 use super::document::{Arrival, Document};
 use super::mirror::Mirror;
-use super::socket::{Listener, Socket};
+use super::socket::{Connection, Listener, Socket};
 use super::views::Views;
 use super::{disk, outbox, release};
 
@@ -20,6 +22,7 @@ const SAVE_INTERVAL: Duration = Duration::from_secs(1);
 /// The latest documents are fetched once the board has had time to draw, so that they open offline.
 const PREFETCH_DELAY: Duration = Duration::from_secs(2);
 const PREFETCH_MAX: usize = 20;
+const CATCH_UP_TIME_MAX: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 pub struct Live {
@@ -31,6 +34,8 @@ pub struct Live {
     texts: RefCell<BTreeMap<String, Rc<Document>>>,
     mirror: RefCell<Mirror>,
     saving: Cell<bool>,
+    /// Told `true` after each batch, for as long as they listen.
+    waiting: RefCell<Vec<UnboundedSender<bool>>>,
 }
 
 impl Live {
@@ -51,6 +56,16 @@ impl Live {
             }
         }
         self.socket.run(&self.code, &self).await;
+    }
+
+    pub async fn shows(&self, seq: u64) {
+        let is_behind = || self.views.canvas.get_untracked().is_some_and(|canvas| canvas.seq < seq);
+        if self.socket.connection.get_untracked() == Connection::Live && is_behind() {
+            let (sender, mut batches) = unbounded();
+            self.waiting.borrow_mut().push(sender.clone());
+            set_timeout(move || _ = sender.unbounded_send(false), CATCH_UP_TIME_MAX);
+            while batches.next().await == Some(true) && is_behind() {}
+        }
     }
 
     pub fn document(&self, name: &str) -> Rc<Document> {
@@ -79,6 +94,7 @@ impl Live {
             }
         }
         gone.iter().for_each(|name| self.views.apply(mirror.remove(name)));
+        self.waiting.borrow_mut().retain(|waiting| waiting.unbounded_send(true).is_ok());
         if !self.saving.replace(true) {
             let live = self.clone();
             set_timeout(move || live.save(), Duration::ZERO);

@@ -109,13 +109,20 @@ pub fn flush() {
 }
 
 /// Whether the server gave its last word on it.
-async fn deliver(decision: Decision) -> bool {
+async fn deliver(mut decision: Decision) -> bool {
+    if !std::mem::replace(&mut decision.tried, true) {
+        keep(decision.clone());
+    }
     let answer = http::command(&decision.canvas, &decision.request, &decision.command).await;
+    // Until the board shows the outcome, the decision stands in for it.
+    if let Ok(answer) = &answer {
+        super::store::shows(&decision.canvas, answer.seq).await;
+    }
     let sender = SENDERS.with_borrow_mut(|senders| senders.remove(&decision.id)).filter(|sender| !sender.is_canceled());
     match (answer, sender) {
         (Err(Error { code: None | Some(Code::Unauthorized), .. }), _) => return false,
         (answer, Some(sender)) => {
-            let _ = sender.send(answer.map(Sent::Done));
+            let _ = sender.send(answer.map(|answer| Sent::Done(answer.reply)));
             discard(&decision.id);
         }
         (Ok(_), None) => discard(&decision.id),

@@ -5,10 +5,12 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use serde::{Deserialize, Serialize};
 use shared::api::{CanvasInfo, Credential, IssuedCredential, SignIn};
+use shared::{Rights, Timestamp};
 use wasm_bindgen::JsValue;
 
 use super::http::{self, Error};
 use super::{disk, outbox};
+use crate::ui::time::DAY;
 use crate::ui::{remembered, toast_error};
 
 pub(super) const SIGN_IN: &str = "/sign-in";
@@ -116,6 +118,7 @@ pub(super) fn end(problem: Option<&str>) {
     remembered::set(ACCOUNT, "");
     recall();
     state().problem.set(problem.map(str::to_owned));
+    super::store::forget();
     spawn_local(disk::forget_copies());
 }
 
@@ -169,6 +172,9 @@ fn redeem_fragment() -> bool {
     let _ = window().history().map(|history| history.replace_state_with_url(&JsValue::NULL, "", Some(&bare)));
     show(Session::Loading);
     spawn_local(async {
+        if has_all_rights() && load_account().await.is_ok() {
+            return;
+        }
         let Err(error) = sign_in(code, None).await else { return };
         if token().is_some() && state().account.read_untracked().is_some() {
             show(Session::SignedIn);
@@ -177,6 +183,14 @@ fn redeem_fragment() -> bool {
         fail(error);
     });
     true
+}
+
+/// Then a link has nothing to add, and each `tandem open` would only lengthen the list of devices.
+fn has_all_rights() -> bool {
+    let lasts = |at: Timestamp| at.0 - js_sys::Date::now() as i64 > 7 * DAY;
+    untrack(me).is_some_and(|Credential { terms, .. }| {
+        terms.rights == Rights::Owner && terms.canvas.is_none() && terms.expires_at.is_none_or(lasts)
+    })
 }
 
 fn is_installed() -> bool {

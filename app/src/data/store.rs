@@ -50,6 +50,18 @@ pub fn open(code: &str) -> Store {
     store
 }
 
+/// Drops what this tab holds of every canvas.
+pub(super) fn forget() {
+    CANVASES.with_borrow_mut(|canvases| canvases.iter_mut().for_each(|live| *live = Rc::new(Live::new(&live.code))));
+}
+
+/// Ends once a canvas's board shows event `seq`, or has had its chance to.
+pub(super) async fn shows(code: &str, seq: u64) {
+    if let Some(live) = CANVASES.with_borrow(|canvases| canvases.iter().find(|live| live.code == code).cloned()) {
+        live.shows(seq).await;
+    }
+}
+
 /// The canvas that was opened last. It needs no owner, so handlers and futures can call it too.
 pub fn store() -> Store {
     OPEN.get()
@@ -164,12 +176,13 @@ impl Store {
         self.last_unsent(task, |decision| decision.kind().to_owned())
     }
 
-    /// Takes that command back. One about a whole goal goes whole.
+    /// Takes that command back. One about a whole goal goes whole, and one that may have arrived is undone.
     pub fn withdraw(self, task: TaskId) {
-        match untrack(|| self.last_unsent(task, |decision| (decision.id.clone(), decision.without(task)))) {
-            Some((_, Some(rest))) => drop(outbox::keep(rest)),
-            Some((id, None)) => outbox::discard(&id),
-            None => {}
+        let Some(decision) = untrack(|| self.last_unsent(task, Decision::clone)) else { return };
+        match decision.without(task) {
+            _ if decision.tried => drop(self.send(Command::Undo { ids: vec![task.into()] })),
+            Some(rest) => _ = outbox::keep(rest),
+            None => outbox::discard(&decision.id),
         }
     }
 

@@ -65,6 +65,7 @@ fn Unsent(open: RwSignal<bool>) -> impl IntoView {
                 <span class="grow">
                     <strong>{decision.label()}{place}</strong>
                     <span class="muted clamp">{title}</span>
+                    {decision.tried.then(|| view! { <span class="hint">"It may have arrived already."</span> })}
                 </span>
                 <button class="btn" on:click=move |_| outbox::discard(&decision.id)>"Withdraw"</button>
             </li>

@@ -25,7 +25,7 @@ pub fn PhonesPage() -> impl IntoView {
         changed.notify();
     };
     view! {
-        <Page title="Devices" subtitle="Decide from anywhere".to_owned() actions>
+        <Page title="Phones" subtitle="Decide from anywhere".to_owned() actions>
             {(!window().is_secure_context()).then(|| view! { <p class="notice warn">{PLAIN_HTTP_COSTS}</p> })}
             <devices::Devices changed />
             <notifications::Notifications changed />

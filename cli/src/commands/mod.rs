@@ -21,7 +21,9 @@ mod init;
 mod list;
 mod log;
 mod mcp;
+mod notify;
 mod open;
+mod pair;
 mod pause;
 mod policy_flags;
 mod reject;
@@ -120,6 +122,8 @@ commands! {
         Config => config,
         Gate => gate,
         Rule => rule,
+        Pair => pair,
+        Notify => notify,
     }
     "Your data" {
         Verify => verify,

@@ -2,6 +2,7 @@
 
 pub mod goal;
 pub mod inbox;
+pub mod qr;
 mod sheet;
 mod table;
 pub mod task;

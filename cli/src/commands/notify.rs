@@ -1,0 +1,70 @@
+use shared::api::{Channel, Destination};
+
+use crate::output::{Table, words};
+use crate::{Access, Context};
+
+/// Be told of plans and questions, and when a goal finishes, stalls or reaches its budget
+///
+/// Nothing is sent until you add a channel. Web Push is turned on from the board's Phones page.
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// List where your notifications go
+    List,
+    /// Send them to an ntfy topic
+    Ntfy {
+        /// With the topic, such as https://ntfy.sh/a-long-random-name
+        url: String,
+        /// For a topic that needs one
+        #[arg(long, env = "NTFY_TOKEN", hide_env_values = true)]
+        token: Option<String>,
+    },
+    /// Send them to a URL as signed JSON, and print the secret that signs them
+    Webhook {
+        /// Where to post them
+        url: String,
+    },
+    /// Send a test notification
+    Test {
+        /// A channel from the list
+        #[arg(value_parser = id)]
+        id: String,
+    },
+    /// Stop sending them to a channel
+    Remove {
+        /// A channel from the list
+        #[arg(value_parser = id)]
+        id: String,
+    },
+}
+
+/// An id that the server gave, and so safe in a path.
+pub fn id(text: &str) -> Result<String, &'static str> {
+    let is_id = !text.is_empty() && text.chars().all(|it| it.is_ascii_alphanumeric());
+    is_id.then(|| text.to_owned()).ok_or("that is not an id from the list")
+}
+
+pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
+    let client = context.client(Access::Person).await?;
+    let (channel, done): (Channel, _) = match args.action.unwrap_or(Action::List) {
+        Action::List => return list(context, &client.get::<Vec<_>>("/channels").await?),
+        Action::Ntfy { url, token } => (client.post("/channels", &Destination::Ntfy { url, token }).await?, "Added"),
+        Action::Webhook { url } => (client.post("/channels", &Destination::Webhook { url }).await?, "Added"),
+        Action::Test { id } => (client.post(&format!("/channels/{id}/test"), &()).await?, "Sent a test to"),
+        Action::Remove { id } => (client.delete(&format!("/channels/{id}")).await?, "Removed"),
+    };
+    let Channel { id, kind, name, secret, .. } = &channel;
+    let secret = secret.as_ref().map(|secret| format!("\nIts signing secret, which is shown only now: {secret}"));
+    context.print(&channel, || format!("{done} {kind} channel {id} ({name}).{}", secret.unwrap_or_default()))
+}
+
+fn list(context: &Context, channels: &[Channel]) -> anyhow::Result<()> {
+    let row = |it: &Channel| [it.id.clone(), it.kind.clone(), it.name.clone(), words::optional(it.failure.as_ref())];
+    let table = Table::new(["ID", "KIND", "TO", "LAST FAILURE"]).rows(channels.iter().map(row));
+    context.print(&channels, || table.or("Nothing is sent anywhere. `tandem notify ntfy URL` adds a channel."))
+}
