@@ -11,6 +11,7 @@ pub mod context;
 pub mod daemon;
 pub mod demo;
 pub mod error;
+pub mod hook;
 pub mod instructions;
 pub mod output;
 pub mod prompt;

@@ -16,6 +16,7 @@ mod dismiss;
 mod follow_up;
 mod gate;
 mod goal;
+mod hook;
 mod inbox;
 mod init;
 mod list;
@@ -131,5 +132,6 @@ commands! {
     "For agents" {
         Mcp => mcp,
         Call => call,
+        Hook => hook,
     }
 }

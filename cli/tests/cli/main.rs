@@ -6,6 +6,7 @@ pub mod site;
 
 mod bridge;
 mod deciding;
+mod hook;
 mod lifecycle;
 mod mistakes;
 mod provenance;

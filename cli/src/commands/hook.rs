@@ -1,0 +1,56 @@
+use std::path::PathBuf;
+
+use adapters::cli::{Client, DENIED};
+use anyhow::anyhow;
+use clap::builder::PossibleValuesParser;
+use tokio::io::AsyncReadExt;
+
+use crate::hook::{Denial, Event, interactive, mission};
+use crate::{Context, Failure};
+
+/// Far more than a model writes in one call.
+const INPUT_BYTES_MAX: u64 = 64 << 20;
+/// The one exit code that stops the edit in all four CLIs. Any other lets it through.
+const EXIT_DENIED: u8 = 2;
+
+/// The pre-edit hook: exits 2 if another task holds the file
+#[derive(clap::Args)]
+pub struct Args {
+    /// The agent CLI whose event is on stdin
+    #[arg(value_parser = PossibleValuesParser::new(Client::ALL.map(Client::name)))]
+    client: String,
+    /// A mission's credential. With it, an edit that cannot be checked is denied
+    #[arg(long, value_name = "FILE")]
+    token_file: Option<PathBuf>,
+    /// The only folder that the mission may edit
+    #[arg(long, value_name = "FOLDER", requires = "token_file")]
+    worktree: Option<PathBuf>,
+}
+
+pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
+    // An agent inside a `worker --command` has its owner's hook, and the mission in its environment.
+    let in_mission = args.token_file.is_some() || std::env::var_os("TANDEM_ROLE").is_some_and(|role| !role.is_empty());
+    let time_limit = if in_mission { mission::TIME_LIMIT } else { interactive::TIME_LIMIT };
+    let context = Context { token_file: args.token_file, ..context.clone() };
+    // A task of its own, so that even a panic is an error that we can turn into a denial.
+    let checking = tokio::spawn(check(context, in_mission, args.worktree));
+    let checked = match tokio::time::timeout(time_limit, checking).await {
+        Ok(joined) => joined.unwrap_or_else(|panic| Err(panic.into())),
+        Err(_) => Err(anyhow!("the server did not answer")),
+    };
+    match checked.unwrap_or_else(|error| in_mission.then(|| mission::unsure(&error))) {
+        Some(denial) => Err(Failure::new(format!("{DENIED}: {denial}")).code("files_locked").exit(EXIT_DENIED).into()),
+        None => Ok(()),
+    }
+}
+
+async fn check(context: Context, in_mission: bool, worktree: Option<PathBuf>) -> anyhow::Result<Denial> {
+    let mut input = Vec::new();
+    tokio::io::stdin().take(INPUT_BYTES_MAX).read_to_end(&mut input).await?;
+    let event: Event = serde_json::from_slice(&input)?;
+    if in_mission {
+        mission::check(&context, worktree, &event).await
+    } else {
+        interactive::check(&context, &event).await
+    }
+}

@@ -1,0 +1,90 @@
+//! The hook for a person's own agent. It runs in every project, so it never starts a server, and an error lets the
+//! edit through.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use server::HomeToken;
+
+use super::session::Session;
+use super::{Denial, Event, ask, name_in};
+use crate::client::{Canvas, Client, Joined};
+use crate::repository::Repository;
+use crate::{Access, Context, daemon};
+
+/// The longest that a frozen or distant server holds up an edit.
+pub const TIME_LIMIT: Duration = Duration::from_secs(8);
+
+pub async fn check(context: &Context, event: &Event) -> anyhow::Result<Denial> {
+    let here = event.cwd.as_deref().map_or_else(|| context.repository.clone(), Repository::around);
+    let session = Session::of(&context.home, here.as_ref(), event);
+    if let Some(leases) = event.leases() {
+        session.remember(leases)?;
+    }
+    if !event.is_edit() {
+        return Ok(None);
+    }
+    let files: Vec<_> = event.files().into_iter().filter_map(|file| Some((repository_of(&file)?, file))).collect();
+    for group in files.chunk_by(|(a, _), (b, _)| a == b) {
+        let repository = &group[0].0;
+        // The session's leases and the environment's canvas say nothing about another project's files.
+        let mut outwards = std::iter::successors(Some(repository.clone()), Repository::superproject);
+        let is_here = here.as_ref().is_none_or(|here| outwards.any(|outer| outer.main == here.main));
+        let code = context.code.clone().filter(|_| is_here);
+        let context = Context { repository: Some(repository.clone()), code, ..context.clone() };
+        let found = match own_canvas(&context).await? {
+            None if is_here => remote_canvas(&context, &session).await?.map(|it| (it, repository.checkout.clone())),
+            found => found,
+        };
+        let Some((canvas, checkout)) = found else { continue };
+        let names = group.iter().filter_map(|(_, file)| name_in(&checkout, file)).collect();
+        if let Some(denial) = ask(&canvas, names, if is_here { session.leases() } else { Vec::new() }).await? {
+            return Ok(Some(denial));
+        }
+    }
+    Ok(None)
+}
+
+/// The file, and even its folder, may be new.
+fn repository_of(file: &Path) -> Option<Repository> {
+    Repository::around(file.ancestors().find(|folder| folder.is_dir())?)
+}
+
+/// The repository's canvas on this home's server, and the checkout that its locks are relative to.
+async fn own_canvas(context: &Context) -> anyhow::Result<Option<(Canvas, PathBuf)>> {
+    if context.other_url().is_some() || daemon::running(&context.home).is_none() {
+        return Ok(None);
+    }
+    let token = context.given_token()?.map_or_else(|| context.home.token(HomeToken::Agent), Ok)?;
+    let client = Client::of_home(&context.home, &token)?.without_starting().once();
+    let bound = match &context.code {
+        None => context.bound_canvas(&client).await?,
+        Some(code) => {
+            let canvases: Vec<shared::api::CanvasInfo> = client.get("/canvases").await?;
+            canvases.into_iter().find(|canvas| canvas.code.eq_ignore_ascii_case(code))
+        }
+    };
+    let Some(bound) = bound else { return Ok(None) };
+    let mut outwards = std::iter::successors(context.repository.clone(), Repository::superproject);
+    let owner = outwards.find(|repository| repository.main.to_str() == bound.repository.as_deref());
+    Ok(owner.or(context.repository.clone()).map(|owner| (Canvas { client, code: bound.code }, owner.checkout)))
+}
+
+/// Another computer's canvas is bound to no folder here, so it counts only where it is named or has been used.
+async fn remote_canvas(context: &Context, session: &Session<'_>) -> anyhow::Result<Option<Canvas>> {
+    if context.code.is_none() && !session.repository_uses_tandem() {
+        return Ok(None);
+    }
+    if context.other_url().is_some() {
+        let Canvas { client, code } = context.canvas(Access::Agent).await?;
+        return Ok(Some(Canvas { client: client.once(), code }));
+    }
+    let is_meant = |joined: &Joined| match &context.code {
+        Some(code) => code.eq_ignore_ascii_case(&joined.canvas),
+        // A stopped server cannot say whether the repository is one of its own.
+        None => daemon::running(&context.home).is_some() || !context.home.database().exists(),
+    };
+    let Some(joined) = Joined::load(&context.home)?.filter(is_meant) else { return Ok(None) };
+    let token = context.given_token()?.unwrap_or_else(|| joined.token_for(Access::Agent).into());
+    Ok(Some(Canvas { client: Client::at(&joined.url, &token)?.once(), code: joined.canvas }))
+}

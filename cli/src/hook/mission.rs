@@ -1,0 +1,45 @@
+//! The hook for an agent that a worker launched. An error here is a denial.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Context as _;
+
+use super::{Denial, Event, ask, name_in};
+use crate::client::Canvas;
+use crate::{Access, Context};
+
+/// Rides out a restart of the server, and still denies before the CLI gives up on the hook and lets the edit through.
+pub const TIME_LIMIT: Duration = Duration::from_secs(adapters::cli::HOOK_SECONDS as u64 / 2);
+
+pub async fn check(context: &Context, worktree: Option<PathBuf>, event: &Event) -> anyhow::Result<Denial> {
+    if !event.is_edit() {
+        return Ok(None);
+    }
+    let worktree = worktree.or_else(|| Some(context.repository.clone()?.checkout)).context("it is in no worktree")?;
+    let worktree = adapters::real_path(&std::path::absolute(worktree)?);
+    let mut names = Vec::new();
+    for file in event.files() {
+        let Some(name) = name_in(&worktree, &file) else {
+            let (file, worktree) = (file.display(), worktree.display());
+            return Ok(Some(format!("{file} is outside this mission's worktree. Edit only under {worktree}.")));
+        };
+        names.push(name);
+    }
+    anyhow::ensure!(!names.is_empty(), "it names no file");
+    context.given_token()?.context("the mission's credential is missing")?;
+    let Canvas { client, code } = context.canvas(Access::Agent).await?;
+    ask(&Canvas { client: client.without_starting(), code }, names, Vec::new()).await
+}
+
+/// The same question for a direct API's file tools. `canvas` has the mission's credential.
+pub async fn may_edit(canvas: &Canvas, path: &str) -> Result<(), String> {
+    let denial = ask(canvas, vec![format!("./{path}")], Vec::new()).await.unwrap_or_else(|error| Some(unsure(&error)));
+    denial.map_or(Ok(()), Err)
+}
+
+/// The denial for an edit that could not be checked.
+pub fn unsure(error: &anyhow::Error) -> String {
+    let cause = format!("{error:#}");
+    format!("it could not be checked against the locks: {}. Try once more, then stop.", cause.trim_end_matches('.'))
+}
