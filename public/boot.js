@@ -2,7 +2,7 @@
 const placeholder = document.getElementById("boot");
 try {
   const { default: start } = await import("/app.js");
-  await start();
+  await start({ module_or_path: "/app_bg.wasm" });
   placeholder.remove();
 } catch (error) {
   placeholder.className = "empty";
