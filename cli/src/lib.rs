@@ -17,6 +17,7 @@ pub mod output;
 pub mod prompt;
 pub mod provenance;
 pub mod repository;
+pub mod worker;
 
 pub use context::{Access, Context};
 pub use error::Failure;

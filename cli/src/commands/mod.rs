@@ -22,6 +22,7 @@ mod init;
 mod list;
 mod log;
 mod mcp;
+mod mission;
 mod notify;
 mod open;
 mod pair;
@@ -42,12 +43,16 @@ mod show;
 mod start;
 mod status;
 mod stop;
+mod takeover;
 mod task_fields;
 mod undo;
 mod unlock;
 mod verify;
 mod waive;
 mod why;
+mod work;
+mod worker;
+mod workers;
 
 use crate::Context;
 
@@ -118,6 +123,11 @@ commands! {
         Resume => resume,
         Closeout => closeout,
         Close => close,
+        Worker => worker,
+        Workers => workers,
+        Mission => mission,
+        Work => work,
+        Takeover => takeover,
     }
     "Settings and access" {
         Config => config,

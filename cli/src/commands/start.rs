@@ -2,7 +2,7 @@ use serde_json::json;
 
 use super::init;
 use crate::output::{note, say};
-use crate::{Access, Context, browser, daemon};
+use crate::{Access, Context, Failure, browser, daemon, worker};
 
 /// Start Tandem in the background, and open this repository's board
 #[derive(clap::Args)]
@@ -10,12 +10,15 @@ pub struct Args {
     /// Do not open a browser
     #[arg(long)]
     no_open: bool,
+    /// Also run this many missions at once in the background, with the agents on this computer
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=64))]
+    workers: Option<u16>,
 }
 
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     let server = daemon::ensure(&context.home).await?;
     let client = context.own_client(Access::Agent).await?;
-    let (code, place) = match (&context.code, &context.repository) {
+    let (code, mut place) = match (&context.code, &context.repository) {
         (Some(code), _) => (Some(code.clone()), String::new()),
         (None, Some(_)) => {
             let (canvas, is_new) = init::find_or_create(context, &client, None).await?;
@@ -25,7 +28,13 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
             (None, "This folder is in no git repository. Run `tandem start` in one to make its canvas.".into())
         }
     };
-    let started = json!({"url": server.url, "pid": server.pid, "version": server.version, "code": code});
+    let mut started = json!({"url": server.url, "pid": server.pid, "version": server.version, "code": code});
+    if let Some(slots) = args.workers {
+        let no_canvas = || Failure::new("Workers need a canvas.").hint("run this in your project's repository.");
+        started["worker"] =
+            worker::spawn_background(&context.home, code.as_deref().ok_or_else(no_canvas)?, Some(slots)).await?.into();
+        place += &format!("\nA worker is running, and logs to {}.", context.home.join(worker::LOG).display());
+    }
     context.print(&started, || format!("Tandem is running at {}.\n{place}", server.url))?;
     server::missing_board().into_iter().for_each(note);
 

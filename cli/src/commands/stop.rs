@@ -1,14 +1,16 @@
 use serde_json::json;
 
-use crate::{Context, daemon};
+use crate::{Context, daemon, worker};
 
-/// Stop this home's server
+/// Stop this home's server and its background workers
 ///
 /// Claims survive: each gets a fresh term when the server next starts.
 #[derive(clap::Args)]
 pub struct Args {}
 
 pub async fn run(_: Args, context: &Context) -> anyhow::Result<()> {
-    let stopped = daemon::stop(&context.home).await?.is_some();
+    // Workers first, since they hand their work to the server.
+    let workers = worker::stop_background(&context.home).await?;
+    let stopped = daemon::stop(&context.home).await?.is_some() || workers > 0;
     context.print(&json!({"stopped": stopped}), || if stopped { "Stopped." } else { "Tandem is not running." })
 }

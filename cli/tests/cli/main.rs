@@ -11,3 +11,4 @@ mod lifecycle;
 mod mistakes;
 mod provenance;
 mod reading;
+mod workers;

@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use axum::Json;
 use axum::extract::State;
 use shared::api::missions::Assignment;
-use shared::{Lease, LeaseId, StateName, Step};
+use shared::{BRIEFING, Lease, LeaseId, StateName, Step};
 
 use crate::access::Caller;
 use crate::engine::CanvasHandle;
 use crate::routing::Param;
 use crate::store::events;
-use crate::{ApiResult, App};
+use crate::{ApiResult, App, documents};
 
 pub(super) async fn lease(canvas: CanvasHandle, caller: Caller, Param(id): Param<LeaseId>) -> ApiResult<Json<Lease>> {
     Ok(Json(Lease::clone(&*super::held(&canvas.state(), &caller, id)?)))
@@ -36,6 +36,14 @@ pub(super) async fn read(
     let view = &assignment.view;
     if view.step.role().is_some() {
         assignment.token = Some(app.credentials.mission_token(canvas.code(), id));
+        assignment.briefing = documents::read(&app, &canvas, BRIEFING, None).await?.text;
+        let own = view.task.iter().map(|task| &task.document);
+        let names: Vec<String> =
+            view.dependencies.iter().map(|task| &task.document).chain(own).flatten().cloned().collect();
+        for name in names.into_iter().filter(|name| state.documents.contains_key(name)) {
+            let text = documents::read(&app, &canvas, &name, None).await?.text;
+            assignment.documents.insert(name, text);
+        }
     }
     if view.step == Step::Deliver {
         let (code, seq) = (canvas.code().to_owned(), state.seq);

@@ -1,0 +1,29 @@
+use shared::{Command, Ruling, TaskId};
+
+use super::ruling::print_standing;
+use crate::worker::{OwnAgent, as_worker, step_in};
+use crate::{Access, Context, Failure};
+
+/// Stop a task's mission and carry on in your own agent
+///
+/// The mission's work is saved first, wherever it runs, and you get it with the mission's context and the lease. When
+/// you leave, the task goes on to its checks if it was completed, and otherwise back to the workers.
+#[derive(clap::Args)]
+pub struct Args {
+    /// A task such as TDM-7
+    id: TaskId,
+    #[command(flatten)]
+    agent: OwnAgent,
+}
+
+pub async fn run(Args { id, agent }: Args, context: &Context) -> anyhow::Result<()> {
+    let canvas = context.canvas(Access::Person).await?;
+    if !canvas.goal(canvas.task(id).await?.goal).await?.running {
+        let failure = Failure::new(format!("No worker runs the goal of {id}, so there is no mission to take over."));
+        return Err(failure.hint(format!("use `tandem work {id}`.")).into());
+    }
+    let as_worker = as_worker(context, &canvas)?;
+    canvas.command(Command::TakeOver(Ruling::on(id))).await?;
+    step_in(context, as_worker, id, agent).await?;
+    print_standing(context, &canvas, id.into()).await
+}

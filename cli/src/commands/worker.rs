@@ -1,0 +1,54 @@
+use shared::{GoalId, Refusal, Role};
+
+use crate::Context;
+use crate::worker::{self, Options, Stay};
+
+/// Pull missions and run agents headless
+///
+/// Each mission runs in a worktree under TANDEM_HOME, never in your checkout. Every worker also checks and merges.
+/// Ctrl-C saves the work in hand and gives it back.
+#[derive(clap::Args)]
+pub struct Args {
+    /// An agent such as claude or codex, or an account in config.toml [default: all, in order]
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    /// A shell command to run as the agent, with the mission on stdin
+    #[arg(long, value_name = "CMD", conflicts_with = "agent")]
+    command: Option<String>,
+    /// One model for every task; with --command, the model that it uses
+    #[arg(long)]
+    model: Option<String>,
+    /// Roles separated by commas, or `none` [default: all, or producer with --command]
+    #[arg(long, value_parser = roles)]
+    roles: Option<Roles>,
+    /// How many missions to run at once [default: 1, or `slots` in config.toml]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=64))]
+    slots: Option<u16>,
+    /// Exit once it runs nothing and nothing is on offer to it
+    #[arg(long)]
+    until_idle: bool,
+    /// Only prepare this goal's merge
+    #[arg(long, hide = true)]
+    deliver: Option<GoalId>,
+    /// Run until `tandem stop`
+    #[arg(long, hide = true, conflicts_with = "until_idle")]
+    background: bool,
+}
+
+#[derive(Clone)]
+struct Roles(Vec<Role>);
+
+fn roles(text: &str) -> Result<Roles, Refusal> {
+    text.split(',').filter(|_| text != "none").map(str::parse).collect::<Result<_, _>>().map(Roles)
+}
+
+pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
+    let Args { agent, command, model, roles, slots, until_idle, deliver, background } = args;
+    let stay = match (until_idle, background) {
+        (true, _) => Stay::UntilIdle,
+        (_, true) => Stay::InBackground,
+        _ => Stay::UntilSignalled,
+    };
+    worker::run(context, Options { agent, command, model, roles: roles.map(|roles| roles.0), slots, deliver }, stay)
+        .await
+}

@@ -1,0 +1,66 @@
+//! Markdown in which empty parts leave no trace and quoted text cannot pose as the mission's own.
+
+use std::fmt::Display;
+
+pub(super) struct Page {
+    text: String,
+    /// Written once something follows it.
+    heading: Option<String>,
+}
+
+impl Page {
+    pub fn starting_with(instructions: &str) -> Self {
+        Self { text: instructions.trim_end().to_owned(), heading: None }
+    }
+
+    pub fn heading(&mut self, heading: impl Display) -> &mut Self {
+        self.heading = Some(heading.to_string());
+        self
+    }
+
+    pub fn paragraph(&mut self, text: &str) -> &mut Self {
+        if !text.trim().is_empty() {
+            if let Some(heading) = self.heading.take() {
+                self.text.extend(["\n\n# ", &heading]);
+            }
+            self.text.extend(["\n\n", text.trim_end()]);
+        }
+        self
+    }
+
+    pub fn field(&mut self, label: &str, text: &str) -> &mut Self {
+        if text.trim().is_empty() { self } else { self.paragraph(&format!("{label}: {text}")) }
+    }
+
+    pub fn list(&mut self, lead: &str, items: impl IntoIterator<Item = impl Display>) -> &mut Self {
+        let items: Vec<String> = items.into_iter().map(|item| format!("- {item}")).collect();
+        if items.is_empty() { self } else { self.paragraph(lead).paragraph(&items.join("\n")) }
+    }
+
+    /// Text that an agent or a command wrote, in a fence that it cannot close.
+    pub fn quote(&mut self, lead: &str, text: &str) -> &mut Self {
+        if text.trim().is_empty() {
+            return self;
+        }
+        let longest = text.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
+        let fence = "`".repeat(longest.max(2) + 1);
+        self.paragraph(lead).paragraph(&format!("{fence}\n{}\n{fence}", text.trim_end()))
+    }
+
+    pub fn into_text(self) -> String {
+        // No program can be given a NUL in an argument.
+        self.text.replace('\0', "") + "\n"
+    }
+}
+
+/// The start of a long text, followed by where to find the rest.
+pub(super) fn opening(text: &str, bytes: usize, rest: &str) -> String {
+    match text.len() > bytes {
+        true => format!("{}\n[Cut here. {rest}]", &text[..text.floor_char_boundary(bytes)]),
+        false => text.to_owned(),
+    }
+}
+
+pub(super) fn listed(items: impl IntoIterator<Item = impl Display>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,8 @@
+//! What a [`Mission`](super::mission::Mission) does for each [`Step`](shared::Step).
+
+mod checks;
+mod deliver;
+mod judge;
+mod produce;
+mod resume;
+mod train;

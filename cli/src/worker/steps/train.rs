@@ -1,0 +1,134 @@
+//! The merge train: a task is checked, merged onto its goal's branch or taken off it again.
+
+use anyhow::{Context, Result, bail};
+use shared::{Outcome, Text, Work};
+
+use crate::worker::git::{Committed, Merged};
+use crate::worker::mission::Mission;
+
+impl Mission {
+    pub async fn check(&mut self) -> Result<Outcome> {
+        let (head, work) = self.fetch_work().await?;
+        let base = self.base_of(&work, &head).await?;
+        self.worktree.check_out(&work.commit).await?;
+        let red = self.run_checks(&work.commit, &base).await?;
+        Ok(red.unwrap_or(Outcome::Finished { summary: Text::default(), work: None }))
+    }
+
+    pub async fn integrate(&mut self) -> Result<Outcome> {
+        let (head, work) = self.fetch_work().await?;
+        let merged = if let Some(commits) = self.commits_to_pick(&work, &head).await? {
+            self.pick_onto(&head, &commits).await?
+        } else if self.mirror.contains(&work.commit, &head).await? {
+            Ok(self.fast_forward(&work.commit).await?)
+        } else if self.mirror.contains(&head, &work.commit).await? {
+            Ok(self.fast_forward(&head).await?)
+        } else {
+            self.worktree.check_out(&head).await?;
+            let message = format!("Merge {} into {}", self.view().subject, self.view().goal.branch());
+            self.conclude(self.worktree.merge(&work.commit).await?, &message).await?
+        };
+        self.check_and_push(head, merged).await
+    }
+
+    pub async fn revert(&mut self) -> Result<Outcome> {
+        let (head, task) = (self.branch()?.head.clone(), self.task()?);
+        let message = format!("Revert \"{}\"", self.subject_line(&task.id.to_string(), &task.spec.title));
+        self.fetch(&[&head]).await?;
+        self.worktree.check_out(&head).await?;
+        let mut merged = Merged::Clean;
+        for merge in self.view().merges.iter().rev() {
+            if matches!(merged, Merged::Clean) {
+                merged = self.worktree.revert(&merge.from, &merge.to).await?;
+            }
+        }
+        let reverted = self.conclude(merged, &message).await?;
+        self.check_and_push(head, reverted).await
+    }
+
+    /// Takes a commit made on `from`, or the files that conflicted, to the step's outcome.
+    pub(super) async fn check_and_push(
+        &mut self,
+        from: String,
+        merged: Result<String, Vec<String>>,
+    ) -> Result<Outcome> {
+        let to = match merged {
+            Ok(commit) => commit,
+            Err(files) => {
+                self.worktree.check_out(&from).await?;
+                return Ok(Outcome::Conflict { files, against: None });
+            }
+        };
+        if let Some(red) = self.run_checks(&to, &from).await? {
+            return Ok(red);
+        }
+        self.push(&to).await?;
+        Ok(Outcome::Merged { from, to })
+    }
+
+    /// Commits a clean merge, or gives the files that conflict.
+    pub(super) async fn conclude(&self, merged: Merged, message: &str) -> Result<Result<String, Vec<String>>> {
+        match merged {
+            Merged::Clean => accepted(self.worktree.commit(message).await?).map(Ok),
+            Merged::Conflicts(files) => Ok(Err(files)),
+        }
+    }
+
+    /// For work that a person's own agent left among other commits, just the task's own.
+    pub(super) async fn commits_to_pick(&self, work: &Work, onto: &str) -> Result<Option<Vec<String>>> {
+        match work.base {
+            Some(_) => Ok(None),
+            None => self.mirror.only_commits_of(&self.view().subject.to_string(), &work.commit, onto).await,
+        }
+    }
+
+    pub(super) async fn base_of(&self, work: &Work, head: &str) -> Result<String> {
+        match &work.base {
+            Some(base) => Ok(base.clone()),
+            None => self.mirror.fork_point(head, &work.commit).await,
+        }
+    }
+
+    /// A commit's subject in the canvas's format.
+    pub(super) fn subject_line(&self, id: &str, title: &str) -> String {
+        let format = self.view().settings.commit_format.replace("{id}", id);
+        // The title goes in last, so that braces in it stay as they are.
+        format.replace("{goal}", &self.view().goal.to_string()).replace("{title}", &crate::output::one_line(title))
+    }
+
+    /// The goal's head and the task's work, both at hand.
+    async fn fetch_work(&self) -> Result<(String, Work)> {
+        let (head, work) = (self.branch()?.head.clone(), self.view().work.clone().context("The task has no work.")?);
+        self.fetch(&[&head, &work.commit]).await?;
+        Ok((head, work))
+    }
+
+    async fn fast_forward(&mut self, commit: &str) -> Result<String> {
+        if !self.view().checks.is_empty() {
+            self.worktree.check_out(commit).await?;
+        }
+        Ok(commit.to_owned())
+    }
+
+    async fn pick_onto(&mut self, head: &str, commits: &[String]) -> Result<Result<String, Vec<String>>> {
+        self.worktree.check_out(head).await?;
+        let mut tip = head.to_owned();
+        for commit in commits {
+            if let Merged::Conflicts(files) = self.worktree.pick(commit).await? {
+                return Ok(Err(files));
+            }
+            // A commit that an earlier round picked changes nothing now.
+            if self.worktree.staged_tree().await? != self.worktree.tree_of(&tip).await? {
+                tip = accepted(self.worktree.commit_like(commit).await?)?;
+            }
+        }
+        Ok(Ok(tip))
+    }
+}
+
+fn accepted(committed: Committed) -> Result<String> {
+    match committed {
+        Committed::As(commit) => Ok(commit),
+        Committed::Refused(reason) => bail!(reason),
+    }
+}

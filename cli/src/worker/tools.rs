@@ -1,0 +1,58 @@
+//! A mission's tools for the direct API loop, which has no CLI to start a bridge or a hook.
+
+use adapters::{MissionTools, ToolReply, ToolSpec};
+use futures::future::BoxFuture;
+use serde_json::{Value, json};
+use shared::api::ToolCall;
+
+use crate::Failure;
+use crate::client::{Client, Method, Repeat, request_id};
+
+pub struct Tools {
+    /// Has the mission's credential.
+    client: Client,
+    /// The folder of the repository that the model works in.
+    folder: Option<String>,
+}
+
+impl Tools {
+    pub fn new(client: Client, folder: Option<String>) -> Self {
+        Self { client, folder }
+    }
+}
+
+impl MissionTools for Tools {
+    fn list(&self) -> BoxFuture<'_, Result<Vec<ToolSpec>, String>> {
+        Box::pin(async {
+            let tools: Vec<rmcp::model::Tool> = self.client.get("/tools").await.map_err(|error| error.to_string())?;
+            let describe = |tool: rmcp::model::Tool| ToolSpec {
+                schema: tool.schema_as_json_value(),
+                name: tool.name.into_owned(),
+                description: tool.description.unwrap_or_default().into_owned(),
+            };
+            Ok(tools.into_iter().map(describe).collect())
+        })
+    }
+
+    fn call<'a>(&'a self, name: &'a str, arguments: Value) -> BoxFuture<'a, ToolReply> {
+        Box::pin(async move {
+            // The model chose the name, and it goes into a path.
+            let name = name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
+            let arguments = arguments.as_object().cloned().unwrap_or_default();
+            let call = ToolCall { arguments, request: Some(request_id()), ..ToolCall::default() };
+            let path = format!("/tools/{name}");
+            match self.client.json::<shared::api::ToolReply>(Method::POST, &path, Repeat::Safe, &call).await {
+                Ok(reply) => Ok(reply.result.to_string()),
+                Err(error) => {
+                    let Failure { code, message, .. } = Failure::of(&error);
+                    Err(json!({"error": code, "message": message}).to_string())
+                }
+            }
+        })
+    }
+
+    fn may_edit<'a>(&'a self, path: &'a str) -> BoxFuture<'a, Result<(), String>> {
+        let path = self.folder.as_ref().map_or_else(|| path.to_owned(), |folder| format!("{folder}/{path}"));
+        Box::pin(async move { self.call("task_progress", json!({"files": [path]})).await.map(drop) })
+    }
+}

@@ -1,0 +1,86 @@
+//! What all the missions of one worker share.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use server::git::Git;
+use shared::api::missions::Assignment;
+use tokio::sync::{Mutex, OnceCell};
+use tokio_util::sync::CancellationToken;
+
+use super::config::Config;
+use super::git::{Mirror, Slot, Unused, Worktree};
+use super::link::Link;
+use super::roster::Roster;
+
+pub struct Workshop {
+    pub link: Link,
+    pub config: Config,
+    pub roster: Roster,
+    /// `work` in this home.
+    folder: PathBuf,
+    mirror: OnceCell<Mirror>,
+    /// Looking over the slots holds each for a moment, and must not push a mission into a cold one.
+    choosing: Mutex<()>,
+}
+
+impl Workshop {
+    pub fn new(folder: PathBuf, link: Link, config: Config, roster: Roster) -> Self {
+        Self { link, config, roster, folder, mirror: OnceCell::new(), choosing: Mutex::new(()) }
+    }
+
+    pub async fn mirror(&self, assignment: &Assignment) -> Result<Mirror> {
+        let open = || async { Mirror::open(self.canvas_folder(), self.project(assignment).await.as_deref()).await };
+        self.mirror.get_or_try_init(open).await.cloned()
+    }
+
+    /// A free slot's worktree, with an empty scratch folder.
+    pub async fn worktree(&self, mirror: &Mirror, cancel: CancellationToken) -> Result<Worktree> {
+        let slot = {
+            let _choosing = self.choosing.lock().await;
+            // What a killed worker left in any slot may be the start of this very task.
+            Worktree::unused(mirror, &self.slot_locks(), Unused::WithDraft).await?;
+            Slot::take(&self.slot_locks())?
+        };
+        let worktree = Worktree::open(mirror, slot, cancel).await?;
+        std::fs::remove_dir_all(worktree.scratch()).ok();
+        std::fs::create_dir_all(worktree.scratch())?;
+        Ok(worktree)
+    }
+
+    pub fn has_worktrees(&self) -> bool {
+        self.canvas_folder().join("mirror.git/worktrees").exists()
+    }
+
+    /// Removes the worktrees that no mission is using.
+    pub async fn tidy(&self) -> Result<()> {
+        let _choosing = self.choosing.lock().await;
+        let mirror = Mirror::open(self.canvas_folder(), None).await?;
+        for worktree in Worktree::unused(&mirror, &self.slot_locks(), Unused::All).await? {
+            worktree.remove().await?;
+        }
+        Ok(())
+    }
+
+    /// This computer's checkout of the project: the host's own, or on a teammate's the one that the worker runs in.
+    async fn project(&self, assignment: &Assignment) -> Option<PathBuf> {
+        let hosts = assignment.repository.as_deref().filter(|_| self.link.is_local());
+        let start = &assignment.view.branch.as_ref()?.start;
+        for folder in hosts.into_iter().chain(["."]).map(Path::new) {
+            let git = Git::at(folder);
+            let is_project = hosts.is_some() && folder != "." || git.resolve(start).await.ok().flatten().is_some();
+            if is_project && let Ok(root) = git.run(&["rev-parse", "--show-toplevel"]).await {
+                return Some(root.into());
+            }
+        }
+        None
+    }
+
+    fn canvas_folder(&self) -> PathBuf {
+        self.folder.join(self.link.code())
+    }
+
+    fn slot_locks(&self) -> PathBuf {
+        self.folder.join("slots")
+    }
+}

@@ -1,0 +1,110 @@
+//! Limits, fallbacks and an owner's caps. A script that prints Claude Code's stream stands in for it.
+
+use super::*;
+
+/// Counts launches, and ends each as Claude Code would.
+const STREAM: &str = r#"
+echo "$*" >> "$HOME/launches"
+finish() { echo '{"type":"result","subtype":"success","is_error":false,"result":"Done.","total_cost_usd":0.6,"usage":{"input_tokens":9,"output_tokens":1}}'; }
+limit() {
+    echo '{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":'$1',"rateLimitType":"five_hour"}}'
+    echo '{"type":"result","subtype":"success","is_error":true,"api_error_status":429,"result":"You have hit your usage limit"}'
+    exit 1
+}
+refuse() { echo '{"type":"result","subtype":"success","is_error":true,"api_error_status":401,"result":"Invalid API key"}'; exit 1; }
+"#;
+const FAR_FUTURE: &str = "4000000000";
+
+impl Shop {
+    fn with_claude(body: &str, more_config: &str) -> Self {
+        let shop = Self::new();
+        executable(&shop.root.join("bin/claude"), &format!("{STREAM}{body}"));
+        shop.configure(&format!("[[accounts]]\nagent = 'claude'\n{more_config}"));
+        shop
+    }
+
+    fn launches(&self) -> usize {
+        self.noted("launches").lines().count()
+    }
+}
+
+#[test]
+fn a_usage_limit_saves_the_work_and_rests_the_account_across_restarts() {
+    let fallback =
+        format!("[[accounts]]\nagent = 'command'\nmodel = 'spare'\ncommand = 'test -f half.txt && {WRITE_OWN_FILE}'");
+    let shop = Shop::with_claude(&format!("echo half > half.txt; limit {FAR_FUTURE}"), &fallback);
+    shop.run_goal("none", &parts(2));
+    assert!(shop.drain(&["--agent", "claude"]).contains("claude reached its usage limit and rests until"));
+    assert_eq!(shop.missions("TDM-1"), ["produce handed_back"]);
+
+    shop.spawn(shop.tandem(&["worker"]));
+    shop.await_state("TDM-2", "done");
+    assert_eq!(shop.branch_files(), ["README.md", "TDM-1.txt", "TDM-2.txt", "half.txt"]);
+    assert_eq!(shop.launches(), 1);
+    let account = &shop.owner(&["workers"])[0]["accounts"][0];
+    assert_eq!((&account["state"], &account["until"]), (&json!("resting"), &json!(4_000_000_000_000_u64)));
+}
+
+#[test]
+fn a_resting_account_resumes_by_itself_and_no_sooner() {
+    let body = format!(
+        r#"now=$(date +%s); reset=$(cat "$HOME/reset" 2>/dev/null)
+        test -n "$reset" || {{ echo $((now + 20)) > "$HOME/reset"; limit $((now + 20)); }}
+        test "$now" -ge "$reset" && {WRITE_OWN_FILE}; finish"#
+    );
+    let shop = Shop::with_claude(&body, "");
+    shop.allow("date");
+    shop.run_goal("none", &parts(1));
+    shop.spawn(shop.tandem(&["worker"]));
+    until("the worker is shown as resting", || (shop.owner(&["workers"])[0]["state"] == "resting").then_some(()));
+    shop.await_state("TDM-1", "done");
+    assert_eq!((shop.launches(), shop.on_branch("TDM-1.txt")), (2, "TDM-1".into()));
+}
+
+#[test]
+fn an_auth_error_stops_the_account_and_burns_no_task() {
+    let shop = Shop::with_claude("refuse", "");
+    shop.run_goal("none", &parts(2));
+    assert!(shop.drain(&[]).contains("sign in with /login"));
+    assert_eq!((shop.launches(), shop.state("TDM-1")), (1, "approved".into()));
+    assert!(shop.show("TDM-1")["history"]["attempts"]["failures"].is_null());
+}
+
+#[test]
+fn the_model_follows_the_difficulty_within_what_the_owner_allows() {
+    let shop =
+        Shop::with_claude(&format!("{WRITE_OWN_FILE}; finish"), "[worker]\nmodels = ['haiku', 'sonnet']\nslots = 1");
+    let mut tasks = parts(2);
+    (tasks[0]["difficulty"], tasks[1]["difficulty"]) = ("easy".into(), "hard".into());
+    shop.run_goal("none", &tasks);
+    assert!(shop.drain(&["--slots", "4"]).contains("allows 1 at once"));
+    let launches = shop.noted("launches");
+    assert_eq!(launches.lines().map(|line| line.rsplit(' ').next().unwrap()).collect::<Vec<_>>(), ["haiku", "sonnet"]);
+    assert!(shop.run(&["worker", "--model", "opus"]).refusal().contains("None of its models"));
+}
+
+#[test]
+fn a_daily_cap_stops_launches_across_restarts_and_still_merges() {
+    let shop = Shop::with_claude(&format!("{WRITE_OWN_FILE}; finish"), "[worker]\ndaily_spend = 1");
+    shop.run_goal("none", &parts(3));
+    assert!(shop.drain(&[]).contains("reached `daily_spend`"));
+    shop.drain(&[]);
+    assert_eq!(["TDM-1", "TDM-2", "TDM-3"].map(|id| shop.state(id)), ["done", "done", "approved"]);
+    assert_eq!(shop.show("G-1")["cost"]["micros"], 1_200_000);
+}
+
+#[test]
+fn a_budget_pauses_its_goal() {
+    let shop = Shop::with_claude(&format!("{WRITE_OWN_FILE}; finish"), "");
+    shop.run_goal("none", &parts(2));
+    shop.owner(&["goal", "--amend", "G-1", "--budget", "0.5"]);
+    shop.drain(&[]);
+    assert_eq!((shop.launches(), &shop.show("G-1")["paused"]), (1, &json!("budget")));
+}
+
+#[test]
+fn a_mistake_in_the_config_is_named() {
+    let shop = Shop::new();
+    shop.configure("[worker]\nslot = 2");
+    assert!(shop.run(&["worker", "--command", "true"]).refusal().contains("unknown field `slot`"));
+}

@@ -1,0 +1,182 @@
+//! Real workers on real repositories. Shell scripts stand in for the models.
+
+mod accounts;
+mod context;
+mod failures;
+mod repositories;
+mod roles;
+mod stepping_in;
+mod story;
+mod train;
+
+use std::fs;
+use std::ops::Deref;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use crate::site::{Outcome, Site, task, until};
+
+/// What every script can use. `hold NAME` waits, the first time only, until the test calls `release`.
+const PRELUDE: &str = r#"
+hold() { mkdir "$HOME/$1.held" 2>/dev/null || return 0; until test -e "$HOME/$1.released"; do sleep 0.1; done; }
+verdict() {
+    met=false; test "$1" = pass && met=true
+    findings=; test "$1" = pass || findings="{\"text\": \"$2\"}"
+    tandem call review_submit "{\"verdict\": \"$1\", \"summary\": \"$2\", \"findings\": [$findings],
+        \"criteria\": [{\"criterion\": \"The brief\", \"met\": $met, \"evidence\": \"${3:-Read it.}\"}]}"
+}
+"#;
+
+/// Does any task, by writing a file that is named after it.
+const WRITE_OWN_FILE: &str = r#"echo "$TANDEM_TASK" > "$TANDEM_TASK.txt""#;
+
+/// A site whose goal is G-1.
+struct Shop(Site);
+
+impl Deref for Shop {
+    type Target = Site;
+
+    fn deref(&self) -> &Site {
+        &self.0
+    }
+}
+
+/// Tasks that share no file.
+fn parts(count: usize) -> Vec<Value> {
+    (1..=count).map(|n| task(&format!("Part {n}"), json!({"files": [format!("TDM-{n}.txt")]}))).collect()
+}
+
+fn script(body: &str) -> String {
+    format!("{PRELUDE}{body}")
+}
+
+fn executable(path: &Path, body: &str) {
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(path, format!("#!/bin/sh\n{}", script(body))).unwrap();
+    fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+}
+
+fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+impl Shop {
+    fn new() -> Self {
+        Self(Site::new().serve())
+    }
+
+    /// With leases that a killed worker loses soon.
+    fn with_short_leases() -> Self {
+        Self(Site::new().with("TANDEM_LEASE_SECONDS", "4").serve())
+    }
+
+    /// Hands these tasks to the workers, and waits until their branch has started.
+    fn run_goal(&self, review: &str, tasks: &[Value]) {
+        let (goal, _) = self.approved(tasks);
+        self.owner(&["run", &goal, "--review", review]);
+        until("the goal has a branch", || self.show(&goal).get("branch").map(drop));
+    }
+
+    fn set(&self, key: &str, value: &str) {
+        self.owner(&["config", "set", key, value]);
+    }
+
+    fn configure(&self, config: &str) {
+        fs::write(self.home.join("config.toml"), config).unwrap();
+    }
+
+    /// Runs a worker until it is idle, and gives what it said.
+    #[track_caller]
+    fn drain(&self, flags: &[&str]) -> String {
+        let Outcome { code, stderr, .. } = self.run(&[&["worker", "--until-idle"], flags].concat());
+        std::io::Write::write_all(&mut self.log_file(), stderr.as_bytes()).unwrap();
+        assert_eq!(code, 0, "{stderr}");
+        stderr
+    }
+
+    #[track_caller]
+    fn work(&self, body: &str) -> String {
+        self.drain(&["--command", &script(body)])
+    }
+
+    #[track_caller]
+    fn play(&self, roles: &str, model: &str, body: &str) -> String {
+        self.drain(&["--roles", roles, "--model", model, "--command", &script(body)])
+    }
+
+    fn start_worker(&self, body: &str) -> u32 {
+        self.spawn(self.tandem(&["worker", "--command", &script(body)]))
+    }
+
+    #[track_caller]
+    fn await_hold(&self, name: &str) {
+        until(&format!("a script reaches {name}"), || self.root.join(format!("{name}.held")).exists().then_some(()));
+    }
+
+    fn release(&self, name: &str) {
+        fs::write(self.root.join(format!("{name}.released")), "").unwrap();
+    }
+
+    #[track_caller]
+    fn await_state(&self, id: &str, state: &str) {
+        until(&format!("{id} is {state}"), || (self.state(id) == state).then_some(()));
+    }
+
+    #[track_caller]
+    fn await_end(&self, pid: u32) {
+        until("the process ends", || self.has_ended(pid).then_some(()));
+    }
+
+    #[track_caller]
+    fn show(&self, id: &str) -> Value {
+        self.owner(&["show", id])
+    }
+
+    /// Each ended mission as `step ending`.
+    fn missions(&self, id: &str) -> Vec<String> {
+        let line = |mission: &Value| format!("{} {}", mission["step"], mission["ending"]).replace('"', "");
+        items(&self.show(id)["history"]["missions"]).iter().map(line).collect()
+    }
+
+    /// A file that a script left in its home folder.
+    fn noted(&self, name: &str) -> String {
+        fs::read_to_string(self.root.join(name)).unwrap_or_default()
+    }
+
+    /// `git` in the server's repository.
+    #[track_caller]
+    fn hosted(&self, args: &[&str]) -> String {
+        let bare = server::git::Bare::path(&server::Home::at(&self.home), &self.code);
+        self.git(&[&["--git-dir", bare.to_str().unwrap()], args].concat())
+    }
+
+    /// `git` in the workers' mirror.
+    #[track_caller]
+    fn mirrored(&self, args: &[&str]) -> String {
+        self.git(&[&["--git-dir", self.work_folder().join("mirror.git").to_str().unwrap()], args].concat())
+    }
+
+    fn head(&self) -> String {
+        self.show("G-1")["branch"]["head"].as_str().unwrap().into()
+    }
+
+    #[track_caller]
+    fn on_branch(&self, path: &str) -> String {
+        self.hosted(&["show", &format!("{}:{path}", self.head())])
+    }
+
+    fn branch_files(&self) -> Vec<String> {
+        self.hosted(&["ls-tree", "-r", "--name-only", &self.head()]).lines().map(String::from).collect()
+    }
+
+    fn work_folder(&self) -> PathBuf {
+        self.home.join("work").join(&self.code)
+    }
+
+    fn worktrees(&self) -> Vec<PathBuf> {
+        let entries = fs::read_dir(self.work_folder()).unwrap().map(|entry| entry.unwrap().path());
+        entries.filter(|path| path.join(".git").exists()).collect()
+    }
+}
