@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use server::{Home, HomeToken};
-use shared::api::{CanvasFilter, CanvasInfo, Credential};
+use shared::Rights;
+use shared::api::{CanvasFilter, CanvasInfo, Credential, Terms};
 
 use crate::client::{Canvas, Client, Joined};
 use crate::repository::Repository;
@@ -98,7 +99,16 @@ impl Context {
 
     pub async fn canvas(&self, access: Access) -> anyhow::Result<Canvas> {
         let (client, joined) = self.locate(access).await?;
-        let code = match self.code.clone().or(joined) {
+        let terms = match self.given_token()? {
+            Some(_) => Some(client.get::<Credential>("/whoami").await?.terms),
+            None => None,
+        };
+        // The rules would take an agent's `add` or `amend` as a proposal, which is not what the command says it does.
+        let is_agents = |terms: &Terms| matches!(terms.rights, Rights::Agent | Rights::Worker | Rights::Mission(_));
+        if access == Access::Person && terms.as_ref().is_some_and(is_agents) {
+            return Err(for_a_person("TANDEM_TOKEN is an agent's").into());
+        }
+        let code = match self.code.clone().or(terms.and_then(|terms| terms.canvas)).or(joined) {
             Some(code) => code,
             None => self.default_canvas(&client).await?,
         };
@@ -144,9 +154,7 @@ impl Context {
     fn token_or_terminal(&self, access: Access) -> anyhow::Result<Option<String>> {
         let given = self.given_token()?;
         if access == Access::Person && given.is_none() && !prompt::has_terminal() {
-            let hint = "ask the person to run it in their terminal, or to use the board.";
-            let message = "This command is a person's, and neither a terminal nor a person's TANDEM_TOKEN is here.";
-            return Err(Failure::new(message).code("forbidden").hint(hint).into());
+            return Err(for_a_person("neither a terminal nor a person's TANDEM_TOKEN is here").into());
         }
         Ok(given)
     }
@@ -163,11 +171,6 @@ impl Context {
     }
 
     async fn default_canvas(&self, client: &Client) -> anyhow::Result<String> {
-        if self.given_token()?.is_some()
-            && let Some(code) = client.get::<Credential>("/whoami").await?.terms.canvas
-        {
-            return Ok(code);
-        }
         if let Some(canvas) = self.bound_canvas(client).await? {
             return Ok(canvas.code);
         }
@@ -204,6 +207,11 @@ impl Context {
 
 /// The code of the [`Failure`] to tell which canvas is meant.
 pub const NO_CANVAS: &str = "no_canvas";
+
+fn for_a_person(but: &str) -> Failure {
+    let hint = "ask the person to run it in their terminal, or to use the board.";
+    Failure::new(format!("This command is a person's, and {but}.")).code("forbidden").hint(hint)
+}
 
 /// An empty variable counts as unset.
 fn variable(name: &str) -> Option<String> {

@@ -60,6 +60,7 @@ fn the_queue_works_with_no_commits_no_git_identity_and_no_browser() {
     fs::remove_file(site.root.join(".gitconfig")).unwrap();
     fs::remove_dir_all(site.repo.join(".git")).unwrap();
     site.git(&["init", "-q"]);
+    assert!(!site.run(&["start"]).ok().contains("#code="));
     assert!(site.as_owner(&["start"]).ok().contains("#code="));
     let (_, ids) = site.approved(&[task("First", json!({}))]);
     let mut agent = site.agent("ada");

@@ -70,7 +70,7 @@ fn the_log_pages_filters_and_follows() {
     let follower = site.spawn(site.tandem(&["log", "--follow", "-n", "1"]));
     until("the follower has caught up", || site.log().contains("TDM-600").then_some(()));
     site.owner(&["cancel", "7"]);
-    until("the follower prints the new event", || site.log().contains("cancelled TDM-7").then_some(()));
+    until("the follower prints the new event", || site.log().contains("TDM-7 to cancelled").then_some(()));
     site.end_server(Signal::SIGTERM);
     until("the follower ends with the server", || site.has_ended(follower).then_some(()));
     assert_eq!(site.server(), Value::Null);
