@@ -98,9 +98,8 @@ export class Site {
   /** Starts the server and finds or makes the canvas. After `stop` it takes the same port, so open pages reconnect. */
   async serve(...args: string[]): Promise<this> {
     const server = (this.server = this.spawn(["serve", "--port", this.url ? new URL(this.url).port : "0", ...args]));
-    const file = join(this.home, "server.json");
     for (;;) {
-      const info = fs.existsSync(file) && (JSON.parse(fs.readFileSync(file, "utf8")) as { url: string; pid: number });
+      const info = this.serverInfo();
       if (info && info.pid === server.pid) {
         this.url = info.url;
         this.code = (await this.owner<{ code: string }>("init")).code;
@@ -108,6 +107,15 @@ export class Site {
       }
       if (server.exitCode !== null) throw new Error(`The server did not start:\n${this.log}`);
       await sleep(25);
+    }
+  }
+
+  /** What `server.json` says. A starting server removes an old one. */
+  serverInfo(): { url: string; pid: number } | undefined {
+    try {
+      return JSON.parse(fs.readFileSync(join(this.home, "server.json"), "utf8")) as { url: string; pid: number };
+    } catch {
+      return undefined;
     }
   }
 
