@@ -16,13 +16,18 @@ pub struct Agent {
 }
 
 impl Agent {
-    /// Starts a bridge and initializes it.
-    pub fn start(command: &mut Command) -> Self {
+    /// Starts a bridge and sends it nothing.
+    pub fn launch(command: &mut Command) -> Self {
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (sender, lines) = channel();
         let stdout = BufReader::new(process.stdout.take().unwrap());
         std::thread::spawn(move || stdout.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
-        let mut agent = Self { process, lines, early_replies: Vec::new(), sent: 0 };
+        Self { process, lines, early_replies: Vec::new(), sent: 0 }
+    }
+
+    /// Starts a bridge and initializes it.
+    pub fn start(command: &mut Command) -> Self {
+        let mut agent = Self::launch(command);
         let client = json!({"name": "tests", "version": "1"});
         agent.request("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}));
         agent.write(json!({"method": "notifications/initialized"}));

@@ -30,6 +30,23 @@ fn discovery_needs_no_server_and_the_end_of_input_ends_the_bridge() {
 }
 
 #[test]
+fn a_client_of_the_stateless_revision_needs_no_handshake() {
+    let site = Site::new().serve();
+    site.approved(&tasks(1));
+    let meta = json!({
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": {},
+        "io.modelcontextprotocol/clientInfo": {"name": "modern", "version": "1"},
+    });
+    let mut agent = Agent::launch(&mut site.tandem(&["mcp"]));
+    assert!(agent.request("server/discover", json!({"_meta": meta})).to_string().contains("2026-07-28"));
+    let result =
+        agent.request("tools/call", json!({"_meta": meta, "name": "queue_next", "arguments": {"claim": true}}));
+    assert_eq!(result["resultType"], "complete");
+    assert_eq!(site.owner(&["show", "1"])["claimed_by"], "modern");
+}
+
+#[test]
 fn twenty_agents_drain_five_hundred_tasks_once_each() {
     let site = Site::new().serve();
     let (_, ids) = site.approved(&tasks(500));
