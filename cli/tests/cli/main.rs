@@ -11,4 +11,5 @@ mod lifecycle;
 mod mistakes;
 mod provenance;
 mod reading;
+mod references;
 mod workers;
