@@ -18,17 +18,23 @@ use crate::ui::modal;
 
 pub fn listen() {
     let after_g = Cell::new(false);
-    let listener = window_event_listener(ev::keydown, move |event| {
+    let last_row = StoredValue::new_local(None);
+    let focused = window_event_listener(ev::focusin, move |event| last_row.set_value(row_of(&event_target(&event))));
+    let pressed = window_event_listener(ev::keydown, move |event| {
+        // A live update can remove the focused control. Its row then takes the focus back.
+        if document().active_element() == document().body().map(Into::into) {
+            last_row.get_value().iter().for_each(focus);
+        }
         if !event.is_composing() && !event.default_prevented() && handle(&event, &after_g).is_some() {
             event.prevent_default();
         }
     });
-    on_cleanup(move || listener.remove());
+    on_cleanup(move || [focused, pressed].into_iter().for_each(WindowListenerHandle::remove));
 }
 
 /// `None` leaves the key to the browser.
 fn handle(event: &KeyboardEvent, after_g: &Cell<bool>) -> Option<()> {
-    let target: HtmlElement = event.target()?.dyn_into().ok()?;
+    let target: HtmlElement = document().active_element()?.dyn_into().ok()?;
     let within = |selector: &str| target.closest(selector).ok().flatten();
     let key = event.key();
     let in_dialog = !all("dialog[open]").is_empty();

@@ -1,5 +1,6 @@
 //! The one open dialog. It lives outside the screens, so that a live update never takes away what is being typed.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use leptos::prelude::*;
@@ -7,6 +8,7 @@ use leptos::prelude::*;
 type Content = Arc<dyn Fn() -> AnyView + Send + Sync>;
 
 thread_local! {
+    static LAST_ID: Cell<u32> = const { Cell::new(0) };
     static OPEN: ArcRwSignal<Option<(u32, Content)>> = ArcRwSignal::default();
 }
 
@@ -15,7 +17,8 @@ pub fn open(content: impl Fn() -> AnyView + Send + Sync + 'static) {
 }
 
 fn replace(content: Content) {
-    OPEN.with(|open| open.update(|open| *open = Some((open.as_ref().map_or(0, |(id, _)| id + 1), content))));
+    let id = LAST_ID.replace(LAST_ID.get() + 1);
+    OPEN.with(|open| open.set(Some((id, content))));
 }
 
 pub fn close() {
