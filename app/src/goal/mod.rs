@@ -89,11 +89,9 @@ pub fn brief_text(brief: &Brief) -> AnyView {
 pub fn branch(goal: &GoalView) -> AnyView {
     let mut parts = Vec::new();
     if let Some(branch) = &goal.branch {
-        parts.push(link(
-            "id",
-            tab_of(goal.id, "diff"),
-            &format!("{} at {}", goal.id.branch(), words::short(&branch.head)),
-        ));
+        parts.push(link("id", tab_of(goal.id, "diff"), &goal.id.branch()));
+        let passed = is_checked(goal.id, &branch.head);
+        parts.extend(passed.then(|| badge(Tone::Good, format!("✓ checks pass at {}", words::short(&branch.head)))));
     }
     if let Some(request) = &goal.pull_request {
         let state = if request.open { "" } else { " (closed)" };
@@ -105,6 +103,15 @@ pub fn branch(goal: &GoalView) -> AnyView {
         parts.extend((running > 0).then(|| badge(Tone::Info, format!("{running} running"))));
     }
     group("row small", parts)
+}
+
+/// The task that moved the branch to `head` has receipts for it, and all of them passed.
+fn is_checked(goal: GoalId, head: &str) -> bool {
+    let store = data::store();
+    let tasks: Vec<_> = store.tasks_of(goal).into_iter().filter_map(|id| store.task(id)).collect();
+    let facts = tasks.iter().flat_map(|task| &task.receipts).map(|receipt| &receipt.fact);
+    let mut checks = facts.filter(|fact| matches!(fact, Fact::Check(run) if run.commit == head)).peekable();
+    checks.peek().is_some() && checks.all(Fact::passed)
 }
 
 fn standing(goal: &GoalView) -> AnyView {

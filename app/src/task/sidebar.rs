@@ -25,6 +25,7 @@ fn standing(task: &TaskView) -> AnyView {
     rows.extend(task.hurdle.filter(|_| task.hold.is_none()).map(|next| ("Waits for", span("", &words::hurdle(next)))));
     let marks = evidence::marks(task);
     rows.extend((!marks.is_empty()).then(|| ("Evidence", group("row marks", marks))));
+    rows.extend(task.merged.then(|| ("Merged onto", span("mono", &task.goal.branch()))));
     let open = task.state.is_open();
     let editable = |text: String| match open {
         true => button(text).class("quiet inline").on(move || form::route(id)),

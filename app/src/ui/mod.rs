@@ -27,7 +27,7 @@ pub use markdown::{Markdown, is_safe_link, markdown};
 pub use page::{Empty, Failure, Loading, Page, Section};
 pub use text::*;
 pub use time::Ago;
-pub use toast::{Toasts, toast, toast_error, toast_undo};
+pub use toast::{Toasts, toast, toast_error, toast_undo, withdraw_undo};
 pub use word_diff::word_diff;
 
 /// "1 task", "3 tasks".

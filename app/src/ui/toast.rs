@@ -37,6 +37,11 @@ pub fn toast_undo(text: impl Into<String>, undo: impl Fn() + Send + Sync + 'stat
     show(Tone::Plain, text.into(), Some(Arc::new(undo)), 8);
 }
 
+/// Withdraws the offer to undo, once a later command has made it stale.
+pub fn withdraw_undo() {
+    TOASTS.with(|toasts| toasts.update(|toasts| toasts.retain(|toast| toast.undo.is_none())));
+}
+
 fn show(tone: Tone, text: String, undo: Option<Undo>, seconds: u64) {
     let id = LAST_ID.replace(LAST_ID.get() + 1);
     TOASTS.with(|toasts| {

@@ -19,6 +19,7 @@ pub fn send(command: Command, done: &str) {
 /// As [`send`], with an offer to take back the decision on `ids`.
 pub fn send_undoable(command: Command, done: &str, ids: Vec<Subject>) {
     let (store, done) = (data::store(), done.to_owned());
+    withdraw_undo();
     let sent = store.send(command);
     spawn_local(async move {
         match sent.await {
@@ -121,6 +122,7 @@ impl Form {
 }
 
 async fn send_all(store: data::Store, commands: Vec<Command>) -> Result<Option<Reply>, String> {
+    withdraw_undo();
     let mut reply = Some(Reply::Done);
     for command in commands {
         reply = match store.send(command).await.map_err(|error| error.to_string())? {

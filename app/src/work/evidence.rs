@@ -38,8 +38,8 @@ pub fn marks(task: &TaskView) -> Vec<AnyView> {
         _ if task.imported && task.result.is_empty() => mark(Tone::Plain, "imported"),
         _ => mark(Tone::Plain, "result claimed"),
     }
-    if task.merged && task.state == StateName::Done {
-        mark(Tone::Good, "✓ on branch");
+    if task.reviewed && finished {
+        mark(Tone::Good, "✓ reviewed");
     }
     if !task.weakened_tests.is_empty() {
         mark(Tone::Warn, "weakens tests");

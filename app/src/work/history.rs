@@ -58,12 +58,10 @@ fn page(query: String, own: Option<Subject>, follow: Box<dyn Fn() + Send + Sync>
 }
 
 fn line_view(line: Line, own: Option<Subject>) -> AnyView {
-    let person = line
-        .actor
-        .person
-        .as_ref()
-        .filter(|person| **person != line.actor.name)
-        .map(|person| span("muted", &format!(" ({person})")));
+    let me = untrack(crate::data::me).map(|me| me.terms.person.unwrap_or(me.terms.name));
+    let person =
+        line.actor.person.as_deref().filter(|person| ![Some(&*line.actor.name), me.as_deref()].contains(&Some(person)));
+    let person = person.map(|person| span("muted", &format!(" (for {person})")));
     let sentence = match line.subject.filter(|subject| Some(*subject) != own) {
         Some(subject) => link("", href_of(subject), &line.sentence),
         None => span("", &line.sentence),

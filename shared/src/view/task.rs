@@ -73,6 +73,9 @@ pub struct TaskView {
     /// Rounds of fixes so far.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub fixes: u8,
+    /// Another model passed its present work.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub reviewed: bool,
     /// Its work is on the goal's branch.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub merged: bool,
@@ -218,6 +221,7 @@ impl Canvas {
             weakened_tests: task.latest_work().map(|work| work.weakened_tests.clone()).unwrap_or_default(),
             previous: task.previous.clone().filter(|_| state == StateName::Proposed),
             fixes: trail.attempts.rounds,
+            reviewed: !trail.reviews.is_empty() && !super::Condition::of(task).reviews.is_empty(),
             merged: task.merges.last().is_some_and(|merge| merge.work.is_some()),
             imported: task.source.is_some(),
             cost: trail.cost(),
