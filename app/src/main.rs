@@ -6,6 +6,7 @@ mod data;
 mod digest;
 mod documents;
 mod goal;
+mod import;
 mod inbox;
 mod outbox;
 mod phones;

@@ -2,12 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
+use sha2::{Digest, Sha256};
+
 use crate::item::{Item, Outcome, Reading};
 use crate::text::{one_line, paragraphs, quoted};
 use crate::{ImportError, links};
 
 /// In a key, parts a task's title from where it stood. See [`Backlog::match_earlier`].
-const PLACE: char = '\t';
+const PLACE: char = '@';
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
@@ -118,11 +120,14 @@ impl Task {
         let goal = Some(one_line(&item.group)).filter(|group| !group.is_empty());
         let goal = goal.unwrap_or_else(|| format.default_goal().to_owned());
         let key = match item.id.filter(|_| item.id_lasts) {
-            Some(id) => format!("{}:{id}", format.name()),
+            Some(id) if id.len() <= 40 && id.chars().all(|char| char.is_ascii_graphic() && char != PLACE) => {
+                format!("{}:{id}", format.name())
+            }
+            Some(id) => format!("{}:{}", format.name(), digest(&id)),
             None => {
-                let key = format!("{}:{}{PLACE}{goal}", format.name(), item.title).to_lowercase();
+                let key = format!("{}:{}{PLACE}{}", format.name(), digest(&item.title), digest(&goal));
                 let repeat = repeats.entry(key.clone()).and_modify(|count| *count += 1).or_default();
-                format!("{key}{PLACE}{repeat}")
+                format!("{key}.{repeat}")
             }
         };
         let facts: String = item.facts.iter().flat_map(|fact| ["\n- ", fact]).collect();
@@ -138,6 +143,11 @@ impl Task {
             depends_on,
         }
     }
+}
+
+/// Stands for a name in a key. Keys are stored where no text can be blanked, so they must not quote any.
+pub(crate) fn digest(name: &str) -> String {
+    hex::encode(&Sha256::digest(name.to_lowercase())[..10])
 }
 
 /// The items, each with a title and an id of its own. An exact repeat, as overlapping pages give, is skipped.

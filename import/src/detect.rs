@@ -8,7 +8,7 @@ use crate::text::{self, LineNumbers};
 use crate::{ImportError, SourceFile};
 
 pub fn read_file(file: &SourceFile) -> Result<Reading, ImportError> {
-    let text = without_fence(text::decode(file.bytes)?);
+    let text = without_fence(text::read(file.bytes)?);
     if text.trim().is_empty() {
         return Err(ImportError::new("The file is empty. Export it again."));
     }

@@ -7,6 +7,7 @@ mod backlog;
 mod detect;
 mod error;
 mod formats;
+mod goals;
 mod item;
 mod links;
 mod syntax;
@@ -15,10 +16,10 @@ mod words;
 
 pub use backlog::{Backlog, Format, Task};
 pub use error::ImportError;
+pub use formats::table::FORMULA_STARTS;
 pub use item::Outcome;
-
-/// The most that one import may hold, in all its files.
-pub const BYTES_MAX: usize = 64 << 20;
+use shared::api::IMPORT_BYTES;
+pub use text::decode;
 
 /// One file of an import.
 #[derive(Debug, Clone, Copy)]
@@ -30,8 +31,11 @@ pub struct SourceFile<'a> {
 
 /// Reads one file of any supported format, or the files of a Backlog.md folder.
 pub fn read(files: &[SourceFile]) -> Result<Backlog, ImportError> {
-    if files.iter().map(|file| file.bytes.len()).sum::<usize>() > BYTES_MAX {
-        return Err(ImportError::new(format!("An import holds {} MB at most. Split it into parts.", BYTES_MAX >> 20)));
+    if files.iter().map(|file| file.bytes.len()).sum::<usize>() > IMPORT_BYTES {
+        return Err(ImportError::new(format!(
+            "An import holds {} MB at most. Split it into parts.",
+            IMPORT_BYTES >> 20
+        )));
     }
     match files {
         [file] => detect::read_file(file).and_then(Backlog::assemble).map_err(|error| error.in_file(file.name)),

@@ -18,17 +18,21 @@ const NOT_TEXT: [(&[u8], &str); 6] = [
 ];
 
 /// The file's text, with `\n` for every line end and no control characters but tabs.
-pub fn decode(bytes: &[u8]) -> Result<String, ImportError> {
+pub fn read(bytes: &[u8]) -> Result<String, ImportError> {
+    let text = printable(&decode(bytes)?);
+    refuse_merge_conflict(&text)?;
+    Ok(text)
+}
+
+/// The characters of a file in UTF-8, UTF-16 or Windows-1252, exactly as they are.
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, ImportError> {
     if let Some((_, advice)) = NOT_TEXT.iter().find(|(magic, _)| bytes.starts_with(magic)) {
         return Err(ImportError::new(*advice));
     }
-    let text = match Encoding::for_bom(bytes).or_else(|| Some((unmarked_utf_16(bytes)?, 0))) {
-        Some((encoding, mark)) => decode_as(encoding, &bytes[mark..])?,
-        None => std::str::from_utf8(bytes).map(Cow::Borrowed).or_else(|_| decode_legacy(bytes))?,
-    };
-    let text = printable(&text);
-    refuse_merge_conflict(&text)?;
-    Ok(text)
+    match Encoding::for_bom(bytes).or_else(|| Some((unmarked_utf_16(bytes)?, 0))) {
+        Some((encoding, mark)) => decode_as(encoding, &bytes[mark..]),
+        None => std::str::from_utf8(bytes).map(Cow::Borrowed).or_else(|_| decode_legacy(bytes)),
+    }
 }
 
 /// Mostly Latin text in UTF-16 has a zero in every other byte.
@@ -109,7 +113,7 @@ pub fn folded(text: &str) -> String {
     if text.is_ascii() {
         return text.chars().filter(keep).map(|char| char.to_ascii_lowercase()).collect();
     }
-    text.nfd().filter(keep).flat_map(char::to_lowercase).collect()
+    text.nfkd().filter(keep).flat_map(char::to_lowercase).collect()
 }
 
 /// Someone's text as a message quotes it.

@@ -77,6 +77,15 @@ impl Home {
         Ok(())
     }
 
+    /// Whether only its owner can read it, as far as the system has such a notion.
+    pub fn is_private(&self) -> bool {
+        #[cfg(unix)]
+        if let Ok(folder) = fs::metadata(&self.0) {
+            return std::os::unix::fs::PermissionsExt::mode(&folder.permissions()) & 0o077 == 0;
+        }
+        true
+    }
+
     /// Replaces a file whole or not at all. Only the owner can read it.
     pub fn write(&self, name: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> io::Result<()> {
         replace_file(&self.join(name), |file| file.write_all(contents.as_ref()))

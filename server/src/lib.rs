@@ -30,6 +30,7 @@ pub mod store;
 pub mod sync;
 mod team;
 pub mod tools;
+pub mod transfer;
 
 pub use app::App;
 pub use assets::missing_board;

@@ -18,6 +18,7 @@ pub fn routes() -> Vec<Route> {
     routes.extend(crate::git::routes());
     routes.extend(crate::missions::routes());
     routes.extend(crate::team::routes());
+    routes.extend(crate::transfer::routes());
     routes
 }
 

@@ -90,6 +90,7 @@ impl Server {
         let opening = tokio::task::spawn_blocking(move || open(home, config, address));
         let app = opening.await.context("cannot open the database")??;
 
+        crate::transfer::backup::finish_restore(&app).await.context("cannot finish restoring the backup")?;
         for canvas in app.engine.canvases() {
             modules::watch(&app, &canvas);
         }

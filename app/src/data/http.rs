@@ -10,7 +10,7 @@ use shared::api::{CommandReply, PREFIX};
 use shared::{Code, Refusal};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{AbortSignal, Headers, RequestInit, Response};
+use web_sys::{AbortSignal, Blob, Headers, RequestInit, Response};
 
 use super::session;
 
@@ -54,6 +54,18 @@ pub async fn delete<T: DeserializeOwned>(path: &str) -> Result<T, Error> {
     parse(&request("DELETE", path, None, None).await?)
 }
 
+/// Sends a file as it is.
+pub async fn upload<T: DeserializeOwned>(path: &str, file: &Blob) -> Result<T, Error> {
+    parse(&text_of(exchange("POST", path, Some(file.into()), None).await?).await?)
+}
+
+/// Fetches a file as it is.
+pub async fn get_blob(path: &str) -> Result<Blob, Error> {
+    let response = exchange("GET", path, None, None).await?;
+    let read = async { JsFuture::from(response.blob()?).await?.dyn_into() };
+    read.await.map_err(|_: JsValue| Error::unreachable())
+}
+
 /// Makes any text one part of a path or a query.
 pub fn encode(text: &str) -> String {
     js_sys::encode_uri_component(text).into()
@@ -84,27 +96,42 @@ fn unreadable(error: &serde_json::Error) -> Error {
 }
 
 async fn request(method: &str, path: &str, body: Option<String>, abort: Option<AbortSignal>) -> Result<String, Error> {
+    text_of(exchange(method, path, body.map(JsValue::from), abort).await?).await
+}
+
+async fn text_of(response: Response) -> Result<String, Error> {
+    let read = async { JsFuture::from(response.text()?).await };
+    Ok(read.await.map_err(|_| Error::unreachable())?.as_string().unwrap_or_default())
+}
+
+/// A body that is a string is sent as JSON.
+async fn exchange(
+    method: &str,
+    path: &str,
+    body: Option<JsValue>,
+    abort: Option<AbortSignal>,
+) -> Result<Response, Error> {
     let token = session::token();
-    let exchange = async {
+    let send = async {
         let (init, headers) = (RequestInit::new(), Headers::new()?);
         if let Some(token) = &token {
             headers.set("authorization", &format!("Bearer {token}"))?;
         }
         if let Some(body) = body {
-            headers.set("content-type", "application/json")?;
-            init.set_body(&body.into());
+            headers
+                .set("content-type", if body.is_string() { "application/json" } else { "application/octet-stream" })?;
+            init.set_body(&body);
         }
         init.set_method(method);
         init.set_headers(&headers);
         init.set_signal(abort.as_ref());
-        let response: Response =
-            JsFuture::from(window().fetch_with_str_and_init(&url(path), &init)).await?.dyn_into()?;
-        Ok::<_, JsValue>((response.ok(), JsFuture::from(response.text()?).await?.as_string().unwrap_or_default()))
+        JsFuture::from(window().fetch_with_str_and_init(&url(path), &init)).await?.dyn_into::<Response>()
     };
-    let (ok, answer) = exchange.await.map_err(|_| Error::unreachable())?;
-    if ok {
-        return Ok(answer);
+    let response = send.await.map_err(|_| Error::unreachable())?;
+    if response.ok() {
+        return Ok(response);
     }
+    let answer = text_of(response).await?;
     // What is not a refusal came from a proxy whose Tandem is down.
     let refusal: Refusal = serde_json::from_str(&answer).map_err(|_| Error::unreachable())?;
     if refusal.error == Code::Unauthorized && path != session::SIGN_IN && token.is_some() && token == session::token() {

@@ -22,7 +22,7 @@ use std::cell::Cell;
 pub use decision::{Decision, Shown};
 pub use disk::failing as disk_failing;
 pub use document::{Document, Draft};
-pub use http::{Error, delete, encode, get, post};
+pub use http::{Error, delete, encode, get, get_blob, post, upload};
 pub use outbox::Sent;
 pub use release::{outdated, service_workers};
 pub use session::{Session, canvases, me, refresh_session, session, sign_in, sign_in_problem, sign_out};

@@ -36,6 +36,7 @@ pub const PLACES: &[Place] = &[
     Place { name: "Workers", path: "workers", icon: Icon::Workers, key: "w", tab: false },
     Place { name: "Team", path: "team", icon: Icon::Team, key: "t", tab: false },
     Place { name: "Phones", path: "phones", icon: Icon::Phone, key: "p", tab: false },
+    Place { name: "Import and export", path: "import", icon: Icon::Import, key: "e", tab: false },
     Place { name: "Settings", path: "settings", icon: Icon::Settings, key: "s", tab: false },
 ];
 

@@ -5,7 +5,7 @@ use shared::Subject;
 
 use super::{canvas, home, signed_in};
 use crate::work::remote::{missing, subject_page};
-use crate::{board, digest, documents, goal, inbox, phones, plan, record, roadmap, settings, task, team, workers};
+use crate::{board, digest, documents, goal, import, inbox, phones, plan, record, roadmap, settings, task, team, workers};
 
 type Screen = Box<dyn Fn() -> AnyView + Send + Sync>;
 
@@ -42,6 +42,7 @@ pub fn Screens() -> impl IntoView {
                 <Route path=path!("workers") view=screen(workers::page) />
                 <Route path=path!("team") view=screen(team::page) />
                 <Route path=path!("settings") view=screen(settings::page) />
+                <Route path=path!("import") view=screen(import::page) />
                 <Route path=path!("briefing") view=screen(|| documents::Briefing().into_any()) />
                 <Route path=path!("documents") view=screen(|| documents::Documents().into_any()) />
                 <Route path=path!("documents/:name") view=screen(|| documents::DocumentPage().into_any()) />

@@ -20,7 +20,7 @@ pub use badge::{Tone, badge, dot, progress};
 pub use button::{button, decision, fold};
 pub use copyable::Copyable;
 pub use dialog::Dialog;
-pub use download::download;
+pub use download::{download, download_blob};
 pub use form::*;
 pub use icon::Icon;
 pub use markdown::{Markdown, is_safe_link, markdown};

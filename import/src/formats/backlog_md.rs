@@ -29,7 +29,7 @@ pub fn read(files: &[SourceFile]) -> Result<Reading, ImportError> {
         let mut parts = path.rsplit(['/', '\\']);
         let (name, folder) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
         let is_page = name.ends_with(".md") && name != "readme.md" && !name.starts_with('.');
-        let text = || text::decode(file.bytes).map_err(|error| error.in_file(file.name));
+        let text = || text::read(file.bytes).map_err(|error| error.in_file(file.name));
         if matches!(name, "config.yml" | "config.yaml") {
             project.final_status = Fields::parse(&text()?).list("statuses").last().map(|status| folded(status));
         } else if files.len() > 1 && (!is_page || matches!(folder, "docs" | "decisions")) {

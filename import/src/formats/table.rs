@@ -8,6 +8,8 @@ use crate::syntax::rows::{Row, Rows};
 use crate::text::{folded, one_line, quoted};
 use crate::{Format, ImportError, words};
 
+/// A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
+pub const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
 /// How far down a header may be, under a title and export details.
 const HEADER_ROW_MAX: usize = 20;
 /// A tie goes to the first. One column is best read with tabs, which leaves commas in the titles.
@@ -74,7 +76,7 @@ impl Header {
     fn cell<'a>(&self, row: &'a Row, column: Column) -> &'a str {
         let cell = self.columns.get(&column).and_then(|at| row.cells.get(*at)).map_or("", String::as_str);
         // An export puts an apostrophe before what a spreadsheet would run as a formula.
-        cell.strip_prefix('\'').filter(|rest| rest.starts_with(['=', '+', '-', '@'])).unwrap_or(cell)
+        cell.strip_prefix('\'').filter(|rest| rest.starts_with(FORMULA_STARTS)).unwrap_or(cell)
     }
 
     fn refuse_twin_columns(&self) -> Result<(), ImportError> {

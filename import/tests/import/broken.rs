@@ -1,6 +1,6 @@
 //! What is broken or ambiguous is refused whole, with the line and the cause.
 
-use tandem_import::BYTES_MAX;
+use shared::api::IMPORT_BYTES;
 
 use crate::support::{attempt, attempt_folder, backlog_folder};
 
@@ -63,7 +63,7 @@ fn other_encodings_and_other_files_are_not_guessed_at() {
     assert_refused("a.md", cyrillic, "a.md, line 2: This is not UTF-8, UTF-16 or Windows-1252 text.");
     assert_refused("a.md", b"- caf\xC3\xA9\n- caf\xE9\n", "a.md, line 2: The text is UTF-8, but this line is not.");
     assert_refused("a.xlsx", b"PK\x03\x04", "a.xlsx: This is a workbook or a zip file.");
-    assert_refused("a.md", vec![0; BYTES_MAX + 1], "An import holds 64 MB at most.");
+    assert_refused("a.md", vec![0; IMPORT_BYTES + 1], "An import holds 64 MB at most.");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 //! The text lives beside the record, which notes who edited and the version that came of it.
 
 mod document;
+mod portable;
 mod purge;
 mod routes;
 mod shelf;
@@ -10,6 +11,7 @@ mod text;
 mod weight;
 
 pub(crate) use document::Document;
+pub(crate) use portable::Portable;
 pub use purge::{holding, purge};
 pub(crate) use routes::routes;
 use shared::api::{DocumentEdit, DocumentText, DocumentWrite};

@@ -13,8 +13,8 @@ use std::time::Duration;
 
 pub use handle::{Answered, CanvasHandle, Committed, Order};
 pub(crate) use leases::expire_leases;
-pub(crate) use replay::audit;
 pub use replay::verify;
+pub(crate) use replay::{Replay, audit};
 use shared::Refusal;
 use writer::Job;
 

@@ -22,6 +22,7 @@ pub(super) struct Loaded {
 }
 
 /// Checks events one after another.
+#[derive(Default)]
 struct Chain {
     seq: u64,
     hash: Hash,
@@ -80,6 +81,26 @@ impl Chain {
             }
         };
         Some(Damage { seq: self.seq + 1, problem })
+    }
+}
+
+/// Checks and applies a record that is not in the store, from its first event on.
+#[derive(Default)]
+pub(crate) struct Replay {
+    chain: Chain,
+    canvas: Canvas,
+}
+
+impl Replay {
+    pub fn take(&mut self, sealed: &Sealed) -> Result<Entry, String> {
+        self.chain.check(self.chain.seq + 1, sealed).inspect(|entry| shared::apply(&mut self.canvas, entry))
+    }
+
+    pub fn finish(self) -> Result<Canvas, String> {
+        match self.chain.blanked.values().min() {
+            Some(seq) => Err(format!("a text of event {seq} was blanked without a redaction")),
+            None => Ok(self.canvas),
+        }
     }
 }
 

@@ -13,6 +13,7 @@ mod file_watch;
 mod helper;
 mod land;
 mod packet;
+mod packing;
 mod program;
 mod project;
 mod routes;

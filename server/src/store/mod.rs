@@ -1,6 +1,7 @@
 //! All SQL. Each file here has plain functions on a connection; [`Store`] lends the connections.
 
 pub mod blobs;
+pub(crate) mod copies;
 pub(crate) mod credentials;
 pub mod documents;
 pub mod events;

@@ -12,6 +12,7 @@ mod record;
 pub mod sync;
 pub mod team;
 mod tools;
+mod transfer;
 
 pub use access::*;
 pub use canvases::*;
@@ -20,6 +21,7 @@ pub use edits::*;
 pub use phones::*;
 pub use record::*;
 pub use tools::*;
+pub use transfer::*;
 
 /// Where every route of this version lives.
 pub const PREFIX: &str = "/api/v1";

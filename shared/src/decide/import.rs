@@ -35,6 +35,7 @@ impl Draft {
 
         let mut known: HashMap<String, GoalId> =
             self.canvas.open_goals().filter_map(|goal| Some((goal.source.clone()?, goal.id))).collect();
+        let earlier = self.canvas.goals.clone();
         let (mut tasks, mut plans) = (tasks.into_iter(), Vec::new());
         for imported in goals {
             let goal = match imported.id.or(known.get(&imported.source).copied()) {
@@ -60,8 +61,13 @@ impl Draft {
             }
             plans.push((goal, open));
         }
-        for (goal, tasks) in plans.into_iter().filter(|(_, tasks)| !tasks.is_empty()) {
-            self.emit(Event::PlanProposed { goal, tasks });
+        for (goal, tasks) in plans {
+            if !tasks.is_empty() {
+                self.emit(Event::PlanProposed { goal, tasks });
+            } else if !earlier.contains_key(&goal) && self.open_goal(goal).is_ok() && self.canvas.counts_of(goal).open() == 0 {
+                // It was finished elsewhere, and is history here.
+                self.end_goal(goal, GoalState::Closed)?;
+            }
         }
         Ok(Reply::Affected { tasks: ids })
     }

@@ -1,0 +1,54 @@
+//! A document as an export carries it: its text for anyone, and its Automerge history for Tandem.
+
+use anyhow::{Context, ensure};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+use shared::api::DocumentEdit;
+
+use super::document::index;
+use super::text::SharedText;
+use crate::ApiResult;
+use crate::store::documents::{self, Edit, Key};
+
+#[derive(Serialize, Deserialize)]
+pub struct Portable {
+    pub name: String,
+    pub text: String,
+    /// The oldest first.
+    edits: Vec<DocumentEdit>,
+    /// In base64.
+    automerge: String,
+}
+
+impl Portable {
+    pub fn all(db: &Connection, canvas: &str) -> ApiResult<Vec<Self>> {
+        let read = |name: String| {
+            let key = Key { canvas: canvas.to_owned(), name };
+            let bytes = documents::chunks(db, &key)?.concat();
+            let edits = documents::edits(db, &key, u32::MAX)?.into_iter().rev().collect();
+            let (text, automerge) = (SharedText::load(&bytes)?.text(), BASE64_STANDARD.encode(bytes));
+            Ok(Self { name: key.name, text, edits, automerge })
+        };
+        documents::names(db, canvas)?.into_iter().map(read).collect()
+    }
+
+    pub fn check(&self) -> anyhow::Result<()> {
+        let history = SharedText::load(&self.bytes()?).context("a document's history does not load")?;
+        ensure!(history.text() == self.text, "a document's text does not match its history");
+        Ok(())
+    }
+
+    pub fn store(self, db: &Connection, canvas: &str) -> ApiResult<()> {
+        let key = Key { canvas: canvas.to_owned(), name: self.name.clone() };
+        documents::replace_chunks(db, &key, &self.bytes()?)?;
+        for DocumentEdit { by, at, version, .. } in self.edits {
+            documents::add_edit(db, &key, &Edit { author: by, at, version, typed: false, request: None })?;
+        }
+        index(db, &key, &self.text)
+    }
+
+    fn bytes(&self) -> anyhow::Result<Vec<u8>> {
+        BASE64_STANDARD.decode(&self.automerge).context("a document's history is not base64")
+    }
+}

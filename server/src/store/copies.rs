@@ -1,0 +1,102 @@
+//! Copies of the whole database: taking one, judging one, and the files that travel inside one.
+
+use std::fs::File;
+use std::io::{Read, Write};
+use std::path::Path;
+
+use anyhow::{Context, bail, ensure};
+use rusqlite::backup::Progress;
+use rusqlite::{Connection, MAIN_DB, OpenFlags};
+
+use super::{blobs, events, migrations};
+use crate::ApiResult;
+
+/// The kind of the blob that marks a copy which no server has started from yet.
+const COPY: &str = "copy";
+/// The kind of the blobs that hold a canvas's files, in pieces.
+const FILE: &str = "copied file";
+const PIECE_BYTES: u64 = 8 << 20;
+
+#[derive(Debug, Clone, Copy, serde::Serialize)]
+pub struct Contents {
+    pub canvases: i64,
+    pub events: i64,
+}
+
+/// Writes what `db` sees to a new file that is complete by itself.
+pub fn take(db: &Connection, target: &Path) -> ApiResult<()> {
+    // A first read pins the transaction's view, or each commit meanwhile would start the copy over.
+    events::canvases(db)?;
+    crate::home::private_file().open(target)?;
+    db.backup(MAIN_DB, target, None::<fn(Progress)>)?;
+    let copy = Connection::open(target)?;
+    copy.pragma_update(None, "journal_mode", "DELETE")?;
+    blobs::put(&copy, blobs::SERVER, COPY, "", &[])
+}
+
+/// What a database holds, if it is whole and this release can use it. Nothing in it is changed.
+pub fn inspect(path: &Path) -> anyhow::Result<Contents> {
+    contents(&open_untouched(path)?)
+}
+
+/// Checks a backup, or a plain copy of `tandem.db`, and copies it.
+pub fn stage(source: &Path, target: &Path) -> anyhow::Result<Contents> {
+    let db = open_untouched(source)?;
+    let contents = contents(&db)?;
+    take(&db, target)?;
+    Ok(contents)
+}
+
+fn open_untouched(path: &Path) -> anyhow::Result<Connection> {
+    ensure!(path.is_file(), "there is no such file");
+    // Even a reader leaves files beside a database that has a log, unless it is told that nothing else has it open.
+    let has_log = Path::new(&format!("{}-wal", path.display())).exists();
+    let mut uri = reqwest::Url::from_file_path(std::path::absolute(path)?).ok().context("its path is not usable")?;
+    uri.set_query((!has_log).then_some("immutable=1"));
+    Ok(Connection::open_with_flags(uri.as_str(), OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI)?)
+}
+
+fn contents(db: &Connection) -> anyhow::Result<Contents> {
+    ensure!(migrations::check(db)? > 0, "it is empty");
+    if let Some(damage) = events::structural_damage(db) {
+        bail!("it is damaged: {damage}");
+    }
+    let count = "SELECT count(*), coalesce(sum(seq), 0) FROM canvases";
+    let read = db.query_row(count, [], |row| Ok(Contents { canvases: row.get(0)?, events: row.get(1)? }));
+    read.context("it is another program's database")
+}
+
+/// Puts those of the named files that the folder has into a copy.
+pub fn add_files(copy: &Path, canvas: &str, names: &[&str], folder: &Path) -> ApiResult<()> {
+    let db = Connection::open(copy)?;
+    for name in names.iter().filter(|name| folder.join(name).exists()) {
+        let file = File::open(folder.join(name))?;
+        for number in 0..file.metadata()?.len().div_ceil(PIECE_BYTES) {
+            let mut piece = Vec::new();
+            (&file).take(PIECE_BYTES).read_to_end(&mut piece)?;
+            blobs::put(&db, canvas, FILE, &format!("{name} {number:08}"), &piece)?;
+        }
+    }
+    Ok(())
+}
+
+/// Writes them out again, and says whether the canvas had any.
+pub fn extract_files(db: &Connection, canvas: &str, names: &[&str], folder: &Path) -> ApiResult<bool> {
+    let keys = blobs::keys(db, canvas, FILE)?;
+    for (name, key) in keys.iter().filter_map(|key| Some((names.iter().find(|name| key.starts_with(**name))?, key))) {
+        let mut file = File::options().create(true).append(true).open(folder.join(name))?;
+        file.write_all(&blobs::get(db, canvas, FILE, key)?.unwrap_or_default())?;
+    }
+    Ok(!keys.is_empty())
+}
+
+pub fn is_fresh_copy(db: &Connection) -> ApiResult<bool> {
+    Ok(blobs::get(db, blobs::SERVER, COPY, "")?.is_some())
+}
+
+/// Makes a copy an ordinary database. Stored answers go too: they name leases that the restore has ended.
+pub fn settle(db: &Connection) -> ApiResult<()> {
+    db.execute("DELETE FROM blobs WHERE kind IN (?, ?)", [COPY, FILE])?;
+    db.execute("DELETE FROM requests", [])?;
+    Ok(())
+}

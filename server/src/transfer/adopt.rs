@@ -1,0 +1,115 @@
+//! Takes in a whole canvas from its export, under its own code.
+
+use std::path::Path;
+
+use shared::api::{ImportReport, ImportRequest};
+use shared::{Canvas, Observation, Refusal, StateName};
+
+use super::archive::{self, Archive};
+use crate::engine::CanvasHandle;
+use crate::store::events;
+use crate::{ApiResult, App};
+
+/// Where the canvas will be bound.
+struct Binding {
+    repository: Option<String>,
+    /// An empty canvas of that repository, such as a first `tandem start` makes, which gives way.
+    displaced: Option<CanvasHandle>,
+}
+
+pub(super) async fn import(app: &App, request: ImportRequest, bytes: Vec<u8>) -> ApiResult<ImportReport> {
+    let archive = tokio::task::spawn_blocking(move || archive::read(&bytes)).await??;
+    let mut report = ImportReport { dry_run: request.dry_run, ..describe(&archive) };
+    if app.engine.canvas(&archive.code).is_ok() {
+        return refuse_unless_contained(app, archive).await.map(|()| report);
+    }
+    report.new = report.tasks;
+    let binding = bind(app, &archive, request.repository, &mut report.warnings);
+    report.warnings.extend(commands(&archive.state));
+    if !request.dry_run {
+        // A task of its own, so that a caller who hangs up never leaves a canvas stored but not loaded.
+        tokio::spawn(store(app.clone(), archive, binding)).await??;
+    }
+    Ok(report)
+}
+
+fn describe(Archive { code, state, .. }: &Archive) -> ImportReport {
+    let (tasks, open, done) = (
+        state.tasks.len(),
+        state.tasks.values().filter(|task| task.state.name().is_open()).count(),
+        state.tasks_in(StateName::Done).count(),
+    );
+    ImportReport {
+        format: "tandem".to_owned(),
+        code: code.clone(),
+        tasks,
+        open,
+        done,
+        dropped: tasks - open - done,
+        dependencies: state.tasks.values().map(|task| task.spec.depends_on.len()).sum(),
+        ..ImportReport::default()
+    }
+}
+
+/// An earlier export of a canvas that is here has nothing to add, and must undo nothing.
+async fn refuse_unless_contained(app: &App, Archive { code, mut events, state, .. }: Archive) -> ApiResult<()> {
+    let conflict = format!(
+        "The canvas {code} is already here, and this export has events that it lacks. Two records cannot be merged: \
+         import it into an empty TANDEM_HOME."
+    );
+    let here = app.store.read(move |db| events::hash_at(db, &code, state.seq)).await?;
+    if here == events.pop().map(|(_, last)| last.hash) { Ok(()) } else { Err(Refusal::conflict(conflict).into()) }
+}
+
+fn bind(app: &App, archive: &Archive, wanted: Option<String>, warnings: &mut Vec<String>) -> Binding {
+    let recorded = archive.state.repository.as_deref().filter(|path| Path::new(path).is_dir());
+    let repository = wanted.or(recorded.map(str::to_owned));
+    let present = repository.as_deref().and_then(|path| app.engine.bound_to(path));
+    let is_empty = |state: &Canvas| state.goals.is_empty() && state.documents.is_empty() && state.memory.is_empty();
+    match present {
+        Some(present) if !is_empty(&present.state()) => {
+            let (code, other) = (&archive.code, present.code());
+            warnings.push(format!("The repository keeps its canvas {other}. Reach this one with `--canvas {code}`."));
+            Binding { repository: None, displaced: None }
+        }
+        displaced => Binding { repository, displaced },
+    }
+}
+
+/// An export may be someone else's, and brings commands that workers will run.
+fn commands(state: &Canvas) -> Option<String> {
+    let has_commands = state.settings.setup.is_some() || state.settings.check.is_some();
+    (has_commands || state.open_goals().any(|goal| goal.running)).then(|| {
+        "It keeps its approvals, and its settings, whose commands workers run. `tandem config` shows them.".to_owned()
+    })
+}
+
+async fn store(app: App, archive: Archive, Binding { repository, displaced }: Binding) -> ApiResult<()> {
+    let Archive { code, events: mut record, documents, state } = archive;
+    // Nothing is added to the record unless it must be, so that an export of the copy equals the original.
+    let restored = (!state.leases.is_empty()).then(super::backup::restored);
+    let bound = (repository.as_deref() != state.repository.as_deref()).then_some(Observation::Bound { repository });
+    let mut state = state;
+    for observation in restored.into_iter().chain(bound) {
+        let command = shared::Command::Observe(observation);
+        let decided = shared::decide(&state, &shared::Actor::server(), command, crate::now());
+        decided.answer?;
+        state = decided.canvas;
+        for entry in decided.events {
+            let previous = record.last().map_or(shared::record::GENESIS, |(_, sealed)| sealed.hash);
+            let sealed = shared::record::seal(&entry, "", &previous, crate::random())?;
+            record.push((entry, sealed));
+        }
+    }
+    if let Some(displaced) = displaced {
+        displaced.observe(Observation::Bound { repository: None }).await?;
+    }
+    let canvas = code.clone();
+    let write = app.store.write(move |db| {
+        record.iter().try_for_each(|(entry, sealed)| events::append(db, &canvas, entry, sealed))?;
+        documents.into_iter().try_for_each(|document| document.store(db, &canvas))?;
+        events::set_head(db, &canvas, state.seq)
+    });
+    write.await?;
+    app.adopt_canvas(&code).await.map(drop)
+}

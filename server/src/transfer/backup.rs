@@ -1,0 +1,102 @@
+//! One file that holds the whole server: a copy of the database, with each canvas's commits inside it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE};
+use axum::response::IntoResponse;
+use futures::StreamExt;
+use shared::Observation;
+use tokio_util::io::ReaderStream;
+
+use crate::git::Bare;
+use crate::store::copies;
+pub use crate::store::copies::{Contents, inspect};
+use crate::{ApiResult, App, Home};
+
+pub(super) async fn download(State(app): State<App>) -> ApiResult<impl IntoResponse> {
+    let folder = scratch(&app.home)?;
+    let copy = folder.path().join("tandem.db");
+    let target = copy.clone();
+    app.store.read(move |db| copies::take(db, &target)).await?;
+    // Git comes second, so it has every commit that the copied record names.
+    for canvas in app.engine.canvases().into_iter().filter(|canvas| Bare::path(&app.home, canvas.code()).exists()) {
+        let (copy, parts) = (copy.clone(), scratch(&app.home)?);
+        Bare::open(&app.home, canvas.code()).await?.pack_up(parts.path()).await?;
+        let add = move || copies::add_files(&copy, canvas.code(), &Bare::PARTS, parts.path());
+        tokio::task::spawn_blocking(add).await??;
+    }
+    let file = tokio::fs::File::open(&copy).await?;
+    let headers = [
+        (CONTENT_TYPE, "application/vnd.sqlite3".to_owned()),
+        (CONTENT_LENGTH, file.metadata().await?.len().to_string()),
+    ];
+    // The folder lives for as long as the download.
+    let chunks = ReaderStream::with_capacity(file, 1 << 18).inspect(move |_| _ = &folder);
+    Ok((headers, Body::from_stream(chunks)))
+}
+
+/// A backup that has been checked and copied next to where it will go.
+pub struct Staged {
+    folder: tempfile::TempDir,
+    pub contents: Contents,
+}
+
+impl Staged {
+    pub fn new(home: &Home, backup: &Path) -> anyhow::Result<Self> {
+        home.create()?;
+        let folder = scratch(home)?;
+        let contents = copies::stage(backup, &folder.path().join("tandem.db"))?;
+        Ok(Self { folder, contents })
+    }
+
+    /// Makes it the database of a home whose server is stopped. Says where the database that was there is kept.
+    pub fn install(self, home: &Home) -> anyhow::Result<Option<PathBuf>> {
+        let lock = home.try_lock()?;
+        ensure!(lock.is_some(), "an agent or a worker started the server again. End them, and run this again");
+        let database = home.database();
+        let kept =
+            database.exists().then(|| database.with_added_extension(format!("replaced-{}", crate::now().0 / 1000)));
+        // A log that stayed behind would be replayed into the wrong database.
+        for ending in ["", "-wal", "-shm"] {
+            let named = |path: &Path| PathBuf::from(format!("{}{ending}", path.display()));
+            match &kept {
+                _ if !named(&database).exists() => {}
+                Some(kept) => fs::rename(named(&database), named(kept))?,
+                None => fs::remove_file(named(&database))?,
+            }
+        }
+        fs::rename(self.folder.path().join("tandem.db"), &database).context("cannot put the backup in place")?;
+        Ok(kept)
+    }
+}
+
+/// At the first start from a backup, before any request: brings the commits back and begins a new epoch.
+pub(crate) async fn finish_restore(app: &App) -> ApiResult<()> {
+    if !app.store.read(copies::is_fresh_copy).await? {
+        return Ok(());
+    }
+    for canvas in app.engine.canvases() {
+        let folder = scratch(&app.home)?;
+        let (code, target) = (canvas.code().to_owned(), folder.path().to_owned());
+        if app.store.read(move |db| copies::extract_files(db, &code, &Bare::PARTS, &target)).await? {
+            Bare::open(&app.home, canvas.code()).await?.unpack(folder.path()).await?;
+        }
+        if canvas.info().damage.is_none() {
+            canvas.observe(restored()).await?;
+        }
+    }
+    app.store.write(copies::settle).await
+}
+
+/// The epoch is random, so two copies of one backup never share one, and no lease from before is good in either.
+pub(super) fn restored() -> Observation {
+    Observation::Restored { epoch: u32::from_le_bytes(crate::random()).max(1) }
+}
+
+fn scratch(home: &Home) -> std::io::Result<tempfile::TempDir> {
+    tempfile::Builder::new().prefix("backup-").tempdir_in(home.path())
+}

@@ -1,0 +1,92 @@
+//! A canvas for people and spreadsheets. `import` reads the tasks of both forms back.
+
+use std::fmt::{Display, Write as _};
+
+use rusqlite::Connection;
+use shared::{Canvas, StateName, Task};
+
+use crate::ApiResult;
+use crate::documents::Portable;
+
+const COLUMNS: [&str; 10] =
+    ["id", "title", "state", "goal", "priority", "depends_on", "files", "done_when", "body", "result"];
+
+pub(super) fn markdown(db: &Connection, code: &str, canvas: &Canvas) -> ApiResult<String> {
+    let mut page = format!("# {}\n", inline(&canvas.name));
+    for goal in canvas.goals.values() {
+        let _ = writeln!(page, "\n## {}\n", inline(&goal.title));
+        if !goal.brief.intent.is_blank() {
+            let _ = writeln!(page, "{}", quote(&goal.brief.intent, ""));
+        }
+        canvas.tasks_of(goal.id).for_each(|task| page += &list_item(task));
+    }
+    for document in Portable::all(db, code)? {
+        let _ = write!(page, "\n## Document: {}\n\n{}", inline(&document.name), quote(&document.text, ""));
+    }
+    Ok(page)
+}
+
+fn list_item(task: &Task) -> String {
+    let mark = match task.state.name() {
+        StateName::Done => 'x',
+        StateName::Rejected | StateName::Cancelled => '~',
+        _ => ' ',
+    };
+    let facts = [
+        (task.id.to_string(), task.state.name().to_string()),
+        ("Done when".to_owned(), task.spec.done_when.to_string()),
+        ("Depends on".to_owned(), joined(&task.spec.depends_on)),
+        ("Files".to_owned(), joined(task.spec.files.iter().map(|file| file.as_str()))),
+        ("Result".to_owned(), result(task).to_owned()),
+    ];
+    let facts = facts.iter().filter(|(_, value)| !value.trim().is_empty());
+    let facts: String = facts.map(|(label, value)| format!("  - {label}: {}\n", inline(value))).collect();
+    format!("- [{mark}] {}\n{facts}{}", inline(&task.spec.title), quote(&task.spec.body, "  "))
+}
+
+/// On one line, and with no HTML.
+fn inline(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ").replace('<', "\\<")
+}
+
+/// Quoted, so that its own headings and checkboxes stay inside it.
+fn quote(text: &str, indent: &str) -> String {
+    let line = |line: &str| format!("{}\n", format!("{indent}> {}", line.replace('<', "\\<")).trim_end());
+    text.trim().replace("\r\n", "\n").split_terminator(['\n', '\r']).map(line).collect()
+}
+
+/// With a byte-order mark, without which Excel takes UTF-8 for a legacy encoding.
+pub(super) fn csv(canvas: &Canvas) -> String {
+    let mut table = format!("\u{feff}{}\r\n", COLUMNS.join(","));
+    for task in canvas.tasks.values() {
+        let cells: [&str; COLUMNS.len()] = [
+            &task.id.to_string(),
+            &task.spec.title,
+            &task.state.name().to_string(),
+            &canvas.title_of(task.goal.into()),
+            &task.routing.priority.to_string(),
+            &joined(&task.spec.depends_on),
+            &joined(task.spec.files.iter().map(|file| file.as_str())),
+            &task.spec.done_when,
+            &task.spec.body,
+            result(task),
+        ];
+        let _ = write!(table, "{}\r\n", cells.map(cell).join(","));
+    }
+    table
+}
+
+/// An apostrophe keeps a spreadsheet from running the text as a formula.
+fn cell(text: &str) -> String {
+    let text = text.trim();
+    let guard = if text.starts_with(import::FORMULA_STARTS) { "'" } else { "" };
+    format!("\"{guard}{}\"", text.replace('"', "\"\""))
+}
+
+fn result(task: &Task) -> &str {
+    task.claim.as_ref().map_or("", |claim| &claim.result)
+}
+
+fn joined(items: impl IntoIterator<Item = impl Display>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
