@@ -7,6 +7,7 @@ pub mod browser;
 pub mod cli;
 pub mod client;
 pub mod commands;
+pub mod connect;
 pub mod context;
 pub mod daemon;
 pub mod demo;

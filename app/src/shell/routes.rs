@@ -5,7 +5,9 @@ use shared::Subject;
 
 use super::{canvas, home, signed_in};
 use crate::work::remote::{missing, subject_page};
-use crate::{board, digest, documents, goal, import, inbox, phones, plan, record, roadmap, settings, task, team, workers};
+use crate::{
+    board, digest, documents, goal, import, inbox, phones, plan, record, roadmap, settings, task, team, workers,
+};
 
 type Screen = Box<dyn Fn() -> AnyView + Send + Sync>;
 

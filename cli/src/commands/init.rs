@@ -6,7 +6,7 @@ use serde_json::json;
 use shared::api::{CanvasFilter, CanvasInfo, NewCanvas};
 
 use crate::client::{Client, Method, Repeat};
-use crate::{Access, Context, Failure, instructions};
+use crate::{Access, Context, Failure, connect, instructions};
 
 const NO_REPOSITORY: &str = "This folder is in no git repository.";
 
@@ -33,7 +33,7 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     let folder = context.repository.as_ref().map_or_else(|| PathBuf::from("."), |it| it.checkout.clone());
     let mut written = Vec::new();
     for file in instructions::files(&folder).into_iter().filter(|_| args.write) {
-        if teach(&file).with_context(|| format!("{} was not changed", file.display()))? {
+        if teach(context, &file).with_context(|| format!("{} was not changed", file.display()))? {
             written.push(file);
         }
     }
@@ -85,13 +85,14 @@ pub(super) fn describe(canvas: &CanvasInfo, is_new: bool) -> String {
 }
 
 /// Whether the file changed.
-fn teach(file: &Path) -> anyhow::Result<bool> {
+fn teach(context: &Context, file: &Path) -> anyhow::Result<bool> {
     let before = match std::fs::read_to_string(file) {
         Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
         read => read?,
     };
     let after = instructions::with_block(&before)?;
     if after != before {
+        connect::note_instructions(context, file)?;
         std::fs::write(file, &after)?;
     }
     Ok(after != before)

@@ -5,18 +5,25 @@ mod add;
 mod amend;
 mod answer;
 mod approve;
+mod backup;
 mod call;
 mod cancel;
 mod close;
 mod closeout;
+mod completions;
 mod config;
+mod connect;
 mod demo;
 mod digest;
+mod disconnect;
 mod dismiss;
+mod doctor;
+mod export;
 mod follow_up;
 mod gate;
 mod goal;
 mod hook;
+mod import;
 mod inbox;
 mod init;
 mod list;
@@ -29,6 +36,7 @@ mod pair;
 mod pause;
 mod policy_flags;
 mod reject;
+mod restore;
 mod resume;
 mod retry;
 mod revert;
@@ -82,10 +90,14 @@ commands! {
         Start => start,
         Open => open,
         Init => init,
+        Connect => connect,
+        Disconnect => disconnect,
         Demo => demo,
         Status => status,
         Stop => stop,
         Serve => serve,
+        Doctor => doctor,
+        Completions => completions,
     }
     "Look" {
         Inbox => inbox,
@@ -137,6 +149,10 @@ commands! {
         Notify => notify,
     }
     "Your data" {
+        Import => import,
+        Export => export,
+        Backup => backup,
+        Restore => restore,
         Verify => verify,
     }
     "For agents" {

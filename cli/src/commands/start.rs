@@ -2,7 +2,7 @@ use serde_json::json;
 
 use super::init;
 use crate::output::{note, say};
-use crate::{Access, Context, Failure, browser, daemon, worker};
+use crate::{Access, Context, Failure, browser, connect, daemon, worker};
 
 /// Start Tandem in the background, and open this repository's board
 #[derive(clap::Args)]
@@ -18,10 +18,12 @@ pub struct Args {
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     let server = daemon::ensure(&context.home).await?;
     let client = context.own_client(Access::Agent).await?;
+    let mut is_first = false;
     let (code, mut place) = match (&context.code, &context.repository) {
         (Some(code), _) => (Some(code.clone()), String::new()),
         (None, Some(_)) => {
             let (canvas, is_new) = init::find_or_create(context, &client, None).await?;
+            is_first = is_new;
             (Some(canvas.code.clone()), init::describe(&canvas, is_new))
         }
         (None, None) => {
@@ -37,6 +39,9 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     }
     context.print(&started, || format!("Tandem is running at {}.\n{place}", server.url))?;
     server::missing_board().into_iter().for_each(note);
+    if let Some((code, repository)) = code.as_ref().zip(context.repository.as_ref()).filter(|_| is_first) {
+        connect::welcome(context, code, &repository.checkout).await?;
+    }
 
     let tell: fn(String) = if context.json { note } else { say };
     if args.no_open || !context.may_be_person() {

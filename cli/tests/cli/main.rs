@@ -4,9 +4,13 @@
 pub mod agent;
 pub mod site;
 
+mod backups;
 mod bridge;
+mod connecting;
 mod deciding;
+mod exporting;
 mod hook;
+mod importing;
 mod lifecycle;
 mod mistakes;
 mod provenance;

@@ -64,7 +64,10 @@ impl Draft {
         for (goal, tasks) in plans {
             if !tasks.is_empty() {
                 self.emit(Event::PlanProposed { goal, tasks });
-            } else if !earlier.contains_key(&goal) && self.open_goal(goal).is_ok() && self.canvas.counts_of(goal).open() == 0 {
+            } else if !earlier.contains_key(&goal)
+                && self.open_goal(goal).is_ok()
+                && self.canvas.counts_of(goal).open() == 0
+            {
                 // It was finished elsewhere, and is history here.
                 self.end_goal(goal, GoalState::Closed)?;
             }

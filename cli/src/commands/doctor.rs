@@ -1,0 +1,161 @@
+use std::path::Path;
+
+use serde::Serialize;
+use server::HomeToken;
+use server::git::Git;
+use server::transfer::backup;
+use shared::api::CanvasInfo;
+
+use crate::client::Client;
+use crate::connect::health::{self, Health};
+use crate::output::words::count;
+use crate::{Access, Context, Failure, VERSION, connect, daemon};
+
+/// Check the server, the database, git and your agents, and say how to fix what is wrong
+///
+/// It changes nothing. It exits with 1 if it finds a problem.
+#[derive(clap::Args)]
+pub struct Args {}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Status {
+    Ok,
+    /// Nothing is broken, but there is a step left to take.
+    Note,
+    Problem,
+}
+
+#[derive(Serialize)]
+struct Check {
+    name: &'static str,
+    status: Status,
+    detail: String,
+    fix: Option<String>,
+}
+
+impl Check {
+    fn ok(name: &'static str, detail: impl Into<String>) -> Self {
+        Self { name, status: Status::Ok, detail: detail.into(), fix: None }
+    }
+
+    fn note(name: &'static str, detail: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { status: Status::Note, fix: Some(fix.into()), ..Self::ok(name, detail) }
+    }
+
+    fn problem(name: &'static str, detail: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { status: Status::Problem, ..Self::note(name, detail, fix) }
+    }
+
+    fn line(&self) -> String {
+        let fix = self.fix.as_ref().map(|fix| format!("{:19}fix: {fix}\n", "")).unwrap_or_default();
+        format!("{:8} {:9} {}\n{fix}", crate::output::words::name(&self.status), self.name, self.detail)
+    }
+}
+
+pub async fn run(_: Args, context: &Context) -> anyhow::Result<()> {
+    let mut checks = vec![home(context), server(context).await, database(context), board(), git(context).await];
+    checks.extend(clients(context));
+    let problems = checks.iter().filter(|check| check.status == Status::Problem).count();
+    let report = serde_json::json!({"ok": problems == 0, "checks": checks});
+    context.print(&report, || checks.iter().map(Check::line).collect::<String>())?;
+    anyhow::ensure!(problems == 0, Failure::new(format!("Found {}.", count(problems, "problem"))).code("unhealthy"));
+    Ok(())
+}
+
+fn home(context: &Context) -> Check {
+    let path = context.home.path().display();
+    if let Err(error) = server::Config::load(&context.home) {
+        return Check::problem("home", format!("{error:#}"), "correct config.toml, or delete it to get the defaults.");
+    }
+    match context.home.is_private() {
+        true => Check::ok("home", path.to_string()),
+        false => Check::problem("home", format!("other users can read {path}"), format!("run `chmod 700 '{path}'`.")),
+    }
+}
+
+async fn server(context: &Context) -> Check {
+    let own = daemon::running(&context.home);
+    if let Some(server) = own.as_ref().filter(|server| server.version != VERSION) {
+        let detail = format!("it is Tandem {}, and this is {VERSION}", server.version);
+        return Check::problem("server", detail, "run `tandem stop`, then `tandem start` with the newer of the two.");
+    }
+    let ask = async {
+        let client = match (context.other_url(), &own) {
+            (Some(_), _) => context.own_client(Access::Agent).await?,
+            (None, Some(server)) => Client::at(
+                &server.url,
+                &context.given_token()?.map_or_else(|| context.home.token(HomeToken::Agent), Ok)?,
+            )?,
+            (None, None) => return Ok(None),
+        };
+        let client = client.timeout(Some(std::time::Duration::from_secs(10)));
+        anyhow::Ok(Some((client.url().await?, client.get::<Vec<CanvasInfo>>("/canvases").await?)))
+    };
+    match ask.await {
+        Ok(None) => Check::note("server", "not running; any command starts it", "run `tandem start`."),
+        Ok(Some((url, canvases))) => match canvases.iter().find(|canvas| canvas.damage.is_some()) {
+            Some(damaged) => {
+                let fix = format!("run `tandem verify --canvas {}`, and restore a backup.", damaged.code);
+                Check::problem("server", format!("the record of {} is damaged", damaged.name), fix)
+            }
+            None => Check::ok("server", format!("answers at {url}")),
+        },
+        Err(error) => {
+            let Failure { message, hint, .. } = Failure::of(&error);
+            Check::problem("server", message, hint.unwrap_or_else(|| "check TANDEM_URL and TANDEM_TOKEN.".into()))
+        }
+    }
+}
+
+/// The one look at the database that bypasses the server, since it may be why no server starts.
+fn database(context: &Context) -> Check {
+    let path = context.home.database();
+    if !path.exists() {
+        return Check::note("database", "none yet", "run `tandem start` in a repository.");
+    }
+    match backup::inspect(&path) {
+        Ok(contents) => Check::ok("database", format!("whole, with {}", count(contents.events as usize, "event"))),
+        Err(error) => {
+            let fix = "if a newer Tandem wrote it, upgrade. Otherwise run `tandem restore --replace BACKUP`.";
+            Check::problem("database", format!("{}: {error:#}", path.display()), fix)
+        }
+    }
+}
+
+fn board() -> Check {
+    match server::missing_board() {
+        Some(advice) => Check::note("board", "not in this build", advice),
+        None => Check::ok("board", "built in"),
+    }
+}
+
+async fn git(context: &Context) -> Check {
+    let git = Git::at(context.repository.as_ref().map_or(Path::new("."), |repository| &repository.checkout));
+    let Ok(version) = git.run(&["--version"]).await else {
+        return Check::problem("git", "not on PATH", "install git from https://git-scm.com.");
+    };
+    if git.run(&["var", "GIT_COMMITTER_IDENT"]).await.is_err() {
+        let fix = "run `git config --global user.name NAME` and `git config --global user.email ADDRESS`.";
+        return Check::problem("git", "it has no name and email to commit with", fix);
+    }
+    match (&context.repository, git.resolve("HEAD").await) {
+        (None, _) => Check::note("git", "this folder is in no repository", "run Tandem in your project."),
+        (_, Ok(None)) => Check::note("git", "workers need a commit to start from", "make a first commit."),
+        (_, Err(error)) => Check::problem("git", error.to_string(), "make `git status` work here."),
+        (_, Ok(Some(_))) => Check::ok("git", version),
+    }
+}
+
+fn clients(context: &Context) -> Vec<Check> {
+    let check = |client: connect::Client| match health::of(context, client) {
+        Health::Connected => Check::ok(client.name(), "connected"),
+        Health::NotConnected => {
+            Check::note(client.name(), "not connected", format!("run `tandem connect {}`.", client.name()))
+        }
+        Health::Broken(problem, fix) => Check::problem(client.name(), problem, fix),
+    };
+    let checks: Vec<_> = connect::installed().into_iter().map(check).collect();
+    let none = || vec![Check::note("clients", "none is installed", "install an agent, then run `tandem connect`.")];
+    if checks.is_empty() { none() } else { checks }
+}

@@ -1,0 +1,45 @@
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+
+use shared::api::{ExportFormat, ExportRequest};
+
+use super::backup::save;
+use crate::client::{Method, Repeat};
+use crate::output::{self, words};
+use crate::{Access, Context};
+
+/// Write the canvas out: all of it, or its tasks as Markdown or CSV
+///
+/// The default, JSON lines, holds the whole record and the documents, and `tandem import` restores it.
+#[derive(clap::Args)]
+pub struct Args {
+    /// A file to write [default: standard output]
+    file: Option<PathBuf>,
+    /// jsonl, markdown or csv [default: by the file's extension, or else jsonl]
+    #[arg(long, value_parser = words::variant::<ExportFormat>)]
+    format: Option<ExportFormat>,
+}
+
+pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
+    let file = args.file.filter(|file| file.as_os_str() != "-");
+    let by_extension = || words::variant(&file.as_ref()?.extension()?.to_str()?.to_lowercase()).ok();
+    let request = ExportRequest { format: args.format.or_else(by_extension).unwrap_or_default() };
+    let canvas = context.canvas(Access::Agent).await?;
+    let response =
+        canvas.client.send(Method::GET, &canvas.path("/export"), Repeat::Safe, |get| get.query(&request)).await?;
+    if let Some(file) = file {
+        let bytes = save(response, &file, |_| Ok(())).await?;
+        let report = serde_json::json!({"file": file, "format": request.format, "bytes": bytes});
+        return context.print(&report, || format!("Wrote {}.", file.display()));
+    }
+    let bytes = response.bytes().await?;
+    if io::stdout().is_terminal() {
+        output::say(String::from_utf8_lossy(&bytes));
+        return Ok(());
+    }
+    // A file or a pipe gets every byte, since hashes cover them.
+    match io::stdout().write_all(&bytes).and_then(|()| io::stdout().flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}

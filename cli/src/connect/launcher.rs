@@ -1,0 +1,69 @@
+//! How a client starts this `tandem`.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use adapters::cli::Client;
+use adapters::find_program;
+use adapters::process::shell_quote;
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+
+pub struct Launcher {
+    /// In full, because an editor does not have a shell's PATH.
+    program: PathBuf,
+    /// The running program, where `program` is to be a copy of it.
+    copied_from: Option<PathBuf>,
+    /// `TANDEM_HOME`, unless it is the default. Not every client passes its environment on.
+    home: Option<String>,
+}
+
+impl Launcher {
+    pub fn new(home: &Path) -> Result<Self> {
+        let running = env::current_exe().context("cannot tell where this program is")?;
+        let home = std::path::absolute(home)?;
+        let is_default = env::home_dir().is_some_and(|user| user.join(".tandem") == home);
+        let (program, copied_from) = if running.components().any(|part| part.as_os_str() == "_npx") {
+            // npx runs a package from a cache that it may clear at any time.
+            (home.join("bin").join(format!("tandem{}", env::consts::EXE_SUFFIX)), Some(running))
+        } else {
+            // A link on PATH outlives an upgrade of what it points to.
+            let on_path =
+                find_program("tandem").filter(|found| found.canonicalize().ok() == running.canonicalize().ok());
+            (on_path.unwrap_or(running), None)
+        };
+        Ok(Self { program, copied_from, home: (!is_default).then(|| home.display().to_string()) })
+    }
+
+    /// Puts the program where clients are told to find it.
+    pub fn install(&self) -> Result<()> {
+        let Some(running) = &self.copied_from else { return Ok(()) };
+        let draft = self.program.with_extension("new");
+        fs::create_dir_all(self.program.parent().unwrap_or(&self.program))
+            .and_then(|()| fs::copy(running, &draft))
+            .and_then(|_| fs::rename(&draft, &self.program))
+            .with_context(|| format!("cannot copy this program to {}", self.program.display()))
+    }
+
+    /// The settings of an MCP server entry.
+    pub fn bridge(&self) -> Value {
+        let mut bridge = json!({"command": self.program.display().to_string(), "args": ["mcp"]});
+        if let Some(home) = &self.home {
+            bridge["env"] = json!({"TANDEM_HOME": home});
+        }
+        bridge
+    }
+
+    /// The edit hook as a line for the shell.
+    pub fn hook(&self, client: Client) -> String {
+        let home = self.home.as_ref().filter(|_| cfg!(unix)).map(|home| format!("TANDEM_HOME={} ", shell_quote(home)));
+        format!("{}{} hook {}", home.unwrap_or_default(), shell_quote(&self.program.to_string_lossy()), client.name())
+    }
+}
+
+/// Whether a shell line is Tandem's hook, wherever the program was when it was registered.
+pub fn is_hook(command: &str) -> bool {
+    let Some((program, client)) = command.rsplit_once(" hook ") else { return false };
+    let name = program.rsplit(['/', '\\', ' ']).next().unwrap_or_default();
+    name.starts_with("tandem") && Client::ALL.iter().any(|known| known.name() == client)
+}

@@ -1,0 +1,69 @@
+//! What the first `tandem start` in a repository offers. Each offer is shown, and nothing happens without a yes.
+
+use std::path::Path;
+
+use anyhow::Result;
+use serde::de::IgnoredAny;
+use shared::api::DocumentWrite;
+use shared::{BRIEFING, Command};
+
+use super::{Plan, briefing, manifest};
+use crate::client::Canvas;
+use crate::output::{note, words};
+use crate::prompt::{confirm, has_terminal};
+use crate::{Access, Context, Failure};
+
+/// An offer that fails is reported, and the start goes on.
+pub async fn welcome(context: &Context, code: &str, checkout: &Path) -> Result<()> {
+    if context.json || !has_terminal() {
+        note("`tandem connect` registers Tandem with your agents.");
+        return Ok(());
+    }
+    let canvas = Canvas { client: context.own_client(Access::Person).await?, code: code.to_owned() };
+    let report = |error| _ = Failure::of(&error).report(false);
+    offer_clients(context).unwrap_or_else(report);
+    let commands = manifest::suggest(checkout);
+    offer_briefing(&canvas, briefing::draft(checkout, &commands)).await.unwrap_or_else(report);
+    offer_commands(&canvas, commands).await.unwrap_or_else(report);
+    note("");
+    Ok(())
+}
+
+fn offer_clients(context: &Context) -> Result<()> {
+    let clients = super::installed();
+    let plan = Plan::to_connect(context, &clients)?;
+    let mut wanting: Vec<_> = plan.changes.iter().filter_map(|change| change.client).collect();
+    wanting.dedup();
+    if wanting.is_empty() {
+        return plan.finish();
+    }
+    note(format!("\n{}", plan.describe('+')));
+    if !confirm(&format!("Connect {}? `tandem disconnect` takes it back.", words::joined(&wanting)))? {
+        note("`tandem connect` does it later.");
+        return Ok(());
+    }
+    super::connect(context, &clients)?.finish()?;
+    note("Connected. Restart any agent that is running.");
+    Ok(())
+}
+
+async fn offer_briefing(canvas: &Canvas, draft: Option<String>) -> Result<()> {
+    let Some(text) = draft else { return Ok(()) };
+    note(format!("\n{}", text.lines().map(|line| format!("  │ {line}\n")).collect::<String>()));
+    if confirm("Start the briefing, which every agent reads first, from this draft?")? {
+        let write = DocumentWrite { text, base: None, request: None };
+        canvas.post::<IgnoredAny>(&format!("/documents/{BRIEFING}"), &write).await?;
+    }
+    Ok(())
+}
+
+async fn offer_commands(canvas: &Canvas, commands: manifest::Commands) -> Result<()> {
+    let purposes = [("setup", commands.setup, "prepare each worktree"), ("check", commands.check, "test each task")];
+    for (key, command, purpose) in purposes {
+        let Some(command) = command else { continue };
+        if confirm(&format!("Have workers {purpose} with `{command}`? It is the setting `{key}`."))? {
+            canvas.command(Command::Configure { key: key.to_owned(), value: command.into() }).await?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,117 @@
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::site::{Outcome, Site};
+
+pub fn fixture(name: &str) -> String {
+    format!("{}/../import/tests/fixtures/{name}", env!("CARGO_MANIFEST_DIR"))
+}
+
+fn counts(report: &Value) -> Value {
+    ["format", "tasks", "open", "done", "dropped", "dependencies", "skipped"].map(|key| report[key].clone()).into()
+}
+
+fn column(site: &Site, field: &str) -> Vec<Value> {
+    site.owner(&["list"]).as_array().unwrap().iter().map(|task| task[field].clone()).collect()
+}
+
+#[test]
+fn every_format_is_counted_and_stored_once() {
+    let site = Site::new().serve();
+    let expected = [
+        ("TODO.md", json!(["todo", 5, 2, 2, 1, 0, 0])),
+        ("tasks.md", json!(["spec-kit", 6, 3, 2, 1, 3, 0])),
+        ("issues.jsonl", json!(["beads", 4, 3, 1, 0, 1, 2])),
+        ("tasks.json", json!(["task-master", 6, 3, 2, 1, 3, 0])),
+        ("backlog", json!(["backlog-md", 4, 1, 2, 1, 1, 1])),
+        ("issues.json", json!(["github", 3, 1, 1, 1, 1, 0])),
+        ("sheet.csv", json!(["csv", 3, 1, 1, 1, 3, 0])),
+    ];
+    for (name, expected) in &expected {
+        let [first, second] = [(); 2].map(|()| site.owner(&["import", &fixture(name)]));
+        assert_eq!((&counts(&first), &first["new"]), (expected, &expected[1]), "{name}");
+        assert_eq!((&counts(&second), &second["new"]), (expected, &json!(0)), "{name} again");
+    }
+    let states = column(&site, "state");
+    let count = |state: &str| states.iter().filter(|it| *it == state).count();
+    assert_eq!((states.len(), count("proposed"), count("done"), count("cancelled")), (31, 14, 11, 6));
+    site.owner(&["verify"]);
+}
+
+#[test]
+fn a_preview_shows_the_goals_and_stores_nothing() {
+    let site = Site::new().serve();
+    let expected = "\
+Markdown list: 5 tasks (2 open, 2 done, 1 dropped); dependencies: 0; skipped: 0
+  Cart (4)
+    Show the cart
+    Add the crêpe icon
+    Draw the empty state
+    Animate the total
+  Café shop (1)
+    Pick a name
+No done condition: 1 open task. `tandem amend ID --done-when TEXT` adds one.
+This would add 5 tasks. Nothing was changed.
+";
+    assert_eq!(site.run(&["import", &fixture("TODO.md"), "--dry-run"]).ok(), expected);
+    assert_eq!(site.owner(&["list"]), json!([]));
+}
+
+#[test]
+fn a_stale_file_reopens_nothing_and_adds_only_what_is_new() {
+    let site = Site::new().serve();
+    let import = |text: &str| Outcome::of(&mut site.tandem(&["import", "-", "--json"]), text).json();
+    import("## Cart\n- [ ] Page\n  - [ ] Table\n## Old\n- [x] Name\n");
+    assert_eq!(site.owner(&["show", "G-2"])["state"], "closed", "a goal with nothing left to do is no open lane");
+    site.owner(&["approve", "G-1"]);
+    let mut agent = site.agent("ada");
+    assert_eq!(agent.call("queue_next", json!({"claim": true}))["task"]["title"], "Table");
+    agent.call("task_complete", json!({"id": 2, "result": "Added."}));
+
+    assert_eq!(import("## Cart\n- [ ] Pay\n  - [ ] Page\n    - [ ] Table\n")["new"], 1);
+    assert_eq!(column(&site, "state"), ["approved", "done", "done", "proposed"]);
+    let new = site.owner(&["show", "4"]);
+    assert_eq!((&new["goal"], &new["depends_on"], &new["imported"]), (&json!("G-1"), &json!(["TDM-1"]), &json!(true)));
+}
+
+#[test]
+fn a_known_id_under_another_title_is_pointed_out() {
+    let site = Site::new().serve();
+    let import = |title: &str| {
+        Outcome::of(&mut site.tandem(&["import", "-"]), &json!([{"number": 1, "title": title}]).to_string()).ok()
+    };
+    import("Cart");
+    assert!(import("Mail").contains("under the same id but another title, and left unchanged: TDM-1."));
+}
+
+#[test]
+fn what_is_broken_or_has_no_tasks_is_an_error_and_imports_nothing() {
+    let site = Site::new().serve();
+    site.commit("Add", &[("a.csv", "title,status\nOne,open\n,done\n"), ("TODO.md", "Prose."), ("tasks.json", "{}")]);
+    assert!(site.run(&["import", "a.csv"]).refusal().contains("a.csv, line 3: This task has no title."));
+    assert!(site.run(&["import", "TODO.md"]).refusal().contains("No tasks found."));
+    assert!(site.run(&["import", "."]).refusal().contains("name one: ./tasks.json, ./TODO.md."));
+    assert!(site.run(&["import", "nowhere"]).refusal().contains("nowhere cannot be read"));
+    fs::File::create(site.repo.join("huge.md")).unwrap().set_len((64 << 20) + 1).unwrap();
+    assert!(site.run(&["import", "huge.md"]).refusal().contains("64 MB at most"));
+    assert_eq!(site.owner(&["list"]), json!([]));
+}
+
+#[test]
+fn text_beyond_the_limits_is_cut_with_a_warning_and_not_refused() {
+    let site = Site::new().serve();
+    let table = format!("title,body,files\n{},{},../outside\n", "é".repeat(600), "b".repeat(70_000));
+    let report = Outcome::of(&mut site.tandem(&["import", "-", "--json"]), &table).json();
+    assert_eq!(report["warnings"].as_array().unwrap().len(), 2, "{report}");
+    assert!(site.owner(&["show", "1"])["body"].as_str().unwrap().starts_with(&"é".repeat(600)));
+}
+
+#[test]
+fn ten_thousand_tasks_go_in_at_once() {
+    let site = Site::new().serve();
+    let rows: String = (1..=10_000).map(|n| format!("{n},Task {n},Goal {},{}\n", n / 500, n.max(2) - 1)).collect();
+    site.commit("Add", &[("big.csv", &format!("id,title,goal,depends on\n{rows}"))]);
+    assert_eq!(site.owner(&["import", "big.csv"])["new"], 10_000);
+    assert_eq!(site.owner(&["show", "10000"])["depends_on"], json!(["TDM-9999"]));
+}
