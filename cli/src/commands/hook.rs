@@ -22,7 +22,7 @@ pub struct Args {
     /// A mission's credential. With it, an edit that cannot be checked is denied
     #[arg(long, value_name = "FILE")]
     token_file: Option<PathBuf>,
-    /// The only folder that the mission may edit
+    /// A folder in the only worktree that the mission may edit
     #[arg(long, value_name = "FOLDER", requires = "token_file")]
     worktree: Option<PathBuf>,
 }

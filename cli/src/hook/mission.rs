@@ -7,6 +7,7 @@ use anyhow::Context as _;
 
 use super::{Denial, Event, ask, name_in};
 use crate::client::Canvas;
+use crate::repository::Repository;
 use crate::{Access, Context};
 
 /// Rides out a restart of the server, and still denies before the CLI gives up on the hook and lets the edit through.
@@ -16,8 +17,9 @@ pub async fn check(context: &Context, worktree: Option<PathBuf>, event: &Event) 
     if !event.is_edit() {
         return Ok(None);
     }
-    let worktree = worktree.or_else(|| Some(context.repository.clone()?.checkout)).context("it is in no worktree")?;
-    let worktree = adapters::real_path(&std::path::absolute(worktree)?);
+    // A goal may work in a subfolder, but locks are relative to the root.
+    let repository = worktree.map_or_else(|| context.repository.clone(), |folder| Repository::around(&folder));
+    let worktree = repository.context("the mission is in no worktree")?.checkout;
     let mut names = Vec::new();
     for file in event.files() {
         let Some(name) = name_in(&worktree, &file) else {

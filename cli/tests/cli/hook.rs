@@ -173,6 +173,20 @@ fn in_a_mission_whatever_cannot_be_checked_is_denied() {
     assert!(denial(&editing("run", "../a").to_string()).contains("outside this mission's worktree"));
 }
 
+#[test]
+fn in_a_subfolder_a_missions_files_are_still_named_from_the_root() {
+    let (site, _holder, _) = holding(Site::new(), &["web/index.html"]);
+    site.commit("Add the site", &[("web/index.html", "")]);
+    let [token_file, folder] =
+        [site.home.join("agent.token"), site.repo.join("web")].map(|it| it.display().to_string());
+    let code = |file: &str| {
+        let event = json!({"cwd": folder, "tool_name": "Write", "tool_input": {"path": file}}).to_string();
+        Outcome::of(&mut site.tandem(&["hook", "kimi", "--token-file", &token_file, "--worktree", &folder]), &event)
+            .code
+    };
+    assert_eq!(["index.html", "new.html", "../index.html"].map(code), [2, 0, 0]);
+}
+
 fn any_json() -> impl Strategy<Value = Value> {
     let text =
         prop_oneof![any::<String>(), "(\\*\\*\\* Add File: |\\.\\./|/|é|\n|\\{\"lease\":\"L0-[0-9]{1,30}\"\\}){0,8}"];
