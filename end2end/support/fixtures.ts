@@ -49,11 +49,8 @@ export const test = base.extend<Fixtures>({
 
 /** Opens a sign-in link, and waits until the board has traded its single-use code for a credential. */
 export async function signIn(site: Site, page: Page): Promise<Page> {
-  const link = await site.signInLink();
-  const traded = page.waitForResponse((response) => response.request().method() === "POST" && response.ok());
-  await page.goto(link);
-  await traded;
-  await page.waitForURL((url) => url.hash !== new URL(link).hash);
+  await page.goto(await site.signInLink());
+  await page.locator(".shell").waitFor();
   return page;
 }
 

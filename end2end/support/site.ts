@@ -95,6 +95,17 @@ export class Site {
     return JSON.parse(stdout || "null") as T;
   }
 
+  /** Calls a route of this canvas as the owner: a POST if there is a body. A refusal throws. */
+  async api<T = Json>(route: string, body?: Json): Promise<T> {
+    const response = await fetch(`${this.url}/api/v1/canvases/${this.code}/${route}`, {
+      method: body ? "POST" : "GET",
+      headers: { authorization: `Bearer ${this.token("owner")}`, "content-type": "application/json" },
+      body: JSON.stringify(body),
+    });
+    if (!response.ok) throw new Error(`${route}: ${await response.text()}`);
+    return (await response.json()) as T;
+  }
+
   /** Starts the server and finds or makes the canvas. After `stop` it takes the same port, so open pages reconnect. */
   async serve(...args: string[]): Promise<this> {
     const server = (this.server = this.spawn(["serve", "--port", this.url ? new URL(this.url).port : "0", ...args]));

@@ -1,0 +1,103 @@
+import type { Page } from "@playwright/test";
+import { kept, status, test, load } from "../support/devices.ts";
+import { expect, screenshot, type Task, task } from "../support/fixtures.ts";
+
+const decide = (page: Page, id: string, verb: string) =>
+  page.locator(`[data-task="${id}"]`).getByRole("button", { name: verb }).click();
+
+test("offline approvals wait through a reload; one is applied, and a stale one comes back with its change", async ({ site, traveller, tunnel }) => {
+  const agent = await site.httpAgent("ada");
+  const tasks = [task("Sign payloads"), task("Deliver with retries", { files: ["src/deliver.rs"] }), task("Settings API")];
+  const { goal, tasks: [sign, deliver, settings] } = await agent.propose("Order webhooks", tasks);
+  await load(traveller, `goals/${goal}/plan`);
+  await kept(traveller, "Settings API");
+
+  tunnel.cut();
+  await traveller.reload();
+  await expect(status(traveller)).toHaveText("Offline");
+  for (const id of [deliver, sign, settings]) await decide(traveller, id, "Approve");
+  await decide(traveller, settings, "Undo");
+  await traveller.reload();
+  await expect(status(traveller)).toHaveText("Offline · 2 decisions waiting to send");
+  await status(traveller).click();
+  await expect(traveller.getByRole("dialog").getByRole("listitem")).toHaveText([/Approve TDM-2/, /Approve TDM-1/]);
+  await screenshot(traveller, "outbox");
+  await traveller.keyboard.press("Escape");
+
+  await agent.call("task_amend", { id: deliver, title: "Deliver without retries", check: "./deploy.sh" });
+  tunnel.mend();
+
+  const returned = traveller.getByRole("region", { name: `Not applied: Approve ${deliver}` });
+  await expect(returned.locator("del")).toHaveText("with");
+  await expect(returned).toContainText("Runs: ./deploy.sh");
+  await expect(status(traveller)).toHaveText("Live · all saved");
+  expect(await Promise.all([sign, deliver, settings].map((id) => site.state(id)))).toEqual(["approved", "proposed", "proposed"]);
+  await screenshot(traveller, "stale-decision");
+
+  await returned.getByRole("button", { name: "as it is now" }).click();
+  await expect(returned).toHaveCount(0);
+  await expect.poll(() => site.owner<Task>("show", deliver)).toMatchObject({ state: "approved", check: "./deploy.sh" });
+});
+
+test("approving a whole plan offline does not cover a task that was added meanwhile", async ({ site, traveller, tunnel }) => {
+  const agent = await site.httpAgent("ada");
+  const { goal } = await agent.propose("Order webhooks", [task("Sign payloads"), task("Deliver")]);
+  await load(traveller, `goals/${goal}/plan`);
+  await expect(traveller.getByText("Sign payloads").first()).toBeVisible();
+  tunnel.cut();
+  await expect(status(traveller)).toHaveText("Offline");
+  await traveller.getByRole("button", { name: /^Approve (all|2)/ }).click();
+
+  const { tasks: [added] } = await agent.propose(goal, [task("Drop the database")]);
+  tunnel.mend();
+
+  await expect(status(traveller)).toHaveText("Live · all saved");
+  expect(await site.state(added)).toBe("proposed");
+});
+
+test("a decision whose answer was lost is carried out once", async ({ site, board }) => {
+  const { goal, tasks: [id] } = await (await site.httpAgent("ada")).propose("Search", [task("Index"), task("Query")]);
+  await load(board, `goals/${goal}/plan`);
+  await board.route("**/commands", (route) => route.fetch().then(() => route.abort()), { times: 1 });
+  const repeated = board.waitForResponse("**/commands");
+
+  await decide(board, id, "Approve");
+
+  expect((await repeated).ok()).toBe(true);
+  await expect(status(board)).toHaveText("Live · all saved");
+  const { events } = await site.api<{ events: unknown[] }>("events?kind=approved");
+  expect(events).toHaveLength(1);
+});
+
+test("a new release of the app sends what the old one left unsent", async ({ site, traveller, tunnel }) => {
+  const agent = await site.httpAgent("ada");
+  const { goal, tasks: [id] } = await agent.propose("Search", [task("Index"), task("Query")]);
+  await kept(traveller, "Index");
+  tunnel.cut();
+  await load(traveller, `goals/${goal}/plan`);
+  await decide(traveller, id, "Approve");
+  await load(traveller, "briefing");
+  await traveller.getByLabel("Text of briefing").fill("Left unsent");
+  await kept(traveller, "Left unsent");
+
+  // The release is installed from a page that runs none of the app, so nothing is sent before it.
+  const app = traveller.url();
+  await traveller.goto(new URL("/icon.svg", app).href);
+  tunnel.release = "next-";
+  tunnel.mend();
+  await traveller.evaluate(async () => void (await (await navigator.serviceWorker.ready).update()));
+  await expect.poll(() => traveller.evaluate(() => caches.keys())).toEqual([expect.stringContaining("tandem-next-")]);
+  expect(await site.state(id)).toBe("proposed");
+
+  await traveller.goto(app);
+  await expect.poll(() => site.state(id)).toBe("approved");
+  await expect.poll(async () => (await agent.call("doc_read")).text).toBe("Left unsent");
+});
+
+test("the browser finds the app installable", async ({ traveller }) => {
+  const browser = await traveller.context().newCDPSession(traveller);
+  expect((await browser.send("Page.getAppManifest")).errors).toEqual([]);
+  const { installabilityErrors } = await browser.send("Page.getInstallabilityErrors");
+  // A test's browser profile is a private one, which never installs anything.
+  expect(installabilityErrors.filter(({ errorId }) => errorId !== "in-incognito")).toEqual([]);
+});

@@ -1,0 +1,65 @@
+import type { Locator, Page } from "@playwright/test";
+import { test as base, expect } from "./fixtures.ts";
+import { Proxy } from "./proxy.ts";
+import { Receiver } from "./receiver.ts";
+
+interface Fixtures {
+  tunnel: Proxy;
+  receiver: Receiver;
+  /** Another browser, signed out. An uncaught error in it fails the test. */
+  device: Page;
+  /** That browser, signed in through `tunnel` and with the app installed. */
+  traveller: Page;
+}
+
+export const test = base.extend<Fixtures>({
+  tunnel: async ({ site }, use) => {
+    const tunnel = await Proxy.before(site);
+    await use(tunnel);
+    tunnel.close();
+  },
+
+  // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
+  receiver: async ({}, use) => {
+    const receiver = await Receiver.start();
+    await use(receiver);
+    receiver.close();
+  },
+
+  device: async ({ browser }, use) => {
+    const page = await (await browser.newContext()).newPage();
+    const errors: Error[] = [];
+    page.on("pageerror", (error) => errors.push(error));
+    await use(page);
+    await page.context().close();
+    expect(errors).toEqual([]);
+  },
+
+  traveller: async ({ site, tunnel, device }, use) => {
+    await device.goto(tunnel.through(await site.signInLink()));
+    await expect(status(device)).toHaveText("Live · all saved");
+    await device.waitForFunction(() => navigator.serviceWorker.controller !== null);
+    await use(device);
+  },
+});
+
+export function status(page: Page): Locator {
+  return page.locator(".sync-status:visible");
+}
+
+/** Loads a page of the open canvas afresh, such as `briefing`. */
+export async function load(page: Page, place: string): Promise<void> {
+  await page.goto(page.url().replace(/(\/c\/\w+).*/, `$1/${place}`));
+}
+
+/** Waits until the device's disk has this text. A person's hand is slower than that write; a test is not. */
+export async function kept(page: Page, wanted: string): Promise<void> {
+  const has = async (wanted: string) => {
+    const done = <T>(request: IDBRequest<T>) => new Promise<T>((resolve) => (request.onsuccess = () => resolve(request.result)));
+    const database = await done(indexedDB.open("tandem"));
+    const values = await done(database.transaction("kept").objectStore("kept").getAll());
+    database.close();
+    return values.some((bytes: Uint8Array) => new TextDecoder().decode(bytes).includes(wanted));
+  };
+  await expect.poll(() => page.evaluate(has, wanted)).toBe(true);
+}
