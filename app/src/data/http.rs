@@ -134,7 +134,8 @@ async fn exchange(
     let answer = text_of(response).await?;
     // What is not a refusal came from a proxy whose Tandem is down.
     let refusal: Refusal = serde_json::from_str(&answer).map_err(|_| Error::unreachable())?;
-    if refusal.error == Code::Unauthorized && path != session::SIGN_IN && token.is_some() && token == session::token() {
+    let refuses_a_code = [session::SIGN_IN, "/invitation"].contains(&path);
+    if refusal.error == Code::Unauthorized && !refuses_a_code && token.is_some() && token == session::token() {
         session::end(Some(session::ENDED));
     }
     Err(refusal.into())

@@ -34,7 +34,8 @@ pub fn page() -> AnyView {
 }
 
 fn refused(message: String) -> AnyView {
-    view! { <h1>"You cannot join with this link"</h1><Failure message /> }.into_any()
+    let board = data::me().map(|me| button(format!("Go to the board, as {}", me.terms.name)).to("/".into()));
+    view! { <h1>"You cannot join with this link"</h1><Failure message />{board} }.into_any()
 }
 
 fn offer(invitation: Invitation, code: String) -> AnyView {

@@ -2,6 +2,7 @@
 //!
 //! It answers discovery by itself, so a client that only starts it costs no server.
 
+mod commit;
 mod heartbeats;
 mod roster;
 
@@ -61,6 +62,9 @@ pub async fn send(context: &Context, client: &Client, tool: &str, call: ToolCall
     }
     let checkout = context.repository.as_ref().map(|repository| repository.checkout.to_string_lossy().into_owned());
     let call = ToolCall { request: Some(request_id()), checkout, computer: crate::computer_name(), ..call };
+    if tool == "task_complete" {
+        commit::push(context, client, &call).await?;
+    }
     client.json(Method::POST, &format!("/tools/{tool}"), Repeat::Safe, &call).await
 }
 

@@ -26,9 +26,12 @@ mod hook;
 mod import;
 mod inbox;
 mod init;
+mod invite;
+mod join;
 mod list;
 mod log;
 mod mcp;
+mod merge;
 mod mission;
 mod notify;
 mod open;
@@ -47,12 +50,14 @@ mod search;
 mod send_back;
 mod serve;
 mod settle;
+mod share;
 mod show;
 mod start;
 mod status;
 mod stop;
 mod takeover;
 mod task_fields;
+mod token;
 mod undo;
 mod unlock;
 mod verify;
@@ -133,6 +138,7 @@ commands! {
         Run => run,
         Pause => pause,
         Resume => resume,
+        Merge => merge,
         Closeout => closeout,
         Close => close,
         Worker => worker,
@@ -145,6 +151,10 @@ commands! {
         Config => config,
         Gate => gate,
         Rule => rule,
+        Share => share,
+        Invite => invite,
+        Join => join,
+        Token => token,
         Pair => pair,
         Notify => notify,
     }

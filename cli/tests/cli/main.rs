@@ -2,18 +2,23 @@
 #![cfg(unix)]
 
 pub mod agent;
+pub mod remote;
 pub mod site;
 
 mod backups;
 mod bridge;
 mod connecting;
 mod deciding;
+mod delivery;
 mod exporting;
 mod hook;
 mod importing;
 mod lifecycle;
 mod mistakes;
+mod namespaces;
 mod provenance;
+mod pull_requests;
 mod reading;
 mod references;
+mod team;
 mod workers;

@@ -150,6 +150,10 @@ impl Credentials {
     }
 }
 
+pub fn is_mission_token(token: &str) -> bool {
+    token.starts_with(MISSION_PREFIX)
+}
+
 fn is_home_token(id: &str) -> bool {
     HomeToken::ALL.iter().any(|which| which.id() == id)
 }

@@ -11,7 +11,7 @@ mod throttle;
 pub use addresses::Addresses;
 pub use allow::Allow;
 pub use caller::Caller;
-pub use credentials::{Credentials, issue, revoke};
+pub use credentials::{Credentials, is_mission_token, issue, revoke};
 pub(crate) use layer::{admit, guard, unrouted, wrong_method};
 use sha2::{Digest, Sha256};
 pub(crate) use throttle::{Failures, take_turn};

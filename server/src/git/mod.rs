@@ -27,6 +27,7 @@ pub use program::{Git, GitError};
 pub(crate) use project::Project;
 pub(crate) use routes::routes;
 use shared::{Code, Refusal};
+pub use transport::NOT_YOUR_REF;
 
 use crate::engine::CanvasHandle;
 use crate::{ApiError, App};

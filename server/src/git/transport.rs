@@ -16,6 +16,8 @@ use tokio_util::task::AbortOnDropHandle;
 use super::packet::{FLUSH, PushCommands, packet};
 use super::{Bare, Git, GitError};
 
+/// What git prints for a push that is refused.
+pub const NOT_YOUR_REF: &str = "only refs/leases/LEASE can be pushed, and only while you hold that lease";
 /// Git compresses only a fetch's list of wants and haves, which is far smaller.
 const INFLATED_BYTES_MAX: usize = 64 << 20;
 const REFUSED_BYTES_MAX: u64 = 2 << 30;
@@ -86,8 +88,7 @@ impl Exchange {
             {
                 // Git reads no answer until it has sent its whole pack.
                 let _ = tokio::io::copy(&mut input.take(REFUSED_BYTES_MAX), &mut tokio::io::sink()).await;
-                let report =
-                    commands.refusal("only refs/leases/LEASE can be pushed, and only while you hold that lease");
+                let report = commands.refusal(NOT_YOUR_REF);
                 return Ok(self.service.reply("result", report.into()));
             }
         }

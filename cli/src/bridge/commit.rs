@@ -1,0 +1,42 @@
+//! Takes a commit that an agent made on this computer to a host on another.
+
+use server::git::Git;
+use shared::api::{ToolCall, ToolReply};
+use shared::{LeaseId, TaskId, limits};
+
+use super::text;
+use crate::client::{Client, Method, Repeat};
+use crate::{Context, Failure};
+
+/// Pushes the commit that a completion names to its lease's ref. Where there is no such commit or lease, the server
+/// says so in its answer to the completion.
+pub async fn push(context: &Context, client: &Client, completion: &ToolCall) -> anyhow::Result<()> {
+    let task = completion.arguments.get("id").and_then(|id| serde_json::from_value::<TaskId>(id.clone()).ok());
+    let commit = text(&completion.arguments, "commit").filter(|commit| limits::commit("commit", commit).is_ok());
+    let (Some(repository), Some(task), Some(commit)) = (&context.repository, task, commit) else { return Ok(()) };
+    // A mission's commits are its worker's to push.
+    if client.is_local() || server::access::is_mission_token(client.token()) {
+        return Ok(());
+    }
+    let git = Git::at(&repository.checkout);
+    let Ok(Some(commit)) = git.resolve(&commit).await else { return Ok(()) };
+
+    let arguments = completion.arguments.clone().into_iter().filter(|(name, _)| name == "agent").collect();
+    let asking = ToolCall { arguments, request: None, ..completion.clone() };
+    let ToolReply { result, canvas, .. } =
+        client.json(Method::POST, "/tools/context_get", Repeat::Safe, &asking).await?;
+    let held = result["holding"].as_array().into_iter().flatten().find(|held| held["id"] == task.to_string());
+    let lease = held.map(|held| &held["lease"]).or(completion.arguments.get("lease"));
+    let Some(lease) = lease.and_then(|lease| lease.as_str()?.parse::<LeaseId>().ok()) else { return Ok(()) };
+
+    let (url, spec) = (format!("{}/git/{canvas}", client.url().await?), format!("+{commit}:{}", lease.git_ref()));
+    let args =
+        ["push", "--quiet", "--no-verify", "--no-signed", "--no-follow-tags", "--recurse-submodules=no", &url, &spec];
+    match git.authorized(&url, client.token()).run(&args).await {
+        Err(error) if !error.to_string().contains(server::git::NOT_YOUR_REF) => {
+            let message = format!("{task} is not complete, because its commit did not reach the host: {error}");
+            Err(Failure::new(message).hint("call task_complete again.").into())
+        }
+        _ => Ok(()),
+    }
+}

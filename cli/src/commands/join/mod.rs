@@ -1,0 +1,192 @@
+mod checkout;
+
+use std::path::PathBuf;
+
+use adapters::Accounts;
+use reqwest::Url;
+use serde::Serialize;
+use server::git::Git;
+use shared::api::team::{self, Invitation, InviteCode, Join};
+
+use crate::client::{Client, Joined};
+use crate::output::{note, words};
+use crate::{Context, Failure, browser, prompt};
+
+/// Join a teammate's canvas with their invite link
+///
+/// It fetches the project, starts a worker with the agents that are installed here, and opens the board.
+#[derive(clap::Args)]
+pub struct Args {
+    /// The link from `tandem invite`, in quotes
+    link: String,
+    /// Agree, without being asked, that the host's approved tasks run commands on this computer
+    #[arg(long, short)]
+    yes: bool,
+    /// Start no worker
+    #[arg(long)]
+    no_worker: bool,
+    /// Open no browser
+    #[arg(long)]
+    no_open: bool,
+    /// Your name on the record [default: git's user.name]
+    #[arg(long)]
+    name: Option<String>,
+    /// Where to clone the project [default: a new folder here, unless this is a clone of it already]
+    #[arg(long, value_name = "FOLDER")]
+    into: Option<PathBuf>,
+    /// How many missions the worker runs at once [default: as for `tandem worker`]
+    #[arg(long, value_parser = clap::value_parser!(u16).range(1..))]
+    slots: Option<u16>,
+}
+
+#[derive(Serialize)]
+struct Outcome {
+    url: String,
+    canvas: String,
+    name: String,
+    checkout: Option<PathBuf>,
+    agents: Vec<String>,
+    /// Its process id.
+    worker: Option<u32>,
+}
+
+pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
+    let (url, code) = read_link(&args.link)?;
+    let stranger = Client::at(&url, "")?;
+    let invitation: Invitation = stranger.post("/invitation", &InviteCode { code: code.clone() }).await?;
+    // The invite works once, so all that can be known to fail is tried before it is used.
+    check_ready(&args, context, &invitation)?;
+    consent(&args, context, &url, &invitation)?;
+    let join = Join {
+        code,
+        name: own_name(args.name, context).await,
+        computer: crate::computer_name().unwrap_or_else(|| "computer".into()),
+    };
+    let team::Joined { person, agent, worker, first_commit } = stranger.post("/join", &join).await?;
+    let (agent_token, worker_token) = (agent.map(|agent| agent.token), worker.map(|worker| worker.token));
+    let joined = Joined { url, canvas: invitation.canvas, token: person.token, agent_token, worker_token };
+    joined.save(&context.home)?;
+
+    let name = person.credential.terms.name;
+    let mut lines = vec![format!("You joined {} as {name}.", invitation.project)];
+    let mut outcome = Outcome {
+        url: joined.url.clone(),
+        canvas: joined.canvas.clone(),
+        name,
+        checkout: None,
+        agents: Vec::new(),
+        worker: None,
+    };
+    if let Some(first_commit) = first_commit {
+        match checkout::fetch(context, &joined, &invitation.project, &first_commit, args.into).await {
+            Ok(folder) => {
+                lines.push(format!(
+                    "The project is in {}. `tandem connect` there puts your own agents on the queue.",
+                    folder.display()
+                ));
+                outcome.checkout = Some(folder);
+            }
+            Err(error) => {
+                note(format!("warning: the project was not fetched, which a worker does not need: {error:#}"))
+            }
+        }
+    }
+    if joined.worker_token.is_some() {
+        let started = start_worker(context, &mut outcome, !args.no_worker, args.slots).await;
+        lines.push(
+            started.unwrap_or_else(|error| format!("No worker started, so run `tandem worker` later: {error:#}")),
+        );
+    }
+    if !args.no_open && !context.json {
+        let link = browser::sign_in_link(&stranger.with_token(&joined.token), Some(&joined.canvas)).await?;
+        // The link stands for a person, so it is not printed where an agent's shell would read it.
+        lines.push(if prompt::has_terminal() {
+            browser::open(&link.url)
+        } else {
+            "`tandem open` opens the board.".into()
+        });
+    }
+    context.print(&outcome, || lines.join("\n"))
+}
+
+/// The host's address and the invite's code.
+fn read_link(link: &str) -> Result<(String, String), Failure> {
+    let url = Url::parse(link.trim()).ok();
+    let parts = url.and_then(|url| {
+        Some((url.origin().ascii_serialization(), url.fragment()?.strip_prefix("invite=")?.to_owned()))
+    });
+    parts.ok_or_else(|| {
+        Failure::usage("That is not an invite link.")
+            .hint("pass all of it, in quotes: 'https://HOST/join#invite=CODE'.")
+    })
+}
+
+fn check_ready(args: &Args, context: &Context, invitation: &Invitation) -> anyhow::Result<()> {
+    context.home.create()?;
+    if server::git::Bare::path(&context.home, &invitation.canvas).exists() || is_own_server(context, &args.link) {
+        return Err(Failure::new("This computer is the host of that canvas.")
+            .hint("send the link to your teammate.")
+            .into());
+    }
+    if let Some(folder) = args.into.as_ref().filter(|folder| !checkout::is_free(folder)) {
+        let hint = "choose a new folder, or run this inside your clone of the project without --into.";
+        return Err(Failure::new(format!("{} is not empty.", folder.display())).hint(hint).into());
+    }
+    Ok(())
+}
+
+fn is_own_server(context: &Context, link: &str) -> bool {
+    crate::daemon::running(&context.home).is_some_and(|server| link.starts_with(&format!("{}/", server.url)))
+}
+
+fn consent(args: &Args, context: &Context, url: &str, invitation: &Invitation) -> anyhow::Result<()> {
+    let Invitation { host, project, rights, .. } = invitation;
+    note(format!("{host} invites you to {project} at {url}, as {}.", words::name(rights)));
+    if rights.decides() {
+        note(
+            "A worker on this computer will take the tasks that the host's team approves. They run commands here, as you,\n\
+             with your files and your agents' logins and quota. Join only people whom you trust with that.",
+        );
+    }
+    if url.starts_with("http:") && !url.contains("//127.0.0.1:") {
+        note("The connection is plain HTTP, so use it only on a network that you trust.");
+    }
+    if let Some(old) = Joined::load(&context.home)? {
+        note(format!(
+            "This replaces your link to canvas {} at {}. To keep both, set another TANDEM_HOME.",
+            old.canvas, old.url
+        ));
+    }
+    if args.yes || prompt::confirm("Join?")? {
+        return Ok(());
+    }
+    Err(Failure::new("You have not joined, and the link still works.")
+        .hint("answer yes at a terminal, or pass --yes.")
+        .into())
+}
+
+async fn own_name(given: Option<String>, context: &Context) -> String {
+    let in_git = Git::at(context.home.path()).ask(&["config", "--get", "user.name"]).await.ok().flatten();
+    given.or(in_git).unwrap_or_else(|| server::Config::default().name)
+}
+
+/// Finds the agents here and, if `wanted`, starts a worker for them. It says what became of that.
+async fn start_worker(
+    context: &Context,
+    outcome: &mut Outcome,
+    wanted: bool,
+    slots: Option<u16>,
+) -> anyhow::Result<String> {
+    let config = std::fs::read_to_string(context.home.join("config.toml")).unwrap_or_default();
+    let accounts = Accounts::parse(&config)?.or_detected().into_vec();
+    outcome.agents = accounts.iter().map(|account| account.name().to_owned()).collect();
+    let agents = words::joined(&outcome.agents);
+    if agents.is_empty() {
+        return Ok("No agent CLI was found. Install one and sign in to it, then run `tandem worker`.".into());
+    }
+    if !wanted {
+        return Ok(format!("Found {agents}. `tandem worker` puts them to work."));
+    }
+    outcome.worker = Some(crate::worker::spawn_background(&context.home, &outcome.canvas, slots).await?);
+    Ok(format!("A worker is running with {agents}. `tandem stop` ends it."))
+}

@@ -1,0 +1,107 @@
+use shared::api::fleet::WorkerView;
+use shared::api::{EventFilter, EventPage};
+use shared::view::GoalView;
+use shared::{Command, Delivery, GoalId, GoalState, Role, Ruling, StateName};
+
+use crate::client::Canvas;
+use crate::output::note;
+use crate::output::words::{joined, name, short_commit};
+use crate::{Access, Context, Failure};
+
+/// Deliver a finished goal, and wait until that is done
+///
+/// It brings in the base branch, runs the checks again, and then merges, pushes or opens a pull request, as the
+/// `delivery` setting says. For a goal that was pushed already, it looks whether the remote has merged it.
+#[derive(clap::Args)]
+pub struct Args {
+    /// A goal such as G-3
+    goal: GoalId,
+    /// Refuse unless this is still the `digest` of `show --json`
+    #[arg(long, value_name = "DIGEST")]
+    shown: Option<String>,
+    /// Push an unchanged goal again, with the newest base brought in
+    #[arg(long)]
+    again: bool,
+    /// Return at once. The merge goes on in the server
+    #[arg(long)]
+    no_wait: bool,
+}
+
+pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
+    let (canvas, id) = (context.canvas(Access::Person).await?, args.goal);
+    let mut goal = canvas.goal(id).await?;
+    if matches!(goal.delivery, Some(Delivery::Published { .. })) {
+        goal = canvas.post(&format!("/git/upstream/{id}"), &()).await?;
+    }
+    if goal.state != GoalState::Merged && (args.again || !goal.published) {
+        canvas.command(Command::Merge(Ruling { shown: args.shown, ..Ruling::on(id) })).await?;
+        goal = if args.no_wait { canvas.goal(id).await? } else { wait(&canvas, id, !context.json).await? };
+    }
+    context.print(&goal, || outcome(&goal))
+}
+
+async fn wait(canvas: &Canvas, id: GoalId, narrate: bool) -> anyhow::Result<GoalView> {
+    let mut filter =
+        EventFilter { subject: Some(id.into()), newest_first: true, limit: Some(1), ..EventFilter::default() };
+    let mut said = String::new();
+    loop {
+        let page: EventPage = canvas.query("/events", &filter).await?;
+        (filter.after, filter.wait) = (Some(page.seq), Some(20));
+        let goal = canvas.goal(id).await?;
+        let doing = match (&goal.delivery, &goal.need) {
+            (Some(Delivery::Landed { .. } | Delivery::Published { .. }), _) => return Ok(goal),
+            (_, Some(need)) => {
+                return Err(Failure::new(format!("{id} was not merged. {}", need.detail)).code("conflict").into());
+            }
+            (Some(Delivery::Requested), _) if goal.counts.open() == 0 => {
+                "Bringing in the base and running the checks…".to_owned()
+            }
+            (Some(Delivery::Prepared { .. }), _) => "Delivering…".to_owned(),
+            _ => fixing(canvas, &goal).await?,
+        };
+        if narrate && doing != said {
+            note(&doing);
+            said = doing;
+        }
+    }
+}
+
+/// A clash with the base has become a task. That is worth waiting for only if a worker can take it.
+async fn fixing(canvas: &Canvas, goal: &GoalView) -> anyhow::Result<String> {
+    let id = goal.id;
+    let mut open = canvas.tasks(None, Some(id)).await?;
+    open.retain(|task| task.state.is_open());
+    if open.is_empty() {
+        let why =
+            if goal.state == GoalState::Open { "changed".to_owned() } else { format!("was {}", name(&goal.state)) };
+        let failure = Failure::new(format!("{id} {why} before it could be merged.")).code("conflict");
+        return Err(failure.hint(format!("`tandem show {id}` says where it stands.")).into());
+    }
+    let tasks = joined(open.iter().map(|task| format!("{} ({})", task.id, task.spec.title)));
+    let waits_for_person = open.iter().any(|task| matches!(task.state, StateName::Proposed | StateName::NeedsYou));
+    let workers: Vec<WorkerView> = canvas.get("/workers").await?;
+    let has_producer = workers.iter().any(|worker| worker.status.capacity.roles.contains(&Role::Producer));
+    if waits_for_person || goal.paused.is_some() || !has_producer {
+        let hint = if has_producer { "see `tandem inbox`." } else { "start `tandem worker` to have that done." };
+        return Err(Failure::new(format!("{id} is not merged yet. It waits for {tasks}."))
+            .code("conflict")
+            .hint(hint)
+            .into());
+    }
+    Ok(format!("Waiting for {tasks}…"))
+}
+
+fn outcome(goal: &GoalView) -> String {
+    let (id, base) = (goal.id, goal.branch.as_ref().map_or("its base", |branch| &branch.base));
+    match (&goal.delivery, goal.pull_request.as_ref().filter(|pull| pull.open)) {
+        (Some(Delivery::Landed { commit }), _) => format!("{id} is merged into {base} as {}.", short_commit(commit)),
+        (Some(Delivery::Published { .. }), Some(pull)) => format!("{id} waits in a pull request: {}", pull.url),
+        (Some(Delivery::Published { .. }), None) => {
+            format!(
+                "{id} is pushed as {}. Merge it into {base} there; Tandem notices at your next fetch or pull.",
+                id.branch()
+            )
+        }
+        _ => format!("{id} is being merged. `tandem show {id}` says how far that is."),
+    }
+}

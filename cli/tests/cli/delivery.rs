@@ -1,0 +1,196 @@
+//! `tandem merge`, on real repositories.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::remote::{Remote, finish_goal, script, work};
+use crate::site::{Site, task, until};
+
+fn finished() -> Site {
+    let site = Site::new().serve();
+    finish_goal(&site);
+    site
+}
+
+fn read(site: &Site, file: &str) -> String {
+    fs::read_to_string(site.repo.join(file)).unwrap()
+}
+
+#[test]
+fn merge_brings_its_own_worker_and_the_base_that_moved() {
+    let site = finished();
+    assert_eq!(site.git(&["show", "tandem/G-1:TDM-2.txt"]), "TDM-2 was written by a worker");
+    let moved = site.commit("Meanwhile", &[("NEWS.md", "News\n")]);
+    site.owner(&["config", "set", "check", "test -f NEWS.md && test -f TDM-1.txt"]);
+    fs::write(site.repo.join("README.md"), "# Shop, half edited\n").unwrap();
+
+    let said = site.as_owner(&["merge", "G-1"]).ok();
+    assert_eq!(said.trim(), format!("G-1 is merged into main as {}.", &site.git(&["rev-parse", "HEAD"])[..8]));
+    assert_eq!(site.git(&["rev-parse", "HEAD^"]), moved);
+    assert!(site.git(&["log", "--format=%s"]).contains("TDM-2: Page"));
+    assert_eq!(site.git(&["status", "--porcelain"]), " M README.md");
+    assert_eq!(site.owner(&["merge", "G-1"])["state"], "merged");
+    until("the goal's ref is gone", || site.git(&["branch", "--remotes"]).is_empty().then_some(()));
+    site.owner(&["verify"]);
+}
+
+#[test]
+fn merge_refuses_to_touch_uncommitted_changes() {
+    let site = finished();
+    site.git(&["config", "merge.autostash", "true"]);
+    let start = site.git(&["rev-parse", "HEAD"]);
+    fs::write(site.repo.join("TDM-1.txt"), "my own notes\n").unwrap();
+    for exclude in ["", "TDM-1.txt"] {
+        fs::write(site.repo.join(".git/info/exclude"), exclude).unwrap();
+        let refusal = site.as_owner(&["merge", "G-1"]).refusal();
+        assert!(refusal.contains("your uncommitted changes to TDM-1.txt"), "{refusal}");
+        assert_eq!(
+            (read(&site, "TDM-1.txt"), site.git(&["rev-parse", "HEAD"])),
+            ("my own notes\n".into(), start.clone())
+        );
+    }
+    assert!(site.owner(&["inbox"]).to_string().contains("uncommitted"));
+
+    fs::remove_file(site.repo.join("TDM-1.txt")).unwrap();
+    assert_eq!(site.owner(&["merge", "G-1"])["state"], "merged");
+}
+
+#[test]
+fn a_base_that_moves_during_the_check_is_brought_in_again() {
+    let site = finished();
+    let sneak =
+        r#"test -f late.txt || (cd "$HOME/my repo" && echo late > late.txt && git add . && git commit -qm Late)"#;
+    site.owner(&["config", "set", "check", sneak]);
+    site.owner(&["config", "set", "squash", "true"]);
+    site.owner(&["merge", "G-1"]);
+    assert_eq!(site.git(&["log", "--format=%s"]), "G-1: Login page\nLate\nStart");
+    assert_eq!((read(&site, "late.txt").as_str(), site.git(&["status", "--porcelain"]).as_str()), ("late\n", ""));
+}
+
+#[test]
+fn a_base_that_is_not_checked_out_moves_without_the_checkout() {
+    let site = finished();
+    site.git(&["checkout", "-qb", "mine"]);
+    site.owner(&["merge", "G-1"]);
+    assert_eq!(site.git(&["show", "main:TDM-1.txt"]), "TDM-1 was written by a worker");
+    assert!(!site.repo.join("TDM-1.txt").exists());
+    assert_eq!(site.git(&["branch", "--show-current"]), "mine");
+}
+
+#[test]
+fn a_clash_with_the_base_is_a_task_and_then_the_merge_goes_on() {
+    let site = finished();
+    site.commit("Clash", &[("TDM-1.txt", "by hand\n")]);
+    let refusal = site.as_owner(&["merge", "G-1"]).refusal();
+    assert!(
+        refusal.contains("It waits for TDM-3 (Make G-1 merge with main)") && refusal.contains("tandem worker"),
+        "{refusal}"
+    );
+    assert_eq!(site.git(&["status", "--porcelain"]), "");
+
+    site.run(&["worker", "--command", "echo both > TDM-1.txt", "--until-idle"]).ok();
+    assert_eq!((site.state("G-1"), read(&site, "TDM-1.txt")), ("merged".into(), "both\n".into()));
+}
+
+#[test]
+fn a_protected_main_gets_a_branch_from_the_fresh_upstream_and_nothing_unpushed() {
+    let remote = Remote::delivering("push");
+    let site = &remote.site;
+    let local = site.commit("Private", &[("diary.md", "Dear diary\n")]);
+    assert!(crate::site::Outcome::of(site.program("git").arg("push"), "").refusal().contains("protected branch"));
+    let first = remote.add_upstream("first.txt");
+    finish_goal(site);
+    assert_eq!(site.owner(&["show", "G-1"])["branch"]["start"], first);
+
+    let second = remote.add_upstream("second.txt");
+    script(&site.repo.join(".git/hooks/pre-push"), r#"cat > "$HOME/pushed""#);
+    assert!(site.as_owner(&["merge", "G-1"]).ok().contains("is pushed as tandem/G-1"));
+    assert_eq!(remote.files("tandem/G-1"), "README.md TDM-1.txt TDM-2.txt first.txt second.txt");
+    assert_eq!((remote.git(&["rev-parse", "main"]), site.git(&["rev-parse", "HEAD"])), (second, local));
+    assert!(fs::read_to_string(site.root.join("pushed")).unwrap().contains("refs/heads/tandem/G-1"));
+
+    // Someone else's change to a file of the same name is not the goal's merge.
+    let pushed = remote.git(&["rev-parse", "tandem/G-1"]);
+    remote.add_upstream("TDM-1.txt");
+    assert_eq!(site.owner(&["merge", "G-1"])["state"], "open");
+    assert_eq!(remote.git(&["rev-parse", "tandem/G-1"]), pushed);
+}
+
+#[test]
+fn a_merge_a_squash_and_a_rebase_upstream_are_each_recognized() {
+    for how in [
+        "git merge -q --no-ff -m Merged origin/tandem/G-1",
+        "git merge -q --squash origin/tandem/G-1 && git commit -qm 'Login (#12)'",
+        "git cherry-pick $(git rev-list --reverse --no-merges main..origin/tandem/G-1)",
+    ] {
+        let remote = Remote::delivering("push");
+        let site = &remote.site;
+        finish_goal(site);
+        site.owner(&["merge", "G-1"]);
+        remote.add_upstream("before.txt");
+        remote.maintain(how);
+        remote.add_upstream("TDM-1.txt");
+
+        site.git(&["pull", "-q"]);
+        until("the pull is noticed", || (site.state("G-1") == "merged").then_some(()));
+        let landed = site.owner(&["show", "G-1"])["delivery"]["commit"].as_str().unwrap().to_owned();
+        site.git(&["merge-base", "--is-ancestor", &landed, "main"]);
+        assert_eq!(site.git(&["show", &format!("{landed}:TDM-1.txt")]), "TDM-1 was written by a worker");
+        assert_eq!(site.owner(&["why", "TDM-2.txt:1"])["commits"][0]["tasks"][0]["id"], "TDM-2", "{how}");
+    }
+}
+
+#[test]
+fn a_rejected_push_is_not_a_merge_and_keeps_the_branch() {
+    let remote = Remote::delivering("push");
+    let site = &remote.site;
+    finish_goal(site);
+    fs::write(remote.bare.join("reject-all"), "").unwrap();
+    let refusal = site.as_owner(&["merge", "G-1"]).refusal();
+    assert!(refusal.contains("was not pushed to origin") && refusal.contains("protected branch"), "{refusal}");
+    let goal = site.owner(&["show", "G-1"]);
+    assert_eq!((&goal["state"], &goal["delivery"]), (&json!("open"), &json!(null)));
+    assert_eq!(goal["branch"]["head"], site.git(&["rev-parse", "tandem/G-1"]));
+
+    fs::remove_file(remote.bare.join("reject-all")).unwrap();
+    assert_eq!(site.owner(&["merge", "G-1"])["delivery"]["kind"], "published");
+}
+
+#[test]
+fn a_later_delivery_replaces_tandems_own_commits_and_nobody_elses() {
+    let remote = Remote::delivering("push");
+    let site = &remote.site;
+    finish_goal(site);
+    site.owner(&["merge", "G-1"]);
+    site.agent("planner").call("plan_propose", json!({"goal": "G-1", "tasks": [task("Docs", json!({}))]}));
+    site.owner(&["approve", "G-1"]);
+    work(site);
+    site.owner(&["merge", "G-1"]);
+    assert_eq!(remote.files("tandem/G-1"), "README.md TDM-1.txt TDM-2.txt TDM-3.txt");
+
+    remote.maintain("git checkout -q tandem/G-1 && git commit -q --allow-empty -m Mine && git push -q origin HEAD");
+    let refusal = site.as_owner(&["merge", "G-1", "--again"]).refusal();
+    assert!(refusal.contains("commits that Tandem did not make"), "{refusal}");
+    assert_eq!(remote.git(&["log", "-1", "--format=%s", "tandem/G-1"]), "Mine");
+}
+
+#[test]
+fn a_local_merge_works_offline_and_keeps_unpushed_commits() {
+    let remote = Remote::delivering("local");
+    let site = &remote.site;
+    site.commit("Unpushed", &[("mine.txt", "mine\n")]);
+    site.git(&["remote", "set-url", "origin", "../unreachable.git"]);
+    finish_goal(site);
+    site.owner(&["merge", "G-1"]);
+    assert_eq!(site.git(&["ls-files"]), "README.md\nTDM-1.txt\nTDM-2.txt\nmine.txt");
+    assert_eq!(remote.files("main"), "README.md");
+}
+
+#[test]
+fn pushing_without_a_remote_is_refused_before_any_check_runs() {
+    let site = finished();
+    site.owner(&["config", "set", "delivery", "push"]);
+    assert!(site.as_owner(&["merge", "G-1"]).refusal().contains("main has no remote"));
+    assert_eq!(site.owner(&["show", "G-1"])["delivery"], json!(null));
+}

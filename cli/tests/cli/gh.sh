@@ -1,0 +1,18 @@
+# Stands in for `gh`. A test writes its answers into $HOME/github, and reads there what it was asked.
+cd "$HOME/github" || exit 1
+echo "$*" >>calls
+if [ -e signed-out ]; then
+  echo "To get started with GitHub CLI, please run:  gh auth login" >&2
+  exit 4
+elif [ -e offline ]; then
+  echo "error connecting to api.github.com" >&2
+  exit 1
+fi
+url=https://github.com/shop/web/pull/12
+case "$*" in
+"pr list --head tandem/G-1 --state open --json url") if [ -e body ]; then echo "[{\"url\":\"$url\"}]"; else echo "[]"; fi ;;
+"pr create --base main --head tandem/G-1 --title "*" --body-file -" | "pr edit $url --body-file -") cat >body && echo $url ;;
+"pr view $url --json "*) cat pull.json ;;
+"api --hostname github.com --paginate repos/shop/web/pulls/12/comments?per_page=100") cat comments.json ;;
+*) echo "unknown command: $*" >&2 && exit 1 ;;
+esac
