@@ -6,7 +6,7 @@ use std::net::IpAddr;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use shared::{Actor, AgentId, Code, Command, Refusal, Rights};
+use shared::{Actor, AgentId, Code, Command, Refusal};
 
 use crate::engine::CanvasHandle;
 use crate::locked;
@@ -67,12 +67,21 @@ impl Default for Failures {
     }
 }
 
+/// Single-use links, by whom they are for.
+pub struct Links(pub Rate<String>);
+
+impl Default for Links {
+    fn default() -> Self {
+        Self(Rate::new(100, Duration::from_secs(10), "Too many links were made just now. Wait a minute and try again."))
+    }
+}
+
 type Sender = (Arc<str>, Option<AgentId>);
 
 struct Senders {
     in_flight: Mutex<HashMap<Sender, usize>>,
     /// Writes that a loop could repeat for ever. Claims and completions are never slowed.
-    chatter: Rate<Sender>,
+    chatter: Rate<(Sender, String)>,
 }
 
 impl Default for Senders {
@@ -87,18 +96,8 @@ pub struct Turn(Arc<Senders>, Sender);
 
 pub fn take_turn(canvas: &CanvasHandle, actor: &Actor, command: &Command) -> Result<Turn, Refusal> {
     let (senders, sender) = (canvas.part::<Senders>(), (actor.credential.clone(), actor.agent));
-    if !actor.rights.decides() && actor.rights != Rights::Worker {
-        // Each 4 kB of text counts as one more write.
-        let cost = |text: &str| 1 + u32::try_from(text.len() / 4096).unwrap_or(u32::MAX).min(16);
-        match command {
-            Command::Progress { note: Some(text), .. } | Command::Remember { text, .. } => {
-                senders.chatter.spend(sender.clone(), cost(text))?;
-            }
-            Command::Connect(_) | Command::Amend(_) | Command::Release { .. } | Command::EditDocument { .. } => {
-                senders.chatter.spend(sender.clone(), 1)?;
-            }
-            _ => {}
-        }
+    if let Some((about, cost)) = chatter(command).filter(|_| !actor.rights.decides()) {
+        senders.chatter.spend((sender.clone(), about), cost)?;
     }
     let mut in_flight = locked(&senders.in_flight);
     let count = in_flight.entry(sender.clone()).or_default();
@@ -109,6 +108,22 @@ pub fn take_turn(canvas: &CanvasHandle, actor: &Actor, command: &Command) -> Res
     *count += 1;
     drop(in_flight);
     Ok(Turn(senders, sender))
+}
+
+/// What a write that a loop could repeat is counted under, and how much it counts: once more for each 4 kB of text.
+fn chatter(command: &Command) -> Option<(String, u32)> {
+    match command {
+        Command::Progress { note: Some(text), .. } | Command::Remember { text, .. } => {
+            Some((String::new(), 1 + (text.len() / 4096).min(16) as u32))
+        }
+        // All of a computer's agents share one credential, and one that keeps connecting must not shut the rest out.
+        Command::Connect(connection) if !connection.standing => {
+            Some((connection.name.iter().flat_map(|name| name.chars()).take(50).collect(), 1))
+        }
+        Command::EditDocument { .. } => Some((String::new(), 1)),
+        Command::Amend(shared::Amendment { id, .. }) | Command::Release { id, .. } => Some((id.to_string(), 1)),
+        _ => None,
+    }
 }
 
 impl Drop for Turn {
