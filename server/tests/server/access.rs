@@ -32,7 +32,8 @@ async fn only_this_servers_own_names_are_answered() {
     for origin in [site.url(), format!("http://localhost:{port}"), "https://tandem.example.test".to_owned()] {
         assert_eq!(status(&owner, "origin", &origin).await, 200, "{origin}");
     }
-    for origin in ["null", "http://localhost", "http://127.0.0.1:1", "http://tandem.example.test", "https://other.test"] {
+    for origin in ["null", "http://localhost", "http://127.0.0.1:1", "http://tandem.example.test", "https://other.test"]
+    {
         assert_eq!(status(&owner, "origin", origin).await, 403, "{origin}");
     }
     let downgraded = owner.request(Method::GET, "/whoami").header("host", "tandem.example.test");
@@ -81,7 +82,8 @@ async fn a_code_works_once_and_says_why_it_does_not() {
     let link = site.owner().post("/sign-in-links", json!({})).await.unwrap();
     assert_eq!(link["url"], format!("{}/#code={}", site.url(), text(&link["code"])));
     let stranger = site.client("");
-    let tries = futures::future::join_all((0..8).map(|_| stranger.post("/sign-in", json!({ "code": link["code"] })))).await;
+    let tries =
+        futures::future::join_all((0..8).map(|_| stranger.post("/sign-in", json!({ "code": link["code"] })))).await;
     let (won, lost): (Vec<_>, Vec<_>) = tries.into_iter().partition(Result::is_ok);
     assert_eq!(won.len(), 1);
     assert!(lost.into_iter().all(|lost| lost.unwrap_err().message.contains("already used")));

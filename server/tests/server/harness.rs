@@ -8,9 +8,9 @@ use std::time::Duration;
 use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
 use shared::api::{PREFIX, Terms};
-use shared::{Actor, Canvas, Refusal, Rights};
+use shared::{Actor, Canvas, GoalId, LeaseId, Refusal, Reply, Rights};
 use tandem_server::engine::CanvasHandle;
-use tandem_server::{App, Home, HomeToken, Options, Server, access};
+use tandem_server::{App, Home, HomeToken, Options, Server, StartError, access};
 use tempfile::TempDir;
 
 /// Far above any real wait. It only turns a hang into a failure.
@@ -52,16 +52,21 @@ impl Site {
 
     /// Starts a stopped server again, on another port.
     pub async fn serve(&mut self) {
-        // A child that another test is just starting shares the old lock until it has executed its program.
+        self.try_serve().await.unwrap();
+    }
+
+    pub async fn try_serve(&mut self) -> Result<(), StartError> {
         let start = async {
             loop {
                 match Server::start(self.home.clone(), self.options.clone()).await {
-                    Err(tandem_server::StartError::AlreadyRunning) => tokio::task::yield_now().await,
-                    started => break started.unwrap(),
+                    // A child that another test is starting shares the old lock until it has executed its program.
+                    Err(StartError::AlreadyRunning) => tokio::task::yield_now().await,
+                    started => break started,
                 }
             }
         };
-        self.server = Some(tokio::time::timeout(PATIENCE, start).await.unwrap());
+        self.server = Some(tokio::time::timeout(PATIENCE, start).await.unwrap()?);
+        Ok(())
     }
 
     pub async fn restart(&mut self) {
@@ -124,6 +129,37 @@ impl Site {
         let plan = plan.unwrap();
         self.owner().command(json!({ "kind": "approve", "tasks": [{ "id": plan["goal"] }] })).await.unwrap();
         (text(&plan["goal"]), plan["tasks"].as_array().unwrap().iter().map(text).collect())
+    }
+
+    /// Runs a goal and starts a producer's mission in it, on the model `alpha`. Gives the launched model's client.
+    pub async fn mission(&self, goal: &str) -> (Client, LeaseId) {
+        self.owner().command(json!({ "kind": "run", "id": goal })).await.unwrap();
+        self.until(|state| state.goals[&goal.parse::<GoalId>().unwrap()].branch.is_some()).await;
+        let capacity =
+            json!({ "worker": "w", "computer": "c", "roles": ["producer"], "models": [{ "model": "alpha" }] });
+        let started = self.as_worker(json!({ "kind": "start_mission", "capacity": capacity })).await;
+        let Reply::Started { lease } = started else { panic!("{started:?}") };
+        (self.client(&self.app().credentials.mission_token(&self.code, lease)), lease)
+    }
+
+    /// Sends a worker's command straight to the engine, so a commit that it names need not have been pushed.
+    pub async fn as_worker(&self, command: Value) -> Reply {
+        let worker = self.app().credentials.get(HomeToken::Worker.id()).unwrap().actor;
+        self.canvas().send(worker, serde_json::from_value(command).unwrap()).await.unwrap().reply
+    }
+
+    /// The files of the home whose bytes contain this.
+    pub fn files_with(&self, needle: &str) -> Vec<String> {
+        let (mut paths, mut found) = (vec![self.home.path().to_owned()], Vec::new());
+        while let Some(path) = paths.pop() {
+            if let Ok(entries) = std::fs::read_dir(&path) {
+                paths.extend(entries.map(|entry| entry.unwrap().path()));
+            } else if std::fs::read(&path).is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains(needle)) {
+                found.push(path.strip_prefix(self.home.path()).unwrap().display().to_string());
+            }
+        }
+        found.sort();
+        found
     }
 
     pub fn git(&self, args: &[&str]) -> String {

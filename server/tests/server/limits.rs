@@ -52,7 +52,10 @@ async fn a_looping_agent_is_stopped_and_the_others_go_on() {
     let chatter = until_refused("task_progress", json!({ "id": 1, "note": "x".repeat(65_000) })).await;
     assert_eq!(chatter.error, Code::RateLimited);
     until_refused("plan_propose", json!({ "goal": "Again", "tasks": [task("Again")] })).await;
-    assert_eq!(site.owner().get("inbox").await.unwrap().as_array().unwrap().len(), shared::limits::PENDING_PLANS_PER_AGENT);
+    assert_eq!(
+        site.owner().get("inbox").await.unwrap().as_array().unwrap().len(),
+        shared::limits::PENDING_PLANS_PER_AGENT
+    );
 
     other.call("task_claim", json!({ "id": 2 })).await.unwrap();
     other.call("task_progress", json!({ "id": 2, "note": "Fine." })).await.unwrap();

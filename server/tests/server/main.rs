@@ -1,12 +1,17 @@
 //! The server, driven over real HTTP with a real database.
 
+mod access;
 mod browser;
 mod documents;
 mod edits;
 mod harness;
 mod hosting;
 mod invites;
+mod limits;
 mod phones;
 mod queue;
+mod record;
+mod rights;
 mod spec_drift;
 mod sync;
+mod tools;

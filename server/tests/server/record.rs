@@ -41,7 +41,10 @@ async fn the_record_is_filtered_paged_and_followed() {
     assert_eq!((all.len(), &proposed["events"][0]["spec"]["title"]), (3, &json!("One")));
     assert_eq!(seqs(&owner.get("events?kind=task_proposed&subject=G-1").await.unwrap()), all[..2]);
     let newest = owner.get("lines?kind=task_proposed&newest_first=true&limit=1").await.unwrap();
-    assert_eq!((seqs(&newest), &newest["more"], &newest["events"][0]["subject"]), (vec![all[2]], &json!(true), &json!("TDM-3")));
+    assert_eq!(
+        (seqs(&newest), &newest["more"], &newest["events"][0]["subject"]),
+        (vec![all[2]], &json!(true), &json!("TDM-3"))
+    );
 
     let (canvas, follow) = (site.canvas(), format!("events?subject=TDM-2&after={}&wait=60", proposed["seq"]));
     let watchers = canvas.watchers();
@@ -126,7 +129,10 @@ async fn a_file_that_is_broken_foreign_or_newer_is_refused_and_left_as_it_is() {
     type Spoil = fn(&Site);
     let cases: [(Spoil, &str); 4] = [
         (|site| std::fs::write(site.home.database(), "This is not SQLite. ".repeat(500)).unwrap(), "not a database"),
-        (|site| std::fs::File::options().write(true).open(site.home.database()).unwrap().set_len(5_000).unwrap(), "malformed"),
+        (
+            |site| std::fs::File::options().write(true).open(site.home.database()).unwrap().set_len(5_000).unwrap(),
+            "malformed",
+        ),
         (|site| edit(site, "PRAGMA user_version = 0"), "another program's"),
         (|site| edit(site, "PRAGMA user_version = 9999"), "newer Tandem"),
     ];

@@ -41,7 +41,8 @@ async fn each_protocol_era_is_spoken() {
     let site = Site::start().await;
     let client = site.home_client(HomeToken::Agent);
     for version in ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"] {
-        let hello = json!({ "protocolVersion": version, "capabilities": {}, "clientInfo": { "name": "t", "version": "1" } });
+        let hello =
+            json!({ "protocolVersion": version, "capabilities": {}, "clientInfo": { "name": "t", "version": "1" } });
         assert_eq!(client.rpc("initialize", hello).await.unwrap()["result"]["protocolVersion"], version);
     }
     let meta = json!({
@@ -74,8 +75,12 @@ async fn what_models_really_send_is_understood() {
         let read = json!([task["done_when"], task["files"], task["priority"]]);
         assert_eq!(read, json!(["It exists\nIt is tested", ["db/a.sql"], 1]));
     }
-    let task = agent.call("task_amend", json!({ "id": 2, "depends_on": [1], "priority": 0.0, "withdraw": "false" })).await.unwrap();
-    let read = json!([task["goal"], task["title"], task["files"], task["depends_on"], task["difficulty"], task["priority"]]);
+    let task = agent
+        .call("task_amend", json!({ "id": 2, "depends_on": [1], "priority": 0.0, "withdraw": "false" }))
+        .await
+        .unwrap();
+    let read =
+        json!([task["goal"], task["title"], task["files"], task["depends_on"], task["difficulty"], task["priority"]]);
     assert_eq!(read, json!(["G-1", "2", ["app/[id]/page.tsx"], ["TDM-1"], "hard", 0]));
 
     site.owner().command(json!({ "kind": "approve", "tasks": [{ "id": 1 }] })).await.unwrap();
@@ -106,7 +111,12 @@ async fn bad_arguments_are_refused_by_name_and_store_nothing() {
         ("task_claim", json!({ "id": "seven" }), Code::Invalid, "TDM-7"),
         ("task_claim", json!({ "id": 7 }), Code::NotFound, "TDM-7"),
         ("task_claim", json!({ "id": 7, "agent": null }), Code::Invalid, "canvas_connect"),
-        ("task_release", json!({ "id": 7, "reason": "r", "kind": "later" }), Code::Invalid, "handback, failed, question"),
+        (
+            "task_release",
+            json!({ "id": 7, "reason": "r", "kind": "later" }),
+            Code::Invalid,
+            "handback, failed, question",
+        ),
         ("search", json!({ "cursor": "next" }), Code::Invalid, "cursor"),
         ("task_approve", json!({}), Code::NotFound, "task_claim"),
         ("review_submit", json!({}), Code::Forbidden, "task_claim"),
@@ -160,7 +170,10 @@ async fn a_reviewers_own_agent_takes_a_review_of_another_models_work() {
     let (mission, lease) = site.mission(&goal).await;
     mission.call("task_complete", json!({ "result": "Done." })).await.unwrap();
     let work = json!({ "commit": site.commit("TDM-1: page", &[("page.txt", "")]), "files": ["page.txt"] });
-    site.as_worker(json!({ "kind": "finish_mission", "lease": lease, "outcome": { "kind": "finished", "work": work } })).await;
+    site.as_worker(
+        json!({ "kind": "finish_mission", "lease": lease, "outcome": { "kind": "finished", "work": work } }),
+    )
+    .await;
 
     let credential = site.credential(Rights::Reviewer, "bo").await;
     assert!(names(&credential).await.contains(&"review_submit".to_owned()));
@@ -170,7 +183,8 @@ async fn a_reviewers_own_agent_takes_a_review_of_another_models_work() {
     let taken = reviewer.call("queue_next", json!({ "claim": true })).await.unwrap();
     assert_eq!((&taken["task"]["id"], &taken["mission"]["work"]["commit"]), (&json!("TDM-1"), &work["commit"]));
     let criteria = json!({ "criterion": "It has a title", "met": "no", "evidence": "Read page.txt." });
-    let review = json!({ "verdict": "changes", "summary": "No.", "criteria": criteria, "findings": "The title is missing." });
+    let review =
+        json!({ "verdict": "changes", "summary": "No.", "criteria": criteria, "findings": "The title is missing." });
     reviewer.call("review_submit", review).await.unwrap();
     let task = site.owner().get("tasks/1").await.unwrap();
     assert_eq!((&task["state"], &task["findings"][0]["text"]), (&json!("approved"), &json!("The title is missing.")));
@@ -183,7 +197,10 @@ async fn search_finds_what_was_just_written_and_pages_through_it() {
     let agent = site.agent("ada").await;
     let found = async |arguments| {
         let page = agent.call("search", arguments).await.unwrap();
-        (page["results"].as_array().unwrap().iter().map(|hit| text(&hit["id"])).collect::<Vec<_>>(), page["cursor"].clone())
+        (
+            page["results"].as_array().unwrap().iter().map(|hit| text(&hit["id"])).collect::<Vec<_>>(),
+            page["cursor"].clone(),
+        )
     };
     let (first, cursor) = found(json!({ "query": "cached" })).await;
     let (second, end) = found(json!({ "query": "cached", "cursor": cursor })).await;
