@@ -38,6 +38,7 @@ mod open;
 mod pair;
 mod pause;
 mod policy_flags;
+mod redact;
 mod reject;
 mod restore;
 mod resume;
@@ -164,6 +165,7 @@ commands! {
         Backup => backup,
         Restore => restore,
         Verify => verify,
+        Redact => redact,
     }
     "For agents" {
         Mcp => mcp,

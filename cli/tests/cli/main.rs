@@ -11,6 +11,7 @@ mod connecting;
 mod deciding;
 mod delivery;
 mod exporting;
+mod faults;
 mod hook;
 mod importing;
 mod lifecycle;

@@ -59,7 +59,12 @@ pub fn save(store: &Store, code: &str, canvas: Canvas, hash: Hash) -> io::Result
 pub fn load(store: &Store, code: &str) -> Option<(Canvas, Hash)> {
     let bytes = fs::read(folder(store, code).join("state")).ok()?;
     let (json, digest) = bytes.split_last_chunk::<32>()?;
-    let snapshot: Snapshot = (Sha256::digest(json)[..] == digest[..]).then(|| serde_json::from_slice(json))?.ok()?;
+    let snapshot = std::thread::scope(|scope| {
+        let is_whole = scope.spawn(|| Sha256::digest(json)[..] == digest[..]);
+        // Altered bytes can parse into a state that its own index cannot be built from.
+        let snapshot: Snapshot = scope.spawn(|| serde_json::from_slice(json)).join().ok()?.ok()?;
+        is_whole.join().ok()?.then_some(snapshot)
+    })?;
     (snapshot.version == crate::VERSION).then_some((snapshot.canvas, snapshot.hash))
 }
 

@@ -11,6 +11,7 @@ mod limits;
 mod phones;
 mod queue;
 mod record;
+mod releases;
 mod rights;
 mod spec_drift;
 mod sync;
