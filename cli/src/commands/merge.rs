@@ -8,6 +8,9 @@ use crate::output::note;
 use crate::output::words::{joined, name, short_commit};
 use crate::{Access, Context, Failure};
 
+/// How many clashes with the base one command sees through. Each costs a mission.
+const FIXES_MAX: u8 = 3;
+
 /// Deliver a finished goal, and wait until that is done
 ///
 /// It brings in the base branch, runs the checks again, and then merges, pushes or opens a pull request, as the
@@ -34,16 +37,18 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
         goal = canvas.post(&format!("/git/upstream/{id}"), &()).await?;
     }
     if goal.state != GoalState::Merged && (args.again || !goal.published) {
-        canvas.command(Command::Merge(Ruling { shown: args.shown, ..Ruling::on(id) })).await?;
-        goal = if args.no_wait { canvas.goal(id).await? } else { wait(&canvas, id, !context.json).await? };
+        canvas.command(Command::Merge(Ruling { shown: args.shown.clone(), ..Ruling::on(id) })).await?;
+        goal = if args.no_wait { canvas.goal(id).await? } else { wait(&canvas, &args, !context.json).await? };
     }
     context.print(&goal, || outcome(&goal))
 }
 
-async fn wait(canvas: &Canvas, id: GoalId, narrate: bool) -> anyhow::Result<GoalView> {
+async fn wait(canvas: &Canvas, args: &Args, narrate: bool) -> anyhow::Result<GoalView> {
+    let id = args.goal;
     let mut filter =
         EventFilter { subject: Some(id.into()), newest_first: true, limit: Some(1), ..EventFilter::default() };
-    let mut said = String::new();
+    // Someone who named what they saw has not seen a fix, so it is theirs to merge again.
+    let (mut said, mut fixes_left) = (String::new(), if args.shown.is_none() { FIXES_MAX } else { 0 });
     loop {
         let page: EventPage = canvas.query("/events", &filter).await?;
         (filter.after, filter.wait) = (Some(page.seq), Some(20));
@@ -57,6 +62,11 @@ async fn wait(canvas: &Canvas, id: GoalId, narrate: bool) -> anyhow::Result<Goal
                 "Bringing in the base and running the checks…".to_owned()
             }
             (Some(Delivery::Prepared { .. }), _) => "Delivering…".to_owned(),
+            (None, _) if goal.mergeable && fixes_left > 0 => {
+                fixes_left -= 1;
+                canvas.command(Command::Merge(Ruling::on(id))).await?;
+                continue;
+            }
             _ => fixing(canvas, &goal).await?,
         };
         if narrate && doing != said {
@@ -69,20 +79,24 @@ async fn wait(canvas: &Canvas, id: GoalId, narrate: bool) -> anyhow::Result<Goal
 /// A clash with the base has become a task. That is worth waiting for only if a worker can take it.
 async fn fixing(canvas: &Canvas, goal: &GoalView) -> anyhow::Result<String> {
     let id = goal.id;
-    let mut open = canvas.tasks(None, Some(id)).await?;
-    open.retain(|task| task.state.is_open());
-    if open.is_empty() {
+    if goal.counts.open() == 0 {
         let why =
             if goal.state == GoalState::Open { "changed".to_owned() } else { format!("was {}", name(&goal.state)) };
         let failure = Failure::new(format!("{id} {why} before it could be merged.")).code("conflict");
         return Err(failure.hint(format!("`tandem show {id}` says where it stands.")).into());
     }
-    let tasks = joined(open.iter().map(|task| format!("{} ({})", task.id, task.spec.title)));
-    let waits_for_person = open.iter().any(|task| matches!(task.state, StateName::Proposed | StateName::NeedsYou));
+    let mut open = canvas.tasks(None, Some(id)).await?;
+    open.retain(|task| task.state.is_open());
     let workers: Vec<WorkerView> = canvas.get("/workers").await?;
     let has_producer = workers.iter().any(|worker| worker.status.capacity.roles.contains(&Role::Producer));
+    let tasks = joined(open.iter().map(|task| format!("{} ({})", task.id, task.spec.title)));
+    let waits_for_person = open.iter().any(|task| matches!(task.state, StateName::Proposed | StateName::NeedsYou));
     if waits_for_person || goal.paused.is_some() || !has_producer {
-        let hint = if has_producer { "see `tandem inbox`." } else { "start `tandem worker` to have that done." };
+        let hint = if has_producer {
+            "see `tandem inbox`."
+        } else {
+            "start `tandem worker`, and merge again when that is done."
+        };
         return Err(Failure::new(format!("{id} is not merged yet. It waits for {tasks}."))
             .code("conflict")
             .hint(hint)

@@ -79,7 +79,7 @@ fn a_base_that_is_not_checked_out_moves_without_the_checkout() {
 }
 
 #[test]
-fn a_clash_with_the_base_is_a_task_and_then_the_merge_goes_on() {
+fn a_clash_with_the_base_becomes_a_task_that_merge_waits_for() {
     let site = finished();
     site.commit("Clash", &[("TDM-1.txt", "by hand\n")]);
     let refusal = site.as_owner(&["merge", "G-1"]).refusal();
@@ -89,8 +89,14 @@ fn a_clash_with_the_base_is_a_task_and_then_the_merge_goes_on() {
     );
     assert_eq!(site.git(&["status", "--porcelain"]), "");
 
-    site.run(&["worker", "--command", "echo both > TDM-1.txt", "--until-idle"]).ok();
-    assert_eq!((site.state("G-1"), read(&site, "TDM-1.txt")), ("merged".into(), "both\n".into()));
+    site.spawn(site.tandem(&["worker", "--command", "echo both > TDM-1.txt"]));
+    until("the clash is fixed", || (site.state("TDM-3") == "done").then_some(()));
+    assert_eq!(site.state("G-1"), "open", "work that nobody asked to merge was merged");
+
+    // With a worker at hand, one command sees the next clash through.
+    site.commit("Clash again", &[("TDM-1.txt", "by hand again\n")]);
+    assert_eq!(site.owner(&["merge", "G-1"])["state"], "merged");
+    assert_eq!((site.state("TDM-4"), read(&site, "TDM-1.txt")), ("done".into(), "both\n".into()));
 }
 
 #[test]

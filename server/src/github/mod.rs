@@ -65,7 +65,12 @@ pub async fn look(canvas: &CanvasHandle, id: GoalId, url: &str) -> ApiResult<()>
     let checks = checks.map(|check| PullCheck { name: check.name.as_str().into(), passed: check.passed() }).collect();
     let pull_request =
         PullRequest { number: Address::of(url)?.number, url: url.into(), open: ending.is_none(), checks };
-    if canvas.state().goal(id)?.pull_request.as_ref() != Some(&pull_request) {
+    let goal = canvas.state().goal(id)?.clone();
+    // The person's own fetch may have shown the merge while GitHub was being asked.
+    if !goal.is_open() {
+        return Ok(());
+    }
+    if goal.pull_request.as_ref() != Some(&pull_request) {
         canvas.observe(Observation::PullRequest { goal: id, pull_request }).await?;
     }
     if let Some(ending) = ending {
