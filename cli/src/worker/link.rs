@@ -11,7 +11,7 @@ use shared::api::missions::{Assignment, EvidenceAnswer, Kept, LogLines, News, Pa
 use shared::api::{CommandReply, CommandRequest};
 use shared::{Command, GoalId, Lease, LeaseId, Reply};
 
-use crate::client::{Canvas, Client, UNREACHABLE, request_id};
+use crate::client::{Canvas, UNREACHABLE, request_id};
 use crate::output::{note, one_line};
 use crate::{Failure, daemon};
 
@@ -50,8 +50,9 @@ impl Link {
         self.patiently(|| self.canvas.client.url()).await
     }
 
-    pub fn as_mission(&self, token: &str) -> Client {
-        self.canvas.client.clone().with_token(token).patience(Duration::from_secs(20))
+    pub fn as_mission(&self, token: &str) -> Canvas {
+        let client = self.canvas.client.clone().with_token(token).patience(Duration::from_secs(20));
+        Canvas { client, code: self.canvas.code.clone() }
     }
 
     pub async fn watch(&self, watch: &Watch) -> Result<News> {

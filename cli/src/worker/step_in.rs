@@ -21,18 +21,18 @@ use super::pull::Crew;
 use super::roster::Roster;
 use super::workshop::Workshop;
 use crate::client::{Canvas, Joined};
-use crate::output::{note, task};
+use crate::output::note;
 use crate::{Context, Failure, prompt};
 
 /// What to open in the task's worktree.
 #[derive(clap::Args, Clone)]
 pub struct OwnAgent {
-    /// The agent to open [default: the first of these that is installed, or else your shell]
+    /// The agent to open. Otherwise a session opens the first of these that is installed
     #[arg(long, value_parser = ["claude", "codex", "shell"])]
     agent: Option<String>,
     /// The model that you work with, so that another one can review the work
     #[arg(long)]
-    pub model: Option<String>,
+    model: Option<String>,
     /// Any other program to open. TANDEM_MISSION names the file that holds the mission
     #[arg(last = true, conflicts_with = "agent", value_name = "COMMAND")]
     program: Vec<OsString>,
@@ -73,9 +73,7 @@ pub async fn step_in(context: &Context, canvas: Canvas, id: TaskId, agent: OwnAg
     let lease = loop {
         let news = link.watch(&watch).await?;
         if news.idle {
-            let view = canvas.task(id).await?;
-            let message = format!("{id} cannot be worked on now. It is {}. {}", view.state, task::situation(&view));
-            return Err(Failure::new(message.trim_end()).hint(format!("see `tandem show {id}`.")).into());
+            return Err(super::own_worktree::unavailable(&canvas, id).await?.into());
         }
         let start = Command::StartMission { capacity: capacity.clone(), ttl_seconds: None };
         if news.offer
@@ -90,7 +88,7 @@ pub async fn step_in(context: &Context, canvas: Canvas, id: TaskId, agent: OwnAg
     let player = Player::Person(Session { agent, shutdown: shutdown.clone() });
     let outcome = Crew::new(Workshop::new(folder, link, config, roster)).attend(lease, player, shutdown).await?;
     outcome.map(drop).ok_or_else(|| {
-        let hint = "your work is kept: `tandem work` on this computer continues from it.";
+        let hint = "your work is kept under refs/unfinished, and a new session on this computer continues from it.";
         Failure::new(format!("The server did not take the end of your session on {id}.")).hint(hint).into()
     })
 }
@@ -133,6 +131,11 @@ impl Session {
 }
 
 impl OwnAgent {
+    /// Whether any of its flags was given.
+    pub fn is_chosen(&self) -> bool {
+        self.agent.is_some() || self.model.is_some() || !self.program.is_empty()
+    }
+
     fn command_line(&self, launch: &Launch, mission: &Path) -> Vec<OsString> {
         if !self.program.is_empty() {
             return self.program.clone();

@@ -6,25 +6,25 @@ use serde_json::{Value, json};
 use shared::api::ToolCall;
 
 use crate::Failure;
-use crate::client::{Client, Method, Repeat, request_id};
+use crate::client::{Canvas, Method, Repeat, request_id};
 
 pub struct Tools {
     /// Has the mission's credential.
-    client: Client,
+    canvas: Canvas,
     /// The folder of the repository that the model works in.
     folder: Option<String>,
 }
 
 impl Tools {
-    pub fn new(client: Client, folder: Option<String>) -> Self {
-        Self { client, folder }
+    pub fn new(canvas: Canvas, folder: Option<String>) -> Self {
+        Self { canvas, folder }
     }
 }
 
 impl MissionTools for Tools {
     fn list(&self) -> BoxFuture<'_, Result<Vec<ToolSpec>, String>> {
         Box::pin(async {
-            let tools: Vec<rmcp::model::Tool> = self.client.get("/tools").await.map_err(|error| error.to_string())?;
+            let tools: Vec<rmcp::model::Tool> = self.canvas.client.get("/tools").await.map_err(|error| error.to_string())?;
             let describe = |tool: rmcp::model::Tool| ToolSpec {
                 schema: tool.schema_as_json_value(),
                 name: tool.name.into_owned(),
@@ -41,7 +41,7 @@ impl MissionTools for Tools {
             let arguments = arguments.as_object().cloned().unwrap_or_default();
             let call = ToolCall { arguments, request: Some(request_id()), ..ToolCall::default() };
             let path = format!("/tools/{name}");
-            match self.client.json::<shared::api::ToolReply>(Method::POST, &path, Repeat::Safe, &call).await {
+            match self.canvas.client.json::<shared::api::ToolReply>(Method::POST, &path, Repeat::Safe, &call).await {
                 Ok(reply) => Ok(reply.result.to_string()),
                 Err(error) => {
                     let Failure { code, message, .. } = Failure::of(&error);
@@ -53,6 +53,6 @@ impl MissionTools for Tools {
 
     fn may_edit<'a>(&'a self, path: &'a str) -> BoxFuture<'a, Result<(), String>> {
         let path = self.folder.as_ref().map_or_else(|| path.to_owned(), |folder| format!("{folder}/{path}"));
-        Box::pin(async move { self.call("task_progress", json!({"files": [path]})).await.map(drop) })
+        Box::pin(async move { crate::hook::may_edit(&self.canvas, &path).await })
     }
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use server::Home;
 use server::git::Git;
 use shared::api::missions::Assignment;
 use tokio::sync::{Mutex, OnceCell};
@@ -12,6 +13,16 @@ use super::config::Config;
 use super::git::{Mirror, Slot, Unused, Worktree};
 use super::link::Link;
 use super::roster::Roster;
+
+/// A file in a canvas's folder that names this computer's checkout.
+const CHECKOUT: &str = "checkout";
+
+/// Tells this home's workers where to take hooks, signing and untracked files from, wherever they are started.
+pub fn remember_checkout(home: &Home, canvas: &str, checkout: &Path) -> std::io::Result<()> {
+    let folder = super::folder(home).join(canvas);
+    std::fs::create_dir_all(&folder)?;
+    std::fs::write(folder.join(CHECKOUT), checkout.to_string_lossy().as_bytes())
+}
 
 pub struct Workshop {
     pub link: Link,
@@ -62,18 +73,16 @@ impl Workshop {
         Ok(())
     }
 
-    /// This computer's checkout of the project: the host's own, or on a teammate's the one that the worker runs in.
+    /// This computer's checkout of the project: the host's own or, on a teammate's, the one that the worker runs in or
+    /// that `tandem join` found.
     async fn project(&self, assignment: &Assignment) -> Option<PathBuf> {
-        let hosts = assignment.repository.as_deref().filter(|_| self.link.is_local());
         let start = &assignment.view.branch.as_ref()?.start;
-        for folder in hosts.into_iter().chain(["."]).map(Path::new) {
-            let git = Git::at(folder);
-            let is_project = hosts.is_some() && folder != "." || git.resolve(start).await.ok().flatten().is_some();
-            if is_project && let Ok(root) = git.run(&["rev-parse", "--show-toplevel"]).await {
-                return Some(root.into());
-            }
-        }
-        None
+        let folder = match &assignment.repository {
+            Some(hosts) if self.link.is_local() => hosts.clone(),
+            _ if Git::at(".").resolve(start).await.is_ok_and(|found| found.is_some()) => ".".to_owned(),
+            _ => std::fs::read_to_string(self.canvas_folder().join(CHECKOUT)).ok()?,
+        };
+        Git::at(folder).run(&["rev-parse", "--show-toplevel"]).await.ok().map(PathBuf::from)
     }
 
     fn canvas_folder(&self) -> PathBuf {

@@ -13,3 +13,4 @@ mod record;
 mod roles;
 mod simulator;
 mod views;
+mod workers;

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use adapters::process::{Exit, Finished, Process};
 use anyhow::{Context, Result, bail};
+use server::git::Git;
 
 use super::{Worktree, project};
 use crate::worker::CREDENTIAL_VARIABLES;
@@ -84,17 +85,10 @@ impl Worktree {
     }
 
     async fn copy_untracked(&mut self, patterns: &[String]) -> Result<()> {
-        let mut files = Vec::new();
-        if let Some(project) = self.mirror.project.as_ref().filter(|_| !patterns.is_empty()) {
-            let specs: Vec<String> = patterns.iter().map(|pattern| format!(":(glob){pattern}")).collect();
-            let specs: Vec<&str> = specs.iter().map(String::as_str).collect();
-            let tracked = self.git.list(&[&["ls-files", "-z", "--"], &specs[..]].concat()).await?;
-            files = project.list(&[&["ls-files", "-z", "--others", "--"], &specs[..]].concat()).await?;
-            files.retain(|file| !tracked.contains(file) && project.dir().join(file).is_file());
-            for file in &files {
-                copy_within(project.dir(), self.path(), file).with_context(|| format!("Cannot copy {file}"))?;
-            }
-        }
+        let files = match &self.mirror.project {
+            Some(project) => copy_untracked(project, &self.git, patterns).await?,
+            None => Vec::new(),
+        };
         self.keep_private(files).await
     }
 
@@ -114,7 +108,7 @@ impl Worktree {
     }
 
     async fn update_submodules(&self) -> Result<()> {
-        if !self.has_submodules() {
+        if !has_submodules(&self.git) {
             return Ok(());
         }
         // `submodule init` writes to the configuration that all worktrees share.
@@ -122,15 +116,14 @@ impl Worktree {
         if let Some(project) = &self.mirror.project {
             self.git.run(&["config", "remote.origin.url", &project::origin(project).await?]).await?;
         }
-        let update = ["submodule", "update", "--init", "--recursive", "--force", "--checkout"];
-        self.git.run(&update).await.context("Cannot fetch this repository's submodules on this computer")?;
+        update_submodules(&self.git, &["--force"]).await?;
         self.git.run(&["submodule", "foreach", "--quiet", "--recursive", "git clean --quiet -ffd"]).await?;
         Ok(())
     }
 
     /// Fails if a submodule has edits or commits that exist only here, since a commit of ours would leave them out.
     pub async fn refuse_submodule_changes(&self) -> Result<()> {
-        if !self.has_submodules() {
+        if !has_submodules(&self.git) {
             return Ok(());
         }
         let report = r#"test -z "$(git status --porcelain)$(git rev-list -1 HEAD --not --remotes --tags)" ||
@@ -143,10 +136,34 @@ impl Worktree {
             ),
         }
     }
+}
 
-    fn has_submodules(&self) -> bool {
-        self.path().join(".gitmodules").is_file()
+/// Copies the project's untracked files that match into a worktree, and names them.
+pub async fn copy_untracked(project: &Git, worktree: &Git, patterns: &[String]) -> Result<Vec<String>> {
+    if patterns.is_empty() {
+        return Ok(Vec::new());
     }
+    let specs: Vec<String> = patterns.iter().map(|pattern| format!(":(glob){pattern}")).collect();
+    let specs: Vec<&str> = specs.iter().map(String::as_str).collect();
+    let tracked = worktree.list(&[&["ls-files", "-z", "--"], &specs[..]].concat()).await?;
+    let mut files = project.list(&[&["ls-files", "-z", "--others", "--"], &specs[..]].concat()).await?;
+    files.retain(|file| !tracked.contains(file) && project.dir().join(file).is_file());
+    for file in &files {
+        copy_within(project.dir(), worktree.dir(), file).with_context(|| format!("Cannot copy {file}"))?;
+    }
+    Ok(files)
+}
+
+pub async fn update_submodules(worktree: &Git, flags: &[&str]) -> Result<()> {
+    if has_submodules(worktree) {
+        let update = [&["submodule", "update", "--init", "--recursive", "--checkout"], flags].concat();
+        worktree.run(&update).await.context("Cannot fetch this repository's submodules on this computer")?;
+    }
+    Ok(())
+}
+
+fn has_submodules(worktree: &Git) -> bool {
+    worktree.dir().join(".gitmodules").is_file()
 }
 
 /// Whether `path` is this file, or a folder above it that ends in a slash.

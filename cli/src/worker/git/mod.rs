@@ -12,7 +12,7 @@ mod slot;
 mod worktree;
 
 pub use self::commit::{Committed, Draft};
-pub use self::furnish::Furnishing;
+pub use self::furnish::{Furnishing, copy_untracked, update_submodules};
 pub use self::merge::Merged;
 pub use self::mirror::Mirror;
 pub use self::slot::Slot;

@@ -134,3 +134,13 @@ fn a_background_worker_runs_from_start_to_stop() {
     shop.run(&["stop"]).ok();
     shop.await_end(worker);
 }
+
+#[test]
+fn a_mission_that_outruns_its_time_limit_fails_and_is_continued() {
+    let shop = Shop::new();
+    shop.set("mission_minutes", "1");
+    shop.run_goal("none", &parts(1));
+    shop.work(HALF_THEN_REST);
+    assert_eq!(shop.show("TDM-1")["history"]["missions"][0]["reason"], "It reached the time limit of 1 min.");
+    assert_eq!(shop.branch_files(), ["README.md", "TDM-1.txt", "half.txt"]);
+}

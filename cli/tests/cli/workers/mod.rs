@@ -3,6 +3,7 @@
 mod accounts;
 mod context;
 mod failures;
+mod idling;
 mod repositories;
 mod roles;
 mod stepping_in;

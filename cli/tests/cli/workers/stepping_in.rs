@@ -3,6 +3,42 @@
 use super::*;
 
 #[test]
+fn work_claims_a_task_and_prepares_a_worktree_from_which_an_own_agent_completes_it() {
+    let shop = Shop::new();
+    fs::write(shop.repo.join(".env"), "KEY=1").unwrap();
+    shop.set("copy", ".env");
+    shop.set("setup", "cat .env > ready");
+    let mut tasks = parts(2);
+    (tasks[0]["key"], tasks[1]["depends_on"]) = ("first".into(), json!(["first"]));
+    shop.run_goal("none", &tasks);
+    assert!(shop.run(&["work", "TDM-2"]).refusal().contains("TDM-1"));
+    shop.work(&format!("test $TANDEM_TASK = TDM-1 && {WRITE_OWN_FILE} || {{ echo half > half.txt; exit 1; }}"));
+    shop.owner(&["retry", "TDM-2"]);
+
+    let own = shop.run(&["work", "TDM-2", "--json"]).json();
+    let path = own["path"].as_str().unwrap();
+    assert_eq!(shop.state("TDM-2"), "claimed");
+    assert!(["TDM-1.txt", "half.txt", "ready"].iter().all(|file| Path::new(path).join(file).exists()));
+    shop.git(&["-C", path, "commit", "-qm", "TDM-2: finish it"]);
+    let commit = shop.git(&["rev-parse", "task/TDM-2"]);
+    shop.agent("ada").call("task_complete", json!({"id": "TDM-2", "lease": own["lease"], "result": "Done.", "commit": commit}));
+    shop.drain(&["--roles", "none"]);
+    assert_eq!(shop.branch_files(), ["README.md", "TDM-1.txt", "half.txt"]);
+}
+
+#[test]
+fn work_needs_no_workers_and_gives_the_task_back_if_setup_fails() {
+    let shop = Shop::new();
+    shop.approved(&parts(1));
+    shop.set("setup", "exit 1");
+    assert!(shop.run(&["work", "TDM-1"]).refusal().contains("The `setup` command failed"));
+    assert_eq!(shop.state("TDM-1"), "approved");
+    shop.set("setup", "");
+    assert!(shop.run(&["work", "TDM-1"]).ok().contains("TDM-1 is yours, on the branch task/TDM-1"));
+    assert_eq!((shop.state("TDM-1"), shop.git(&["status", "--porcelain"])), ("claimed".into(), String::new()));
+}
+
+#[test]
 fn work_opens_a_prepared_worktree_and_its_result_joins_the_train() {
     let shop = Shop::new();
     shop.set("setup", "touch ready");
@@ -39,7 +75,7 @@ fn an_installed_agent_is_opened_with_the_mission_and_its_credential() {
         [("codex", "--config=mcp_servers.tandem={command="), ("claude", "--mcp-config={\"mcpServers\"")]
     {
         executable(&shop.root.join("bin").join(agent), r#"echo "$@" > "$HOME/arguments""#);
-        shop.run(&["work", "TDM-1"]).ok();
+        shop.as_owner(&["takeover", "TDM-1"]).ok();
         let arguments = shop.noted("arguments");
         assert!(
             arguments.starts_with(server) && arguments.contains("--token-file") && arguments.contains("Title: Part 1"),
