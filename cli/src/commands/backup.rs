@@ -20,9 +20,7 @@ pub struct Args {
 
 pub async fn run(Args { file }: Args, context: &Context) -> anyhow::Result<()> {
     let client = owner(context).await?.timeout(None);
-    let target = real_path(&std::path::absolute(&file)?);
-    let is_taken =
-        target.exists() && (target == real_path(&context.home.database()) || backup::inspect(&target).is_err());
+    let is_taken = file.exists() && !backup::inspect(&file).is_ok_and(|contents| contents.is_copy);
     let failure = Failure::new(format!("{} exists, and is no earlier backup.", file.display()));
     anyhow::ensure!(!is_taken, failure.hint("name a new file."));
 

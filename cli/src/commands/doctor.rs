@@ -137,7 +137,7 @@ async fn git(context: &Context) -> Check {
     };
     if git.run(&["var", "GIT_COMMITTER_IDENT"]).await.is_err() {
         let fix = "run `git config --global user.name NAME` and `git config --global user.email ADDRESS`.";
-        return Check::problem("git", "it has no name and email to commit with", fix);
+        return Check::note("git", "it has no name and email, so workers commit as Tandem", fix);
     }
     match (&context.repository, git.resolve("HEAD").await) {
         (None, _) => Check::note("git", "this folder is in no repository", "run Tandem in your project."),

@@ -11,7 +11,7 @@ use shared::api::{EXPORT_BYTES, IMPORT_BYTES, ImportReport, ImportRequest};
 use crate::client::{Method, Repeat};
 use crate::output::one_line;
 use crate::output::words::count;
-use crate::{Access, Context, Failure};
+use crate::{Access, Context, Failure, prompt};
 
 /// Where tools keep their backlog, relative to a folder that someone might name for it.
 const USUAL_FILES: [&str; 7] = [
@@ -54,7 +54,9 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
         request.repository = here.map(|repository| repository.main.to_string_lossy().into_owned());
         (client, "/import".to_owned())
     } else {
-        let canvas = context.canvas(if context.may_be_person() { Access::Person } else { Access::Agent }).await?;
+        // Anyone may import. At a terminal the record names the person.
+        let at_terminal = prompt::has_terminal() && context.given_token()?.is_none();
+        let canvas = context.canvas(if at_terminal { Access::Person } else { Access::Agent }).await?;
         (canvas.client.clone(), canvas.path("/import"))
     };
     let send = async |dry_run| {

@@ -164,7 +164,7 @@ fn doctor_gives_each_problem_its_fix() {
     ] {
         assert!(found.stdout.contains(fix), "{fix} in {}", found.stdout);
     }
-    assert!(found.refusal().contains("Found 5 problems."));
+    assert!(found.refusal().contains("Found 4 problems."));
 
     site.run(&["connect", "codex"]).ok();
     assert_eq!(read(&site, CODEX).matches("hook codex").count(), 2, "the hooks are replaced, not doubled");

@@ -78,6 +78,8 @@ fn a_stale_file_reopens_nothing_and_adds_only_what_is_new() {
 #[test]
 fn a_known_id_under_another_title_is_pointed_out() {
     let site = Site::new().serve();
+    let token = site.token("agent");
+    let site = site.with("TANDEM_TOKEN", &token);
     let import = |title: &str| {
         Outcome::of(&mut site.tandem(&["import", "-"]), &json!([{"number": 1, "title": title}]).to_string()).ok()
     };

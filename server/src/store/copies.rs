@@ -17,10 +17,12 @@ const COPY: &str = "copy";
 const FILE: &str = "copied file";
 const PIECE_BYTES: u64 = 8 << 20;
 
-#[derive(Debug, Clone, Copy, serde::Serialize)]
+#[derive(Debug, Clone, Copy)]
 pub struct Contents {
     pub canvases: i64,
     pub events: i64,
+    /// It is a backup, and no server's database.
+    pub is_copy: bool,
 }
 
 /// Writes what `db` sees to a new file that is complete by itself.
@@ -62,8 +64,9 @@ fn contents(db: &Connection) -> anyhow::Result<Contents> {
         bail!("it is damaged: {damage}");
     }
     let count = "SELECT count(*), coalesce(sum(seq), 0) FROM canvases";
-    let read = db.query_row(count, [], |row| Ok(Contents { canvases: row.get(0)?, events: row.get(1)? }));
-    read.context("it is another program's database")
+    let counted = db.query_row(count, [], |row| Ok((row.get(0)?, row.get(1)?)));
+    let (canvases, events) = counted.context("it is another program's database")?;
+    Ok(Contents { canvases, events, is_copy: is_fresh_copy(db)? })
 }
 
 /// Puts those of the named files that the folder has into a copy.
