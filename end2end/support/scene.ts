@@ -40,7 +40,7 @@ export async function busyCanvas(site: Site, text = (words: string) => words): P
       draft("POST /reset/request", "an unknown address gets the same answer.", [route], { depends_on: [table] }),
       draft("Reset e-mail template", "the mail renders as text and HTML.", ["mail/reset.txt"]),
       draft("Reset form", "a new password signs in.", ["web/reset.tsx"], { depends_on: [token, route] }),
-      draft("Rate-limit reset requests", "the sixth in an hour gets 429.", [route], { depends_on: [table] }),
+      draft("Rate-limit reset requests", "the sixth in an hour gets 429.", [route], { key: "limit", depends_on: [table] }),
     ],
     text("Let customers reset a forgotten password by e-mail."),
   );
@@ -70,6 +70,7 @@ export async function busyCanvas(site: Site, text = (words: string) => words): P
   );
   await planner.call("doc_write", { name: "briefing", text: text("# Shop\n\nA Rust API with a small web front end.") });
   await planner.call("memory_write", { key: "mail", text: text("Tests catch mail on port 1025.") });
+  await command(site, { kind: "reject", tasks: [{ id: "TDM-11" }], reason: text("Ranking is out of scope.") });
   await site.owner("approve", "G-1", "G-2");
   await site.owner("config", "set", "check", "test -f db/reset.sql");
 
@@ -81,7 +82,6 @@ export async function busyCanvas(site: Site, text = (words: string) => words): P
   await terminal.call("task_progress", { id: "TDM-8", note: text("Migration written, trying it on a copy") });
   await terminal.call("task_claim", { id: "TDM-4" });
   await terminal.call("task_release", { id: "TDM-4", kind: "question", reason: text("Which sender address? The briefing names two.") });
-  await command(site, { kind: "reject", tasks: [{ id: "TDM-11" }], reason: text("Ranking is out of scope.") });
 
   const complete = (id: string, result: string) =>
     call("task_complete", { id, result: text(result), residuals: id === "TDM-1" ? [text("Old tokens are never purged.")] : [] });

@@ -46,7 +46,7 @@ pub fn page() -> AnyView {
     });
     let changed = Memo::new(move |_| (store.canvas().map(|canvas| canvas.counts), store.inbox()));
     let digest = remote::fetch::<Digest>(move || {
-        changed.track();
+        remote::follow(changed);
         format!("/digest?since={}", since.get())
     });
     let subtitle = Signal::derive(move || format!("From {}", time::moment(since.get())));

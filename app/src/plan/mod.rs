@@ -15,7 +15,7 @@ use crate::ui::*;
 use crate::work::act::{Form, send_undoable};
 use crate::work::graph::forecast_of;
 use crate::work::links::{href, href_of, tab_of, title_link};
-pub use row::{decision_buttons, done_when, what_changed};
+pub use row::{changes, decision_buttons, done_when, what_changed};
 
 /// A longer plan is decided on its own page, not in the inbox.
 const INLINE_MAX: usize = 12;

@@ -87,7 +87,12 @@ pub fn done_when(spec: &Spec) -> AnyView {
 
 /// How a task that was proposed again differs from what a person last saw.
 pub fn what_changed(task: &TaskView) -> AnyView {
-    let Some(previous) = &task.previous else { return nothing() };
+    task.previous
+        .as_ref()
+        .map_or_else(nothing, |previous| changes("Changed since it was last seen", previous, &task.spec))
+}
+
+pub fn changes(title: &str, before: &Spec, after: &Spec) -> AnyView {
     let fields = |spec: &Spec| {
         [
             ("Title", spec.title.to_string()),
@@ -98,12 +103,12 @@ pub fn what_changed(task: &TaskView) -> AnyView {
             ("Runs", joined(&spec.check, "")),
         ]
     };
-    let changed = fields(previous).into_iter().zip(fields(&task.spec)).filter(|(before, after)| before != after);
+    let changed = fields(before).into_iter().zip(fields(after)).filter(|(before, after)| before != after);
     let changes: Vec<_> = changed.map(|((name, before), (_, after))| (name, word_diff(&before, &after))).collect();
     if changes.is_empty() {
         return nothing();
     }
-    group("changes", vec![paragraph("small muted", "Changed since it was last seen"), facts(changes)])
+    group("changes", vec![paragraph("small muted", title), facts(changes)])
 }
 
 /// Approve, Reject and Amend or, once decided, the decision and Undo.

@@ -46,7 +46,7 @@ fn frame(code: String) -> AnyView {
     crate::digest::watch_presence(store);
     let path = use_location().pathname;
     Effect::new(move || {
-        path.track();
+        crate::work::remote::follow(path);
         modal::close();
     });
     let (missing, loaded) = (Memo::new(move |_| store.missing()), Memo::new(move |_| store.loaded()));

@@ -30,7 +30,7 @@ pub fn page(subject: Subject) -> AnyView {
         Subject::Goal(id) => store.goal(id).map(|goal| goal.digest.clone()),
     });
     let diff = remote::fetch::<Diff>(move || {
-        version.track();
+        remote::follow(version);
         format!("/diff/{subject}")
     });
     match subject {

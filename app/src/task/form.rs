@@ -157,21 +157,32 @@ pub fn route(id: TaskId) {
 }
 
 fn amendment(id: TaskId, whole: bool) -> AnyView {
-    let Some(task) = data::store().task(id) else { return nothing() };
+    let store = data::store();
+    let Some(task) = store.task(id) else { return nothing() };
     let (fields, reason) = (Fields::of(&task.spec, &task.routing), typed(""));
-    let (before, revision) = (fields.draft(), whole.then(|| task.revision.clone()));
+    let (before, opened) = (fields.draft(), task.spec.clone());
+    let meanwhile = move || {
+        store
+            .task(id)
+            .map_or_else(nothing, |now| crate::plan::changes("Changed while you were editing", &opened, &now.spec))
+    };
     let commands = move || {
         let edit = edit(&before, fields.draft())?;
         let changed = edit != TaskEdit::default();
-        let amendment =
-            Amendment { reason: reason.get().into(), revision: revision.clone(), ..Amendment::new(id, edit) };
+        // The form shows every change since it opened, so the present revision is the one that was seen.
+        let revision = store.task(id).filter(|_| whole).map(|now| now.revision.clone());
+        let amendment = Amendment { reason: reason.get().into(), revision, ..Amendment::new(id, edit) };
         Ok(changed.then_some(Command::Amend(amendment)).into_iter().collect())
     };
     let why = view! { <TextInput label="Why (optional)" value=reason hint="Its proposer and its holder are told." /> };
     let view = match whole {
-        true => {
-            vec![fields.spec_view(!task.spec.done_when.is_blank()), fields.routing_view(), why.into_any()].into_any()
-        }
+        true => vec![
+            fields.spec_view(!task.spec.done_when.is_blank()),
+            fields.routing_view(),
+            why.into_any(),
+            live(meanwhile),
+        ]
+        .into_any(),
         false => fields.routing_view(),
     };
     Form { submit: "Save", commands: Box::new(commands), done: Box::new(drop) }

@@ -1,5 +1,6 @@
 //! Sending a person's commands, and telling them how it went.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use leptos::prelude::*;
@@ -136,6 +137,11 @@ async fn send_all(store: data::Store, commands: Vec<Command>) -> Result<Option<R
     Ok(reply)
 }
 
+thread_local! {
+    /// The last question and its unsent reason, which a person who closes it to read a change gets back.
+    static DRAFT: RefCell<(String, String)> = RefCell::default();
+}
+
 /// A ruling that is asked for in a dialog, with its reason.
 pub struct Question {
     pub verb: &'static str,
@@ -157,8 +163,12 @@ impl Question {
 
     fn open(&'static self, ruling: Ruling, command: Arc<dyn Fn(Ruling) -> Command + Send + Sync>) {
         modal::open(move || {
-            let (ruling, command, reason) = (ruling.clone(), command.clone(), RwSignal::new(String::new()));
+            let (ruling, command) = (ruling.clone(), command.clone());
             let title = format!("{}: {}", ruling.id, self.verb);
+            let (asked, draft) = DRAFT.take();
+            let reason = typed(if asked == title { draft } else { String::new() });
+            let asked = title.clone();
+            Effect::new(move || DRAFT.set((asked.clone(), reason.get())));
             let label = if self.needs_reason { "Reason" } else { "Reason (optional)" };
             let fields = view! {
                 {paragraph("muted", self.effect)}
@@ -167,7 +177,10 @@ impl Question {
             Form {
                 submit: self.verb,
                 commands: Box::new(move || Ok(vec![command(ruling.clone().because(&reason.read()))])),
-                done: Box::new(move |reply| reply.into_iter().for_each(|_| toast(self.done))),
+                done: Box::new(move |reply| {
+                    DRAFT.take();
+                    reply.into_iter().for_each(|_| toast(self.done));
+                }),
             }
             .dialog(&title, fields.into_any())
         });

@@ -26,6 +26,11 @@ impl<T> Clone for Remote<T> {
 
 impl<T> Copy for Remote<T> {}
 
+/// Subscribes to a memo. `track` alone would not do: a memo that was never read follows nothing.
+pub fn follow<T: Send + Sync>(memo: Memo<T>) {
+    memo.with(|_| ());
+}
+
 /// Gets `path` from the canvas, and again whenever something that `path` read changes. One request runs at a time.
 pub fn fetch<T: DeserializeOwned + PartialEq + Send + Sync>(path: impl Fn() -> String + 'static) -> Remote<T> {
     let store = data::store();
@@ -34,7 +39,7 @@ pub fn fetch<T: DeserializeOwned + PartialEq + Send + Sync>(path: impl Fn() -> S
     let live = Memo::new(move |_| store.connection() != Connection::Offline);
     Effect::new(move || {
         remote.again.track();
-        live.track();
+        follow(live);
         wanted.set_value(Some(path()));
         if running.get_untracked() {
             return;
@@ -112,7 +117,7 @@ fn when_loaded(subject: Subject, page: fn(Subject) -> AnyView) -> AnyView {
     let connection = Memo::new(move |_| store.connection());
     let error = RwSignal::new(None);
     Effect::new(move || {
-        connection.track();
+        follow(connection);
         if present.get() && matches!(subject, Subject::Task(_)) {
             return;
         }

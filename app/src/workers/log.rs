@@ -47,7 +47,7 @@ fn log(lease: LeaseId) -> AnyView {
     let status = RwSignal::new(Ok(true));
     let connected = Memo::new(move |_| store.connection() == Connection::Live);
     Effect::new(move || {
-        connected.track();
+        remote::follow(connected);
         // Each request waits on the server for new lines.
         let (following, handle) = abortable(async move {
             loop {

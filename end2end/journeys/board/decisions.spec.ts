@@ -26,11 +26,11 @@ test("a decision is undone, amended, and asked again when an agent changes the t
   await screenshot(board, "inbox-changed");
 
   await button(row, "Amend").click();
-  await board.getByLabel("Title").fill("Written over an old revision");
+  await board.getByLabel("Title").fill("Sign all");
   await agent.call("task_amend", { id: "TDM-1", body: "One more thing." });
-  await button(board, "Save").click();
-  await expect(board.getByRole("dialog").getByRole("alert")).toContainText("changed");
-  await expect(board.getByLabel("Title")).toHaveValue("Written over an old revision");
+  await expect(board.getByRole("dialog").locator("ins")).toHaveText("One more thing.");
+  await submit(board, "Save");
+  expect(await agent.call("task_get", { id: "TDM-1" })).toMatchObject({ title: "Sign all", body: "One more thing." });
 });
 
 test("the inbox takes an answer, a retry, a broken dependency and a rule", async ({ site, board }) => {

@@ -102,11 +102,19 @@ test("a changed spec and a missing reviewer reach the inbox", async ({ site, boa
   await visit(board, site, "inbox");
   await expect(item(board, "TDM-1: no reviewer")).toBeVisible();
 
-  site.commit("Specify again", { "SPEC.md": "Prices are in euros.\n" });
   await button(item(board, "TDM-1: no reviewer"), "Waive").click();
-  await submit(board, "Waive", { Reason: "I read it myself." });
-  const drift = item(board, "TDM-2: spec changed");
+  await board.getByLabel("Reason").fill("I read it myself.");
+  site.commit("Specify again", { "SPEC.md": "Prices are in euros.\n" });
+  const drift = board.locator('[aria-label="TDM-2: spec changed"]');
   await expect(drift).toContainText("+Prices are in euros.");
+  await button(board.getByRole("dialog"), "Waive").click();
+  await expect(board.getByRole("dialog").getByRole("alert")).toContainText("has changed since you saw it");
+  await button(board, "Cancel").click();
+
+  await button(item(board, "TDM-1: no reviewer"), "Waive").click();
+  await expect(board.getByLabel("Reason")).toHaveValue("I read it myself.");
+  await submit(board, "Waive");
+  await expect(item(board, "TDM-2: no reviewer")).toBeVisible();
   await screenshot(board, "spec-drift");
   await button(drift, "Still right").click();
   await expect(drift).toBeHidden();
