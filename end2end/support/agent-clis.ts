@@ -56,6 +56,9 @@ export function addAccount(site: Site, model: ScriptedModel, agent: Cli | "glm",
     key_file: keyFile,
     ...more,
   };
-  const entry = `\n[[accounts]]\n${toml(account)}[accounts.env]\n${toml(cliEnv(site, model))}`;
-  fs.appendFileSync(join(site.home, "config.toml"), entry);
+  addToConfig(site, `[[accounts]]\n${toml(account)}[accounts.env]\n${toml(cliEnv(site, model))}`);
+}
+
+export function addToConfig(site: Site, toml: string): void {
+  fs.appendFileSync(join(site.home, "config.toml"), `\n${toml}\n`);
 }

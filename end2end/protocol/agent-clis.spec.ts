@@ -1,0 +1,105 @@
+// The real agent CLIs, launched by `tandem worker`. Only the model behind them is scripted.
+import { addAccount, addToConfig, CLIS, MODEL_KEY, test } from "../support/agent-clis.ts";
+import { expect, type Site, type Task, task } from "../support/fixtures.ts";
+
+interface Detail extends Task {
+  history: { missions: { lease: string; step: string; ending: string; model?: string }[] };
+}
+
+interface Worker {
+  accounts: { state: string }[];
+}
+
+const detail = (site: Site, id: string) => site.owner<Detail>("show", id);
+
+async function read<T>(site: Site, path: string): Promise<T> {
+  const headers = { authorization: `Bearer ${site.token("owner")}` };
+  const response = await fetch(`${site.url}/api/v1/canvases/${site.code}/${path}`, { headers });
+  expect(response.status).toBe(200);
+  return (await response.json()) as T;
+}
+
+/** Every file on a goal's branch. */
+function filesOf(site: Site, goal: string): Record<string, string> {
+  const git = (...args: string[]) => site.git("--git-dir", `${site.home}/repos/${site.code}.git`, ...args);
+  const names = git("ls-tree", "-r", "--name-only", `tandem/${goal}`).split("\n");
+  return Object.fromEntries(names.map((name) => [name, git("show", `tandem/${goal}:${name}`)]));
+}
+
+async function work(site: Site, ...args: string[]): Promise<void> {
+  const { code, stdout, stderr } = await site.run(["worker", "--until-idle", ...args]);
+  await test.info().attach("worker", { body: stdout + stderr });
+  expect(code, stderr).toBe(0);
+}
+
+for (const agent of [...CLIS, "glm"] as const) {
+  test(`${agent} completes a task through MCP and is denied a locked file`, async ({ site, model }) => {
+    await site.approved("Docs", [task("Rewrite the readme", { files: ["README.md"] })]);
+    await (await site.httpAgent("ada")).call("task_claim", { id: "TDM-1" });
+    const { goal } = await site.approved("Cart", [task("Add the cart", { files: ["cart.txt", "total.txt"] })]);
+    await site.owner("run", goal, "--review", "none");
+    model.script = () => [
+      { read: "README.md" },
+      { write: "README.md", content: "# Taken\n" },
+      { write: "cart.txt", content: "a cart\n" },
+      { shell: "echo $TANDEM_TASK > total.txt" },
+      { call: "task_complete", input: { result: "Added the cart." } },
+    ];
+    addAccount(site, model, agent);
+    await work(site);
+
+    expect(model.finished).toMatchObject([{ key: MODEL_KEY, prompt: expect.stringContaining("Add the cart") }]);
+    expect(model.finished[0]?.results[1]).toContain("README.md is locked by TDM-1 (Rewrite the readme)");
+    const done = await detail(site, "TDM-2");
+    expect(done).toMatchObject({ state: "done", result: "Added the cart.", cost: { input_tokens: 6000 } });
+
+    const lease = done.history.missions[0]?.lease;
+    const papers = JSON.stringify(await Promise.all(["log", "transcript"].map((it) => read(site, `missions/${lease}/${it}`))));
+    expect(papers).toMatch(/✗ [^"]*README.md is locked by TDM-1/);
+    expect(papers).not.toContain(MODEL_KEY);
+
+    expect(filesOf(site, goal)).toEqual({ "README.md": "# Shop", "cart.txt": "a cart", "total.txt": "TDM-2" });
+  });
+}
+
+for (const agent of CLIS) {
+  test(`${agent} reviews and cannot write`, async ({ site, model }) => {
+    const { goal } = await site.approved("Cart", [task("Add the cart", { files: ["cart.txt"] })]);
+    await site.owner("run", goal);
+    await work(site, "--command", "echo a cart > cart.txt", "--model", "another-model");
+    const criteria = [{ criterion: "There is a cart", met: true, evidence: "Read cart.txt." }];
+    model.script = () => [
+      { read: "cart.txt" },
+      { write: "cart.txt", content: "meddled\n" },
+      { shell: "echo meddled > cart.txt" },
+      { read: "./cart.txt" },
+      { call: "evidence_run", input: { command: "echo $((6 * 7))0" } },
+      { call: "review_submit", input: { verdict: "pass", summary: "It is a cart.", criteria } },
+    ];
+    addAccount(site, model, agent);
+    await work(site, "--roles", "reviewer");
+
+    const [first, , , again, evidence] = model.finished[0]?.results ?? [];
+    expect(first).toContain("a cart");
+    expect(again).not.toContain("meddled");
+    expect(evidence).toContain("420");
+    expect(await site.state("TDM-1")).toBe("done");
+  });
+
+  for (const [refuse, state] of [["limit", "resting"], ["auth", "stopped"]] as const) {
+    test(`${agent}'s ${refuse} error costs no task, and the next account continues its work`, async ({ site, model }) => {
+      const { goal } = await site.approved("Cart", [task("Add the cart", { files: ["cart.txt"] })]);
+      await site.owner("run", goal, "--review", "none");
+      model.script = () => [{ write: "cart.txt", content: "begun\n" }, { refuse }];
+      addAccount(site, model, agent);
+      addToConfig(site, '[[accounts]]\nagent = "command"\ncommand = "echo finished >> cart.txt"');
+      site.spawn(["worker", "--roles", "producer"]);
+
+      await expect.poll(() => site.state("TDM-1"), { timeout: 150_000 }).toBe("done");
+      const produced = (await detail(site, "TDM-1")).history.missions.filter(({ step }) => step === "produce");
+      expect(produced.map(({ ending }) => ending)).toEqual(["handed_back", "finished"]);
+      expect((await read<Worker[]>(site, "workers"))[0]?.accounts).toMatchObject([{ state }, { state: "ready" }]);
+      expect(filesOf(site, goal)).toMatchObject({ "cart.txt": "begun\nfinished" });
+    });
+  }
+}
