@@ -8,6 +8,7 @@ import { idle } from "./idle.ts";
 import { approval, startup } from "./latency.ts";
 import { figure, type Options } from "./measure.ts";
 import { scale } from "./scale.ts";
+import { tree } from "./tree.ts";
 
 const PARTS: Record<string, (options: Options) => Promise<void>> = { cycle: cycles, scale, fleet, approval, startup, idle };
 

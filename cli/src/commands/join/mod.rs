@@ -84,6 +84,7 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
                     "The project is in {}. `tandem connect` there puts your own agents on the queue.",
                     folder.display()
                 ));
+                crate::worker::remember_checkout(&context.home, &joined.canvas, &folder)?;
                 outcome.checkout = Some(folder);
             }
             Err(error) => {
