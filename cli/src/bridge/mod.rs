@@ -5,6 +5,7 @@
 mod commit;
 mod heartbeats;
 mod roster;
+mod stdio;
 
 use std::sync::Mutex;
 use std::time::Duration;
@@ -48,7 +49,7 @@ struct Upstream {
 pub async fn serve(context: Context) -> anyhow::Result<()> {
     let bridge =
         Bridge { context, upstream: OnceCell::new(), roster: Mutex::default(), connecting: Default::default() };
-    match bridge.serve(rmcp::transport::io::stdio_pipes()).await {
+    match bridge.serve(stdio::streams()).await {
         Ok(service) => Ok(service.waiting().await.map(drop)?),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         Err(error) => Err(error.into()),

@@ -26,7 +26,8 @@ pub struct OwnWorktree {
 impl OwnWorktree {
     /// Nothing sends heartbeats for this claim, so it lasts `ttl_seconds` from the agent's last call or hooked edit.
     pub async fn claim(context: &Context, canvas: &Canvas, id: TaskId, ttl_seconds: u32) -> Result<Self> {
-        let elsewhere = || Failure::new("A worktree needs the project's repository.").hint("run this in your checkout.");
+        let elsewhere =
+            || Failure::new("A worktree needs the project's repository.").hint("run this in your checkout.");
         let project = Git::at(&context.repository.as_ref().ok_or_else(elsewhere)?.main);
         let mut claim = call(context, canvas, "task_claim", json!({"id": id, "ttl_seconds": ttl_seconds})).await?;
         if claim["claimed"] != true {
@@ -97,12 +98,20 @@ pub(super) async fn unavailable(canvas: &Canvas, id: TaskId) -> Result<Failure> 
     let view = canvas.task(id).await?;
     let message = format!("{id} cannot be worked on now. It is {}. {}", view.state, task::situation(&view));
     let is_running = view.hold.is_some_and(|hold| hold.mission.is_some());
-    let hint = if is_running { format!("`tandem takeover {id}` stops its mission.") } else { format!("see `tandem show {id}`.") };
+    let hint = if is_running {
+        format!("`tandem takeover {id}` stops its mission.")
+    } else {
+        format!("see `tandem show {id}`.")
+    };
     Ok(Failure::new(message.trim_end()).code("conflict").hint(hint))
 }
 
 async fn call(context: &Context, canvas: &Canvas, tool: &str, arguments: Value) -> Result<Value> {
-    let call = ToolCall { arguments: serde_json::from_value(arguments)?, canvas: Some(canvas.code.clone()), ..ToolCall::default() };
+    let call = ToolCall {
+        arguments: serde_json::from_value(arguments)?,
+        canvas: Some(canvas.code.clone()),
+        ..ToolCall::default()
+    };
     Ok(bridge::send(context, &canvas.client, tool, call).await?.result)
 }
 

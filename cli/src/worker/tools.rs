@@ -24,7 +24,8 @@ impl Tools {
 impl MissionTools for Tools {
     fn list(&self) -> BoxFuture<'_, Result<Vec<ToolSpec>, String>> {
         Box::pin(async {
-            let tools: Vec<rmcp::model::Tool> = self.canvas.client.get("/tools").await.map_err(|error| error.to_string())?;
+            let tools: Vec<rmcp::model::Tool> =
+                self.canvas.client.get("/tools").await.map_err(|error| error.to_string())?;
             let describe = |tool: rmcp::model::Tool| ToolSpec {
                 schema: tool.schema_as_json_value(),
                 name: tool.name.into_owned(),

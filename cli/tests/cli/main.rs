@@ -15,6 +15,7 @@ mod faults;
 mod hook;
 mod importing;
 mod lifecycle;
+mod manual;
 mod mistakes;
 mod namespaces;
 mod provenance;

@@ -70,6 +70,20 @@ fn the_queue_works_with_no_commits_no_git_identity_and_no_browser() {
 }
 
 #[test]
+fn workers_need_a_first_commit_and_an_agent_cli() {
+    let site = Site::new();
+    fs::remove_dir_all(site.repo.join(".git")).unwrap();
+    site.git(&["init", "-q"]);
+    let refusal = site.run(&["start", "--workers", "1"]).refusal();
+    assert!(refusal.contains("--command") && refusal.contains("hint:"), "{refusal}");
+    let (goal, _) = site.approved(&[task("First", json!({}))]);
+    for args in [["run", &goal], ["goal", "Add a page"]] {
+        let refusal = site.as_owner(&args).refusal();
+        assert!(refusal.contains("commit"), "{refusal}");
+    }
+}
+
+#[test]
 fn a_taken_port_and_an_unusable_home_are_named() {
     let site = Site::new();
     let squatter = TcpListener::bind("127.0.0.1:0").unwrap();

@@ -17,7 +17,10 @@ fn a_whole_idle_day_offers_no_mission_and_sets_no_alarm() {
 
     for board in [Board::new(), Board::proposed(tasks()), Board::approved(tasks()), paused, unreviewable] {
         for minute in 0..24 * 60 {
-            assert_eq!(board.canvas.outlook(&worker(), &capacity, board.now.plus_seconds(minute * 60)), Outlook::default());
+            assert_eq!(
+                board.canvas.outlook(&worker(), &capacity, board.now.plus_seconds(minute * 60)),
+                Outlook::default()
+            );
         }
     }
 }
@@ -37,7 +40,8 @@ fn a_patch_weakens_tests_only_if_fewer_of_them_run() {
         ("src/list.rs", "", "+let rest = split.skip(1);\n+exit(0);", false),
     ];
     for (path, header, lines, weakens) in cases {
-        let patch = format!("diff --git a/{path} b/{path}\n{header}--- a/{path}\t\n+++ b/{path}\n@@ -1 +1 @@\n{lines}\n");
+        let patch =
+            format!("diff --git a/{path} b/{path}\n{header}--- a/{path}\t\n+++ b/{path}\n@@ -1 +1 @@\n{lines}\n");
         assert_eq!(weakened_tests(&patch), Vec::from_iter(weakens.then_some(path)), "{patch}");
     }
 }

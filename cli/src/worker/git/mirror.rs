@@ -22,7 +22,10 @@ impl Mirror {
     pub async fn open(folder: PathBuf, project: Option<&Path>) -> Result<Self> {
         let repository = folder.join("mirror.git");
         fs::create_dir_all(&repository).with_context(|| format!("Cannot create {}", repository.display()))?;
-        let git = Git::at(&repository).env("GIT_CEILING_DIRECTORIES", &folder).config("core.hooksPath", "/dev/null").config("core.quotePath", "false");
+        let git = Git::at(&repository)
+            .env("GIT_CEILING_DIRECTORIES", &folder)
+            .config("core.hooksPath", "/dev/null")
+            .config("core.quotePath", "false");
         let mirror = Self { folder, git, project: project.map(Git::at) };
         let _turn = mirror.turn().await?;
         if !repository.join("HEAD").exists() {

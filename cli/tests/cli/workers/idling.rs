@@ -17,7 +17,9 @@ impl Shop {
     fn start_relayed_worker(&self, body: &str) -> Arc<Mutex<Relay>> {
         let (listener, relay) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::<Mutex<Relay>>::default());
         let mut worker = self.tandem(&["worker", "--canvas", &self.code, "--command", &script(body)]);
-        worker.env("TANDEM_URL", format!("http://{}", listener.local_addr().unwrap())).env("TANDEM_TOKEN", self.token("worker"));
+        worker
+            .env("TANDEM_URL", format!("http://{}", listener.local_addr().unwrap()))
+            .env("TANDEM_TOKEN", self.token("worker"));
         self.spawn(worker);
         let (server, shared) = (self.url().replace("http://", ""), relay.clone());
         std::thread::spawn(move || {
@@ -36,7 +38,8 @@ fn pass(mut from: TcpStream, mut to: TcpStream, relay: Arc<Mutex<Relay>>) {
     std::thread::spawn(move || {
         let mut buffer = [0; 8192];
         while let Ok(count @ 1..) = from.read(&mut buffer) {
-            relay.lock().unwrap().watches += String::from_utf8_lossy(&buffer[..count]).matches("/workers/watch").count();
+            relay.lock().unwrap().watches +=
+                String::from_utf8_lossy(&buffer[..count]).matches("/workers/watch").count();
             let _ = to.write_all(&buffer[..count]);
         }
         let _ = to.shutdown(Shutdown::Both);

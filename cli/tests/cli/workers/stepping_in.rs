@@ -21,7 +21,8 @@ fn work_claims_a_task_and_prepares_a_worktree_from_which_an_own_agent_completes_
     assert!(["TDM-1.txt", "half.txt", "ready"].iter().all(|file| Path::new(path).join(file).exists()));
     shop.git(&["-C", path, "commit", "-qm", "TDM-2: finish it"]);
     let commit = shop.git(&["rev-parse", "task/TDM-2"]);
-    shop.agent("ada").call("task_complete", json!({"id": "TDM-2", "lease": own["lease"], "result": "Done.", "commit": commit}));
+    shop.agent("ada")
+        .call("task_complete", json!({"id": "TDM-2", "lease": own["lease"], "result": "Done.", "commit": commit}));
     shop.drain(&["--roles", "none"]);
     assert_eq!(shop.branch_files(), ["README.md", "TDM-1.txt", "half.txt"]);
 }

@@ -1,0 +1,71 @@
+//! The manual against the product: its commands parse, its links lead somewhere, and no page or setting is left out.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
+}
+
+fn pages() -> Vec<(PathBuf, String)> {
+    let docs = fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let files = docs.chain(["README.md", "CONTRIBUTING.md"].map(|name| root().join(name)));
+    let pages = files.filter(|file| file.extension().is_some_and(|extension| extension == "md"));
+    pages.map(|file| (file.clone(), fs::read_to_string(file).unwrap())).collect()
+}
+
+/// The words of a line's first command, as a shell would split them.
+fn words(line: &str) -> Vec<String> {
+    let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
+    for character in line.chars() {
+        match (quote, character) {
+            (None, '#' | '|' | '>' | '<' | '&' | ';') => break,
+            (None, ' ') => words.extend(word.take()),
+            (None, '\'' | '"') => (quote, word) = (Some(character), Some(word.unwrap_or_default())),
+            (Some(open), _) if open == character => quote = None,
+            _ => word.get_or_insert_default().push(character),
+        }
+    }
+    words.extend(word);
+    words
+}
+
+#[test]
+fn every_example_is_a_command_that_parses() {
+    let mut problems = Vec::new();
+    for (file, text) in pages() {
+        let blocks = text.split("```sh\n").skip(1).filter_map(|rest| rest.split("```").next());
+        let script = blocks.collect::<String>().replace("\\\n", " ");
+        for line in script.lines().filter(|line| line.starts_with("tandem ") && !line.contains("--help")) {
+            let refused = tandem::cli::command().try_get_matches_from(words(line)).err();
+            problems.extend(refused.map(|error| format!("{}: {line}\n{error}", file.display())));
+        }
+    }
+    assert!(problems.is_empty(), "{}", problems.join("\n"));
+}
+
+#[test]
+fn every_link_leads_to_a_file() {
+    let mut broken = Vec::new();
+    for (file, text) in pages() {
+        let prose: String = text.split('`').step_by(2).collect();
+        let targets = prose.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
+        let is_broken = |target: &&str| !target.contains("://") && !file.parent().unwrap().join(target).exists();
+        broken.extend(targets.filter(is_broken).map(|target| format!("{}: {target}", file.display())));
+    }
+    assert!(broken.is_empty(), "{broken:#?}");
+}
+
+#[test]
+fn the_readme_lists_every_page_and_the_configuration_page_every_setting() {
+    let readme = fs::read_to_string(root().join("README.md")).unwrap();
+    let docs =
+        pages().into_iter().filter_map(|(file, _)| Some(file.strip_prefix(root().join("docs")).ok()?.to_owned()));
+    let unlisted: Vec<_> = docs.filter(|page| !readme.contains(&format!("(docs/{})", page.display()))).collect();
+    assert!(unlisted.is_empty(), "README.md does not list {unlisted:?}");
+
+    let page = fs::read_to_string(root().join("docs/configuration.md")).unwrap();
+    for setting in serde_json::json!(shared::Settings::default()).as_object().unwrap().keys() {
+        assert!(page.contains(&format!("| `{setting}` |")), "docs/configuration.md lacks {setting}");
+    }
+}
