@@ -1,17 +1,43 @@
-// Measures the board's three targets in Chromium, against the binary in TANDEM_BIN: `node bench/board.ts [--json]`.
+// The board's three targets, measured in Chromium.
+
 import { type Browser, type BrowserContextOptions, chromium } from "@playwright/test";
 import { setTimeout as sleep } from "node:timers/promises";
 import config from "../playwright.config.ts";
 import { Proxy } from "../support/proxy.ts";
 import { Site } from "../support/site.ts";
+import { figure, median, type Options, percentile, row } from "./measure.ts";
 
-const [OPEN, FINISHED, PER_GOAL] = [500, 9_500, 50];
-const [LOADS, CHANGES] = [11, 200];
+const [OPEN, PER_GOAL] = [500, 50];
 const viewport = { width: 1440, height: 900 };
 const card = "[data-task]";
 
-function percentile(values: number[], share: number): number {
-  return Math.round(values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1]);
+export async function board({ quick }: Options): Promise<void> {
+  const [finished, rounds, changeCount] = quick ? [500, 1, 10] : [9_500, 11, 200];
+  const [small, large] = [new Site(), new Site()];
+  const browser = await chromium.launch(config.use?.launchOptions);
+  try {
+    await fill(await small.serve(), 0);
+    await fill(await large.serve(), finished);
+    const kilobytes = (await firstLoadBytes(browser, small)) / 1000;
+    row(`Board: first load on the wire, with ${OPEN} open tasks`, `${figure(kilobytes)} kB`, "900 kB", kilobytes <= 900);
+
+    const options = [await signedIn(browser, small), await signedIn(browser, large)];
+    const loads: number[][] = [[], []];
+    // In turns, so that a busy moment slows both alike.
+    for (let round = 0; round < rounds; round++) {
+      for (const [index, site] of [small, large].entries()) loads[index].push(await loadMillis(browser, site, options[index]));
+    }
+    const [few, many] = loads.map(median);
+    const name = `Board: load with ${figure(OPEN + finished)} tasks, against only the ${OPEN} open`;
+    row(name, `${figure(many)} ms against ${figure(few)} ms; ${figure(many / few)} times`, "1.5 times", many <= 1.5 * few);
+
+    const changes = await changeMillis(browser, large, options[1], changeCount);
+    const slow = percentile(changes, 95);
+    row("Board: commit to screen", `p95 ${figure(slow)} ms; median ${figure(median(changes))} ms`, "p95 50 ms", slow <= 50);
+  } finally {
+    await browser.close();
+    await Promise.all([small.dispose(), large.dispose()]);
+  }
 }
 
 /** A canvas with 500 approved tasks, spread evenly among `finished` done ones. */
@@ -70,13 +96,13 @@ async function loadMillis(browser: Browser, site: Site, options: BrowserContextO
 }
 
 /** From the time in each event, taken just before its commit, to the end of the frame that shows it. */
-async function changeMillis(browser: Browser, site: Site, options: BrowserContextOptions): Promise<number[]> {
+async function changeMillis(browser: Browser, site: Site, options: BrowserContextOptions, count: number): Promise<number[]> {
   const [page, agent] = [await browser.newPage(options), await site.httpAgent("bench")];
   await page.goto(`${site.url}/c/${site.code}/board`);
   const id = await page.locator(card).first().getAttribute("data-task");
   await agent.call("task_claim", { id });
   const samples = [];
-  for (let number = 0; number < CHANGES; number++) {
+  for (let number = 0; number < count; number++) {
     await sleep(100 + Math.random() * 20);
     const note = `step ${number} done`;
     const watch = await page.evaluateHandle(([selector, note]) => ({
@@ -96,40 +122,4 @@ async function changeMillis(browser: Browser, site: Site, options: BrowserContex
   }
   await page.close();
   return samples;
-}
-
-const [small, large] = [new Site(), new Site()];
-const browser = await chromium.launch(config.use?.launchOptions);
-try {
-  await fill(await small.serve(), 0);
-  await fill(await large.serve(), FINISHED);
-  const bytes = await firstLoadBytes(browser, small);
-  const options = [await signedIn(browser, small), await signedIn(browser, large)];
-  const loads: number[][] = [[], []];
-  // In turns, so that a busy moment slows both alike.
-  for (let round = 0; round < LOADS; round++) {
-    for (const [index, site] of [small, large].entries()) loads[index].push(await loadMillis(browser, site, options[index]));
-  }
-  const changes = await changeMillis(browser, large, options[1]);
-
-  const [load500, load10000] = loads.map((samples) => percentile(samples, 0.5));
-  const figures = {
-    first_load_kb: Math.round(bytes / 1000),
-    change_p50_ms: percentile(changes, 0.5),
-    change_p95_ms: percentile(changes, 0.95),
-    load_500_ms: load500,
-    load_10000_ms: load10000,
-    load_ratio: Number((load10000 / load500).toFixed(2)),
-  };
-  const table = [
-    "| Figure | Measured | Target |",
-    "| --- | --- | --- |",
-    `| First load on the wire, with 500 open tasks | ${figures.first_load_kb} kB | 900 kB |`,
-    `| Commit to screen, p95 | ${figures.change_p95_ms} ms (p50 ${figures.change_p50_ms} ms) | 50 ms |`,
-    `| Load with 10,000 tasks, against only the 500 open | ${figures.load_ratio} (${load10000} ms, ${load500} ms) | 1.5 |`,
-  ];
-  console.log(process.argv.includes("--json") ? JSON.stringify(figures) : table.join("\n"));
-} finally {
-  await browser.close();
-  await Promise.all([small.dispose(), large.dispose()]);
 }

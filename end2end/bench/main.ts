@@ -2,6 +2,7 @@
 
 import { cpus, loadavg, totalmem } from "node:os";
 import { parseArgs } from "node:util";
+import { board } from "./board.ts";
 import { cycles } from "./cycle.ts";
 import { fleet } from "./fleet.ts";
 import { idle } from "./idle.ts";
@@ -10,7 +11,7 @@ import { figure, type Options } from "./measure.ts";
 import { scale } from "./scale.ts";
 import { tree } from "./tree.ts";
 
-const PARTS: Record<string, (options: Options) => Promise<void>> = { cycle: cycles, scale, fleet, approval, startup, idle };
+const PARTS: Record<string, (options: Options) => Promise<void>> = { cycle: cycles, scale, fleet, approval, startup, idle, tree, board };
 
 const { values, positionals } = parseArgs({
   options: { quick: { type: "boolean", default: false }, peers: { type: "string" }, "no-peers": { type: "boolean" } },
