@@ -1,7 +1,7 @@
 //! What workers rely on besides missions: quiet while idle, and the flag on weakened tests.
 
 use serde_json::json;
-use shared::*;
+use tandem_shared::*;
 
 use crate::board::*;
 
