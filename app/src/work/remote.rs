@@ -27,7 +27,7 @@ impl<T> Clone for Remote<T> {
 impl<T> Copy for Remote<T> {}
 
 /// Subscribes to a memo. `track` alone would not do: a memo that was never read follows nothing.
-pub fn follow<T: Send + Sync>(memo: Memo<T>) {
+pub fn follow<T: Send + Sync + 'static>(memo: Memo<T>) {
     memo.with(|_| ());
 }
 
