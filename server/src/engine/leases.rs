@@ -70,8 +70,7 @@ impl Deadlines {
     }
 
     /// From here on a heartbeat is told that these are lost.
-    fn take_due(&self) -> Vec<LeaseId> {
-        let now = Instant::now();
+    fn take_due(&self, now: Instant) -> Vec<LeaseId> {
         locked(&self.clocks).leases.extract_if(|_, clock| clock.deadline <= now).map(|(id, _)| id).collect()
     }
 
@@ -125,15 +124,15 @@ pub async fn expire_leases(canvas: CanvasHandle) {
             deadlines.sooner.notified().await;
             continue;
         };
-        let (planned, set_at) = (alarm.saturating_duration_since(Instant::now()), SystemTime::now());
-        let started = Instant::now();
+        let (started, started_on_wall) = (Instant::now(), SystemTime::now());
         let _ = tokio::time::timeout_at(alarm, deadlines.sooner.notified()).await;
-        // The steady clock stands still during a suspend and runs on during a freeze. The wall clock shows both.
-        if set_at.elapsed().is_ok_and(|passed| passed > planned.min(started.elapsed()) + OVERSLEPT) {
+        // The steady clock runs on during a freeze. It stands still during a suspend, which the wall clock shows.
+        let now = Instant::now();
+        if now > alarm + OVERSLEPT || started_on_wall.elapsed().is_ok_and(|passed| passed > now - started + OVERSLEPT) {
             deadlines.renew_all();
         }
         let expire = async |lease| (lease, canvas.observe(Observation::Expired { lease }).await);
-        for (id, _) in futures::future::join_all(deadlines.take_due().into_iter().map(expire)).await {
+        for (id, _) in futures::future::join_all(deadlines.take_due(now).into_iter().map(expire)).await {
             // Still open means that nothing can be stored just now, so its holder could not have finished either.
             if let Some(lease) = canvas.state().leases.get(&id) {
                 deadlines.start(lease);
