@@ -7,6 +7,7 @@ use crate::Context;
 /// For bash: tandem completions bash > ~/.local/share/bash-completion/completions/tandem
 #[derive(clap::Args)]
 pub struct Args {
+    /// The shell that will read it
     shell: Shell,
 }
 
