@@ -53,7 +53,7 @@ fn corner(task: &TaskView) -> Vec<AnyView> {
     let round = (task.fixes > 0).then(|| badge(Tone::Info, format!("round {}", u16::from(task.fixes) + 1)));
     match task.state {
         StateName::NeedsYou if words::needs_you(task) => vec![badge(Tone::Warn, "needs you")],
-        StateName::Claimed => round.into_iter().chain([live(elapsed)]).collect(),
+        _ if task.hold.is_some() => round.into_iter().chain([live(elapsed)]).collect(),
         StateName::Done => task.commit.iter().map(|commit| span("id", &words::short(commit))).collect(),
         StateName::Approved => round.into_iter().chain(task::routing_badges(&task.routing)).collect(),
         _ => round.into_iter().collect(),

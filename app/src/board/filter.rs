@@ -51,7 +51,7 @@ impl Filter {
 }
 
 pub fn controls() -> (Memo<Filter>, AnyView) {
-    let (text, show) = (RwSignal::new(String::new()), RwSignal::new(String::new()));
+    let (text, show) = (in_address("filter"), in_address("show"));
     let filter = Memo::new(move |_| Filter {
         words: text.read().split_whitespace().map(str::to_lowercase).collect(),
         show: show.get(),

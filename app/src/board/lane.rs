@@ -41,7 +41,7 @@ pub fn lane(id: GoalId, lanes: Memo<Vec<Lane>>) -> AnyView {
 fn heading(goal: &GoalView) -> AnyView {
     let (done, total) = words::done_of(goal);
     let mut status = vec![progress(done, total), span("small muted", &format!("{done} of {total}"))];
-    status.extend(cost::compact(goal.cost));
+    status.extend(cost::total(goal.cost));
     status.push(words::goal_badge(goal));
     if goal.counts.proposed > 0 {
         status.push(link("badge warn", tab_of(goal.id, "plan"), &format!("{} to decide", goal.counts.proposed)));

@@ -25,7 +25,7 @@ pub use document::{Document, Draft};
 pub use http::{Error, delete, encode, get, get_blob, post, upload};
 pub use outbox::Sent;
 pub use release::{outdated, service_workers};
-pub use session::{Session, canvases, me, refresh_session, session, sign_in, sign_in_problem, sign_out};
+pub use session::{Session, canvases, may_decide, me, refresh_session, session, sign_in, sign_in_problem, sign_out};
 pub use socket::Connection;
 pub use store::{Store, open, store};
 

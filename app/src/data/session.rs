@@ -53,6 +53,11 @@ pub fn me() -> Option<Credential> {
     state().account.read().as_ref().map(|account| account.me.clone())
 }
 
+/// Anyone but a viewer.
+pub fn may_decide() -> bool {
+    me().is_some_and(|me| me.terms.rights.decides())
+}
+
 pub fn canvases() -> Vec<CanvasInfo> {
     state().account.read().as_ref().map(|account| account.canvases.clone()).unwrap_or_default()
 }

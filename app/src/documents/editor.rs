@@ -4,6 +4,7 @@ use leptos::html::Textarea;
 use leptos::prelude::*;
 use shared::api::sync::{Splice, utf16_len};
 use shared::limits::DOCUMENT_BYTES;
+use wasm_bindgen::prelude::wasm_bindgen;
 use web_sys::{HtmlTextAreaElement, KeyboardEvent};
 
 use crate::data;
@@ -48,6 +49,7 @@ pub fn Editor(name: String) -> impl IntoView {
                 placeholder="Write in Markdown. Others see it as you type."
                 on:input=move |_| typed()
                 on:keydown=pressed
+                on:scroll=move |event| lead_preview(&event_target(&event))
                 on:compositionstart=move |_| shared.get_value().hold()
                 on:compositionend=move |_| {
                     typed();
@@ -61,6 +63,27 @@ pub fn Editor(name: String) -> impl IntoView {
 /// The browser itself moves the selection along with the text around it.
 fn apply(field: &HtmlTextAreaElement, Splice { at, delete, insert }: &Splice) {
     let _ = field.set_range_text_with_start_and_end(insert, *at as u32, (at + delete) as u32);
+}
+
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_namespace = document, js_name = execCommand)]
+    fn exec_command(command: &str, show_interface: bool, value: &str) -> bool;
+}
+
+/// Edits as typing does. Any other way would empty the browser's undo history.
+fn type_in(field: &HtmlTextAreaElement, splice: &Splice) {
+    let _ = field.set_selection_range(splice.at as u32, (splice.at + splice.delete) as u32);
+    if !exec_command(if splice.insert.is_empty() { "delete" } else { "insertText" }, false, &splice.insert) {
+        apply(field, splice);
+    }
+}
+
+/// Scrolls the preview as far through its text as the field is.
+fn lead_preview(field: &HtmlTextAreaElement) {
+    let Ok(Some(preview)) = document().query_selector(".document-preview") else { return };
+    let room = |pane: &web_sys::Element| f64::from(pane.scroll_height() - pane.client_height());
+    preview.scroll_to_with_x_and_y(0.0, f64::from(field.scroll_top()) / room(field).max(1.0) * room(&preview));
 }
 
 fn selection(field: &HtmlTextAreaElement) -> (usize, usize) {
@@ -85,7 +108,7 @@ fn shortcut(field: &HtmlTextAreaElement, event: &KeyboardEvent) -> bool {
 fn wrap(field: &HtmlTextAreaElement, mark: &str) {
     let (start, end) = selection(field);
     for at in [end, start] {
-        apply(field, &Splice { at, delete: 0, insert: mark.to_owned() });
+        type_in(field, &Splice { at, delete: 0, insert: mark.to_owned() });
     }
     let _ = field.set_selection_range((start + mark.len()) as u32, (end + mark.len()) as u32);
 }
@@ -100,7 +123,7 @@ fn continue_list(field: &HtmlTextAreaElement) -> bool {
         "" => Splice { at: start - utf16_len(line), delete: utf16_len(line) + end - start, insert: String::new() },
         _ => Splice { at: start, delete: end - start, insert: format!("\n{next_marker}") },
     };
-    apply(field, &splice);
+    type_in(field, &splice);
     let caret = (splice.at + utf16_len(&splice.insert)) as u32;
     field.set_selection_range(caret, caret).is_ok()
 }

@@ -73,7 +73,7 @@ fn change(store: Store, path: String, edit: DocumentEdit, on_restored: Callback<
         <section class="stack">
             <div class="row">
                 <h2 class="grow">{heading}</h2>
-                <button class="btn" on:click=restore>"Restore this version"</button>
+                <button class="btn decides" on:click=restore>"Restore this version"</button>
             </div>
             {diff}
         </section>

@@ -7,14 +7,13 @@ use shared::{BRIEFING, DocumentStamp, limits};
 use super::document_path;
 use super::memory::Memories;
 use crate::data::{self, Store};
-use crate::ui::{Ago, Dialog, Page, Section, TextInput, Tone, badge, on_submit, toast_error};
+use crate::ui::{Ago, Dialog, Failure, Page, Section, TextInput, Tone, badge, on_submit};
 
 #[component]
 pub fn Documents() -> impl IntoView {
     let store = data::store();
     let naming = RwSignal::new(false);
-    let actions =
-        move || view! { <button class="btn primary" on:click=move |_| naming.set(true)>"New document"</button> };
+    let actions = move || view! { <button class="btn primary decides" on:click=move |_| naming.set(true)>"New document"</button> };
     let rows = move || {
         let mut stamps = store.document_stamps();
         let unsent = store.documents_where(|document| document.unsent.get() || !document.drafts.read().is_empty());
@@ -48,17 +47,19 @@ fn row(store: Store, stamp: Option<DocumentStamp>, unsent: bool, name: String) -
 #[component]
 fn NewDocument(naming: RwSignal<bool>) -> impl IntoView {
     let (store, navigate, name) = (data::store(), use_navigate(), RwSignal::new(String::new()));
+    let problem = RwSignal::new(None::<String>);
     let create = on_submit(move || {
         let name = name.read_untracked().trim().to_owned();
         match limits::name("name", &name) {
             Ok(()) => navigate(&document_path(store, &name), Default::default()),
-            Err(refusal) => toast_error(refusal.message),
+            Err(refusal) => problem.set(Some(refusal.message)),
         }
     });
     view! {
         <Dialog title="New document" on_close=move || naming.set(false)>
             <form class="stack" on:submit=create>
                 <TextInput label="Name" value=name required=true placeholder="api-notes" hint="Agents read and write it by this name." />
+                {move || problem.get().map(|message| view! { <Failure message /> })}
                 <div class="row end"><button class="btn primary">"Create"</button></div>
             </form>
         </Dialog>

@@ -5,7 +5,8 @@ use leptos::task::spawn_local;
 use shared::{Command, Memory};
 
 use crate::data::{self, Store};
-use crate::ui::{Ago, Dialog, Failure, Loading, Markdown, TextArea, TextInput, on_submit, toast_error, toast_undo};
+use crate::ui::*;
+use crate::work::act::Form;
 
 const SHOWN_MAX: usize = 100;
 
@@ -25,7 +26,7 @@ impl Fact {
 #[component]
 pub fn Memories() -> impl IntoView {
     let store = data::store();
-    let (filter, editing) = (RwSignal::new(String::new()), RwSignal::new(None::<Fact>));
+    let filter = typed("");
     let memories = LocalResource::new(move || {
         store.track_memory();
         store.connection();
@@ -54,7 +55,7 @@ pub fn Memories() -> impl IntoView {
                 .len()
                 .checked_sub(SHOWN_MAX + 1)
                 .map(|more| format!("{} more. Filter to find them.", more + 1));
-            let rows = memories.into_iter().take(SHOWN_MAX).map(|memory| row(store, memory, editing)).collect_view();
+            let rows = memories.into_iter().take(SHOWN_MAX).map(|memory| row(store, memory)).collect_view();
             view! { <ul class="list">{rows}</ul> <p class="hint">{more}</p> }.into_any()
         }
     };
@@ -69,15 +70,14 @@ pub fn Memories() -> impl IntoView {
                     placeholder="Filter"
                     on:input=move |event| filter.set(event_target_value(&event))
                 />
-                <button class="btn" on:click=move |_| editing.set(Some(Fact::default()))>"Add"</button>
+                <button class="btn decides" on:click=|_| edit(Fact::default())>"Add"</button>
             </div>
             {list}
-            {move || editing.get().map(|fact| view! { <FactForm fact editing /> })}
         </section>
     }
 }
 
-fn row(store: Store, memory: Memory, editing: RwSignal<Option<Fact>>) -> impl IntoView {
+fn row(store: Store, memory: Memory) -> impl IntoView {
     let files: Vec<_> = memory.files.iter().map(ToString::to_string).collect();
     let paths = (!files.is_empty()).then(|| view! { <p class="mono muted">{files.join(", ")}</p> });
     let fact = StoredValue::new(Fact { key: memory.key.clone(), text: memory.text.to_string(), files });
@@ -96,8 +96,8 @@ fn row(store: Store, memory: Memory, editing: RwSignal<Option<Fact>>) -> impl In
             <div class="row">
                 <strong class="mono grow">{memory.key}</strong>
                 <span class="muted small">{memory.by.to_string()} ", " <Ago at=memory.at.0 /></span>
-                <button class="btn quiet" on:click=move |_| editing.set(Some(fact.get_value()))>"Edit"</button>
-                <button class="btn quiet" on:click=forget>"Forget"</button>
+                <button class="btn quiet decides" on:click=move |_| edit(fact.get_value())>"Edit"</button>
+                <button class="btn quiet decides" on:click=forget>"Forget"</button>
             </div>
             <Markdown text=memory.text.to_string() />
             {paths}
@@ -105,31 +105,18 @@ fn row(store: Store, memory: Memory, editing: RwSignal<Option<Fact>>) -> impl In
     }
 }
 
-#[component]
-fn FactForm(fact: Fact, editing: RwSignal<Option<Fact>>) -> impl IntoView {
-    let store = data::store();
-    let is_new = fact.key.is_empty();
-    let title = if is_new { "Add to the memory".to_owned() } else { format!("Edit {}", fact.key) };
-    let [key, text, files] = [fact.key, fact.text, fact.files.join("\n")].map(RwSignal::new);
-    let save = on_submit(move || {
-        let files =
-            files.get_untracked().lines().map(str::trim).filter(|file| !file.is_empty()).map(Into::into).collect();
-        let sent = store.send(Fact { key: key.get_untracked(), text: text.get_untracked(), files }.command());
-        spawn_local(async move {
-            match sent.await {
-                Ok(_) => editing.set(None),
-                Err(error) => toast_error(error.message),
-            }
-        });
+fn edit(fact: Fact) {
+    modal::open(move || {
+        let is_new = fact.key.is_empty();
+        let title = if is_new { "Add to the memory".to_owned() } else { format!("Edit {}", fact.key) };
+        let (key, text, files) = (typed(&fact.key), typed(&fact.text), typed(fact.files.join("\n")));
+        let fields = view! {
+            {is_new.then(|| view! { <TextInput label="Key" value=key required=true mono=true placeholder="slow-tests" /> })}
+            <TextArea label="Fact" value=text required=true />
+            <TextArea label="Files" value=files mono=true hint="One a line. Agents that work on them are told first." />
+        };
+        let commands =
+            move || Ok(vec![Fact { key: key.get(), text: text.get(), files: lines(&files.read()) }.command()]);
+        Form { submit: "Save", commands: Box::new(commands), done: Box::new(drop) }.dialog(&title, fields.into_any())
     });
-    view! {
-        <Dialog title on_close=move || editing.set(None)>
-            <form class="stack" on:submit=save>
-                {is_new.then(|| view! { <TextInput label="Key" value=key required=true mono=true placeholder="slow-tests" /> })}
-                <TextArea label="Fact" value=text required=true />
-                <TextArea label="Files" value=files mono=true hint="One a line. Agents that work on them are told first." />
-                <div class="row end"><button class="btn primary">"Save"</button></div>
-            </form>
-        </Dialog>
-    }
 }

@@ -79,7 +79,7 @@ fn document_page(name: String) -> AnyView {
 }
 
 fn may_write() -> bool {
-    untrack(data::me).is_some_and(|me| me.terms.rights.decides())
+    untrack(data::may_decide)
 }
 
 fn panes(store: Store, name: StoredValue<String>, tab: RwSignal<Tab>) -> AnyView {
@@ -141,6 +141,6 @@ fn freshness(store: Store) -> impl IntoView {
             Freshness::Aging => (Tone::Warn, "aging"),
             Freshness::Stale => (Tone::Bad, "stale"),
         };
-        Some(view! { {badge(tone, word)} <button class="btn" on:click=confirm>"Still true"</button> })
+        Some(view! { {badge(tone, word)} <button class="btn decides" on:click=confirm>"Still true"</button> })
     }
 }

@@ -29,12 +29,16 @@ fn part(id: GoalId, view: fn(&GoalView) -> AnyView) -> AnyView {
     live(move || store.goal(id).map_or_else(nothing, |goal| view(&goal)))
 }
 
+pub fn sections(id: GoalId) -> AnyView {
+    let tab = move |text, path| (text, tab_of(id, path));
+    tabs(vec![("Overview", href_of(id)), tab("Plan", "plan"), tab("Diff", "diff"), tab("Closeout", "closeout")])
+}
+
 /// The header and tabs that a goal's pages share.
 pub fn frame(id: GoalId, content: AnyView) -> AnyView {
-    let tab = move |text, path| (text, tab_of(id, path));
     view! {
         <Page id=id.to_string() title=title(id) actions=move || part(id, actions::of_page) wide=true>
-            {tabs(vec![("Overview", href_of(id)), tab("Plan", "plan"), tab("Diff", "diff"), tab("Closeout", "closeout")])}
+            {sections(id)}
             {content}
         </Page>
     }
@@ -72,7 +76,13 @@ pub fn page(subject: Subject) -> AnyView {
 }
 
 pub fn brief(id: GoalId) -> AnyView {
-    part(id, |goal| if goal.brief == Brief::default() { nothing() } else { titled("Brief", brief_text(&goal.brief)) })
+    part(id, |goal| {
+        if goal.brief == Brief::default() {
+            nothing()
+        } else {
+            group("brief", vec![titled("Brief", brief_text(&goal.brief))])
+        }
+    })
 }
 
 pub fn brief_text(brief: &Brief) -> AnyView {

@@ -148,7 +148,7 @@ fn models_for(role: Role, chosen: Option<String>) -> Vec<(String, String)> {
         models.extend(worker.status.capacity.models.iter().map(|offer| offer.model.clone()));
     }
     models.extend(chosen);
-    [(String::new(), "The worker's choice".to_owned())]
+    [(String::new(), "Automatic".to_owned())]
         .into_iter()
         .chain(models.into_iter().map(|model| (model.clone(), model)))
         .collect()

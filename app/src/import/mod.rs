@@ -1,13 +1,15 @@
 //! Bringing a backlog in, with a preview, and taking the canvas out.
 
+mod dropped;
 mod files;
 mod preview;
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use shared::api::ImportReport;
-use web_sys::{DragEvent, Event, HtmlInputElement};
+use web_sys::{Event, HtmlInputElement};
 
+pub use self::dropped::drop_target;
 use self::files::Upload;
 use crate::data::{self, encode};
 use crate::ui::*;
@@ -65,6 +67,7 @@ impl Import {
 
 pub fn page() -> AnyView {
     let import = Import { stage: RwSignal::new(Stage::Choosing), upload: StoredValue::new_local(None) };
+    Effect::new(move || dropped::take().into_iter().for_each(|upload| import.choose(upload)));
     let stage = live(move || match import.stage.get() {
         Stage::Choosing => nothing(),
         Stage::Working(what) => {
@@ -85,16 +88,6 @@ pub fn page() -> AnyView {
 }
 
 fn drop_zone(import: Import) -> AnyView {
-    let is_over = RwSignal::new(false);
-    let hover = move |event: DragEvent| {
-        event.prevent_default();
-        is_over.set(true);
-    };
-    let dropped = move |event: DragEvent| {
-        event.prevent_default();
-        is_over.set(false);
-        event.data_transfer().into_iter().for_each(|transfer| import.choose(files::dropped(&transfer)));
-    };
     let picker = move |label: &'static str, takes_folder: bool| {
         let picked = move |event: Event| {
             let input: HtmlInputElement = event_target(&event);
@@ -107,13 +100,7 @@ fn drop_zone(import: Import) -> AnyView {
         view! { <label class="btn">{label}{input}</label> }
     };
     view! {
-        <div
-            class="drop-zone decides"
-            class:over=is_over
-            on:dragover=hover
-            on:dragleave=move |_| is_over.set(false)
-            on:drop=dropped
-        >
+        <div class="drop-zone decides">
             {Icon::Import.view()}
             <h2>"Drop a backlog here"</h2>
             <p class="muted">{FORMATS}" You see a preview first."</p>

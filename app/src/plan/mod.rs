@@ -136,8 +136,9 @@ pub fn page(subject: Subject) -> AnyView {
             actions=move || live(move || review.buttons("Shift+A"))
             wide=true
         >
+            {goal::sections(id)}
             <div class="split">
-                <div>{review.rows()}{empty}</div>
+                <div class="flush">{review.rows()}{empty}</div>
                 <div class="aside">{goal::brief(id)}{live(move || forecast::forecast(review))}</div>
             </div>
         </Page>
@@ -163,10 +164,15 @@ pub fn inline(id: GoalId) -> AnyView {
         link("link small", page(), &"Graph and cost"),
     ];
     let brief = Memo::new(move |_| review.store.goal(id).map(|goal| goal.brief.clone()).unwrap_or_default());
+    let context = vec![live(move || goal::brief_text(&brief.read())), group("row forecast-line", context)];
+    let tasks = move || {
+        let forecast = group("aside", vec![live(move || forecast::forecast(review))]);
+        group("plan-tasks", vec![review.rows(), forecast])
+    };
     let parts = vec![
         group("row plan-head", vec![group("grow", about), live(buttons)]),
-        group("stack tight plan-context", vec![live(move || goal::brief_text(&brief.read())), group("row", context)]),
-        live(move || if short.get() { review.rows() } else { nothing() }),
+        group("stack tight plan-context", context),
+        live(move || if short.get() { tasks() } else { nothing() }),
     ];
     view! { <section class="card inline-plan" aria-label=format!("Plan of {id}")>{parts}</section> }.into_any()
 }

@@ -24,8 +24,7 @@ const GROUPS: [(&str, &str); 8] = [
 
 pub fn page() -> AnyView {
     let store = data::store();
-    let asked = leptos_router::hooks::use_query_map().get_untracked();
-    let (subject, actor, kinds) = (typed(asked.get("subject").unwrap_or_default()), typed(""), typed(""));
+    let (subject, actor, kinds) = (in_address("subject"), in_address("actor"), in_address("kind"));
     let query = Memo::new(move |_| {
         let subject = filled(subject).map(|text| text.parse::<Subject>().map(|subject| subject.to_string()));
         let filters = [("subject", subject.transpose().ok()?), ("actor", filled(actor)), ("kind", filled(kinds))];

@@ -96,8 +96,9 @@ fn bar(goal: &GoalView, axis: Axis) -> AnyView {
     let (done, total) = words::done_of(goal);
     let (start, end) = (axis.percent(goal.created_at.0).min(99), goal.finished_at.map_or(100, |at| axis.percent(at.0)));
     let until = goal.finished_at.map_or("now".to_owned(), |at| time::moment(at.0));
-    let mut status = vec![span("small muted", &format!("{done} of {total}")), words::goal_badge(goal)];
-    status.extend(cost::compact(goal.cost));
+    let mut status = vec![span("small muted", &format!("{done} of {total}"))];
+    status.extend(cost::total(goal.cost));
+    status.push(words::goal_badge(goal));
     view! {
         <div class="stack tight"><h2 class="truncate">{title_link(goal.id, &goal.title)}</h2>{group("row", status)}</div>
         <div class="track">

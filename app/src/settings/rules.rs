@@ -19,7 +19,7 @@ fn buttons(rule: &Rule) -> AnyView {
     let accept = decision("Make it a rule").key("A").on(move || send(accept.clone(), "Later missions get this rule"));
     let reword = decision("Reword").key("E").on(move || edit(Some(edited.clone())));
     let drop =
-        decision(if rule.accepted { "Remove" } else { "No" }).key("R").on(move || send(Command::DropRule { id }, ""));
+        decision(if rule.accepted { "Remove" } else { "Drop" }).key("R").on(move || send(Command::DropRule { id }, ""));
     group("row", if rule.accepted { vec![reword, drop] } else { vec![accept, reword, drop] })
 }
 

@@ -15,6 +15,7 @@ use web_sys::{HtmlElement, HtmlFormElement, KeyboardEvent};
 use super::palette::palette;
 use super::shortcuts::shortcuts;
 use crate::ui::modal;
+use crate::{data, goal, task};
 
 pub fn listen() {
     let after_g = Cell::new(false);
@@ -73,9 +74,19 @@ fn handle(event: &KeyboardEvent, after_g: &Cell<bool>) -> Option<()> {
         }
         // A key held down must not decide a whole plan.
         _ if event.repeat() => return None,
-        _ => press(letter?, event.shift_key(), row)?,
+        _ => press(letter?, event.shift_key(), row).or_else(|| create(&key))?,
     }
     Some(())
+}
+
+/// The keys that work on a screen with no button for them.
+fn create(key: &str) -> Option<()> {
+    let open: fn() = match key {
+        "n" => goal::form::create,
+        "c" => || task::form::add(None),
+        _ => return None,
+    };
+    untrack(data::may_decide).then(open)
 }
 
 fn press(letter: char, shift: bool, row: Option<HtmlElement>) -> Option<()> {
@@ -89,7 +100,7 @@ fn press(letter: char, shift: bool, row: Option<HtmlElement>) -> Option<()> {
     if button.has_attribute("data-advance") && row.is_some() {
         step(row.as_ref(), 1);
     }
-    if button.tag_name() == "INPUT" {
+    if ["INPUT", "TEXTAREA"].contains(&button.tag_name().as_str()) {
         focus(button)
     } else {
         button.click()

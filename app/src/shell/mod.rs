@@ -88,7 +88,7 @@ fn frame(code: String) -> AnyView {
     };
     let skip = || keyboard::all("main").iter().for_each(|main| drop(main.focus()));
     view! {
-        <div class="shell" class:read-only=|| !data::me().is_some_and(|me| me.terms.rights.decides())>
+        <div class="shell" class:read-only=|| !data::may_decide()>
             <div class="sidebar desktop-only" role="complementary" aria-label="Canvas">
                 {button("Skip to the content").class("skip").on(skip)}
                 {navigation::sidebar()}
@@ -101,6 +101,7 @@ fn frame(code: String) -> AnyView {
                 {live(screen)}
             </main>
             {navigation::tab_bar()}
+            {crate::import::drop_target()}
             <Modal />
         </div>
     }

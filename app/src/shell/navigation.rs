@@ -20,7 +20,7 @@ pub struct Place {
     pub path: &'static str,
     icon: Icon,
     /// Its key after G.
-    key: &'static str,
+    pub key: &'static str,
     /// It has a tab of its own on a phone.
     tab: bool,
 }
@@ -105,7 +105,7 @@ fn search() -> AnyView {
         <button on:click=|_| modal::open(palette)>
             {Icon::Search.view()}
             {span("label", &"Search or jump")}
-            <span class="id desktop-only" aria-hidden="true">{if is_apple() { "⌘K" } else { "^K" }}</span>
+            <span class="id desktop-only" aria-hidden="true">{if is_apple() { "⌘K" } else { "Ctrl K" }}</span>
         </button>
     }
     .into_any()
@@ -151,7 +151,7 @@ fn working() -> AnyView {
     let lines = Memo::new(move |_| {
         let mut lines = Vec::new();
         for at in store.canvas().iter().flat_map(|canvas| &canvas.working) {
-            lines.push((Tone::Good, at.hold.by.to_string(), at.subject.to_string(), href_of(at.subject)));
+            lines.push((Tone::Good, words::holder(&at.hold), at.subject.to_string(), href_of(at.subject)));
         }
         for worker in store.fleet().iter().filter(|worker| worker.state != WorkerState::Working) {
             let resets = worker.status.resets_at().filter(|_| worker.state == WorkerState::Resting);

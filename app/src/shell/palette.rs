@@ -54,7 +54,7 @@ impl Choice {
 
     fn found(hit: &SearchHit) -> Option<Self> {
         let address = match hit.kind {
-            SearchKind::Task => return Some(Self::of(hit.id.parse().ok()?, &hit.title, &words::name_of(&hit.state?))),
+            SearchKind::Task => return Some(Self::of(hit.id.parse().ok()?, &hit.title, &words::state(hit.state?))),
             SearchKind::Document => document_path(data::store(), &hit.id),
             SearchKind::Memory => href("documents"),
         };
@@ -77,14 +77,14 @@ fn known() -> Vec<Choice> {
         }
     }
     choices.extend(PLACES.iter().map(|place| Choice::new(place.name, "screen", Target::Address(href(place.path)))));
-    choices.push(Choice::new("Import a backlog", "screen", Target::Address(href("import"))));
+
     choices.extend(
         COMMANDS.iter().enumerate().map(|(index, (name, _))| Choice::new(name, "command", Target::Command(index))),
     );
     let goals = store.goal_ids().into_iter().rev().filter_map(|id| store.goal(id));
     choices.extend(goals.map(|goal| Choice::of(goal.id.into(), &goal.title, "goal")));
     let tasks = store.task_ids().into_iter().rev().filter_map(|id| store.task(id));
-    choices.extend(tasks.map(|task| Choice::of(task.id.into(), &task.spec.title, &words::name_of(&task.state))));
+    choices.extend(tasks.map(|task| Choice::of(task.id.into(), &task.spec.title, &words::state(task.state))));
     choices
 }
 

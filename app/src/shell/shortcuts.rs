@@ -1,8 +1,9 @@
 use leptos::prelude::*;
 
+use super::navigation::PLACES;
 use crate::ui::*;
 
-const GROUPS: [(&str, &[(&str, &str)]); 3] = [
+const GROUPS: [(&str, &[(&str, &str)]); 2] = [
     (
         "Anywhere",
         &[
@@ -26,29 +27,19 @@ const GROUPS: [(&str, &[(&str, &str)]); 3] = [
             ("Shift A", "Approve the whole plan"),
         ],
     ),
-    (
-        "Go to",
-        &[
-            ("G I", "Inbox"),
-            ("G B", "Board"),
-            ("G M", "Roadmap"),
-            ("G L", "Since you left"),
-            ("G F", "Briefing"),
-            ("G D", "Documents"),
-            ("G R", "Record"),
-            ("G W", "Workers"),
-            ("G T", "Team"),
-            ("G S", "Settings"),
-        ],
-    ),
 ];
 
 pub fn shortcuts() -> AnyView {
-    let shortcut = |&(keys, action): &(&'static str, &'static str)| {
-        let keys = keys.split(' ').map(|key| view! { <kbd>{key}</kbd> }).collect_view();
-        group("row small", vec![span("grow", &action), keys.into_any()])
-    };
-    let groups = GROUPS.map(|(title, keys)| titled(title, group("shortcuts", keys.iter().map(shortcut).collect())));
-    view! { <Dialog title="Keyboard shortcuts" on_close=modal::close light=true>{Vec::from(groups)}</Dialog> }
-        .into_any()
+    let listed = |title, rows| titled(title, group("shortcuts", rows));
+    let mut groups = Vec::from(
+        GROUPS.map(|(title, keys)| listed(title, keys.iter().map(|(keys, action)| shortcut(keys, action)).collect())),
+    );
+    let places = PLACES.iter().map(|place| shortcut(&format!("G {}", place.key.to_uppercase()), place.name));
+    groups.push(listed("Go to", places.collect()));
+    view! { <Dialog title="Keyboard shortcuts" on_close=modal::close light=true>{groups}</Dialog> }.into_any()
+}
+
+fn shortcut(keys: &str, action: &str) -> AnyView {
+    let keys = keys.split(' ').map(|key| view! { <kbd>{key.to_owned()}</kbd> }).collect_view();
+    group("row small", vec![span("grow", &action), keys.into_any()])
 }

@@ -1,5 +1,8 @@
 //! What a task or a goal changes. Comments on a task's lines go to its producer as one send-back.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+
 use leptos::prelude::*;
 use shared::api::git::{Diff, DiffLine, FileChange, FileDiff};
 use shared::{Command, StateName, Subject, TaskId};
@@ -23,6 +26,13 @@ struct Comment {
 /// Absent where there is nothing to send back.
 type Comments = Option<RwSignal<Vec<Comment>>>;
 
+/// The unsent comments on a task. They outlast a look at another screen.
+fn unsent(id: TaskId) -> RwSignal<Vec<Comment>> {
+    type ByTask = HashMap<(String, TaskId), ArcRwSignal<Vec<Comment>>>;
+    thread_local!(static UNSENT: RefCell<ByTask> = RefCell::default());
+    UNSENT.with_borrow_mut(|unsent| unsent.entry((data::store().code(), id)).or_default().clone()).into()
+}
+
 pub fn page(subject: Subject) -> AnyView {
     let store = data::store();
     let version = Memo::new(move |_| match subject {
@@ -38,7 +48,7 @@ pub fn page(subject: Subject) -> AnyView {
             goal::frame(id, group("diff-page stack", vec![diff.show(move |diff| files(subject, diff, None))]))
         }
         Subject::Task(id) => {
-            let comments = RwSignal::new(Vec::new());
+            let comments = unsent(id);
             let returnable = [StateName::InReview, StateName::Merging, StateName::Done];
             let returnable = Memo::new(move |_| store.task(id).is_some_and(|task| returnable.contains(&task.state)));
             let shown = diff.show(move |diff| files(subject, diff, returnable.get().then_some(comments)));
@@ -129,7 +139,9 @@ fn line_view(path: &str, line: &DiffLine, comments: Comments) -> AnyView {
 
 fn comment_view(Comment { place, text, .. }: Comment, comments: RwSignal<Vec<Comment>>) -> AnyView {
     let field = NodeRef::<leptos::html::Textarea>::new();
-    field.on_load(|field| request_animation_frame(move || drop(field.focus())));
+    if text.read_untracked().is_empty() {
+        field.on_load(|field| request_animation_frame(move || drop(field.focus())));
+    }
     let label = format!("Your comment on {place}");
     view! {
         <div class="comment row nowrap">
@@ -153,11 +165,12 @@ fn send_back(id: TaskId, comments: RwSignal<Vec<Comment>>) -> AnyView {
         all.map(|Comment { place, code, text }| format!("{place}\n> {}\n{}", code.trim(), text.get()))
             .collect::<Vec<_>>()
     };
+    let kept = ArcRwSignal::from(comments);
     let form = Form {
         submit: "Send back with comments",
         commands: Box::new(move || Ok(vec![Command::SendBack(ruling_now(id.into()).because(&written().join("\n\n")))])),
         done: Box::new(move |reply| {
-            comments.try_set(Vec::new());
+            kept.set(Vec::new());
             reply.into_iter().for_each(|_| toast("Sent back"));
         }),
     };

@@ -66,7 +66,7 @@ fn relations(task: &TaskView) -> AnyView {
     let follows =
         |id: &TaskId| untrack(|| store.task(*id)).is_some_and(|other| other.spec.depends_on.contains(&task.id));
     let dependents = store.task_ids().into_iter().filter(follows).collect();
-    vec![section("Comes after", task.spec.depends_on.clone()), section("Holds up", dependents)].into_any()
+    vec![section("Comes after", task.spec.depends_on.clone()), section("Comes before", dependents)].into_any()
 }
 
 fn step_in(task: &TaskView) -> AnyView {

@@ -12,6 +12,8 @@ use crate::ui::*;
 use crate::work::{evidence, remote, words};
 use crate::{data, workers};
 
+const UNSHARED: &str = "Only this computer can reach the server. To let others in, run: tandem share";
+
 pub fn page() -> AnyView {
     let store = data::store();
     // Each change of access is an event.
@@ -43,8 +45,7 @@ fn is_person(credential: &Credential) -> bool {
 }
 
 fn access(team: &Team) -> AnyView {
-    let reach =
-        team.url.as_ref().map_or("Only this computer can reach it.".to_owned(), |url| format!("Shared at {url}"));
+    let reach = team.url.as_ref().map_or(UNSHARED.to_owned(), |url| format!("Shared at {url}"));
     let you = team.you.terms.canvas.is_none().then(|| badge(Tone::Info, "you"));
     let name = group("row", [span("", &team.host), badge(Tone::Plain, "host")].into_iter().chain(you).collect());
     let host = group("line", vec![group("grow", vec![name, paragraph("small muted", &reach)])]);

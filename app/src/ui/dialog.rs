@@ -35,11 +35,34 @@ pub fn Dialog(
             on_close.run(());
         }
     };
+    // Escape is easily hit, so it asks once before it drops what was typed.
+    let (typed, asked) = (StoredValue::new(false), RwSignal::new(false));
+    let input = move |_| {
+        typed.set_value(!light);
+        asked.set(false);
+    };
+    let cancel = move |event: Event| {
+        if typed.get_value() && !asked.get_untracked() {
+            event.prevent_default();
+            asked.set(true);
+        }
+    };
+    let question =
+        || view! { <p class="notice warn dialog-question" role="alert">"Press Escape again to discard this."</p> };
     let label = title.clone();
     view! {
-        <dialog class="dialog" aria-label=label node_ref=node on:close=move |_: Event| on_close.run(()) on:click=clicked>
+        <dialog
+            class="dialog"
+            aria-label=label
+            node_ref=node
+            on:input=input
+            on:cancel=cancel
+            on:close=move |_: Event| on_close.run(())
+            on:click=clicked
+        >
             <div class="dialog-frame">
                 <h2>{title}</h2>
+                {move || asked.get().then(question)}
                 {children()}
                 <button type="button" class="btn quiet square dialog-close" aria-label="Close" on:click=move |_| on_close.run(())>
                     {Icon::Close.view()}

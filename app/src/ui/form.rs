@@ -92,9 +92,13 @@ pub fn TextArea(
     #[prop(optional)] placeholder: Option<&'static str>,
     #[prop(optional)] required: bool,
     #[prop(optional)] mono: bool,
+    /// The key that moves the focus into it.
+    #[prop(optional)]
+    shortcut: Option<&'static str>,
 ) -> impl IntoView {
     let control = view! {
         <textarea
+            aria-keyshortcuts=shortcut
             class="input"
             class:mono=mono
             rows="3"

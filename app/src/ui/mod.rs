@@ -1,5 +1,6 @@
 //! The design system: what every screen is made of. The classes are in `style/0*.css`.
 
+mod address;
 mod badge;
 mod button;
 mod copyable;
@@ -16,6 +17,7 @@ pub mod time;
 mod toast;
 mod word_diff;
 
+pub use address::in_address;
 pub use badge::{Tone, badge, dot, progress};
 pub use button::{button, decision, fold};
 pub use copyable::Copyable;

@@ -17,7 +17,7 @@ pub fn Page(
         <header class="page-header">
             <div class="page-title">
                 {id.map(|id| view! { <span class="id">{id}</span> })}
-                <h1>{title}</h1>
+                <h1 title=title>{title}</h1>
                 {subtitle.map(|subtitle| view! { <p class="muted truncate">{subtitle}</p> })}
             </div>
             {actions.map(|actions| view! { <div class="row">{actions.run()}</div> })}

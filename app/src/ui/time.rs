@@ -25,6 +25,7 @@ pub fn now() -> i64 {
 /// "40 s", "6 min", "3 h", "12 d".
 pub fn span(millis: i64) -> String {
     match millis.max(0) {
+        ..1000 => "under 1 s".into(),
         millis @ ..MINUTE => format!("{} s", millis / 1000),
         millis @ ..HOUR => format!("{} min", millis / MINUTE),
         millis if millis < 2 * DAY => format!("{} h", millis / HOUR),

@@ -61,8 +61,17 @@ fn dismiss(id: u32) {
 
 #[component]
 pub fn Toasts() -> impl IntoView {
+    let node = NodeRef::<leptos::html::Div>::new();
+    // Only what entered the browser's top layer after an open dialog shows above it.
+    Effect::new(move || {
+        TOASTS.with(Track::track);
+        if let (Some(toasts), Ok(Some(_))) = (node.get(), document().query_selector("dialog[open]")) {
+            let _ = toasts.hide_popover();
+            let _ = toasts.show_popover();
+        }
+    });
     view! {
-        <div class="toasts" role="status">
+        <div class="toasts" role="status" popover="manual" node_ref=node>
             <For each=|| TOASTS.with(Get::get) key=|toast| toast.id children=toast_view />
         </div>
     }

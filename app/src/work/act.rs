@@ -100,10 +100,12 @@ impl Form {
         view! {
             <form class="stack" on:submit=submit>
                 {fields}
-                {move || error.get().map(|message| view! { <Failure message /> })}
-                <div class="row end">
-                    {beside}
-                    <button class="btn primary decides" aria-busy=move || busy.get().to_string()>{self.submit}</button>
+                <div class="stack form-foot">
+                    {move || error.get().map(|message| view! { <Failure message /> })}
+                    <div class="row end">
+                        {beside}
+                        <button class="btn primary decides" aria-busy=move || busy.get().to_string()>{self.submit}</button>
+                    </div>
                 </div>
             </form>
         }

@@ -5,15 +5,16 @@ use shared::Cost;
 
 use crate::ui::*;
 
-/// For a card: "~$0.31" is estimated, "$0.31+" leaves some out. Nothing was spent if this is nothing.
+/// For a card: "~$0.31" is estimated, "$0.31+" leaves some out. Nothing if no amount is known.
 pub fn compact(cost: Cost) -> Option<AnyView> {
     let amount = Cost { micros: cost.micros, ..Cost::default() };
-    let text = match (cost.micros, cost.unknown) {
-        (0, false) => return None,
-        (0, true) => "cost unknown".to_owned(),
-        (_, unknown) => format!("{}{amount}{}", if cost.estimated { "~" } else { "" }, if unknown { "+" } else { "" }),
-    };
-    Some(view! { <span class="id" title=cost.to_string()>{text}</span> }.into_any())
+    let text = format!("{}{amount}{}", if cost.estimated { "~" } else { "" }, if cost.unknown { "+" } else { "" });
+    (cost.micros > 0).then(|| view! { <span class="id" title=cost.to_string()>{text}</span> }.into_any())
+}
+
+/// As [`compact`] for a whole goal, which says so when it is unknown.
+pub fn total(cost: Cost) -> Option<AnyView> {
+    compact(cost).or_else(|| cost.unknown.then(|| span("small muted", &"· cost unknown")))
 }
 
 fn tokens(count: u64) -> String {

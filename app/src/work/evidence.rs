@@ -88,7 +88,7 @@ pub fn mission(subject: Subject, mission: &Mission) -> AnyView {
     let about = [
         mission.model.clone(),
         Some(time::span(mission.until.0 - mission.since.0)),
-        (mission.cost != Cost::default()).then(|| cost::full(mission.cost)),
+        (mission.cost != Cost::default()).then(|| format!("cost {}", cost::full(mission.cost))),
     ];
     let log = mission.worker.as_ref().map(|_| link("link small", log_of(subject, mission.lease), &"Log"));
     let who = span("grow", &format!("{}, {}", mission.holder.name, words::step(mission.step)));

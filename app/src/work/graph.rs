@@ -117,11 +117,7 @@ fn node(
         Flow::Right => vec![
             group(
                 "row",
-                vec![
-                    dot(words::state_tone(task.state)),
-                    span("id", &task.id),
-                    span("id", &words::name_of(&task.state)),
-                ],
+                vec![dot(words::state_tone(task.state)), span("id", &task.id), span("id", &words::state(task.state))],
             ),
             span("truncate small", &task.spec.title),
         ],

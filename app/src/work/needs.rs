@@ -152,7 +152,7 @@ fn answer(subject: Subject) -> AnyView {
         commands: Box::new(move || Ok(vec![Command::Retry(ruling_now(subject).because(&text.read()))])),
         done: Box::new(|reply| reply.into_iter().for_each(|_| toast("Answered"))),
     }
-    .view(view! { <TextArea label="Your answer" value=text required=true /> }.into_any(), nothing())
+    .view(view! { <TextArea label="Your answer" value=text required=true shortcut="A" /> }.into_any(), nothing())
 }
 
 fn drop_dependency(subject: Subject, dependency: TaskId) {

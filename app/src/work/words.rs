@@ -31,8 +31,12 @@ pub fn state_tone(state: StateName) -> Tone {
     }
 }
 
-pub fn state_badge(state: StateName) -> AnyView {
-    badge(state_tone(state), if state == StateName::Claimed { "in progress".into() } else { name_of(&state) })
+pub fn state(state: StateName) -> String {
+    if state == StateName::Claimed { "in progress".into() } else { name_of(&state) }
+}
+
+pub fn state_badge(name: StateName) -> AnyView {
+    badge(state_tone(name), state(name))
 }
 
 pub fn standing_badge(standing: Standing) -> AnyView {
@@ -136,6 +140,7 @@ pub fn goal_status(goal: &GoalView) -> Option<(Tone, String)> {
         _ if goal.need.is_some() => (Tone::Warn, "needs you"),
         (.., Some(Delivery::Published { .. })) => (Tone::Info, "pushed"),
         (.., Some(_)) => (Tone::Info, "merging"),
+        _ if waits_for_a_worker(goal) => (Tone::Warn, "no worker is connected"),
         _ if goal.planning && goal.hold.is_none() => (Tone::Info, "waits for a planner"),
         _ => {
             let waits = goal.hurdle.map(|next| format!("waits for {}", hurdle(next)));
@@ -143,6 +148,11 @@ pub fn goal_status(goal: &GoalView) -> Option<(Tone, String)> {
         }
     };
     Some((tone, text.to_owned()))
+}
+
+fn waits_for_a_worker(goal: &GoalView) -> bool {
+    let has_work = goal.planning || goal.running && goal.counts.approved > 0;
+    has_work && crate::data::store().fleet().is_empty()
 }
 
 pub fn goal_badge(goal: &GoalView) -> AnyView {

@@ -35,7 +35,7 @@ pub fn page() -> AnyView {
     let workers = move || {
         let fleet = store.fleet();
         if !fleet.is_empty() {
-            return group("stack", fleet.iter().map(worker).collect());
+            return titled("Computers", group("stack", fleet.iter().map(worker).collect()));
         }
         view! {
             <Empty title="No worker is connected">
@@ -73,7 +73,7 @@ pub fn worker(worker: &WorkerView) -> AnyView {
     let about = [
         worker.person.clone(),
         Some(format!("{} of {} busy", worker.missions.len(), plural(status.slots as usize, "slot"))),
-        Some(format!("today: {}{}", status.spent_today, cap.map(|cap| format!(" of {cap}")).unwrap_or_default())),
+        Some(format!("spent today: {}{}", status.spent_today, cap.map(|cap| format!(" of {cap}")).unwrap_or_default())),
         (!status.capacity.roles.is_empty())
             .then(|| joined(status.capacity.roles.iter().map(|role| words::name_of(role)), ", ")),
     ];
