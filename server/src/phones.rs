@@ -12,9 +12,8 @@ use crate::routing::{JsonBody, Param, Route};
 use crate::{ApiError, ApiResult, App};
 
 const PAIRING_SECONDS: i64 = 5 * 60;
-const UNREACHABLE: &str = "A phone cannot reach this server, which listens only on this computer. Put an HTTPS proxy \
-    such as `tailscale serve` before it and pass that address as --public-url, or open it to your network with \
-    `tandem share`.";
+const UNREACHABLE: &str = "A phone cannot reach this server, which listens only on this computer. Run `tandem share`, \
+    or put an HTTPS proxy before it and pass that address as --public-url.";
 
 pub(crate) fn routes() -> Vec<Route> {
     vec![

@@ -49,12 +49,12 @@ pub fn PairPhone(#[prop(into)] on_close: Callback<()>) -> impl IntoView {
 
 fn unreachable() -> AnyView {
     view! {
-        <p>"Only this computer can reach Tandem now. There are two ways to let a phone in."</p>
-        <p><strong>"From anywhere, with HTTPS. "</strong> "Put a proxy such as Tailscale before it, and name that address:"</p>
-        <Copyable text=format!("tailscale serve --bg {}", location().port().unwrap_or_default()) />
-        <Copyable text="tandem serve --public-url https://NAME.ts.net" />
-        <p><strong>"On this network only. "</strong> "This says what it exposes before it does anything:"</p>
-        <Copyable text="tandem share" />
+        <p>"Only this computer can reach Tandem now. Let a phone in by one of these, then pair it."</p>
+        <p><strong>"From anywhere, with HTTPS, "</strong> "through Tailscale or your own proxy:"</p>
+        <Copyable text="tandem share --tailscale" />
+        <Copyable text="tandem share --url https://tandem.example.com" />
+        <p><strong>"On this network only, "</strong> "where others can read the traffic:"</p>
+        <Copyable text="tandem share --lan" />
     }
     .into_any()
 }
