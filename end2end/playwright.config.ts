@@ -23,7 +23,8 @@ export default defineConfig({
     { name: "desktop", testIgnore: withoutBrowser, use: { viewport: { width: 1440, height: 900 } } },
     {
       name: "phone",
-      testIgnore: withoutBrowser,
+      // Only the journeys in which the width matters run twice.
+      grep: /@phone/,
       use: { viewport: { width: 390, height: 844 }, isMobile: true, hasTouch: true },
     },
   ],

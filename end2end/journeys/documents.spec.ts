@@ -13,7 +13,7 @@ async function caretAfter(page: Page, word: string): Promise<void> {
   }, word);
 }
 
-test("two browsers and an agent converge on one briefing, one of them offline and reloaded", async ({ site, board, traveller, tunnel }) => {
+test("two browsers and an agent converge on one briefing, one of them offline and reloaded @phone", async ({ site, board, traveller, tunnel }) => {
   const agent = await site.httpAgent("ada");
   const start = "# 目标 🚀\n\nDesk:\nTrain:\nRule: none.\n";
   await agent.call("doc_write", { name: "briefing", text: start });
@@ -68,7 +68,7 @@ test("an input method composes undisturbed while someone else writes", async ({ 
   await expect.poll(async () => (await read(agent)).text).toBe("City:東京\nAppended.");
 });
 
-test("the briefing starts from its template, and its history restores a version", async ({ site, board }) => {
+test("the briefing starts from its template, and its history restores a version @phone", async ({ site, board }) => {
   await load(board, "briefing");
   await expect(board.getByText("Agents read this before anything else")).toBeVisible();
   await screenshot(board, "briefing-empty");
@@ -76,6 +76,13 @@ test("the briefing starts from its template, and its history restores a version"
   await caretAfter(board, "this week's work serves");
   await board.keyboard.type("\nPassword reset");
   await expect(editor(board)).toHaveValue(/serves\n- Password reset\n/);
+  await caretAfter(board, "Password reset");
+  await board.keyboard.press("Control+b");
+  await expect(editor(board)).toHaveValue(/reset\*{4}\n/);
+  await expect(async () => {
+    await board.keyboard.press("Control+z");
+    expect(await editor(board).inputValue()).toContain("- Password reset\n");
+  }).toPass();
   await expect(status(board)).toHaveText("Live · all saved");
   await board.getByRole("button", { name: "Still true" }).click();
   await expect(board.getByText("fresh", { exact: true })).toBeVisible();

@@ -14,14 +14,13 @@ async function open(board: Page, site: Site): Promise<void> {
 
 /** Drags a file or a folder in from outside the browser, as a file manager does. */
 async function drop(board: Page, path: string): Promise<void> {
-  const zone = await board.getByText("Drop a backlog here").boundingBox();
   const browser = await board.context().newCDPSession(board);
-  const at = { x: (zone?.x ?? 0) + 5, y: (zone?.y ?? 0) + 5, data: { items: [], files: [path], dragOperationsMask: 1 } };
+  const at = { x: 300, y: 300, data: { items: [], files: [path], dragOperationsMask: 1 } };
   for (const type of ["dragEnter", "dragOver", "drop"] as const) await browser.send("Input.dispatchDragEvent", { type, ...at });
 }
 
-test("a dropped file is previewed, imported once, and waits for approval", async ({ board, site }) => {
-  await open(board, site);
+test("a file dropped on the board is previewed, imported once, and waits for approval", async ({ board, site }) => {
+  await expect(board.getByRole("heading", { name: "Get your first plan" })).toBeVisible();
   await drop(board, join(fixtures, "issues.jsonl"));
   await expect(board.getByRole("heading", { name: "Beads: 4 tasks" })).toBeVisible();
   await expect(board.getByText("No done condition: 2 open tasks.")).toBeVisible();

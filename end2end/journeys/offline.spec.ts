@@ -5,7 +5,7 @@ import { expect, screenshot, type Task, task } from "../support/fixtures.ts";
 const decide = (page: Page, id: string, verb: string) =>
   page.locator(`[data-task="${id}"]`).getByRole("button", { name: verb }).click();
 
-test("offline approvals wait through a reload; one is applied, and a stale one comes back with its change", async ({ site, traveller, tunnel }) => {
+test("offline approvals wait through a reload; one is applied, and a stale one comes back with its change @phone", async ({ site, traveller, tunnel }) => {
   const agent = await site.httpAgent("ada");
   const tasks = [task("Sign payloads"), task("Deliver with retries", { files: ["src/deliver.rs"] }), task("Settings API")];
   const { goal, tasks: [sign, deliver, settings] } = await agent.propose("Order webhooks", tasks);

@@ -11,7 +11,7 @@ test.use({
   },
 });
 
-test("a phone pairs through a proxy and follows the board, until revoking it closes its socket", async ({ site, board, device, tunnel }) => {
+test("a phone pairs through a proxy and follows the board, until revoking it closes its socket @phone", async ({ site, board, device, tunnel }) => {
   await load(board, "phones");
   await board.getByRole("button", { name: "Pair a phone" }).click();
   await expect(board.getByText("Only this computer can reach Tandem")).toBeVisible();
@@ -71,7 +71,7 @@ test("on plain HTTP a phone is told the cost, and can still decide", async ({ si
   await expect.poll(() => site.state(id)).toBe("approved");
 });
 
-test("a plan sends one notification to each channel, and its link opens that decision", async ({ site, board, receiver }) => {
+test("a plan sends one notification to each channel, and its link opens that decision @phone", async ({ site, board, receiver }) => {
   // Only the browser's call to its vendor's push service is replaced.
   const subscriber = new Subscriber();
   await board.context().grantPermissions(["notifications"]);

@@ -10,7 +10,7 @@ async function looksRight(page: Page, name: string): Promise<void> {
   expect(await page.evaluate(() => document.documentElement.scrollWidth <= window.innerWidth)).toBe(true);
 }
 
-test("a teammate joins in a browser, decides under their name, and is revoked", async ({ site, board, browser }) => {
+test("a teammate joins in a browser, decides under their name, and is revoked @phone", async ({ site, board, browser }) => {
   await board.goto(`${site.url}/c/${site.code}/team`);
   await board.getByRole("button", { name: "Invite" }).click();
   await board.getByRole("button", { name: "Make link" }).click();

@@ -20,6 +20,11 @@ export const SCREENS = {
   workers: "workers",
   briefing: "briefing",
   documents: "documents",
+  document: "documents/api",
+  mission: "tasks/TDM-1/missions/L0-4",
+  team: "team",
+  phones: "phones",
+  import: "import",
   settings: "settings",
 };
 
@@ -69,9 +74,12 @@ export async function busyCanvas(site: Site, text = (words: string) => words): P
     text("Tell merchants when an order is paid or refunded. No new services."),
   );
   await planner.call("doc_write", { name: "briefing", text: text("# Shop\n\nA Rust API with a small web front end.") });
+  await planner.call("doc_write", { name: "api", text: text("Cursors, not pages.") });
+  await planner.call("doc_write", { name: text("Mail"), text: "Plain text too." });
   await planner.call("memory_write", { key: "mail", text: text("Tests catch mail on port 1025.") });
   await command(site, { kind: "reject", tasks: [{ id: "TDM-11" }], reason: text("Ranking is out of scope.") });
   await site.owner("approve", "G-1", "G-2");
+  await site.api("tokens", { rights: "agent", name: text("ci") });
   await site.owner("config", "set", "check", "test -f db/reset.sql");
 
   const terminal = await site.httpAgent(text("terminal"), "sonnet");
@@ -86,7 +94,8 @@ export async function busyCanvas(site: Site, text = (words: string) => words): P
   const complete = (id: string, result: string) =>
     call("task_complete", { id, result: text(result), residuals: id === "TDM-1" ? [text("Old tokens are never purged.")] : [] });
   const producer = `mkdir -p db src; case $TANDEM_TASK in
-    TDM-1) printf 'CREATE TABLE reset_tokens (\\n  hash TEXT PRIMARY KEY,\\n  expires_at INTEGER NOT NULL\\n);\\n' > ${table}
+    TDM-1) echo '${text("Writing the migration")}'
+      printf 'CREATE TABLE reset_tokens (\\n  hash TEXT PRIMARY KEY,\\n  expires_at INTEGER NOT NULL\\n);\\n' > ${table}
       ${complete("TDM-1", "Added the table and its index.")};;
     TDM-2) echo token >> ${token}; ${complete("TDM-2", "Tokens are hashed and expire.")};;
     *) ${call("task_progress", { id: "TDM-3", note: text("Handler done, adding the expiry test") })}; sleep 900;;

@@ -1,7 +1,7 @@
 import { button, card, column, item, submit, visit } from "../../support/board.ts";
 import { expect, screenshot, type Task, task, test } from "../../support/fixtures.ts";
 
-test("a decision is undone, amended, and asked again when an agent changes the task", async ({ site, board }) => {
+test("a decision is undone, amended, and asked again when an agent changes the task @phone", async ({ site, board }) => {
   const agent = await site.httpAgent("ada");
   await agent.propose("Webhooks", [task("Sign payloads", { files: ["src/sign.rs"] }), task("Deliver")]);
   await visit(board, site, "inbox");
@@ -33,7 +33,7 @@ test("a decision is undone, amended, and asked again when an agent changes the t
   expect(await agent.call("task_get", { id: "TDM-1" })).toMatchObject({ title: "Sign all", body: "One more thing." });
 });
 
-test("the inbox takes an answer, a retry, a broken dependency and a rule", async ({ site, board }) => {
+test("the inbox takes an answer, a retry, a broken dependency and a rule @phone", async ({ site, board }) => {
   const tasks = [
     task("Mail template"),
     task("Flaky import"),
@@ -73,7 +73,7 @@ test("the inbox takes an answer, a retry, a broken dependency and a rule", async
   await expect(board.getByText("Never keep money in a float.")).toBeVisible();
 });
 
-test("a person adds, reprioritizes, filters, breaks a lock and reads the record", async ({ site, board }) => {
+test("a person adds, reprioritizes, filters, breaks a lock and reads the record @phone", async ({ site, board }) => {
   await site.approved("Search", [task("Index products", { files: ["src/index.rs"] })]);
   await button(board, "New task").click();
   await submit(board, "Add task", { Title: "Backfill", "Done when": "Old rows are indexed", Files: "src/index.rs" });
@@ -83,6 +83,10 @@ test("a person adds, reprioritizes, filters, breaks a lock and reads the record"
 
   await board.getByRole("searchbox").fill("ada");
   await expect(board.locator("[data-task]")).toHaveCount(1);
+  await card(board, "TDM-1").click();
+  await expect(button(board, "Break the lock")).toBeVisible();
+  await board.goBack();
+  await expect(board.getByRole("searchbox")).toHaveValue("ada");
   await card(board, "TDM-1").click();
   await button(board, "Break the lock").click();
   await submit(board, "Break the lock");

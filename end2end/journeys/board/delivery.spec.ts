@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { button, call, card, command, item, review, shellWorker, submit, visit } from "../../support/board.ts";
 import { expect, screenshot, task, test } from "../../support/fixtures.ts";
 
-test("approve and run, follow the log, comment on the diff, accept, close out and merge", async ({ site, board }) => {
+test("approve and run, follow the log, comment on the diff, accept, close out and merge @phone", async ({ site, board }) => {
   await site.owner("config", "set", "check", "test -f price.txt");
   const agent = await site.httpAgent("ada");
   await agent.propose("Prices", [task("Set the price", { files: ["price.txt"] })]);
@@ -34,6 +34,10 @@ test("approve and run, follow the log, comment on the diff, accept, close out an
   await item(board, "TDM-1: result to accept").getByRole("link", { name: "Read the diff" }).click();
   await button(board, "Comment on price.txt:1").click();
   await board.getByLabel("Your comment on price.txt:1").fill("Use cents");
+  await board.getByRole("link", { name: "Overview" }).click();
+  await expect(board.getByRole("heading", { name: "Who let this in" })).toBeVisible();
+  await board.getByRole("link", { name: "Diff", exact: true }).click();
+  await expect(board.getByLabel("Your comment on price.txt:1")).toHaveValue("Use cents");
   await screenshot(board, "diff-comment");
   await button(board, "Send back with comments").click();
   await expect(board.locator(".diff")).toContainText("+ 999");
@@ -98,6 +102,7 @@ test("a changed spec and a missing reviewer reach the inbox", async ({ site, boa
   await site.approved("Prices", [task("Set the price", { key: "set" }), task("Show it", { depends_on: ["set"] })]);
   await command(site, { kind: "amend_goal", id: "G-1", policy: { specs: ["SPEC.md"] } });
   await site.owner("run", "G-1");
+  await expect(board.getByText("no worker is connected")).toBeVisible();
   shellWorker(site, "producer", "maker-1", 'echo done > "$TANDEM_TASK.txt"');
   await visit(board, site, "inbox");
   await expect(item(board, "TDM-1: no reviewer")).toBeVisible();

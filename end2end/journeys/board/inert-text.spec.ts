@@ -7,7 +7,9 @@ test.use({ bypassCSP: true });
 
 const MARKUP = `<script>ran=1</script><img src=x onerror="ran=1"> [a](JavaScript:ran=1) ![b](/probe.png) <data:text/html,c>`;
 
-test("script tags and javascript: links are inert in every field", async ({ site, board }) => {
+const WITHOUT_FREE_TEXT = ["diff", "phones", "import"];
+
+test("script tags and javascript: links are inert in every field @phone", async ({ site, board }) => {
   test.slow();
   const probes: string[] = [];
   board.on("request", (request) => {
@@ -17,7 +19,7 @@ test("script tags and javascript: links are inert in every field", async ({ site
   for (const [name, path] of Object.entries(SCREENS)) {
     await visit(board, site, path);
     await expect(board.locator(".loading")).toHaveCount(0);
-    if (name !== "settings" && name !== "diff") await expect(board.getByRole("main"), name).toContainText("<script>");
+    if (!WITHOUT_FREE_TEXT.includes(name)) await expect(board.getByRole("main"), name).toContainText("<script>");
     await expect(board.locator("body :is(script, img, iframe, [onerror])"), name).toHaveCount(0);
     const schemes = await board.locator("a").evaluateAll((links) => links.map((link) => (link as HTMLAnchorElement).protocol));
     expect(new Set(schemes), name).toEqual(new Set(["http:"]));

@@ -1,7 +1,5 @@
-import { card } from "../../support/board.ts";
+import { card, item } from "../../support/board.ts";
 import { expect, screenshot, task, test } from "../../support/fixtures.ts";
-
-test.skip(({ isMobile }) => isMobile, "A phone has no keyboard.");
 
 test("a plan is decided without the pointer", async ({ site, board }) => {
   await (await site.httpAgent()).propose("Webhooks", [task("Table"), task("Messaging"), task("Sign"), task("Send")]);
@@ -36,6 +34,22 @@ test("a plan is decided without the pointer", async ({ site, board }) => {
   await expect(board.getByRole("heading", { level: 1 })).toHaveText("Send");
 });
 
+test("a question is answered, and a task added, from the inbox", async ({ site, board }) => {
+  await site.approved("Mail", [task("Template")]);
+  const agent = await site.httpAgent("ada");
+  await agent.call("task_claim", { id: "TDM-1" });
+  await agent.call("task_release", { id: "TDM-1", kind: "question", reason: "Which sender?" });
+  await expect(card(board, "TDM-1")).toContainText("needs you");
+  await board.keyboard.type("gi");
+  await expect(item(board, "TDM-1: question")).toBeVisible();
+  await board.keyboard.type("jaThe shop");
+  await board.keyboard.press("Control+Enter");
+  await expect(board.getByRole("heading", { name: "Nothing needs you" })).toBeVisible();
+  expect(await agent.call("task_get", { id: "TDM-1" })).toMatchObject({ answers: [{ reason: "The shop" }] });
+  await board.keyboard.press("c");
+  await expect(board.getByRole("dialog", { name: "New task" })).toBeVisible();
+});
+
 test("the palette jumps, searches the server and runs commands", async ({ site, board }) => {
   await site.approved("Search", [task("Index products", { body: "Use a trigram tokenizer." }), task("Backfill")]);
   await expect(card(board, "TDM-2")).toBeVisible();
@@ -54,6 +68,10 @@ test("the palette jumps, searches the server and runs commands", async ({ site, 
   await expect(board.locator("html")).toHaveAttribute("data-theme", "dark");
   await choose("new", "New goal");
   await expect(board.getByLabel("What do you want?")).toBeFocused();
+  await board.keyboard.type("A long brief");
+  await board.keyboard.press("Escape");
+  await expect(board.getByRole("alert")).toContainText("Escape again");
+  await expect(board.getByLabel("What do you want?")).toHaveValue("A long brief");
   await board.keyboard.press("Escape");
   await expect(board.getByRole("dialog")).toBeHidden();
   await board.keyboard.press("?");

@@ -1,7 +1,7 @@
 import { button, card, column, visit } from "../../support/board.ts";
 import { type Agent, type Claim, expect, screenshot, type Task, task, test } from "../../support/fixtures.ts";
 
-test("a person gates a plan and watches three agents drain it", async ({ site, board }) => {
+test("a person gates a plan and watches three agents drain it @phone", async ({ site, board }) => {
   await expect(board.getByRole("heading", { name: "Get your first plan" })).toBeVisible();
   await screenshot(board, "first-step");
   let loads = 0;
@@ -17,7 +17,7 @@ test("a person gates a plan and watches three agents drain it", async ({ site, b
   ];
   await planner.propose("Order webhooks", tasks, "Tell merchants when an order is paid.");
   await board.getByRole("link", { name: "5 to decide" }).click();
-  await expect(board.getByText("Tell merchants when an order is paid.")).toBeVisible();
+  await expect(board.getByText("Tell merchants when an order is paid.")).toBeInViewport();
   await expect(card(board, "TDM-2")).toContainText("cargo test sign");
   await expect(board.getByText("It keeps up to 4 agents busy. The longest chain is 2 tasks.")).toBeVisible();
   expect(await planner.call("task_claim", { id: "TDM-1" })).toMatchObject({ reason: "not_approved" });
