@@ -1,4 +1,5 @@
-use shared::{Command, Ruling, TaskId};
+use shared::view::TaskView;
+use shared::{Command, Ruling, TaskId, Waiting};
 
 use super::ruling::print_standing;
 use crate::worker::{OwnAgent, as_worker, step_in};
@@ -22,8 +23,16 @@ pub async fn run(Args { id, agent }: Args, context: &Context) -> anyhow::Result<
         let failure = Failure::new(format!("No worker runs the goal of {id}, so there is no mission to take over."));
         return Err(failure.hint(format!("use `tandem work {id}`.")).into());
     }
+    agent.check_installed()?;
     let as_worker = as_worker(context, &canvas)?;
     canvas.command(Command::TakeOver(Ruling::on(id))).await?;
-    step_in(context, as_worker, id, agent).await?;
+    if let Err(error) = step_in(context, as_worker, id, agent).await {
+        // A task that is kept for someone who never came would hold its goal up.
+        let is_kept = |task: TaskView| task.waiting_on.iter().any(|it| matches!(it, Waiting::Reserved { .. }));
+        if canvas.task(id).await.is_ok_and(is_kept) {
+            canvas.command(Command::Undo { ids: vec![id.into()] }).await?;
+        }
+        return Err(error);
+    }
     print_standing(context, &canvas, id.into()).await
 }

@@ -27,11 +27,13 @@ pub async fn run(Args { id, hours, agent }: Args, context: &Context) -> anyhow::
         return context.print(&own, || {
             format!(
                 "{id} is yours, on the branch {branch} in\n  {}\nStart your agent there, and tell it:\n  \
-                 Do {id}. You hold it: pass the lease {lease} to task_progress and task_complete.",
+                 Do {id}. You hold it: pass the lease {lease} to task_progress and task_complete.\n  \
+                 Begin each commit's subject with {id}.",
                 path.display()
             )
         });
     }
+    agent.check_installed()?;
     let goal = canvas.goal(canvas.task(id).await?.goal).await?;
     if !goal.running {
         let failure = Failure::new(format!("{} has no branch of its own for Tandem to commit to.", goal.id));

@@ -6,7 +6,7 @@ use std::process::Stdio;
 
 use adapters::{Ending, Launch, find_program};
 use anyhow::{Context as _, Result};
-use serde_json::json;
+use serde_json::{Value, json};
 use server::HomeToken;
 use shared::api::fleet::WorkerStatus;
 use shared::api::missions::Watch;
@@ -119,14 +119,21 @@ impl Session {
         }
         let has_reported = mission.workshop.link.lease(mission.lease()).await.is_ok_and(|lease| lease.report.is_some());
         let question = format!("Hand {id} in as finished? If not, the workers continue from your work.");
-        if has_reported
-            || !launch.cancel.is_cancelled()
-                && tokio::task::spawn_blocking(move || prompt::confirm(&question)).await??
-        {
+        if has_reported || !launch.cancel.is_cancelled() && confirm(question).await? {
             return Ok(Ending::Finished { text: "A person finished it at their terminal.".into() });
         }
         mission.halt.because("A person worked on it and handed it back.");
         Ok(Ending::Cancelled)
+    }
+}
+
+/// Ctrl-C, which no longer ends this process, is a no. The process does not wait for the thread that still reads.
+async fn confirm(question: String) -> Result<bool> {
+    let (answer, answered) = tokio::sync::oneshot::channel();
+    std::thread::spawn(move || drop(answer.send(prompt::confirm(&question))));
+    tokio::select! {
+        answer = answered => answer?,
+        _ = tokio::signal::ctrl_c() => Ok(false),
     }
 }
 
@@ -136,6 +143,18 @@ impl OwnAgent {
         self.agent.is_some() || self.model.is_some() || !self.program.is_empty()
     }
 
+    /// Nothing is stopped or claimed for a program that cannot be opened.
+    pub fn check_installed(&self) -> Result<(), Failure> {
+        let named = self.agent.as_deref().filter(|agent| *agent != "shell").map(Path::new);
+        // A path is relative to the worktree, which is not there yet.
+        let given = self.program.first().map(Path::new).filter(|program| program.components().count() == 1);
+        match named.or(given).filter(|program| find_program(program).is_none()) {
+            Some(program) => Err(Failure::new(format!("{} is not installed here.", program.display()))
+                .hint("install it, or pass --agent shell.")),
+            None => Ok(()),
+        }
+    }
+
     fn command_line(&self, launch: &Launch, mission: &Path) -> Vec<OsString> {
         if !self.program.is_empty() {
             return self.program.clone();
@@ -143,18 +162,25 @@ impl OwnAgent {
         let installed = || ["claude", "codex"].into_iter().find(|name| find_program(name).is_some());
         let (tandem, bridge) =
             (launch.tandem.to_string_lossy(), json!(["mcp", "--token-file", launch.token_file.to_string_lossy()]));
+        // Codex passes a server none of its environment. The credential stays in its file.
+        let whereabouts: Vec<(&str, Value)> = (launch.env.iter())
+            .filter(|(name, _)| ["TANDEM_URL", "TANDEM_CANVAS"].contains(&name.as_str()))
+            .map(|(name, value)| (name.as_str(), json!(value)))
+            .collect();
         // One argument holds 128 kB at most.
         let opening = match launch.prompt.len() < 100_000 {
             true => launch.prompt.clone(),
             false => format!("Read your mission in {}, and begin.", mission.display()),
         };
         let (program, server) = match self.agent.as_deref().or_else(installed) {
-            Some("claude") => (
-                "claude",
-                format!("--mcp-config={}", json!({"mcpServers": {"tandem": {"command": tandem, "args": bridge}}})),
-            ),
+            Some("claude") => {
+                let env: Value = whereabouts.into_iter().collect();
+                let server = json!({"command": tandem, "args": bridge, "env": env});
+                ("claude", format!("--mcp-config={}", json!({"mcpServers": {"tandem": server}})))
+            }
             Some("codex") => {
-                ("codex", format!("--config=mcp_servers.tandem={{command={},args={bridge}}}", json!(tandem)))
+                let env: String = whereabouts.iter().map(|(name, value)| format!(",env.{name}={value}")).collect();
+                ("codex", format!("--config=mcp_servers.tandem={{command={},args={bridge}{env}}}", json!(tandem)))
             }
             _ => {
                 let shell = ["SHELL", "COMSPEC"].into_iter().find_map(std::env::var_os);
