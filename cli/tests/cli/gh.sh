@@ -9,8 +9,11 @@ elif [ -e offline ]; then
   exit 1
 fi
 url=https://github.com/shop/web/pull/12
+fork='{"url":"https://github.com/shop/web/pull/13","isCrossRepository":true}'
 case "$*" in
-"pr list --head tandem/G-1 --state open --json url") if [ -e body ]; then echo "[{\"url\":\"$url\"}]"; else echo "[]"; fi ;;
+"pr list --head tandem/G-1 --state open --json url,isCrossRepository")
+  if [ -e body ]; then echo "[$fork,{\"url\":\"$url\",\"isCrossRepository\":false}]"; else echo "[]"; fi
+  ;;
 "pr create --base main --head tandem/G-1 --title "*" --body-file -" | "pr edit $url --body-file -") cat >body && echo $url ;;
 "pr view $url --json "*) cat pull.json ;;
 "api --hostname github.com --paginate repos/shop/web/pulls/12/comments?per_page=100") cat comments.json ;;

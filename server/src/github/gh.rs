@@ -96,15 +96,19 @@ pub struct User {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Listed {
     url: String,
+    is_cross_repository: bool,
 }
 
 impl Gh {
     /// Opens a pull request, or gives the open one of that branch a new body. The result is its address.
     pub async fn propose(&self, base: &str, head: &str, title: &str, body: &str) -> Result<String, Refusal> {
-        let open: Vec<Listed> = self.json(&["pr", "list", "--head", head, "--state", "open", "--json", "url"]).await?;
-        if let Some(Listed { url }) = open.into_iter().next() {
+        let open: Vec<Listed> =
+            self.json(&["pr", "list", "--head", head, "--state", "open", "--json", "url,isCrossRepository"]).await?;
+        // Anyone's fork can have a branch of the same name.
+        if let Some(Listed { url, .. }) = open.into_iter().find(|listed| !listed.is_cross_repository) {
             if let Err(refusal) = self.run(&["pr", "edit", &url, "--body-file", "-"], body).await {
                 tracing::warn!("{url} keeps its old description: {refusal}");
             }
