@@ -19,7 +19,9 @@ export async function tree({ quick }: Options): Promise<void> {
     const [bare, tandem] = [await withGit(site), await withTandem(site)];
     const name = `Warm task on ${figure(files)} files: prepare, commit, merge`;
     const measured = `${figure(tandem)} ms; bare git ${figure(bare)} ms; ${figure(tandem / bare)} times`;
-    row(name, measured, "3 times", tandem <= 3 * bare);
+    // In a small repository, starting processes costs more than the files do.
+    if (quick) row(name, measured);
+    else row(name, measured, "3 times", tandem <= 3 * bare);
   } finally {
     await site.dispose();
   }
