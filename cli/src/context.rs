@@ -117,6 +117,9 @@ impl Context {
 
     /// The canvas that is bound to this repository, or to the one that has it as a submodule.
     pub async fn bound_canvas(&self, client: &Client) -> anyhow::Result<Option<CanvasInfo>> {
+        if client.is_local() && self.joined_project()?.is_some() {
+            return Ok(None);
+        }
         for repository in std::iter::successors(self.repository.clone(), Repository::superproject) {
             let filter = CanvasFilter { repository: Some(repository.main.to_string_lossy().into()) };
             if let Some(canvas) = client.query::<Vec<CanvasInfo>>("/canvases", &filter).await?.pop() {
@@ -139,12 +142,23 @@ impl Context {
         }
     }
 
+    /// The joined host, if the command runs in this computer's clone of its project and names no other canvas.
+    pub fn joined_project(&self) -> anyhow::Result<Option<Joined>> {
+        let is_meant = |joined: &Joined| {
+            joined.is_checked_out_in(self.repository.as_ref())
+                && self.code.as_ref().is_none_or(|code| code.eq_ignore_ascii_case(&joined.canvas))
+                && variable("TANDEM_URL").is_none()
+        };
+        Ok(Joined::load(&self.home)?.filter(is_meant))
+    }
+
     /// The joined host, where it is the one meant.
     pub async fn joined_host(&self) -> anyhow::Result<Option<Joined>> {
         let Some(joined) = Joined::load(&self.home)? else { return Ok(None) };
         let is_meant = match (variable("TANDEM_URL"), &self.code) {
             (Some(url), _) => url.trim_end_matches('/') == joined.url,
             (None, Some(code)) => code.eq_ignore_ascii_case(&joined.canvas),
+            (None, None) if joined.is_checked_out_in(self.repository.as_ref()) => true,
             (None, None) if self.repository.is_none() || !self.home.database().exists() => true,
             (None, None) => self.bound_canvas(&self.home_client(Access::Agent).await?).await?.is_none(),
         };

@@ -51,7 +51,8 @@ struct Change {
 
 impl Place {
     /// The commits that made the place, newest first.
-    pub async fn trace(&self, canvas: &Canvas) -> anyhow::Result<Vec<Origin>> {
+    pub async fn trace(mut self, canvas: &Canvas) -> anyhow::Result<Vec<Origin>> {
+        self.git = self.git.config("log.showSignature", "false");
         let mut origins = Vec::new();
         for change in self.changes().await? {
             let shown = self.git.run(&["show", "--no-patch", "--format=%an%n%B", &change.commit]).await?;

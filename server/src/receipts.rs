@@ -23,9 +23,9 @@ pub async fn look_up_commit(app: &App, canvas: &CanvasHandle, actor: &Actor, com
         return;
     }
     // A teammate's commit has only been pushed to the server's own repository.
-    let hosted = Some(Bare::path(&app.home, canvas.code())).filter(|hosted| hosted.exists());
+    let hosted = Bare::existing(&app.home, canvas.code()).map(|bare| bare.git);
     let find = async {
-        for git in [repository].into_iter().chain(hosted).map(Git::at) {
+        for git in [Git::at(repository)].into_iter().chain(hosted) {
             // A branch can be named like a hash.
             if let Some(found) = git.resolve(commit).await?.filter(|found| found.starts_with(&commit.to_lowercase())) {
                 return facts(&git, found, *id).await;

@@ -14,6 +14,7 @@ pub async fn push(context: &Context, client: &Client, completion: &ToolCall) -> 
     let task = completion.arguments.get("id").and_then(|id| serde_json::from_value::<TaskId>(id.clone()).ok());
     let commit = text(&completion.arguments, "commit").filter(|commit| limits::commit("commit", commit).is_ok());
     let (Some(repository), Some(task), Some(commit)) = (&context.repository, task, commit) else { return Ok(()) };
+    crate::worker::refuse_unnamed_commits(repository, task, &commit).await?;
     // A mission's commits are its worker's to push.
     if client.is_local() || server::access::is_mission_token(client.token()) {
         return Ok(());

@@ -5,6 +5,7 @@
 mod commit;
 mod heartbeats;
 mod roster;
+mod start_from;
 mod stdio;
 
 use std::sync::Mutex;
@@ -66,7 +67,9 @@ pub async fn send(context: &Context, client: &Client, tool: &str, call: ToolCall
     if tool == "task_complete" {
         commit::push(context, client, &call).await?;
     }
-    client.json(Method::POST, &format!("/tools/{tool}"), Repeat::Safe, &call).await
+    let reply = client.json(Method::POST, &format!("/tools/{tool}"), Repeat::Safe, &call).await?;
+    start_from::fetch(context, client, &reply).await;
+    Ok(reply)
 }
 
 /// The canvas that a call names, or else the one that the shell means.

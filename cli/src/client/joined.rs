@@ -1,10 +1,12 @@
 use std::io::ErrorKind;
+use std::path::PathBuf;
 
 use anyhow::Context as _;
 use serde::{Deserialize, Serialize};
 use server::Home;
 
 use crate::Access;
+use crate::repository::Repository;
 
 const FILE: &str = "joined.json";
 
@@ -17,6 +19,8 @@ pub struct Joined {
     pub token: String,
     pub agent_token: Option<String>,
     pub worker_token: Option<String>,
+    /// This computer's clone of the project, in which the host comes before any canvas of this home.
+    pub checkout: Option<PathBuf>,
 }
 
 impl Joined {
@@ -37,6 +41,10 @@ impl Joined {
 
     pub fn forget(home: &Home) -> std::io::Result<()> {
         std::fs::remove_file(home.join(FILE))
+    }
+
+    pub fn is_checked_out_in(&self, repository: Option<&Repository>) -> bool {
+        repository.is_some_and(|repository| self.checkout.as_ref() == Some(&repository.main))
     }
 
     /// Only a viewer has no other token, and a viewer's changes nothing.

@@ -28,8 +28,10 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     if let Some(code) = args.bind {
         bind(context, code).await?;
     }
-    let client = context.own_client(Access::Agent).await?;
-    let (canvas, is_new) = find_or_create(context, &client, args.name).await?;
+    let (canvas, is_new) = match context.joined_project()? {
+        Some(_) => (context.canvas(Access::Agent).await?.get("").await?, false),
+        None => find_or_create(context, &context.own_client(Access::Agent).await?, args.name).await?,
+    };
     let folder = context.repository.as_ref().map_or_else(|| PathBuf::from("."), |it| it.checkout.clone());
     let mut written = Vec::new();
     for file in instructions::files(&folder).into_iter().filter(|_| args.write) {

@@ -28,6 +28,7 @@ mod inbox;
 mod init;
 mod invite;
 mod join;
+mod leave;
 mod list;
 mod log;
 mod mcp;
@@ -155,6 +156,7 @@ commands! {
         Share => share,
         Invite => invite,
         Join => join,
+        Leave => leave,
         Token => token,
         Pair => pair,
         Notify => notify,

@@ -1,4 +1,5 @@
 use serde_json::json;
+use shared::api::CanvasInfo;
 
 use super::init;
 use crate::output::{note, say};
@@ -16,6 +17,9 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
+    if context.joined_project()?.is_some() {
+        return start_as_teammate(&args, context).await;
+    }
     let server = daemon::ensure(&context.home).await?;
     let client = context.own_client(Access::Agent).await?;
     let mut is_first = false;
@@ -43,11 +47,33 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
         connect::welcome(context, code, &repository.checkout).await?;
     }
 
+    open_board(&args, context, code.as_deref()).await
+}
+
+/// In a teammate's clone the host has the server and the canvas, so only the worker and the board are started.
+async fn start_as_teammate(args: &Args, context: &Context) -> anyhow::Result<()> {
+    let canvas = context.canvas(Access::Agent).await?;
+    let (url, info): (_, CanvasInfo) = (canvas.client.url().await?, canvas.get("").await?);
+    let mut started = json!({"url": url, "code": info.code});
+    let mut said = format!("{} is hosted at {url}, which you joined.", info.name);
+    if let Some(slots) = args.workers {
+        started["worker"] = worker::spawn_background(&context.home, &canvas.code, Some(slots)).await?.into();
+        said += &format!("\nA worker is running, and logs to {}.", context.home.join(worker::LOG).display());
+    }
+    context.print(&started, || said)?;
+    open_board(args, context, Some(&canvas.code)).await
+}
+
+async fn open_board(args: &Args, context: &Context, code: Option<&str>) -> anyhow::Result<()> {
     let tell: fn(String) = if context.json { note } else { say };
     if args.no_open || !context.may_be_person() {
         tell("`tandem open`, in a terminal, signs you in to the board.".into());
     } else {
-        let link = browser::sign_in_link(&context.own_client(Access::Person).await?, code.as_deref()).await?;
+        let client = match context.joined_project()? {
+            Some(_) => context.client(Access::Person).await?,
+            None => context.own_client(Access::Person).await?,
+        };
+        let link = browser::sign_in_link(&client, code).await?;
         tell(browser::open(&link.url));
     }
     Ok(())

@@ -81,6 +81,7 @@ async fn remote_canvas(context: &Context, session: &Session<'_>) -> anyhow::Resu
     }
     let is_meant = |joined: &Joined| match &context.code {
         Some(code) => code.eq_ignore_ascii_case(&joined.canvas),
+        None if joined.is_checked_out_in(context.repository.as_ref()) => true,
         // A stopped server cannot say whether the repository is one of its own.
         None => daemon::running(&context.home).is_some() || !context.home.database().exists(),
     };

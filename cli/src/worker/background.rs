@@ -34,6 +34,15 @@ pub async fn stop_background(home: &Home) -> Result<usize> {
     futures::future::try_join_all(running.iter().map(|(file, pid)| stop(file, *pid))).await.map(|stopped| stopped.len())
 }
 
+/// The same for one canvas's.
+pub async fn stop_background_of(home: &Home, canvas: &str) -> Result<()> {
+    let file = lock_file(home, canvas);
+    match holder(&file) {
+        Some((pid, _)) => stop(&file, pid).await,
+        None => Ok(()),
+    }
+}
+
 /// Makes this process the canvas's background worker, for as long as the file stays open.
 pub(super) fn register(home: &Home, canvas: &str, slots: u16) -> Result<File> {
     let mut file = File::options().create(true).write(true).truncate(false).open(lock_file(home, canvas))?;

@@ -72,9 +72,9 @@ impl Link {
         self.get(&format!("/missions/{lease}/assignment")).await
     }
 
-    /// The commit that the goal's base branch is at now.
-    pub async fn base(&self, goal: GoalId) -> Result<String> {
-        Ok(self.post::<Base>("/git/base", &BaseRequest { goal }).await?.commit)
+    /// Where the goal's base branch is now.
+    pub async fn base(&self, goal: GoalId) -> Result<Base> {
+        self.post("/git/base", &BaseRequest { goal }).await
     }
 
     pub async fn append_log(&self, lease: LeaseId, lines: &LogLines) -> Result<()> {

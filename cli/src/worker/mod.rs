@@ -28,11 +28,11 @@ use anyhow::Result;
 use server::Home;
 use tokio_util::sync::CancellationToken;
 
-pub use self::background::{LOG, spawn_background, stop_background};
+pub use self::background::{LOG, spawn_background, stop_background, stop_background_of};
 use self::link::Link;
 pub use self::options::Options;
 use self::options::Settled;
-pub use self::own_worktree::OwnWorktree;
+pub use self::own_worktree::{OwnWorktree, refuse_unnamed_commits};
 use self::pull::Crew;
 pub use self::step_in::{OwnAgent, as_worker, step_in};
 use self::workshop::Workshop;

@@ -13,6 +13,7 @@ use shared::{LeaseId, Settings, TaskId};
 use super::git::{copy_untracked, update_submodules};
 use crate::client::Canvas;
 use crate::output::{note, task};
+use crate::repository::Repository;
 use crate::{Context, Failure, bridge};
 
 #[derive(Serialize)]
@@ -36,7 +37,7 @@ impl OwnWorktree {
         let (lease, start_from): (_, Option<Vec<String>>) =
             serde_json::from_value(json!([claim["lease"].take(), claim["start_from"].take()]))?;
         let path = super::folder(&context.home).join(&canvas.code).join(id.to_string());
-        let own = Self { id, lease, path, branch: format!("task/{id}") };
+        let own = Self { id, lease, path, branch: branch_of(id) };
         match own.prepare(canvas, &project, &start_from.unwrap_or_default()).await {
             Ok(()) => Ok(own),
             Err(error) => {
@@ -69,19 +70,15 @@ impl OwnWorktree {
 
     /// Cuts the task's branch from its goal's head, or from the person's, and brings in what it builds on.
     async fn begin(&self, canvas: &Canvas, project: &Git, start_from: &[String]) -> Result<()> {
-        let url = format!("{}/git/{}", canvas.client.url().await?, canvas.code);
-        for commit in start_from {
-            if project.resolve(commit).await?.is_none() {
-                let fetch = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", &url, commit];
-                project.clone().authorized(&url, canvas.client.token()).run(&fetch).await?;
-            }
-        }
         let has_branch = canvas.goal(canvas.task(self.id).await?.goal).await?.branch.is_some();
         let (start, rest) = match start_from.split_first() {
             Some((head, rest)) if has_branch => (head.as_str(), rest),
             _ => ("HEAD", start_from),
         };
         project.run(&["worktree", "add", "--quiet", "-b", &self.branch, &self.path.to_string_lossy(), start]).await?;
+        if has_branch {
+            project.run(&["config", &start_key(self.id), start]).await?;
+        }
         // The merge train takes only the commits that name the task, so earlier work is left for the next one to include.
         let how = if has_branch { "--squash" } else { "--no-edit" };
         for commit in rest {
@@ -91,6 +88,35 @@ impl OwnWorktree {
         }
         Ok(())
     }
+}
+
+fn branch_of(id: TaskId) -> String {
+    format!("task/{id}")
+}
+
+/// Git's setting that remembers the goal's head from which a task's branch was cut. It goes with the branch.
+fn start_key(id: TaskId) -> String {
+    format!("branch.{}.tandemStart", branch_of(id))
+}
+
+/// The merge train takes a completion's commit and those that name its task. On the task's own branch, any other would
+/// be work that is silently left out.
+pub async fn refuse_unnamed_commits(repository: &Repository, id: TaskId, commit: &str) -> Result<()> {
+    let git = Git::at(&repository.checkout);
+    let Ok(Some(start)) = git.ask(&["config", "--get", &start_key(id)]).await else { return Ok(()) };
+    if !git.is_ancestor(commit, &branch_of(id)).await.unwrap_or(false) {
+        return Ok(());
+    }
+    let earlier = format!("{commit}^");
+    let subjects = ["rev-list", "--first-parent", "--no-merges", "--no-commit-header", "--format=%s", &earlier];
+    let on_goals = ["--not", &start, "--remotes=tandem", "--remotes=*/tandem/*"];
+    let subjects = git.run(&[&subjects[..], &on_goals[..]].concat()).await.unwrap_or_default();
+    let Some(unnamed) = subjects.lines().find(|subject| !subject.to_uppercase().contains(&id.to_string())) else {
+        return Ok(());
+    };
+    let message = format!("{id} is not complete. The commit {unnamed:?} does not name it, and would not be merged.");
+    let hint = format!("put {id} in each commit's subject, or squash your commits into one. Then complete it again.");
+    Err(Failure::new(message).code("invalid").hint(hint).into())
 }
 
 /// Why a task cannot be had now.

@@ -164,7 +164,7 @@ fn a_rejected_push_is_not_a_merge_and_keeps_the_branch() {
 }
 
 #[test]
-fn a_later_delivery_replaces_tandems_own_commits_and_nobody_elses() {
+fn a_later_delivery_replaces_the_earlier_one_and_a_mere_update_from_the_base() {
     let remote = Remote::delivering("push");
     let site = &remote.site;
     finish_goal(site);
@@ -175,9 +175,61 @@ fn a_later_delivery_replaces_tandems_own_commits_and_nobody_elses() {
     site.owner(&["merge", "G-1"]);
     assert_eq!(remote.files("tandem/G-1"), "README.md TDM-1.txt TDM-2.txt TDM-3.txt");
 
-    remote.maintain("git checkout -q tandem/G-1 && git commit -q --allow-empty -m Mine && git push -q origin HEAD");
-    let refusal = site.as_owner(&["merge", "G-1", "--again"]).refusal();
-    assert!(refusal.contains("commits that Tandem did not make"), "{refusal}");
+    remote.add_upstream("news.txt");
+    remote.maintain(&on_goals_branch("git merge -q --no-edit main"));
+    site.owner(&["merge", "G-1", "--again"]);
+    assert_eq!(remote.files("tandem/G-1"), "README.md TDM-1.txt TDM-2.txt TDM-3.txt news.txt");
+    assert!(!remote.git(&["log", "--format=%s", "tandem/G-1"]).contains("remote's commits"));
+}
+
+/// A maintainer's script that changes the pushed branch.
+fn on_goals_branch(change: &str) -> String {
+    format!(
+        "git checkout -qB theirs origin/tandem/G-1 && {change} && git push -q origin HEAD:tandem/G-1 && git checkout -q main"
+    )
+}
+
+#[test]
+fn what_a_reviewer_commits_to_the_pushed_branch_is_in_every_later_delivery() {
+    for squash in ["false", "true"] {
+        let remote = Remote::delivering("push");
+        let site = &remote.site;
+        site.owner(&["config", "set", "squash", squash]);
+        finish_goal(site);
+        site.owner(&["merge", "G-1"]);
+        remote.maintain(&on_goals_branch("echo suggested > note.txt && git add . && git commit -qm Suggestion"));
+        for _ in 0..2 {
+            site.owner(&["merge", "G-1", "--again"]);
+            assert_eq!(remote.files("tandem/G-1"), "README.md TDM-1.txt TDM-2.txt note.txt");
+        }
+        assert_eq!(remote.git(&["log", "--format=%s", "tandem/G-1"]).contains("Suggestion"), squash == "false");
+    }
+}
+
+#[test]
+fn a_reviewers_commit_that_clashes_with_later_work_becomes_a_task() {
+    let remote = Remote::delivering("push");
+    let site = &remote.site;
+    finish_goal(site);
+    site.owner(&["merge", "G-1"]);
+    remote.maintain(&on_goals_branch("echo theirs > TDM-3.txt && git add . && git commit -qm Suggestion"));
+    site.agent("planner").call("plan_propose", json!({"goal": "G-1", "tasks": [task("Docs", json!({}))]}));
+    site.owner(&["approve", "G-1"]);
+    work(site);
+    assert!(site.as_owner(&["merge", "G-1"]).refusal().contains("It waits for TDM-4"));
+    site.run(&["worker", "--command", "grep -q theirs TDM-3.txt && echo both > TDM-3.txt", "--until-idle"]).ok();
+    site.owner(&["merge", "G-1"]);
+    assert_eq!(remote.git(&["show", "tandem/G-1:TDM-3.txt"]), "both");
+    assert!(remote.git(&["log", "--format=%s", "tandem/G-1"]).contains("Suggestion"));
+}
+
+#[test]
+fn someone_elses_branch_of_the_same_name_is_left_alone() {
+    let remote = Remote::delivering("push");
+    remote.maintain("git push -q origin $(git commit-tree -p main -m Mine main^{tree}):refs/heads/tandem/G-1");
+    finish_goal(&remote.site);
+    let refusal = remote.site.as_owner(&["merge", "G-1"]).refusal();
+    assert!(refusal.contains("that this canvas did not push. Rename or delete it"), "{refusal}");
     assert_eq!(remote.git(&["log", "-1", "--format=%s", "tandem/G-1"]), "Mine");
 }
 

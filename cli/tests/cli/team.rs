@@ -83,6 +83,51 @@ fn a_teammates_own_agent_works_the_queue_and_its_commit_reaches_the_host() {
 }
 
 #[test]
+fn with_no_workers_commits_travel_both_ways_to_whoever_builds_on_them() {
+    let (host, mut guest) = (Site::new().serve(), Site::new());
+    host.approved(&[task("Table", json!({"key": "table"})), task("Page", json!({"depends_on": ["table"]}))]);
+    guest.repo = PathBuf::from(join(&guest, &invite(&host), &[])["checkout"].as_str().unwrap());
+    host.git(&["checkout", "-qb", "table"]);
+    let mut ours = host.agent("hana");
+    ours.call("task_claim", json!({"id": 1}));
+    let table = host.commit("TDM-1: add the table", &[("table.sql", "users\n")]);
+    ours.call("task_complete", json!({"id": 1, "result": "Added.", "commit": table}));
+
+    let mut theirs = guest.agent("ada");
+    assert_eq!(theirs.call("task_claim", json!({"id": 2}))["start_from"], json!([table]));
+    guest.git(&["merge", "-q", &table]);
+    let page = guest.commit("TDM-2: add the page", &[("page.html", "<h1>Shop</h1>\n")]);
+    theirs.call("task_complete", json!({"id": 2, "result": "Added.", "commit": page}));
+    host.git(&["merge", "-q", "tandem/TDM-2"]);
+    assert_eq!(host.git(&["ls-files"]), "README.md\npage.html\ntable.sql");
+}
+
+#[test]
+fn in_a_teammates_clone_start_and_init_mean_the_host_until_they_leave() {
+    let (host, mut guest) = (Site::new().serve(), Site::new());
+    running(&host, &[task("Remote", json!({}))]);
+    guest.git(&["clone", "-q", host.repo.to_str().unwrap(), "../clone"]);
+    guest.repo = guest.root.join("clone");
+    // They had tried Tandem on their own before they were invited.
+    let guest = guest.serve();
+    guest.run(&["join", &invite(&host), "--yes", "--no-open"]).ok();
+    assert_eq!(guest.run(&["--json", "init"]).json()["code"], host.code);
+
+    let stream = concat!(env!("CARGO_MANIFEST_DIR"), "/adapters/tests/adapters/captures/claude/success.jsonl");
+    script(&guest.root.join("bin/claude"), &format!("cat > /dev/null; echo done > remote.txt; cat '{stream}'"));
+    let started = guest.run(&["--json", "start", "--workers", "1"]).json();
+    assert_eq!((&started["url"], &started["code"]), (&json!(host.url()), &json!(host.code)));
+    until("the guest's worker does the task", || (host.state("TDM-1") == "done").then_some(()));
+
+    assert!(guest.run(&["leave"]).refusal().contains("You have not left"));
+    assert_eq!(guest.run(&["--json", "leave", "--yes"]).json()["revoked"], true);
+    until("the worker ends", || guest.has_ended(started["worker"].as_u64().unwrap() as u32).then_some(()));
+    assert_eq!(host.owner(&["token", "list"]), json!([]));
+    assert_eq!(guest.run(&["--json", "init"]).json()["code"], guest.code);
+    assert!(guest.run(&["leave", "--yes"]).refusal().contains("has joined no canvas"));
+}
+
+#[test]
 fn joining_inside_a_clone_of_the_project_uses_it() {
     let (host, guest) = (Site::new().serve(), Site::new());
     running(&host, &[task("Page", json!({}))]);

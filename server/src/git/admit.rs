@@ -2,7 +2,7 @@
 
 use shared::{Actor, Canvas, Command, DeliveryRoute, LeaseId, Outcome, Refusal};
 
-use super::{Bare, Project, is_commit_id, specs};
+use super::{Bare, Project, is_commit_id, own_commits, specs};
 use crate::App;
 use crate::engine::CanvasHandle;
 
@@ -46,24 +46,21 @@ pub async fn admit(app: &App, canvas: &CanvasHandle, actor: &Actor, command: &Co
             let own = state.lease_on(*id).is_some_and(|lease| lease.grant.worker.is_none() && holds(&lease.grant.id));
             match completion.commit.as_deref().map(str::trim) {
                 Some(commit) if own && state.goal_of((*id).into())?.running => {
-                    bring_in(&bare.await?, &state, commit).await
+                    own_commits::bring_in(&bare.await?, &state, commit).await
+                }
+                Some(commit) if own => {
+                    if let (Some(bare), Ok(project)) = (Bare::existing(&app.home, canvas.code()), Project::of(&state))
+                        && let Err(error) = own_commits::show(&bare, &project, *id, commit).await
+                    {
+                        tracing::warn!("the commit of {id} cannot be shown in the host's repository: {error}");
+                    }
+                    Ok(())
                 }
                 _ => Ok(()),
             }
         }
         _ => Ok(()),
     }
-}
-
-/// Copies a commit from the host's repository, if it is there. A teammate's has been pushed already.
-pub(super) async fn bring_in(bare: &Bare, state: &Canvas, commit: &str) -> Result<(), Refusal> {
-    if let Ok(project) = Project::of(state)
-        && is_commit_id(commit)
-        && let Some(commit) = project.git.resolve(commit).await?
-    {
-        bare.take(&project.git, &commit).await?;
-    }
-    Ok(())
 }
 
 async fn can_start(state: &Canvas, base: Option<String>) -> Result<(), Refusal> {

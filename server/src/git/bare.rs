@@ -29,23 +29,31 @@ impl Bare {
         home.join("repos").join(format!("{code}.git"))
     }
 
+    fn at(path: &Path) -> Self {
+        let git = Git::isolated(path).env("GIT_DIR", path);
+        Self { git: SETTINGS.iter().fold(git, |git, (key, value)| git.config(*key, *value)) }
+    }
+
+    /// A canvas that has had no workers and no teammates has none.
+    pub fn existing(home: &Home, code: &str) -> Option<Self> {
+        let path = Self::path(home, code);
+        path.exists().then(|| Self::at(&path))
+    }
+
     /// Creates it if need be. It appears whole or not at all, so racing callers and a crash are harmless.
     pub async fn open(home: &Home, code: &str) -> Result<Self, Refusal> {
         let path = &Self::path(home, code);
-        let git = SETTINGS
-            .iter()
-            .fold(Git::isolated(path).env("GIT_DIR", path), |git, (key, value)| git.config(*key, *value));
         if !path.exists() {
             let cannot = |error| Refusal::new(Code::Unavailable, format!("Cannot create {}: {error}.", path.display()));
             let draft = path.with_extension(format!("new-{}", hex::encode(crate::random::<4>())));
             std::fs::create_dir_all(&draft).map_err(cannot)?;
-            Git::isolated(&draft).run(&["init", "--quiet", "--bare", "--template="]).await?;
+            Git::isolated(&draft).run(&["init", "--quiet", "--bare", "--template=", "--object-format=sha1"]).await?;
             if let Err(error) = std::fs::rename(&draft, path) {
                 let _ = std::fs::remove_dir_all(&draft);
                 path.exists().then_some(()).ok_or_else(|| cannot(error))?;
             }
         }
-        Ok(Self { git })
+        Ok(Self::at(path))
     }
 
     pub async fn has(&self, commit: &str) -> Result<bool, GitError> {

@@ -43,7 +43,7 @@ async fn project(app: &App, canvas: &CanvasHandle, state: &Canvas, goals: &[&Goa
         if present.get(&name).map(String::as_str) != Some(head) {
             if !bare.has(head).await? && goal.is_open() {
                 // After a restore, the person's repository may still have what the old home had.
-                super::admit::bring_in(&bare, state, head).await?;
+                super::own_commits::bring_in(&bare, state, head).await?;
             }
             if !bare.has(head).await? {
                 report_missing(canvas, &bare, goal, head).await?;

@@ -107,7 +107,7 @@ impl Job {
         // Tasks that a person's own agents finished before the goal was handed to workers.
         for task in state.tasks_of(self.goal).filter(|task| task.state.name() != StateName::Cancelled) {
             if let Some(commit) = task.claim.as_ref().and_then(|claim| claim.commit.as_deref()) {
-                super::admit::bring_in(&bare, &state, commit).await?;
+                super::own_commits::bring_in(&bare, &state, commit).await?;
             }
         }
         self.canvas

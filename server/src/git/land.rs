@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use shared::api::git::Base;
 use shared::{GoalId, Refusal};
 
 use super::project::{Project, Upstream};
@@ -15,6 +16,11 @@ const CANDIDATES_MAX: usize = 200;
 pub enum FastForward {
     Done,
     BaseMoved,
+}
+
+/// Where the bare repository remembers a goal's last delivery to the remote.
+fn pushed_ref(goal: GoalId) -> String {
+    format!("refs/pushed/{goal}")
 }
 
 impl Project {
@@ -82,8 +88,8 @@ impl Project {
         })
     }
 
-    /// Pushes the goal's branch with the person's credentials and hooks. It replaces an earlier delivery, and never
-    /// someone else's commits.
+    /// Pushes the goal's branch with the person's credentials and hooks. It replaces an earlier delivery, and only
+    /// those commits of others that [`Self::take_additions`] has seen.
     pub async fn publish(&self, bare: &Bare, remote: &str, goal: GoalId, commit: &str) -> Result<(), Refusal> {
         let (branch, name) = (goal.branch(), format!("refs/heads/{}", goal.branch()));
         let refused = |why: String| {
@@ -96,13 +102,37 @@ impl Project {
                 self.git.run(&["ls-remote", "--", remote, &name]).await.map_err(|error| refused(error.to_string()))?;
             let present = listed.lines().find_map(|line| line.strip_suffix(&name)).unwrap_or_default().trim();
             if !present.is_empty() && !bare.has(present).await? {
-                return Err(refused(format!("the remote's {branch} has commits that Tandem did not make.")));
+                return Err(refused(match bare.has(&pushed_ref(goal)).await? {
+                    true => "someone added to it during the check, and the next merge takes that in.".into(),
+                    false => {
+                        format!("the remote has a {branch} that this canvas did not push. Rename or delete it there.")
+                    }
+                }));
             }
             let (expected, spec) = (format!("--force-with-lease={name}:{present}"), format!("{commit}:{name}"));
             let args = ["push", "--quiet", "--no-follow-tags", &expected, "--", remote, &spec];
-            self.git.run(&args).await.map(drop).map_err(|error| refused(error.to_string()))
+            self.git.run(&args).await.map_err(|error| refused(error.to_string()))?;
+            Ok(bare.git.run(&["update-ref", &pushed_ref(goal), commit]).await.map(drop)?)
         };
         tokio::time::timeout(PUSH_TIME_MAX, push).await.unwrap_or_else(|_| Err(refused("it did not answer.".into())))
+    }
+
+    /// The newest of the commits that others have put on a goal's pushed branch, such as a reviewer's suggestion.
+    /// It is remembered, since a squash keeps their changes and not their commits.
+    pub async fn take_additions(&self, bare: &Bare, goal: GoalId, base: &Base) -> Result<Option<String>, Refusal> {
+        let Some(pushed) = bare.git.resolve(&pushed_ref(goal)).await? else { return Ok(None) };
+        let (remote, added) = (self.remote_of(&base.branch).await?.remote, format!("refs/added/{goal}"));
+        let tracking = format!("refs/remotes/{remote}/{}", goal.branch());
+        self.fetch_from(&Upstream { remote, branch: goal.branch(), tracking: tracking.clone() }).await;
+        if let Some(tip) = self.git.resolve(&tracking).await?.filter(|tip| *tip != pushed) {
+            bare.take(&self.git, &tip).await?;
+            // Merging the base into the branch adds nothing that the next delivery would lack.
+            let own = bare.git.run(&["rev-list", "-1", "--no-merges", &tip, "--not", &pushed, &base.commit]).await?;
+            if !own.is_empty() {
+                bare.git.run(&["update-ref", &added, &tip]).await?;
+            }
+        }
+        Ok(bare.git.resolve(&added).await?)
     }
 
     /// The commit in `tip`'s history with which it first held all of `commit`'s work: `commit` itself after a merge,

@@ -12,6 +12,7 @@ mod diff;
 mod file_watch;
 mod helper;
 mod land;
+mod own_commits;
 mod packet;
 mod packing;
 mod program;

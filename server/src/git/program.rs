@@ -2,6 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io;
+use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 use std::process::{Output, Stdio};
 
@@ -70,8 +71,10 @@ impl Git {
 
     /// Sends a Tandem credential to `url` and nowhere else, and gives up on a transfer that stalls for a minute.
     pub fn authorized(self, url: &str, token: &str) -> Self {
+        // A proxy's loopback is not ours.
+        let git = if is_loopback(url) { self.config(format!("http.{url}.proxy"), "") } else { self };
         // The empty value drops any header that the repository's own configuration would add.
-        self.config(format!("http.{url}.extraHeader"), "")
+        git.config(format!("http.{url}.extraHeader"), "")
             .config(format!("http.{url}.extraHeader"), format!("Authorization: Bearer {token}"))
             .config(format!("http.{url}.followRedirects"), "false")
             .config(format!("http.{url}.lowSpeedLimit"), "1")
@@ -146,6 +149,13 @@ impl Git {
     fn launch_error(&self, source: io::Error) -> GitError {
         GitError::Launch { dir: self.dir.clone(), source }
     }
+}
+
+fn is_loopback(url: &str) -> bool {
+    let is_own = |host: &str| {
+        host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+    };
+    reqwest::Url::parse(url).is_ok_and(|url| url.host_str().is_some_and(is_own))
 }
 
 fn printed(args: &[&str], output: Output) -> Result<String, GitError> {

@@ -9,6 +9,9 @@ use shared::{Canvas, DeliveryRoute, Goal, Refusal};
 use super::{Git, GitError, QUIET_FETCH};
 
 const FETCH_TIME_MAX: Duration = Duration::from_secs(60);
+/// A worker's repository has neither their objects nor their keys, and would commit a secret file unencrypted.
+const UNSUPPORTED_FILTERS: [(&str, &str); 3] =
+    [("filter=lfs", "Git LFS"), ("filter=git-crypt", "git-crypt"), ("filter=crypt", "transcrypt")];
 
 pub struct Project {
     pub git: Git,
@@ -20,7 +23,7 @@ pub struct Upstream {
     /// Its name on the remote.
     pub branch: String,
     /// The local ref that remembers where it was.
-    tracking: String,
+    pub tracking: String,
 }
 
 impl Project {
@@ -67,17 +70,23 @@ impl Project {
         Ok(has_origin.then(|| Upstream { remote: "origin".into(), branch: branch.into(), tracking }))
     }
 
-    /// Updates what is known of the upstream. Being offline is no reason to stop work, so a failure is only logged.
+    /// Updates what is known of the upstream.
     pub async fn fetch(&self, branch: &str) -> Result<(), GitError> {
-        let Some(upstream) = self.upstream(branch).await? else { return Ok(()) };
-        let spec = format!("+refs/heads/{}:{}", upstream.branch, upstream.tracking);
-        let args = [&QUIET_FETCH[..], &[&upstream.remote, &spec]].concat();
+        if let Some(upstream) = self.upstream(branch).await? {
+            self.fetch_from(&upstream).await;
+        }
+        Ok(())
+    }
+
+    /// Being offline is no reason to stop work, so a failure is only logged.
+    pub(super) async fn fetch_from(&self, Upstream { remote, branch, tracking }: &Upstream) {
+        let spec = format!("+refs/heads/{branch}:{tracking}");
+        let args = [&QUIET_FETCH[..], &[remote, &spec]].concat();
         match tokio::time::timeout(FETCH_TIME_MAX, self.git.run(&args)).await {
             Ok(Ok(_)) => {}
             Ok(Err(error)) => tracing::warn!("using what was last fetched of {branch}: {error}"),
-            Err(_) => tracing::warn!("using what was last fetched of {branch}: {} did not answer", upstream.remote),
+            Err(_) => tracing::warn!("using what was last fetched of {branch}: {remote} did not answer"),
         }
-        Ok(())
     }
 
     pub async fn local_tip(&self, branch: &str) -> Result<Option<String>, GitError> {
@@ -113,7 +122,7 @@ impl Project {
                 )));
             }
         };
-        Ok(Base { branch, commit })
+        Ok(Base { branch, commit, added: None })
     }
 
     /// Refuses, by name, what would otherwise fail in the middle of a mission.
@@ -129,12 +138,16 @@ impl Project {
                 "Workers do not support SHA-256 repositories. Your own agents can still work the queue.",
             ));
         }
-        let search = ["grep", "-l", "-E", "^[^#]*filter=lfs", commit, "--", ":(glob)**/.gitattributes"];
-        if let Some(found) = self.git.ask(&search).await? {
-            let file = found.lines().next().and_then(|line| line.split_once(':')).map_or("", |(_, file)| file);
-            return Err(Refusal::conflict(format!(
-                "This repository uses Git LFS (see {file}), which workers do not support. Your own agents can still work the queue."
-            )));
+        let search = ["grep", "-z", "--no-color", "-E", "^[^#]*filter=", commit, "--", ":(glob)**/.gitattributes"];
+        for line in self.git.ask(&search).await?.unwrap_or_default().lines() {
+            let Some((file, rule)) = line.split_once(':').and_then(|(_, found)| found.split_once('\0')) else {
+                continue;
+            };
+            if let Some((_, tool)) = UNSUPPORTED_FILTERS.iter().find(|(filter, _)| rule.contains(filter)) {
+                return Err(Refusal::conflict(format!(
+                    "This repository uses {tool} (see {file}), which workers do not support. Your own agents can still work the queue."
+                )));
+            }
         }
         Ok(())
     }

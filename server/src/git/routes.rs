@@ -7,10 +7,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use shared::api::git::{Base, BaseRequest, Diff, DiffQuery};
 use shared::view::GoalView;
-use shared::{Canvas, Fact, GoalId, Refusal, Rights, Subject, Task};
+use shared::{Canvas, DeliveryRoute, Fact, GoalId, Refusal, Rights, Subject, Task};
 
 use super::transport::{Exchange, Service};
-use super::{Bare, Git, Project, delivery, diff, is_commit_id};
+use super::{Bare, Git, Project, delivery, diff, is_commit_id, own_commits};
 use crate::access::{Allow, Caller};
 use crate::engine::CanvasHandle;
 use crate::routing::{JsonBody, Param, Query, Route};
@@ -74,10 +74,12 @@ async fn advertise(
 ) -> ApiResult<Response> {
     let exchange = exchange(&app, &canvas, &caller, Service::named(&wanted.service)?, headers).await?;
     // Workers name the commits that they want. Everyone else works from the base as it is now.
-    if caller.rights() != Rights::Worker
-        && let Err(refusal) = show_base(&exchange.bare, &canvas.state()).await
-    {
-        tracing::debug!("{} has no base to offer: {refusal}", canvas.code());
+    if caller.rights() != Rights::Worker {
+        let state = canvas.state();
+        if let Err(refusal) = show_base(&exchange.bare, &state).await {
+            tracing::debug!("{} has no base to offer: {refusal}", canvas.code());
+        }
+        own_commits::offer_foundations(&exchange.bare, &state, &exchange.leases).await?;
     }
     Ok(exchange.advertise()?)
 }
@@ -121,8 +123,12 @@ async fn base(
 ) -> ApiResult<Json<Base>> {
     let state = canvas.state();
     let (goal, project) = (state.goal(asked.goal)?, Project::of(&state)?);
-    let base = delivery::fresh_base(&project, &state, goal).await?;
-    Bare::open(&app.home, canvas.code()).await?.take(&project.git, &base.commit).await?;
+    let mut base = delivery::fresh_base(&project, &state, goal).await?;
+    let bare = Bare::open(&app.home, canvas.code()).await?;
+    bare.take(&project.git, &base.commit).await?;
+    if state.settings.delivery != DeliveryRoute::Local {
+        base.added = project.take_additions(&bare, goal.id, &base).await?;
+    }
     Ok(Json(base))
 }
 

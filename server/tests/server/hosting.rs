@@ -33,7 +33,7 @@ impl Hand {
         let client = site.credential(Rights::Worker, name).await;
         let (url, folder) = (format!("{}/git/{}", site.url(), site.code), site.root.path().join(name));
         std::fs::create_dir(&folder).unwrap();
-        let git = Git::isolated(folder).env("no_proxy", "*").authorized(&url, &client.token);
+        let git = Git::isolated(folder).authorized(&url, &client.token);
         let git = git.config("user.name", name).config("user.email", "hand@example.invalid");
         let head = site.canvas().state().goals[&GOAL].branch.clone().unwrap().head;
         for args in [&["init", "-q"][..], &["fetch", "-q", &url, &head], &["checkout", "-q", &head]] {
@@ -170,6 +170,8 @@ async fn what_workers_cannot_build_on_is_refused_by_name() {
 
     site.commit("Track models", &[("assets/.gitattributes", "*.bin filter=lfs diff=lfs merge=lfs -text\n")]);
     assert!(refused().await.contains("Git LFS (see assets/.gitattributes)"));
+    site.commit("Keys", &[("assets/.gitattributes", "# filter=lfs\n*.md filter=tidy\n*.key filter=git-crypt\n")]);
+    assert!(refused().await.contains("uses git-crypt"));
     site.git(&["reset", "-q", "--hard", &start]);
 
     std::fs::write(site.repository.join(".git/shallow"), format!("{start}\n")).unwrap();

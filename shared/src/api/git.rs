@@ -15,6 +15,9 @@ pub struct BaseRequest {
 pub struct Base {
     pub branch: String,
     pub commit: String,
+    /// What others have added to the goal's pushed branch, which a later delivery must keep.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub added: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

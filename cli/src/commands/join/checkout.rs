@@ -46,6 +46,11 @@ pub async fn fetch(
     Ok(folder)
 }
 
+/// Removes the credential that the checkout fetched with. Git passes over an included file that is gone.
+pub fn forget_credential(context: &Context) {
+    let _ = std::fs::remove_file(context.home.join(GIT_CONFIG));
+}
+
 pub fn is_free(folder: &Path) -> bool {
     !folder.exists() || folder.read_dir().is_ok_and(|mut entries| entries.next().is_none())
 }

@@ -1,4 +1,4 @@
-mod checkout;
+pub(super) mod checkout;
 
 use std::path::PathBuf;
 
@@ -10,6 +10,7 @@ use shared::api::team::{self, Invitation, InviteCode, Join};
 
 use crate::client::{Client, Joined};
 use crate::output::{note, words};
+use crate::repository::Repository;
 use crate::{Context, Failure, browser, prompt};
 
 /// Join a teammate's canvas with their invite link
@@ -64,7 +65,8 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     };
     let team::Joined { person, agent, worker, first_commit } = stranger.post("/join", &join).await?;
     let (agent_token, worker_token) = (agent.map(|agent| agent.token), worker.map(|worker| worker.token));
-    let joined = Joined { url, canvas: invitation.canvas, token: person.token, agent_token, worker_token };
+    let mut joined =
+        Joined { url, canvas: invitation.canvas, token: person.token, agent_token, worker_token, checkout: None };
     joined.save(&context.home)?;
 
     let name = person.credential.terms.name;
@@ -85,6 +87,8 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
                     folder.display()
                 ));
                 crate::worker::remember_checkout(&context.home, &joined.canvas, &folder)?;
+                joined.checkout = Repository::around(&folder).map(|repository| repository.main);
+                joined.save(&context.home)?;
                 outcome.checkout = Some(folder);
             }
             Err(error) => {

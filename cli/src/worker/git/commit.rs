@@ -11,6 +11,8 @@ use super::{Worktree, project};
 use crate::worker::CREDENTIAL_VARIABLES;
 
 const UNFINISHED_SUBJECT: &str = "Unfinished work";
+const FORMAT_HINT: &str = "\n\nIf it is the subject that is wrong, the `commit_format` setting changes it.";
+const BODY_COLUMNS: usize = 72;
 /// Long enough for a hook that runs a test suite, short enough that a signing prompt nobody sees ends.
 const COMMIT_TIME_LIMIT: Duration = Duration::from_secs(20 * 60);
 
@@ -72,12 +74,18 @@ impl Worktree {
         if let Some(merging) = &draft.merging {
             std::fs::write(project::git_path(&self.git, "MERGE_HEAD").await?, format!("{merging}\n"))?;
         }
-        let committed = self.commit(message).await?;
+        let committed = self.commit(&wrap_body(message)).await?;
         if let Committed::As(commit) = &committed {
             self.mirror.keep(&draft.ref_name, commit).await?;
             self.end_draft()?;
         }
         Ok(committed)
+    }
+
+    /// Whether a commit here would run one of these hooks.
+    pub async fn has_hook(&self, names: &[&str]) -> Result<bool> {
+        let folder = project::git_path(&self.mirror.committer(self.path()).await?, "hooks").await?;
+        Ok(names.iter().any(|name| folder.join(name).is_file()))
     }
 
     /// Puts the draft on its ref as it stands.
@@ -168,7 +176,10 @@ impl Worktree {
             process.stdin(message).time_limit(COMMIT_TIME_LIMIT).cancel(self.cancel.clone()).run(|_, _| {}).await?;
         Ok(match run.exit {
             Exit::Code(0) => Committed::As(self.head().await?),
-            Exit::Code(_) => Committed::Refused(format!("git refused the commit:\n{}", run.output.trim())),
+            Exit::Code(_) => {
+                let hint = if self.has_hook(&["commit-msg"]).await? { FORMAT_HINT } else { "" };
+                Committed::Refused(format!("git refused the commit:\n{}{hint}", run.output.trim()))
+            }
             Exit::TimedOut | Exit::Cancelled => Committed::Refused("A commit hook or signing did not finish.".into()),
         })
     }
@@ -180,4 +191,25 @@ impl Worktree {
     fn is_private(&self, file: &str) -> bool {
         self.notes.private.iter().any(|path| super::furnish::is_within(file, path))
     }
+}
+
+/// Breaks a body's long lines between words, as git's custom and linters of commit messages ask. Indented code stays.
+fn wrap_body(message: &str) -> String {
+    let Some((subject, body)) = message.split_once('\n') else { return message.to_owned() };
+    let mut wrapped = subject.to_owned();
+    for line in body.lines() {
+        wrapped.push('\n');
+        let mut column = 0;
+        for (index, word) in line.split(' ').enumerate() {
+            let width = word.chars().count();
+            if index > 0 {
+                let is_full = column + 1 + width > BODY_COLUMNS && !line.starts_with([' ', '\t']);
+                wrapped.push(if is_full { '\n' } else { ' ' });
+                column = if is_full { 0 } else { column + 1 };
+            }
+            wrapped.push_str(word);
+            column += width;
+        }
+    }
+    wrapped
 }

@@ -24,12 +24,13 @@ impl Mirror {
         fs::create_dir_all(&repository).with_context(|| format!("Cannot create {}", repository.display()))?;
         let git = Git::at(&repository)
             .env("GIT_CEILING_DIRECTORIES", &folder)
+            .config("safe.bareRepository", "all")
             .config("core.hooksPath", "/dev/null")
             .config("core.quotePath", "false");
         let mirror = Self { folder, git, project: project.map(Git::at) };
         let _turn = mirror.turn().await?;
         if !repository.join("HEAD").exists() {
-            mirror.git.run(&["init", "--quiet", "--bare", "--template="]).await?;
+            mirror.git.run(&["init", "--quiet", "--bare", "--template=", "--object-format=sha1"]).await?;
         }
         Ok(mirror)
     }

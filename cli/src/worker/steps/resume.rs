@@ -56,8 +56,9 @@ impl Mission {
 
     /// Merges a dependency's commit or the base. If that conflicts, the task's own commit becomes the merge.
     async fn build_on(&mut self, commit: String, start: &mut Start) -> Result<()> {
-        let message = format!("Merge {} for {}", commit.get(..10).unwrap_or(&commit), self.view().subject);
-        match self.conclude(self.worktree.merge(&commit).await?, &message).await? {
+        let message = format!("Merge {} into {}", commit.get(..10).unwrap_or(&commit), self.view().subject);
+        let merged = self.worktree.merge(&commit).await?;
+        match self.conclude(merged, &message).await? {
             Ok(merge) => start.draft.base = merge,
             Err(conflicts) => {
                 match &start.earlier {

@@ -6,6 +6,8 @@ use shared::{Outcome, Text, Work};
 use crate::worker::git::{Committed, Merged};
 use crate::worker::mission::Mission;
 
+const COMMIT_HOOKS: [&str; 3] = ["pre-commit", "prepare-commit-msg", "commit-msg"];
+
 impl Mission {
     pub async fn check(&mut self) -> Result<Outcome> {
         let (head, work) = self.fetch_work().await?;
@@ -26,7 +28,8 @@ impl Mission {
         } else {
             self.worktree.check_out(&head).await?;
             let message = format!("Merge {} into {}", self.view().subject, self.view().goal.branch());
-            self.conclude(self.worktree.merge(&work.commit).await?, &message).await?
+            let merged = self.worktree.merge(&work.commit).await?;
+            self.conclude(merged, &message).await?
         };
         self.check_and_push(head, merged).await
     }
@@ -67,11 +70,21 @@ impl Mission {
     }
 
     /// Commits a clean merge, or gives the files that conflict.
-    pub(super) async fn conclude(&self, merged: Merged, message: &str) -> Result<Result<String, Vec<String>>> {
-        match merged {
-            Merged::Clean => accepted(self.worktree.commit(message).await?).map(Ok),
-            Merged::Conflicts(files) => Ok(Err(files)),
+    pub(super) async fn conclude(&mut self, merged: Merged, message: &str) -> Result<Result<String, Vec<String>>> {
+        if let Merged::Conflicts(files) = merged {
+            return Ok(Err(files));
         }
+        self.furnish_for_hooks().await?;
+        accepted(self.worktree.commit(message).await?).map(Ok)
+    }
+
+    /// A commit hook often runs a tool that `setup` installs. If that fails, the hook or the checks will say so.
+    async fn furnish_for_hooks(&mut self) -> Result<()> {
+        if self.view().settings.setup.is_some() && self.worktree.has_hook(&COMMIT_HOOKS).await? {
+            let head = self.worktree.head().await?;
+            self.furnish(&head).await?;
+        }
+        Ok(())
     }
 
     /// For work that a person's own agent left among other commits, just the task's own.
@@ -119,6 +132,7 @@ impl Mission {
             }
             // A commit that an earlier round picked changes nothing now.
             if self.worktree.staged_tree().await? != self.worktree.tree_of(&tip).await? {
+                self.furnish_for_hooks().await?;
                 tip = accepted(self.worktree.commit_like(commit).await?)?;
             }
         }

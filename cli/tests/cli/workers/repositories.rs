@@ -75,6 +75,50 @@ fn commit_hooks_are_honoured_and_their_complaint_reaches_the_next_attempt() {
 }
 
 #[test]
+fn a_message_linter_that_setup_installs_passes_every_commit_also_in_a_cold_worktree() {
+    let shop = Shop::new();
+    executable(
+        &shop.root.join("linter"),
+        r#"sed 1q "$1" | grep -Eq '^(feat: |Merge .* into )' || { echo 'No type.'; exit 1; }
+        ! grep -Eq '^.{101}' "$1" || { echo 'Too long.'; exit 1; }"#,
+    );
+    executable(&shop.repo.join(".git/hooks/commit-msg"), r#"sh tools/linter "$1""#);
+    shop.set("setup", r#"mkdir -p tools; cat "$HOME/linter" > tools/linter"#);
+    shop.run_goal("none", &parts(1));
+    let result = "It is done, and explained at length. ".repeat(9);
+    let body = format!(r#"{WRITE_OWN_FILE}; tandem call task_complete '{{"result": "{result}"}}'"#);
+    shop.work(&body);
+    let detail = shop.show("TDM-1")["need"]["detail"].to_string();
+    assert!(detail.contains("No type.") && detail.contains("`commit_format`"), "{detail}");
+
+    shop.set("commit_format", "feat: {title} ({id})");
+    shop.owner(&["retry", "TDM-1"]);
+    shop.work(&body);
+    assert_eq!(shop.hosted(&["log", "-1", "--format=%b", &shop.head()]).replace('\n', " "), result.trim());
+    shop.worktrees().iter().for_each(|worktree| fs::remove_dir_all(worktree).unwrap());
+    shop.owner(&["merge", "G-1"]);
+    assert_eq!(shop.git(&["log", "-1", "--format=%s"]), "Merge G-1 into main: Login page");
+}
+
+#[test]
+fn a_proxy_and_strict_git_settings_do_not_get_in_the_way() {
+    // It would answer no request.
+    let proxy = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let shop = Shop(Site::new().with("http_proxy", &format!("http://{}", proxy.local_addr().unwrap())).serve());
+    let settings = "safe.bareRepository=explicit init.defaultObjectFormat=sha256 merge.ff=only color.ui=always \
+        diff.noprefix=true grep.lineNumber=true user.useConfigOnly=true transfer.fsckObjects=true";
+    for (name, value) in settings.split(' ').filter_map(|setting| setting.split_once('=')) {
+        shop.git(&["config", "--global", name, value]);
+    }
+    shop.run_goal("none", &parts(2));
+    shop.work(WRITE_OWN_FILE);
+    shop.commit("Meanwhile", &[("NEWS.md", "News\n")]);
+    shop.owner(&["merge", "G-1"]);
+    assert_eq!(shop.git(&["ls-files"]), "NEWS.md\nREADME.md\nTDM-1.txt\nTDM-2.txt");
+    assert_eq!(shop.owner(&["why", "TDM-2.txt:1"])["commits"][0]["tasks"][0]["id"], "TDM-2");
+}
+
+#[test]
 fn commits_are_signed_as_the_repository_asks() {
     let shop = Shop::new();
     shop.allow("ssh-keygen");
@@ -95,6 +139,8 @@ fn commits_are_signed_as_the_repository_asks() {
         shop.git(&["log", "--topo-order", "-2", "--format=%G? %ae"]),
         "G work@example.invalid\nG work@example.invalid"
     );
+    shop.git(&["config", "log.showSignature", "true"]);
+    assert_eq!(shop.owner(&["why", "TDM-1.txt"])["commits"][0]["subject"], "TDM-1: Part 1");
 }
 
 #[test]

@@ -84,3 +84,40 @@ fn an_installed_agent_is_opened_with_the_mission_and_its_credential() {
         );
     }
 }
+
+#[test]
+fn a_takeover_that_cannot_begin_stops_nothing_and_keeps_nothing() {
+    let shop = Shop::new();
+    let mut tasks = parts(2);
+    (tasks[0]["key"], tasks[1]["depends_on"]) = ("first".into(), json!(["first"]));
+    shop.run_goal("none", &tasks);
+    assert!(shop.as_owner(&["takeover", "TDM-1", "--agent", "codex"]).refusal().contains("codex is not installed"));
+    assert!(shop.as_owner(&["takeover", "TDM-2", "--", "true"]).refusal().contains("TDM-1"));
+    shop.work(WRITE_OWN_FILE);
+    assert_eq!([shop.missions("TDM-1"), shop.missions("TDM-2")], [["produce finished", "integrate finished"]; 2]);
+}
+
+#[test]
+fn no_commit_on_a_tasks_own_branch_is_silently_left_out() {
+    let shop = Shop::new();
+    shop.run_goal("none", &parts(1));
+    let own = shop.run(&["work", "TDM-1", "--json"]).json();
+    let path = own["path"].as_str().unwrap();
+    let git = |args: &[&str]| shop.git(&[&["-C", path], args].concat());
+    for file in ["first.txt", "second.txt"] {
+        fs::write(Path::new(path).join(file), file).unwrap();
+        git(&["add", file]);
+        git(&["commit", "-qm", &format!("Add {file}")]);
+    }
+    let complete = || {
+        let arguments =
+            json!({"id": 1, "lease": own["lease"], "result": "Done.", "commit": git(&["rev-parse", "HEAD"])});
+        shop.run(&["call", "task_complete", &arguments.to_string()])
+    };
+    assert!(complete().refusal().contains("first.txt"));
+    git(&["reset", "-q", "--soft", "HEAD~2"]);
+    git(&["commit", "-qm", "Add both"]);
+    complete().ok();
+    shop.drain(&["--roles", "none"]);
+    assert_eq!(shop.branch_files(), ["README.md", "first.txt", "second.txt"]);
+}

@@ -1,0 +1,35 @@
+use serde_json::json;
+use shared::api::Credential;
+
+use super::join::checkout;
+use crate::client::{Client, Joined};
+use crate::output::note;
+use crate::{Context, Failure, prompt, worker};
+
+/// Leave the canvas that this computer joined
+///
+/// It stops the canvas's background worker and revokes this computer's credentials. The checkout stays.
+#[derive(clap::Args)]
+pub struct Args {
+    /// Do not ask
+    #[arg(long, short)]
+    yes: bool,
+}
+
+pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
+    let nothing = || Failure::new("This computer has joined no canvas.").hint("`tandem status` lists its own.");
+    let Joined { url, canvas, token, .. } = Joined::load(&context.home)?.ok_or_else(nothing)?;
+    if !args.yes && !prompt::confirm(&format!("Leave canvas {canvas} at {url}? Coming back takes a new invite."))? {
+        return Err(Failure::new("You have not left.").hint("answer yes at a terminal, or pass --yes.").into());
+    }
+    // The worker first, since it hands its work to the host.
+    worker::stop_background_of(&context.home, &canvas).await?;
+    let signed_out: anyhow::Result<Credential> = Client::at(&url, &token)?.once().post("/sign-out", &()).await;
+    let revoked = signed_out.as_ref().err().is_none_or(|error| Failure::is(error, "unauthorized"));
+    if !revoked {
+        note("warning: the host did not answer, so ask its owner to revoke your credential.");
+    }
+    checkout::forget_credential(context);
+    Joined::forget(&context.home)?;
+    context.print(&json!({"canvas": canvas, "revoked": revoked}), || format!("You left canvas {canvas} at {url}."))
+}
