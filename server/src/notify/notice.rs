@@ -66,6 +66,13 @@ pub fn few(code: &str, canvas: &Canvas, notices: Vec<Notice>) -> Vec<Notice> {
     vec![Notice { kind: Kind::Several, canvas: Some(code.to_owned()), goal: None, title, body, path }]
 }
 
+pub fn stopped_workers(code: &str, canvas: &Canvas) -> Notice {
+    let title = "Stalled: no worker can launch a model".to_owned();
+    let body = format!("{}. Each account needs its owner, as for a login or a key.", line(&canvas.name));
+    let path = format!("/c/{code}/workers");
+    Notice { kind: Kind::Stalled, canvas: Some(code.to_owned()), goal: None, title, body, path }
+}
+
 fn kind_of(ask: &Ask) -> Option<Kind> {
     match ask {
         Ask::Plan { .. } => Some(Kind::Plan),

@@ -4,11 +4,13 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use shared::api::fleet::{WorkerState, WorkerView};
 use shared::{Canvas, GoalId};
 
 use super::notice::{self, Kind, Notice};
 use super::{channels, courier};
 use crate::engine::CanvasHandle;
+use crate::missions::Fleet;
 use crate::{ApiResult, App};
 
 /// What happens within this time is told together, and what is settled within it not at all.
@@ -20,7 +22,8 @@ pub fn watch(app: App, canvas: CanvasHandle) -> impl Future<Output = ()> {
     // Taken now, so that nothing slips in before the task first runs.
     let mut states = canvas.watch();
     let mut old = states.borrow_and_update().clone();
-    async move {
+    let stopped_workers = watch_workers(app.clone(), canvas.clone());
+    let decisions = async move {
         let mut told = HashMap::new();
         while states.changed().await.is_ok() {
             tokio::time::sleep(BATCH_TIME).await;
@@ -29,6 +32,45 @@ pub fn watch(app: App, canvas: CanvasHandle) -> impl Future<Output = ()> {
                 tracing::warn!("no notification was sent: {error}");
             }
         }
+    };
+    async {
+        tokio::select! {
+            () = decisions => {}
+            () = stopped_workers => {}
+        }
+    }
+}
+
+/// A lapsed login stalls every goal and puts nothing in the inbox, since accounts are not on the record.
+async fn watch_workers(app: App, canvas: CanvasHandle) {
+    let (mut fleet, mut were_stopped) = (canvas.part::<Fleet>().subscribe(), false);
+    while fleet.changed().await.is_ok() {
+        let are_stopped = are_all_stopped(&fleet.borrow_and_update());
+        let is_news = !std::mem::replace(&mut were_stopped, are_stopped) && are_stopped;
+        let state = canvas.state();
+        if is_news && state.open_goals().any(|goal| goal.running) {
+            match listeners(&app, &canvas).await {
+                Ok(channels) => send(&app, &channels, &notice::stopped_workers(canvas.code(), &state)),
+                Err(error) => tracing::warn!("no notification was sent: {error}"),
+            }
+        }
+    }
+}
+
+fn are_all_stopped(workers: &[WorkerView]) -> bool {
+    let mut launching = workers.iter().filter(|worker| !worker.status.accounts.is_empty()).peekable();
+    launching.peek().is_some() && launching.all(|worker| worker.status.state(false) == WorkerState::Stopped)
+}
+
+async fn listeners(app: &App, canvas: &CanvasHandle) -> ApiResult<Vec<channels::Stored>> {
+    let mut channels = channels::all(app).await?;
+    channels.retain(|it| app.credentials.get(&it.channel.credential).is_some_and(|holder| holder.reaches(canvas)));
+    Ok(channels)
+}
+
+fn send(app: &App, channels: &[channels::Stored], notice: &Notice) {
+    for channel in channels {
+        app.spawn(courier::deliver(app.clone(), channel.clone(), notice.clone()));
     }
 }
 
@@ -39,8 +81,7 @@ async fn tell(
     new: Arc<Canvas>,
     told: &mut HashMap<GoalId, Instant>,
 ) -> ApiResult<()> {
-    let mut channels = channels::all(app).await?;
-    channels.retain(|it| app.credentials.get(&it.channel.credential).is_some_and(|holder| holder.reaches(canvas)));
+    let channels = listeners(app, canvas).await?;
     if channels.is_empty() || new.sample {
         return Ok(());
     }
@@ -53,9 +94,7 @@ async fn tell(
         _ => true,
     });
     for notice in notice::few(canvas.code(), &new, notices) {
-        for channel in &channels {
-            app.spawn(courier::deliver(app.clone(), channel.clone(), notice.clone()));
-        }
+        send(app, &channels, &notice);
     }
     Ok(())
 }

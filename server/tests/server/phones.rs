@@ -118,6 +118,24 @@ async fn each_plan_question_stall_and_finish_is_told_once_with_its_page() {
 }
 
 #[tokio::test]
+async fn a_goal_whose_workers_have_lost_their_logins_is_told_as_stalled() {
+    let site = Site::start().await;
+    let (goal, _) = site.approved([task("Form")]).await;
+    site.mission(&goal).await;
+    let (mut receiver, worker) = (Receiver::of(&site, 0).await, site.credential(Rights::Worker, "laptop").await);
+    let account = json!({ "name": "claude", "models": [], "state": "stopped", "message": "Not logged in" });
+    let status = json!({ "worker": "w", "computer": "laptop", "roles": [], "models": [], "slots": 1,
+        "accounts": [account], "spent_today": {} });
+    let watch =
+        json!({ "status": status, "missions": [], "wants_offer": true, "wants_idle": false, "wants_tidy": false });
+    let notices = async { while receiver.next().await != "stalled workers" {} };
+    tokio::select! {
+        answer = worker.post("workers/watch", watch) => panic!("{answer:?}"),
+        () = notices => {}
+    }
+}
+
+#[tokio::test]
 async fn a_channel_outlives_a_restart_and_a_failed_delivery_is_tried_again() {
     let mut site = Site::start().await;
     let mut receiver = Receiver::of(&site, 1).await;
