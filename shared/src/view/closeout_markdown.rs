@@ -41,11 +41,12 @@ impl Closeout {
         section("Findings", findings.collect());
         let residuals = self.residuals.iter().map(|left| {
             let task = left.residual.task.map(|task| format!(" (now {task})")).unwrap_or_default();
-            format!("- {}: {}{task}", left.subject, plain(&left.residual.text))
+            format!("- {} on {}: {}{task}", left.residual.id, left.subject, plain(&left.residual.text))
         });
         section("Residuals", residuals.collect());
-        let cost = |name: &str, cost: &Cost| {
-            format!("- {}: {cost}, {} tokens in, {} out", plain(name), cost.input_tokens, cost.output_tokens)
+        let cost = |name: &str, cost: &Cost| match (cost.input_tokens, cost.output_tokens) {
+            (0, 0) => format!("- {}: {cost}", plain(name)),
+            (input, output) => format!("- {}: {cost}, {input} tokens in, {output} out", plain(name)),
         };
         let by_model = self.cost_by_model.iter().map(|(model, spent)| cost(model, spent));
         section("Cost", [cost("In all", &self.cost)].into_iter().chain(by_model).collect());

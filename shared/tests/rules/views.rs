@@ -82,11 +82,11 @@ fn a_closeout_tells_claims_from_evidence_and_keeps_text_as_text() {
 
     ## Residuals
 
-    - TDM-1: No docs
+    - RES-1 on TDM-1: No docs
 
     ## Cost
 
-    - In all: $0.00, 0 tokens in, 0 out
+    - In all: $0.00
     ");
 }
 
