@@ -93,7 +93,7 @@ fn tell(shop: Shop, kill: fn(&mut Story)) {
     let closeout = shop.owner(&["closeout", "G-1"]);
     let column =
         |list: &str, field: &str| items(&closeout[list]).iter().map(|item| item[field].clone()).collect::<Value>();
-    assert_eq!(column("conditions", "standing"), json!(["proven"]));
+    assert_eq!(column("conditions", "standing"), json!(["proven", "not_done"]), "the second was rejected");
     assert_eq!(column("findings", "status"), json!(["fixed"]));
     assert_eq!(column("decisions", "kind"), json!(["rejected", "approved", "upheld", "merge"]));
     assert_eq!(column("residuals", "text"), json!([]));
@@ -111,6 +111,8 @@ fn with_the_worker_killed_at_every_step() {
     tell(Shop::with_short_leases(), |story| {
         signal(story.worker, Signal::SIGKILL);
         story.shop.await_end(story.worker);
+        // Its script ends a moment later, and must not be released before that.
+        story.shop.await_end(story.shop.noted("holder").trim().parse().unwrap());
         story.worker = story.shop.spawn(story.shop.tandem(&["worker"]));
     });
 }
