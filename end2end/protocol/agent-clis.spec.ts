@@ -86,7 +86,7 @@ for (const agent of CLIS) {
     expect(await site.state("TDM-1")).toBe("done");
   });
 
-  for (const [refuse, state] of [["limit", "resting"], ["auth", "stopped"]] as const) {
+  for (const [refuse, state] of [["limit", "resting"], ["auth", "stopped"], ["model", "stopped"]] as const) {
     test(`${agent}'s ${refuse} error costs no task, and the next account continues its work`, async ({ site, model }) => {
       const { goal } = await site.approved("Cart", [task("Add the cart", { files: ["cart.txt"] })]);
       await site.owner("run", goal, "--review", "none");

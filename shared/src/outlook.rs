@@ -224,11 +224,7 @@ impl Canvas {
             (Some(task), _) => task.routing.difficulty.max(Difficulty::Normal),
             (None, _) => Difficulty::Hard,
         };
-        let suits =
-            |offer: &ModelOffer, difficulty| offer.difficulties.is_empty() || offer.difficulties.contains(&difficulty);
-        models.sort_by_key(|offer| {
-            (!suits(offer, difficulty), !suits(offer, Difficulty::Hard), !suits(offer, Difficulty::Normal))
-        });
+        models.sort_by_key(|offer| offer.rank(difficulty));
         let mut names = models.iter().map(|offer| offer.model.as_str());
         let chosen = match (task, step) {
             (Some(task), Step::Produce) if !is_for(task, actor, Some(&capacity.computer), std::iter::empty()) => {

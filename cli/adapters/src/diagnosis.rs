@@ -1,4 +1,4 @@
-//! Tells a spent account and a refused key from a failed task.
+//! Tells what is wrong with an account or its provider from a failed task.
 
 use std::sync::LazyLock;
 
@@ -29,6 +29,7 @@ const REFUSED: [&str; 13] = [
     "sign in again",
     "auth method in your",
 ];
+const UNREACHABLE: [&str; 3] = ["connection error", "error sending request", "fetch failed"];
 const BUSY: [&str; 5] = ["status: 429", "rate limit", "rate_limit", "overloaded", "at capacity"];
 
 /// An error from a CLI or a provider. Never the model's own words, which may well be about rate limits.
@@ -37,6 +38,8 @@ pub(crate) struct Trouble {
     pub message: String,
     pub status: Option<u64>,
     pub resets_at: Option<Timestamp>,
+    /// The agent itself says that no connection held.
+    pub is_unreachable: bool,
 }
 
 impl Trouble {
@@ -59,9 +62,20 @@ impl Trouble {
         } else if self.mentions(&BUSY) || matches!(self.status, Some(429 | 503 | 529)) {
             let resets_at = resets_at.or(now.timestamp().checked_add(BUSY_REST).ok());
             Ending::UsageLimit { message: self.message, resets_at }
+        } else if self.misses_the_model() {
+            Ending::NoSuchModel { message: self.message }
+        } else if self.is_unreachable || self.mentions(&UNREACHABLE) {
+            Ending::Unreachable { message: self.message }
         } else {
             Ending::failed(self.message)
         }
+    }
+
+    /// Codex passes on the provider's words and no status.
+    fn misses_the_model(&self) -> bool {
+        static WORDS: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"(status|api_error:) 404|model\b.{0,100}(does not exist|is not supported)"));
+        self.status == Some(404) || WORDS.is_match(&self.message)
     }
 
     fn mentions(&self, phrases: &[&str]) -> bool {

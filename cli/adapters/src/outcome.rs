@@ -35,6 +35,14 @@ pub enum Ending {
     AuthError {
         message: String,
     },
+    /// The provider has no such model for this account, so every other task would fare the same.
+    NoSuchModel {
+        message: String,
+    },
+    /// The network or the provider is down.
+    Unreachable {
+        message: String,
+    },
     TimedOut,
     Cancelled,
 }

@@ -2,6 +2,7 @@ use shared::{Command, GoalId};
 
 use super::policy_flags::PolicyFlags;
 use super::ruling::print_standing;
+use super::workers::warn_if_unserved;
 use crate::{Access, Context};
 
 /// Hand a planned goal to the workers
@@ -19,10 +20,10 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     let (canvas, id) = (context.canvas(Access::Person).await?, args.goal);
     let present = canvas.goal(id).await?.policy;
     let policy = args.policy.applied_to(present.clone());
-    let review = Some(policy.review);
     if policy != present {
-        canvas.command(Command::AmendGoal { id, title: None, brief: None, policy: Some(policy) }).await?;
+        canvas.command(Command::AmendGoal { id, title: None, brief: None, policy: Some(policy.clone()) }).await?;
     }
-    canvas.command(Command::Run { id, review }).await?;
+    canvas.command(Command::Run { id, review: Some(policy.review) }).await?;
+    warn_if_unserved(&canvas, &policy).await?;
     print_standing(context, &canvas, id.into()).await
 }

@@ -29,7 +29,6 @@ pub type Launched = Result<Text, Outcome>;
 impl Mission {
     /// `commits` are those that the worktree's files may equal, the one that it stands on first.
     pub async fn launch(&mut self, prompt: String, commits: &[&str]) -> Result<Launched> {
-        let prompt = self.journal.redact(&prompt);
         let link = self.workshop.link.clone();
         self.trace.input = Some(link.keep_paper(self.lease(), "input", &prompt).await?);
         let (launch, requests) = (self.settings_for(prompt, link.url().await?)?, self.evidence.take());
@@ -55,7 +54,10 @@ impl Mission {
                 Err(Outcome::Failed { reason: format!("It reached the time limit of {minutes} min.").into() })
             }
             Ending::UsageLimit { message, .. } => handed_back(format!("Usage limit: {message}")),
-            Ending::AuthError { message } => handed_back(format!("The account cannot be used: {message}")),
+            Ending::Unreachable { message } => handed_back(format!("The provider is out of reach: {message}")),
+            Ending::AuthError { message } | Ending::NoSuchModel { message } => {
+                handed_back(format!("The account cannot be used: {message}"))
+            }
             Ending::Cancelled => handed_back("It was stopped.".into()),
         })
     }

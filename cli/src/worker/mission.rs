@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use server::awake::Awake;
 use shared::api::missions::{Assignment, EvidenceRequest};
 use shared::view::{MissionView, TaskView};
-use shared::{Branch, Command, LeaseId, Outcome, Step, Trace, limits};
+use shared::{Branch, Command, Ending, LeaseId, Outcome, Reply, Step, Trace, limits};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio_util::sync::CancellationToken;
 
@@ -109,9 +109,23 @@ async fn finish(
     journal.say(&describe(&outcome));
     journal.flush(link, lease).await;
     let report = |outcome| link.command(Command::FinishMission { lease, outcome, trace: trace.clone() });
-    let Err(error) = report(outcome.clone()).await else {
-        note(format!("{name}: {}", one_line(&describe(&outcome))));
-        return Some(outcome);
+    let error = match report(outcome.clone()).await {
+        Ok(reply) => {
+            let (ruling, needs_you) = match reply {
+                Reply::Ended { ending, needs_you } => (overruled(&outcome, ending), needs_you),
+                _ => (None, false),
+            };
+            if let Some(ruling) = ruling {
+                journal.say(ruling);
+                journal.flush(link, lease).await;
+            }
+            note(format!("{name}: {}", ruling.map_or_else(|| one_line(&describe(&outcome)), String::from)));
+            if needs_you {
+                note(format!("{name}: it needs a person. See `tandem inbox`."));
+            }
+            return Some(outcome);
+        }
+        Err(error) => error,
     };
     note(format!("{name}: {}", one_line(&format!("{error:#}"))));
     // An outcome that the rules refuse must not leave the lease to run out.
@@ -137,6 +151,17 @@ fn describe(outcome: &Outcome) -> String {
         Outcome::Red { receipt, .. } => format!("a check failed ({receipt})"),
         Outcome::Failed { reason } => format!("failed. {reason}"),
         Outcome::HandedBack { reason } => format!("handed back. {reason}"),
+    }
+}
+
+/// What to say instead, where the rules did not take a clean end for a finished mission.
+fn overruled(outcome: &Outcome, ending: Ending) -> Option<&'static str> {
+    match ending {
+        _ if !matches!(outcome, Outcome::Finished { .. } | Outcome::Merged { .. }) => None,
+        Ending::Failed => Some("failed, as it left no result that counts"),
+        Ending::HandedBack => Some("handed back, to be done again"),
+        Ending::Question => Some("asked a question"),
+        _ => None,
     }
 }
 

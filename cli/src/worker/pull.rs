@@ -161,8 +161,8 @@ fn tell_changes(before: &WorkerStatus, now: &WorkerStatus) {
             state if state == was => {}
             AccountState::Ready => note(format!("{} is ready again.", account.name)),
             AccountState::Stopped { message } => note(format!("{} is stopped: {}", account.name, one_line(message))),
-            AccountState::Resting { until, .. } => {
-                note(format!("{} reached its usage limit and rests until {}.", account.name, words::date_time(*until)));
+            AccountState::Resting { until, message } => {
+                note(format!("{} rests until {}: {}", account.name, words::date_time(*until), one_line(message)));
             }
         }
     }

@@ -17,6 +17,8 @@ use super::ledger::{self, Ledger, Rest};
 const REST_SECONDS_UNKNOWN: i64 = 30 * 60;
 /// A reset time that has passed already must not cause launch after launch.
 const REST_SECONDS_PAST: i64 = 60;
+/// A launch that reaches no provider costs nothing, so it is tried again soon.
+const REST_SECONDS_UNREACHABLE: i64 = 2 * 60;
 
 const DIFFICULTIES: [(Difficulty, adapters::Difficulty); 3] = [
     (Difficulty::Easy, adapters::Difficulty::Easy),
@@ -95,10 +97,9 @@ impl Roster {
     /// Books a launch: its cost, and a rest or a stop for its account.
     pub fn book(&self, account: &Account, outcome: &adapters::Outcome) -> Result<()> {
         let name = account.name().to_owned();
-        if let Ending::AuthError { message } = &outcome.ending {
+        if let Ending::AuthError { message } | Ending::NoSuchModel { message } = &outcome.ending {
             self.stopped().insert(name.clone(), message.clone());
         }
-        let stamp = |time: jiff::Timestamp| Timestamp(time.as_millisecond());
         Ledger::update(&self.ledger, |ledger| {
             ledger.spent_today += cost_of(outcome);
             if let Some(adapters::Headroom { window, used, resets_at }) = outcome.headroom.clone() {
@@ -107,15 +108,7 @@ impl Roster {
                     .headroom
                     .insert(name.clone(), Headroom { window, used_percent, resets_at: resets_at.map(stamp) });
             }
-            if let Ending::UsageLimit { message, resets_at } = &outcome.ending {
-                let now = server::now();
-                let until = match resets_at.map(stamp) {
-                    Some(reset) if reset > now => reset,
-                    Some(_) => now.plus_seconds(REST_SECONDS_PAST),
-                    None => now.plus_seconds(REST_SECONDS_UNKNOWN),
-                };
-                ledger.rests.insert(name, Rest { until, message: message.clone() });
-            }
+            ledger.rests.extend(rest_after(&outcome.ending).map(|rest| (name, rest)));
         })
     }
 
@@ -139,9 +132,11 @@ impl Roster {
     }
 
     fn offers(&self, account: &Account) -> Vec<ModelOffer> {
+        let place = self.accounts.iter().position(|other| other.name() == account.name()).unwrap_or_default();
         let offer = |model: &str| {
             let suited = DIFFICULTIES.into_iter().filter(|(_, difficulty)| account.model(*difficulty) == Some(model));
-            ModelOffer { model: model.to_owned(), difficulties: suited.map(|(difficulty, _)| difficulty).collect() }
+            let difficulties = suited.map(|(difficulty, _)| difficulty).collect();
+            ModelOffer { model: model.to_owned(), difficulties, account: place }
         };
         account.offered_models().into_iter().filter(|model| self.config.allows(model)).map(offer).collect()
     }
@@ -151,16 +146,36 @@ impl Roster {
     }
 }
 
+fn stamp(time: jiff::Timestamp) -> Timestamp {
+    Timestamp(time.as_millisecond())
+}
+
+fn rest_after(ending: &Ending) -> Option<Rest> {
+    let now = server::now();
+    let (until, message) = match ending {
+        Ending::UsageLimit { message, resets_at } => {
+            let until = match resets_at.map(stamp) {
+                Some(reset) if reset > now => reset,
+                Some(_) => now.plus_seconds(REST_SECONDS_PAST),
+                None => now.plus_seconds(REST_SECONDS_UNKNOWN),
+            };
+            (until, message)
+        }
+        Ending::Unreachable { message } => (now.plus_seconds(REST_SECONDS_UNREACHABLE), message),
+        _ => return None,
+    };
+    Some(Rest { until, message: message.clone() })
+}
+
 pub fn cost_of(outcome: &adapters::Outcome) -> Cost {
     let usage = outcome.usage;
     let tokens = Cost { input_tokens: usage.input_tokens, output_tokens: usage.output_tokens, ..Cost::default() };
+    let is_turned_away = matches!(outcome.ending, Ending::AuthError { .. } | Ending::NoSuchModel { .. });
     match usage.cost {
         adapters::Cost::Observed(micros) => Cost { micros, ..tokens },
         adapters::Cost::Estimated(micros) => Cost { micros, estimated: true, ..tokens },
         // A launch that was turned away at the door cost nothing.
-        adapters::Cost::Unknown if usage.input_tokens == 0 && matches!(outcome.ending, Ending::AuthError { .. }) => {
-            tokens
-        }
+        adapters::Cost::Unknown if usage.input_tokens == 0 && is_turned_away => tokens,
         adapters::Cost::Unknown => Cost { unknown: true, ..tokens },
     }
 }

@@ -62,7 +62,7 @@ pub fn as_worker(context: &Context, canvas: &Canvas) -> Result<Canvas> {
 /// Takes the task as soon as it is free for this person, and holds it until their session ends.
 pub async fn step_in(context: &Context, canvas: Canvas, id: TaskId, agent: OwnAgent) -> Result<()> {
     let (config, _) = Config::read(context.home.path())?;
-    let models = agent.model.iter().map(|model| ModelOffer { model: model.clone(), difficulties: Vec::new() });
+    let models = agent.model.iter().map(ModelOffer::new);
     let identity = super::options::identity(&config);
     let capacity =
         Capacity { roles: vec![Role::Producer], models: models.collect(), only_task: Some(id), ..identity.clone() };

@@ -37,6 +37,7 @@ export const anthropic: Wire = {
 
   refusal(kind) {
     if (kind === "auth") return { status: 401, error: { type: "authentication_error", message: "invalid x-api-key" } };
+    if (kind === "model") return { status: 404, error: { type: "not_found_error", message: "model: unknown" } };
     const headers = {
       "retry-after": String(RESET_SECONDS),
       "anthropic-ratelimit-unified-status": "rejected",

@@ -32,6 +32,7 @@ export const chat: Wire = {
   },
 
   refusal(kind) {
+    if (kind === "model") return { status: 404, error: { type: "resource_not_found_error", message: "Not found the model" } };
     return kind === "auth"
       ? { status: 401, error: { type: "invalid_authentication_error", message: "Invalid Authentication" } }
       : { status: 403, error: { type: "access_terminated_error", message: "You've reached your usage limit." } };

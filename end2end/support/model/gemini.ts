@@ -31,6 +31,7 @@ export const gemini: Wire = {
 
   refusal(kind) {
     if (kind === "auth") return { status: 401, error: { code: 401, message: "API key not valid." } };
+    if (kind === "model") return { status: 404, error: { code: 404, status: "NOT_FOUND", message: "The model is not found." } };
     const rpc = "type.googleapis.com/google.rpc";
     const details = [
       { "@type": `${rpc}.ErrorInfo`, reason: "QUOTA_EXHAUSTED", domain: "cloudcode-pa.googleapis.com" },

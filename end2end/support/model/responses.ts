@@ -34,6 +34,7 @@ export const responses: Wire = {
   },
 
   refusal(kind) {
+    if (kind === "model") return { status: 404, error: { code: "model_not_found", message: "The model does not exist." } };
     return kind === "auth"
       ? { status: 401, error: { code: "invalid_api_key", message: "Incorrect API key provided" } }
       : { status: 429, error: { type: "usage_limit_reached", plan_type: "plus", resets_at: resetsAt() } };

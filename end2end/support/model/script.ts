@@ -10,12 +10,13 @@ export type Step =
   | { call: string; input: Json }
   /** The final answer. */
   | { say: string }
-  | { refuse: Refusal };
+  /** `network` drops the connection with no answer. */
+  | { refuse: Refusal | "network" };
 
-export type ToolStep = Exclude<Step, { say: string } | { refuse: Refusal }>;
+export type ToolStep = Exclude<Step, { say: string } | { refuse: string }>;
 
-/** `limit` is a spent subscription, which resets in two hours where the provider can say so. */
-export type Refusal = "limit" | "auth";
+/** `limit` is a spent subscription, which resets in two hours where the provider can say so. `model` is one that it lacks. */
+export type Refusal = "limit" | "auth" | "model";
 
 /** One run of an agent, as its latest request shows it. */
 export interface Conversation {

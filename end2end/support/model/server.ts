@@ -54,6 +54,7 @@ export class ScriptedModel {
     const step: Step = scripted ?? { say: "All done." };
 
     if ("refuse" in step) {
+      if (step.refuse === "network") return void request.socket.resetAndDestroy();
       const { status, error, headers } = wire.refusal(step.refuse);
       return void response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify({ error }));
     }

@@ -123,7 +123,7 @@ fn capacity(state: &Canvas, actor: &Actor) -> Capacity {
         worker: actor.credential.to_string(),
         computer: agent.and_then(|agent| agent.computer.clone()).unwrap_or_default(),
         roles: vec![Role::Reviewer, Role::Security],
-        models: model.map(|model| ModelOffer { model, difficulties: Vec::new() }).into_iter().collect(),
+        models: model.map(ModelOffer::new).into_iter().collect(),
         ..Capacity::default()
     }
 }

@@ -33,7 +33,7 @@ pub struct AccountStatus {
 #[serde(tag = "state", rename_all = "snake_case")]
 pub enum AccountState {
     Ready,
-    /// It reached a usage limit.
+    /// It reached a usage limit, or could not reach its provider.
     Resting {
         until: Timestamp,
         message: String,

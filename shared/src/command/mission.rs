@@ -31,6 +31,24 @@ pub struct ModelOffer {
     /// The tasks that it is the first choice for. None means all.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub difficulties: Vec<Difficulty>,
+    /// Its account's place in the worker's fallback chain, from 0.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub account: usize,
+}
+
+impl ModelOffer {
+    /// One model for every task.
+    pub fn new(model: impl Into<String>) -> Self {
+        Self { model: model.into(), difficulties: Vec::new(), account: 0 }
+    }
+
+    /// Lower is better. The chain's order decides, since a later account may cost money where an earlier one is paid
+    /// for. Only a model that is kept for easy tasks gives way to later accounts.
+    pub(crate) fn rank(&self, wanted: Difficulty) -> impl Ord + use<> {
+        let misses = |difficulty| !self.difficulties.is_empty() && !self.difficulties.contains(&difficulty);
+        let is_too_weak = [wanted, Difficulty::Normal, Difficulty::Hard].into_iter().all(misses);
+        (is_too_weak, self.account, misses(wanted), misses(Difficulty::Hard))
+    }
 }
 
 /// How a mission ended, as its worker saw it.

@@ -55,6 +55,11 @@ pub enum Reply {
     Receipted {
         receipt: ReceiptId,
     },
+    /// How the rules took a mission's outcome. A clean exit with no report, for one, is a failure.
+    Ended {
+        ending: Ending,
+        needs_you: bool,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]

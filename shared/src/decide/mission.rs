@@ -14,7 +14,7 @@ impl Draft {
             let declared = self.actor.agent.and_then(|id| self.canvas.agents.get(&id)?.model.clone());
             let unknown =
                 || Refusal::invalid("A review must come from a known model. Call canvas_connect again with `model`.");
-            capacity.models = vec![ModelOffer { model: declared.ok_or_else(unknown)?, difficulties: Vec::new() }];
+            capacity.models = vec![ModelOffer::new(declared.ok_or_else(unknown)?)];
         }
         let Some(offer) = self.canvas.outlook(&self.actor, &capacity, self.now).offer else {
             return Ok(Reply::Nothing {
@@ -66,10 +66,13 @@ impl Draft {
             }
             outcome => self.finish_code_step(&lease, outcome, trace)?,
         }
-        match lease.grant.subject {
-            Subject::Task(task) => self.moved(task, Vec::new()),
-            Subject::Goal(_) => Ok(Reply::Done),
-        }
+        let subject = lease.grant.subject;
+        let ended = self.canvas.trail(subject)?.missions.iter().rfind(|mission| mission.lease == id);
+        let needs_you = match subject {
+            Subject::Task(id) => self.canvas.tasks[&id].state.need().is_some(),
+            Subject::Goal(id) => self.canvas.goals[&id].need.is_some(),
+        };
+        Ok(Reply::Ended { ending: ended.map_or(Ending::Finished, |mission| mission.ending), needs_you })
     }
 
     /// A model's mission exited cleanly. Without a valid report that is a failure, never a pass.
@@ -99,7 +102,10 @@ impl Draft {
                         && (!summary.is_blank() || self.amended_in(lease, goal)) =>
             {
                 if !summary.is_blank() {
+                    // These are the model's words, though its worker brings them.
+                    let worker = std::mem::replace(&mut self.actor, lease.mission_actor().into());
                     self.note(goal, NoteKind::Summary, summary);
+                    self.actor = worker;
                 }
                 self.end_lease(lease, Ending::Finished, "", trace);
                 self.answer_plan(lease, goal);

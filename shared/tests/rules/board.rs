@@ -37,7 +37,7 @@ pub fn objecting(finding: &str) -> Value {
 }
 
 pub fn capacity(name: &str, models: &[&str]) -> Capacity {
-    let models = models.iter().map(|model| ModelOffer { model: (*model).into(), difficulties: vec![] }).collect();
+    let models = models.iter().map(|model| ModelOffer::new(*model)).collect();
     Capacity { worker: name.into(), computer: "laptop".into(), roles: Role::ALL.into(), models, ..Capacity::default() }
 }
 

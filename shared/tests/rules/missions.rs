@@ -85,7 +85,7 @@ fn a_failure_goes_to_another_worker_first_and_a_hand_back_is_no_failure() {
 #[test]
 fn the_model_follows_difficulty_and_the_reviewer_is_another_one() {
     let mut board = Board::running(json!([{ "title": "A", "done_when": "x", "difficulty": "normal" }]), json!({}));
-    let offer = |model: &str, difficulty| ModelOffer { model: model.into(), difficulties: vec![difficulty] };
+    let offer = |model: &str, difficulty| ModelOffer { difficulties: vec![difficulty], ..ModelOffer::new(model) };
     let models =
         vec![offer("haiku", Difficulty::Easy), offer("sonnet", Difficulty::Normal), offer("opus", Difficulty::Hard)];
     let claude = Capacity { models, ..capacity("one", &[]) };

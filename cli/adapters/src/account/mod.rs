@@ -250,11 +250,16 @@ impl Adapter for Account {
             match &mut outcome.ending {
                 Ending::Finished { text }
                 | Ending::Failed { reason: text }
+                | Ending::Unreachable { message: text }
                 | Ending::UsageLimit { message: text, .. } => {
                     *text = log.redact(text);
                 }
                 Ending::AuthError { message } => {
                     *message = format!("{}. {}", log.redact(message).trim_end_matches('.'), self.advice(key.is_some()));
+                }
+                Ending::NoSuchModel { message } => {
+                    let advice = "Check --model, or the account's `model` and `base_url`, then start the worker again.";
+                    *message = format!("{}. {advice}", log.redact(message).trim_end_matches('.'));
                 }
                 Ending::TimedOut | Ending::Cancelled => {}
             }

@@ -68,7 +68,9 @@ impl Provider {
             };
             let asked_wait = retry_after(&error);
             let resets_at = asked_wait.and_then(|wait| Timestamp::now().checked_add(wait).ok());
-            let trouble = Trouble { resets_at, status: status(&error), message: describe(&error) };
+            let is_unreachable =
+                matches!(error, genai::Error::WebModelCall { webc_error: webc::Error::Reqwest(_), .. });
+            let trouble = Trouble { resets_at, status: status(&error), message: describe(&error), is_unreachable };
             let wait = asked_wait.unwrap_or(Duration::from_secs(1 << (attempt - 1)));
             if attempt == ATTEMPTS_MAX || wait > WAIT_MAX || !trouble.is_passing() {
                 return Err(trouble);

@@ -122,6 +122,20 @@ async fn a_short_wait_is_waited_out_and_a_long_one_rests_the_account() {
 }
 
 #[tokio::test]
+async fn an_unknown_model_or_a_dropped_connection_is_no_fault_of_the_task() {
+    let provider = Provider::start([refuse(404, "0", "model: scripted")]).await;
+    let mut account = provider.account(Agent::AnthropicApi);
+    let ending = Bench::new().run(&account).await.ending;
+    assert!(matches!(&ending, Ending::NoSuchModel { message } if message.contains("Check --model")), "{ending:?}");
+
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    account.base_url = Some(format!("http://{}/v1", listener.local_addr().unwrap()));
+    tokio::spawn(async move { while listener.accept().await.is_ok() {} });
+    let ending = Bench::new().run(&account).await.ending;
+    assert!(matches!(ending, Ending::Unreachable { .. }), "{ending:?}");
+}
+
+#[tokio::test]
 async fn a_model_that_never_finishes_is_bounded_in_turns_and_in_context() {
     let bench = Bench::new();
     bench.write("big.txt", &"a line of some length\n".repeat(5000));

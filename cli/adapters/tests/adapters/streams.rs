@@ -118,6 +118,14 @@ fn a_refused_key_or_an_empty_balance_is_the_accounts_fault() {
 }
 
 #[test]
+fn a_network_that_is_down_is_no_fault_of_the_task() {
+    for client in Client::ALL {
+        let ending = judge(client, "no-network", 1).ending;
+        assert!(matches!(ending, Ending::Unreachable { .. }), "{client}: {ending:?}");
+    }
+}
+
+#[test]
 fn a_killed_or_cut_off_run_fails() {
     for (client, name, code) in [
         (Client::Claude, "sigterm", 143),

@@ -41,6 +41,10 @@ pub(super) fn knowledge(page: &mut Page, assignment: &Assignment) {
 }
 
 pub(super) fn plan(page: &mut Page, view: &MissionView) {
+    if view.step == Step::Plan {
+        page.heading("The project's check")
+            .quote("Every task must pass it:", view.settings.check.as_deref().unwrap_or_default());
+    }
     page.heading("The plan so far").list("Done:", view.done.iter().map(|task| format!("{} {}", task.id, task.title)));
     view.plan.iter().for_each(|task| planned(page, task));
     page.heading("Similar tasks in the past").list("", view.precedents.iter().map(precedent));

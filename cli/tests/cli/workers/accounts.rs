@@ -34,7 +34,7 @@ fn a_usage_limit_saves_the_work_and_rests_the_account_across_restarts() {
         format!("[[accounts]]\nagent = 'command'\nmodel = 'spare'\ncommand = 'test -f half.txt && {WRITE_OWN_FILE}'");
     let shop = Shop::with_claude(&format!("echo half > half.txt; limit {FAR_FUTURE}"), &fallback);
     shop.run_goal("none", &parts(2));
-    assert!(shop.drain(&["--agent", "claude"]).contains("claude reached its usage limit and rests until"));
+    assert!(shop.drain(&["--agent", "claude"]).contains("claude rests until"));
     assert_eq!(shop.missions("TDM-1"), ["produce handed_back"]);
 
     shop.spawn(shop.tandem(&["worker"]));
@@ -81,6 +81,39 @@ fn the_model_follows_the_difficulty_within_what_the_owner_allows() {
     let launches = shop.noted("launches");
     assert_eq!(launches.lines().map(|line| line.rsplit(' ').next().unwrap()).collect::<Vec<_>>(), ["haiku", "sonnet"]);
     assert!(shop.run(&["worker", "--model", "opus"]).refusal().contains("None of its models"));
+}
+
+#[test]
+fn a_fallback_is_not_launched_while_an_earlier_account_can_do_the_work() {
+    let metered = r#"[[accounts]]
+        agent = 'command'
+        model = 'metered'
+        command = 'touch "$HOME/billed"'"#;
+    let body =
+        format!("if test $TANDEM_ROLE = reviewer; then verdict pass Fine. >&2; else {WRITE_OWN_FILE}; fi; finish");
+    let shop = Shop::with_claude(&body, metered);
+    let mut tasks = parts(3);
+    (tasks[0]["difficulty"], tasks[2]["difficulty"]) = ("easy".into(), "hard".into());
+    shop.run_goal("one", &tasks);
+    shop.drain(&[]);
+    let models = |id| {
+        let task = shop.show(id);
+        items(&task["history"]["missions"]).iter().filter_map(|it| it["model"].as_str()).collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(["TDM-1", "TDM-2", "TDM-3"].map(models), ["haiku sonnet", "sonnet opus", "opus sonnet"]);
+    assert!(!shop.root.join("billed").exists());
+}
+
+#[test]
+fn a_model_that_no_worker_offers_is_pointed_out() {
+    let shop = Shop::with_claude("finish", "");
+    shop.approved(&parts(1));
+    assert!(shop.as_owner(&["run", "G-1", "--model", "producer=sonet"]).stderr.contains("No worker is connected"));
+    shop.spawn(shop.tandem(&["worker"]));
+    until("the worker is connected", || (shop.owner(&["workers"])[0]["state"] == "idle").then_some(()));
+    let warning = shop.as_owner(&["run", "G-1"]).stderr;
+    assert!(warning.contains("offers sonet, so the producer waits. They offer haiku, opus, sonnet."), "{warning}");
+    assert_eq!(shop.as_owner(&["goal", "--amend", "G-1", "--model", "producer=sonnet"]).stderr, "");
 }
 
 #[test]

@@ -54,6 +54,14 @@ fn input_and_transcript_are_kept_under_the_hashes_on_the_record_and_hold_no_key(
 }
 
 #[test]
+fn a_mission_is_given_its_task_verbatim_even_where_a_word_of_it_is_a_local_password() {
+    let shop = Shop(Site::new().with("POSTGRES_PASSWORD", "postgres").serve());
+    shop.run_goal("none", &[task("Move to postgres", json!({"files": ["TDM-1.txt"]}))]);
+    shop.work(&format!("{KEEP_INPUT} {WRITE_OWN_FILE}"));
+    assert!(shop.noted("producer-TDM-1").contains("Title: Move to postgres"));
+}
+
+#[test]
 fn the_log_is_read_while_the_mission_runs() {
     let shop = Shop::new();
     shop.run_goal("none", &parts(1));

@@ -12,7 +12,10 @@ const HALF_THEN_REST: &str =
 fn two_failures_need_a_person_and_say_why() {
     let shop = Shop::new();
     shop.run_goal("none", &parts(2));
-    shop.work(r#"test "$TANDEM_TASK" = TDM-2 || { echo partial >> TDM-1.txt; echo "no compiler" >&2; exit 3; }"#);
+    let said =
+        shop.work(r#"test "$TANDEM_TASK" = TDM-2 || { echo partial >> TDM-1.txt; echo "no compiler" >&2; exit 3; }"#);
+    assert!(said.contains("TDM-2 produce: failed") && said.contains("TDM-2 produce: it needs a person"), "{said}");
+    assert!(!said.contains("finished"), "{said}");
     assert_eq!(shop.show("TDM-1")["need"]["detail"], "The command exited with code 3.\nno compiler");
     assert_eq!(shop.missions("TDM-2"), ["produce failed"; 2], "exit 0 with no change and no report is a failure");
 

@@ -2,6 +2,7 @@
 
 mod accounts;
 mod context;
+mod direct_api;
 mod failures;
 mod idling;
 mod repositories;
@@ -21,7 +22,11 @@ use crate::site::{Outcome, Site, task, until};
 
 /// What every script can use. `hold NAME` waits, the first time only, until the test calls `release`.
 const PRELUDE: &str = r#"
-hold() { mkdir "$HOME/$1.held" 2>/dev/null || return 0; until test -e "$HOME/$1.released"; do sleep 0.1; done; }
+hold() {
+    echo $$ > "$HOME/holder"
+    mkdir "$HOME/$1.held" 2>/dev/null || return 0
+    until test -e "$HOME/$1.released"; do sleep 0.1; done
+}
 verdict() {
     met=false; test "$1" = pass && met=true
     findings=; test "$1" = pass || findings="{\"text\": \"$2\"}"

@@ -127,6 +127,54 @@ fn the_orchestrator_finds_the_result_inadequate_and_proposes_the_correction() {
 }
 
 #[test]
+fn a_revised_brief_has_the_planner_change_the_plan_while_a_producer_works() {
+    let shop = Shop::new();
+    shop.set("check", "echo the whole suite");
+    shop.owner(&["goal", "A page and a mail", "--review", "none"]);
+    let plan = json!({"tasks": parts(2)});
+    shop.play("planner", "alpha", &format!("grep -q 'the whole suite' && tandem call plan_propose '{plan}'"));
+    shop.owner(&["approve", "G-1"]);
+    shop.start_worker(&format!("hold working; {WRITE_OWN_FILE}"));
+    shop.await_hold("working");
+
+    shop.owner(&["goal", "--amend", "G-1", "A page and a letter"]);
+    let planner = r#"grep -q 'A page and a letter' && tandem call task_amend '{"id": "TDM-2", "title": "Letter"}'"#;
+    let planner = script(&format!("{planner}; echo 'No mail now.'"));
+    shop.spawn(shop.tandem(&["worker", "--roles", "planner", "--command", &planner]));
+    until("the planner has answered", || (shop.missions("G-1") == ["plan finished"; 2]).then_some(()));
+    assert_eq!([shop.state("TDM-1"), shop.state("TDM-2")], ["claimed", "proposed"]);
+    let goal = shop.show("G-1");
+    let note = items(&goal["history"]["notes"]).last().unwrap();
+    assert!(note["by"].as_str().unwrap().starts_with("planner") && note["text"].to_string().contains("No mail now."));
+
+    shop.release("working");
+    shop.await_state("TDM-1", "done");
+    assert_eq!(shop.missions("TDM-1"), ["produce finished", "integrate finished"]);
+}
+
+#[test]
+fn a_paused_goal_starts_nothing_and_resumes_on_the_model_that_its_role_has_by_then() {
+    let shop = Shop::new();
+    let account = |model| {
+        format!("[[accounts]]\nagent = 'command'\nname = '{model}'\nmodel = '{model}'\ncommand = 'produce {model}'\n")
+    };
+    shop.configure(&(account("alpha") + &account("beta")));
+    executable(&shop.root.join("bin/produce"), r#"hold working; echo "$1" > "$TANDEM_TASK.txt""#);
+    shop.run_goal("none", &parts(2));
+    let worker = shop.spawn(shop.tandem(&["worker", "--until-idle"]));
+    shop.await_hold("working");
+    shop.owner(&["pause", "G-1"]);
+    shop.release("working");
+    shop.await_end(worker);
+    assert_eq!((shop.missions("TDM-1"), shop.missions("TDM-2").len()), (vec!["produce finished".to_owned()], 0));
+
+    shop.owner(&["goal", "--amend", "G-1", "--model", "producer=beta"]);
+    shop.owner(&["resume", "G-1"]);
+    shop.drain(&[]);
+    assert_eq!([shop.on_branch("TDM-1.txt"), shop.on_branch("TDM-2.txt")], ["alpha", "beta"]);
+}
+
+#[test]
 fn under_the_reviewer_gate_another_model_turns_a_plan_down_and_lets_the_next_in() {
     let shop = Shop::new();
     shop.owner(&["goal", "A login page", "--gate", "reviewer"]);

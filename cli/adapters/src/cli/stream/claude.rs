@@ -122,6 +122,7 @@ fn result(seen: &mut Seen, event: &Value) {
             message: event["result"].as_str().map_or_else(stopped, String::from),
             status: event["api_error_status"].as_u64(),
             resets_at: seen.claude.rejected_until,
+            is_unreachable: event["api_error"] == "connection_failed",
         });
     }
 }

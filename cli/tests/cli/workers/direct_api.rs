@@ -1,0 +1,70 @@
+//! A worker with no agent CLI: its own tool loop, on a scripted provider.
+
+use std::sync::{Arc, Mutex};
+
+use axum::{Json, Router};
+
+use super::*;
+
+type Requests = Arc<Mutex<Vec<Value>>>;
+
+/// Serves Chat Completions. Each model makes its calls in turn, and then says that it is done.
+fn provider(runtime: &tokio::runtime::Runtime, calls: Value) -> (String, Requests) {
+    let requests = Requests::default();
+    let seen = requests.clone();
+    let answer = async move |Json(request): Json<Value>| {
+        let made = items(&request["messages"]).iter().filter(|message| message["role"] == "tool").count();
+        let model = request["model"].as_str().unwrap().to_owned();
+        let call = calls[&model].get(made).map(|call| {
+            let function = json!({"name": call[0], "arguments": call[1].to_string()});
+            json!([{"id": format!("call_{made}"), "type": "function", "function": function}])
+        });
+        seen.lock().unwrap().push(request);
+        let message = json!({"role": "assistant", "content": "Done.", "tool_calls": call});
+        let usage = json!({"prompt_tokens": 1000, "completion_tokens": 50});
+        Json(json!({"model": model, "choices": [{"message": message}], "usage": usage}))
+    };
+    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let url = format!("http://{}/v1", listener.local_addr().unwrap());
+    runtime.spawn(axum::serve(listener, Router::new().fallback(answer)).into_future());
+    (url, requests)
+}
+
+#[test]
+fn one_model_produces_and_another_reviews_through_the_missions_tools() {
+    let criteria = json!([{"criterion": "It greets", "met": true, "evidence": "RCP-1"}]);
+    let calls = json!({
+        "alpha": [
+            ["write_file", {"path": "TDM-2.txt", "content": "taken"}],
+            ["write_file", {"path": "TDM-1.txt", "content": "hello"}],
+            ["task_complete", {"result": "Greets."}],
+        ],
+        "beta": [
+            ["evidence_run", {"command": "cat TDM-1.txt"}],
+            ["review_submit", {"verdict": "pass", "summary": "It does.", "criteria": criteria}],
+        ],
+    });
+    let (shop, runtime) = (Shop::new(), tokio::runtime::Runtime::new().unwrap());
+    let (url, requests) = provider(&runtime, calls);
+    shop.configure(&format!(
+        "[[accounts]]\nagent = 'openai-compatible'\nbase_url = '{url}'\nmodel = 'alpha'\nmodels = {{ hard = 'beta' }}
+        price = {{ input = 2, output = 10 }}"
+    ));
+    shop.run_goal("one", &parts(2));
+    let mut holder = shop.agent("ada");
+    holder.call("task_claim", json!({"id": "TDM-2"}));
+    shop.spawn(shop.tandem(&["worker"]));
+    shop.await_state("TDM-1", "done");
+
+    assert_eq!(
+        (shop.branch_files().join(" "), shop.on_branch("TDM-1.txt")),
+        ("README.md TDM-1.txt".into(), "hello".into())
+    );
+    let cost = json!({"input_tokens": 7000, "output_tokens": 350, "micros": 17_500, "estimated": true});
+    assert_eq!(shop.show("TDM-1")["cost"], cost);
+    let requests = requests.lock().unwrap();
+    assert!(requests[1]["messages"].to_string().contains("TDM-2.txt is locked by TDM-2"), "{}", requests[1]);
+    let offers = |request: &Value, name: &str| items(&request["tools"]).iter().any(|it| it["function"]["name"] == name);
+    let tools = |request| ["write_file", "task_complete", "review_submit"].map(|name| offers(request, name));
+    assert_eq!([tools(&requests[0]), tools(&requests[6])], [[true, true, false], [false, false, true]]);
+}
