@@ -1,7 +1,7 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { addAccount, test } from "../support/agent-clis.ts";
-import { button, item } from "../support/board.ts";
+import { addAccount, addToConfig, test } from "../support/agent-clis.ts";
+import { button, item, visit } from "../support/board.ts";
 import { expect, screenshot, task } from "../support/fixtures.ts";
 
 /** The account that both workers fall back on. Each task meets its own mishap once. */
@@ -31,9 +31,9 @@ test("five tasks survive a conflict, a failing check, a usage limit and a killed
   test.slow();
   const afterMissions = expect.configure({ timeout: 240_000 });
   model.script = () => [{ write: "half.txt", content: "table\n" }, { refuse: "limit" }];
-  addAccount(site, model, "claude");
+  addAccount(site, model, "subscription");
   fs.writeFileSync(join(site.root, "bin/spare"), SPARE, { mode: 0o755 });
-  fs.appendFileSync(join(site.home, "config.toml"), `\n[[accounts]]\nagent = "command"\nmodel = "spare"\ncommand = "spare"\n`);
+  addToConfig(site, '[[accounts]]\nagent = "command"\nmodel = "spare"\ncommand = "spare"');
   site.commit("Lock", { "deps.lock": "none\n" });
   await site.owner("config", "set", "check", "! grep -H TODO *.txt");
   const { goal, tasks } = await site.approved("Shop", [
@@ -51,6 +51,7 @@ test("five tasks survive a conflict, a failing check, a usage limit and a killed
   await afterMissions.poll(named).not.toBe("");
   workers[Number(named())].kill("SIGKILL");
 
+  await visit(board, site, "inbox");
   const ready = item(board, "G-1: ready to merge");
   await afterMissions(ready).toBeVisible();
   expect(site.git("ls-files").split("\n")).toEqual(["README.md", "deps.lock"]);

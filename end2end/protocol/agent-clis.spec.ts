@@ -1,23 +1,17 @@
 // The real agent CLIs, launched by `tandem worker`. Only the model behind them is scripted.
 import { addAccount, addToConfig, CLIS, MODEL_KEY, test } from "../support/agent-clis.ts";
 import { expect, type Site, type Task, task } from "../support/fixtures.ts";
+import { RESET_SECONDS } from "../support/model/script.ts";
 
 interface Detail extends Task {
   history: { missions: { lease: string; step: string; ending: string; model?: string }[] };
 }
 
 interface Worker {
-  accounts: { state: string }[];
+  accounts: { state: string; until?: number }[];
 }
 
 const detail = (site: Site, id: string) => site.owner<Detail>("show", id);
-
-async function read<T>(site: Site, path: string): Promise<T> {
-  const headers = { authorization: `Bearer ${site.token("owner")}` };
-  const response = await fetch(`${site.url}/api/v1/canvases/${site.code}/${path}`, { headers });
-  expect(response.status).toBe(200);
-  return (await response.json()) as T;
-}
 
 /** Every file on a goal's branch. */
 function filesOf(site: Site, goal: string): Record<string, string> {
@@ -54,7 +48,7 @@ for (const agent of [...CLIS, "glm"] as const) {
     expect(done).toMatchObject({ state: "done", result: "Added the cart.", cost: { input_tokens: 6000 } });
 
     const lease = done.history.missions[0]?.lease;
-    const papers = JSON.stringify(await Promise.all(["log", "transcript"].map((it) => read(site, `missions/${lease}/${it}`))));
+    const papers = JSON.stringify(await Promise.all(["log", "transcript"].map((it) => site.api(`missions/${lease}/${it}`))));
     expect(papers).toMatch(/✗ [^"]*README.md is locked by TDM-1/);
     expect(papers).not.toContain(MODEL_KEY);
 
@@ -98,8 +92,21 @@ for (const agent of CLIS) {
       await expect.poll(() => site.state("TDM-1"), { timeout: 150_000 }).toBe("done");
       const produced = (await detail(site, "TDM-1")).history.missions.filter(({ step }) => step === "produce");
       expect(produced.map(({ ending }) => ending)).toEqual(["handed_back", "finished"]);
-      expect((await read<Worker[]>(site, "workers"))[0]?.accounts).toMatchObject([{ state }, { state: "ready" }]);
+      expect((await site.api<Worker[]>("workers"))[0]?.accounts).toMatchObject([{ state }, { state: "ready" }]);
       expect(filesOf(site, goal)).toMatchObject({ "cart.txt": "begun\nfinished" });
     });
   }
 }
+
+test("a spent subscription rests until the reset that it names", async ({ site, model }) => {
+  const { goal } = await site.approved("Cart", [task("Add the cart", { files: ["cart.txt"] })]);
+  await site.owner("run", goal, "--review", "none");
+  model.script = () => [{ refuse: "limit" }];
+  addAccount(site, model, "subscription");
+  const earliest = Date.now() + (RESET_SECONDS - 1) * 1000;
+  site.spawn(["worker"]);
+
+  const account = async () => (await site.api<Worker[]>("workers"))[0]?.accounts[0];
+  await expect.poll(account, { timeout: 150_000 }).toMatchObject({ state: "resting", headroom: { used_percent: 100 } });
+  expect((await account())?.until).toBeGreaterThan(earliest);
+});

@@ -43,8 +43,12 @@ export function cliEnv(site: Site, model: ScriptedModel): Record<string, string>
   };
 }
 
-/** Adds an account to the site's config.toml that runs a real CLI on the scripted model. */
-export function addAccount(site: Site, model: ScriptedModel, agent: Cli | "glm", more: Record<string, string> = {}): void {
+/**
+ * Adds an account to the site's config.toml that runs a real CLI on the scripted model, with a made-up API key.
+ * `subscription` is Claude Code with a made-up login instead.
+ */
+export function addAccount(site: Site, model: ScriptedModel, kind: Cli | "glm" | "subscription"): void {
+  const agent = kind === "subscription" ? "claude" : kind;
   const keyFile = join(site.root, "model.key");
   fs.writeFileSync(keyFile, MODEL_KEY);
   const toml = (fields: Record<string, string>) =>
@@ -53,10 +57,10 @@ export function addAccount(site: Site, model: ScriptedModel, agent: Cli | "glm",
     agent,
     program: pinned(agent === "glm" ? "claude" : agent),
     base_url: agent === "codex" || agent === "kimi" ? `${model.url}/v1` : model.url,
-    key_file: keyFile,
-    ...more,
+    ...(kind !== "subscription" && { key_file: keyFile }),
   };
-  addToConfig(site, `[[accounts]]\n${toml(account)}[accounts.env]\n${toml(cliEnv(site, model))}`);
+  const env = { ...cliEnv(site, model), ...(kind === "subscription" && { CLAUDE_CODE_OAUTH_TOKEN: MODEL_KEY }) };
+  addToConfig(site, `[[accounts]]\n${toml(account)}[accounts.env]\n${toml(env)}`);
 }
 
 export function addToConfig(site: Site, toml: string): void {
