@@ -6,6 +6,9 @@ use super::{Seen, count, text};
 use crate::diagnosis::Trouble;
 use crate::log::{tool_call, tool_error};
 
+/// On stderr. Neither the exit code nor the result tells this error from any other.
+pub(super) const NO_MODEL: &str = "ModelNotFoundError: ";
+
 pub(super) fn read(seen: &mut Seen, event: &Value) {
     match text(&event["type"]) {
         // Text comes in fragments, so it is shown once something else follows.
@@ -47,5 +50,5 @@ fn result(seen: &mut Seen, event: &Value) {
 /// The CLI exits with the HTTP status modulo 256, and with 41 when it has no way to sign in.
 pub(super) fn status(exit_code: i32) -> Option<u64> {
     let is_this = |status: &u64| i64::from(exit_code).unsigned_abs() % 256 == status % 256;
-    if exit_code == 41 { Some(401) } else { [401, 403, 404, 429, 503].into_iter().find(is_this) }
+    if exit_code == 41 { Some(401) } else { [401, 403, 429, 503].into_iter().find(is_this) }
 }

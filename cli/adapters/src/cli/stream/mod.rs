@@ -33,6 +33,8 @@ struct Seen {
     /// The CLI would go on for minutes, to no purpose.
     hopeless: bool,
     last_stderr: String,
+    /// The provider's status, where only stderr gives it away.
+    status: Option<u64>,
     usage: Usage,
     model: Option<String>,
     headroom: Option<Headroom>,
@@ -59,6 +61,9 @@ impl Reader {
             (Stream::Stderr, _) if self.client == Client::Kimi && line.starts_with(kimi::FAILED) => {
                 kimi::fail(seen, line)
             }
+            (Stream::Stderr, _) if self.client == Client::Gemini && line.contains(gemini::NO_MODEL) => {
+                seen.status = Some(404)
+            }
             (Stream::Stderr, _) if line.contains(DENIED) => seen.say_denial(line),
             _ if line.trim().len() > 1 => line.trim().clone_into(&mut seen.last_stderr),
             _ => {}
@@ -83,7 +88,7 @@ impl Reader {
                 let unexplained = format!("{client} exited with code {code}. {}", seen.last_stderr);
                 let mut trouble = trouble.unwrap_or_else(|| Trouble::new(unexplained.trim_end()));
                 if client == Client::Gemini {
-                    trouble.status = gemini::status(code);
+                    trouble.status = gemini::status(code).or(seen.status);
                 }
                 trouble.ending(now)
             }
