@@ -7,9 +7,11 @@ use super::World;
 use super::host::Host;
 use crate::board::{capacity, commit, objecting, passing};
 
+#[derive(Clone)]
 pub struct SimAgent {
     actor: Actor,
     holds: Option<(TaskId, LeaseId)>,
+    silent_turns: u32,
 }
 
 pub fn connect(host: &mut Host) -> Vec<SimAgent> {
@@ -25,15 +27,22 @@ pub fn connect(host: &mut Host) -> Vec<SimAgent> {
         let Ok(Reply::Connected { agent }) = host.commit(&actor, Command::Connect(connection)) else {
             panic!("not connected")
         };
-        SimAgent { actor: Actor { agent: Some(agent), ..actor }, holds: None }
+        SimAgent { actor: Actor { agent: Some(agent), ..actor }, holds: None, silent_turns: 0 }
     };
-    kinds.into_iter().map(connect).collect()
+    let mut agents: Vec<_> = kinds.into_iter().map(connect).collect();
+    // A subagent shares its parent's connection, so only a lease tells the two apart.
+    agents.push(agents[0].clone());
+    agents
 }
 
 impl World {
     pub(super) fn agent_acts(&mut self) {
         let n = self.dice.below(self.agents.len());
-        let (actor, holds) = (self.agents[n].actor.clone(), self.agents[n].holds);
+        let SimAgent { actor, holds, silent_turns } = self.agents[n].clone();
+        if silent_turns > 0 || holds.is_some() && self.dice.one_in(8) {
+            self.agents[n].silent_turns = silent_turns.checked_sub(1).unwrap_or(4);
+            return;
+        }
         let any = self.any_task();
         let command = match (holds, self.dice.below(12)) {
             (_, 0) => {
@@ -44,7 +53,10 @@ impl World {
             (None, _) if actor.rights == Rights::Reviewer => {
                 json!({ "kind": "start_mission", "capacity": capacity("", &[]) })
             }
-            (None, 6..=8) => json!({ "kind": "claim", "id": any }),
+            (None, 6..=8) => {
+                let taken: Vec<_> = self.agents.iter().filter_map(|agent| Some(agent.holds?.0)).collect();
+                json!({ "kind": "claim", "id": self.dice.pick(taken).unwrap_or(any) })
+            }
             (None, _) => json!({ "kind": "claim_next" }),
             (Some((_, lease)), _) if actor.rights == Rights::Reviewer => {
                 json!({ "kind": "submit_review", "lease": lease, "review": self.review() })
