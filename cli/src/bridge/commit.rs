@@ -1,6 +1,7 @@
 //! Takes a commit that an agent made on this computer to a host on another.
 
 use server::git::Git;
+use server::tools::argument;
 use shared::api::{ToolCall, ToolReply};
 use shared::{LeaseId, TaskId, limits};
 
@@ -11,7 +12,7 @@ use crate::{Context, Failure};
 /// Pushes the commit that a completion names to its lease's ref. Where there is no such commit or lease, the server
 /// says so in its answer to the completion.
 pub async fn push(context: &Context, client: &Client, completion: &ToolCall) -> anyhow::Result<()> {
-    let task = completion.arguments.get("id").and_then(|id| serde_json::from_value::<TaskId>(id.clone()).ok());
+    let task = argument(&completion.arguments, "id").and_then(|id| serde_json::from_value::<TaskId>(id.clone()).ok());
     let commit = text(&completion.arguments, "commit").filter(|commit| limits::commit("commit", commit).is_ok());
     let (Some(repository), Some(task), Some(commit)) = (&context.repository, task, commit) else { return Ok(()) };
     crate::worker::refuse_unnamed_commits(repository, task, &commit).await?;
@@ -22,12 +23,13 @@ pub async fn push(context: &Context, client: &Client, completion: &ToolCall) -> 
     let git = Git::at(&repository.checkout);
     let Ok(Some(commit)) = git.resolve(&commit).await else { return Ok(()) };
 
-    let arguments = completion.arguments.clone().into_iter().filter(|(name, _)| name == "agent").collect();
+    let arguments =
+        text(&completion.arguments, "agent").map(|agent| ("agent".to_owned(), agent.into())).into_iter().collect();
     let asking = ToolCall { arguments, request: None, ..completion.clone() };
     let ToolReply { result, canvas, .. } =
         client.json(Method::POST, "/tools/context_get", Repeat::Safe, &asking).await?;
     let held = result["holding"].as_array().into_iter().flatten().find(|held| held["id"] == task.to_string());
-    let lease = held.map(|held| &held["lease"]).or(completion.arguments.get("lease"));
+    let lease = held.map(|held| &held["lease"]).or(argument(&completion.arguments, "lease"));
     let Some(lease) = lease.and_then(|lease| lease.as_str()?.parse::<LeaseId>().ok()) else { return Ok(()) };
 
     let (url, spec) = (format!("{}/git/{canvas}", client.url().await?), format!("+{commit}:{}", lease.git_ref()));

@@ -89,7 +89,7 @@ pub fn refusal(error: &anyhow::Error) -> Refusal {
 }
 
 fn text(arguments: &Map<String, Value>, name: &str) -> Option<String> {
-    Some(arguments.get(name)?.as_str()?.trim().to_owned()).filter(|text| !text.is_empty())
+    Some(tools::argument(arguments, name)?.as_str()?.trim().to_owned()).filter(|text| !text.is_empty())
 }
 
 impl Bridge {

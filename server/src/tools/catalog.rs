@@ -30,11 +30,10 @@ pub struct Tool {
     pub(super) reads_only: bool,
 }
 
-const TEXTS: Shape = List(&Text);
 const AGENT: Field = optional("agent", Text);
 const ID: Field = required("id", Text);
 const LEASE: Field = optional("lease", Text);
-const FILES: Field = optional("files", TEXTS);
+const FILES: Field = optional("files", Names);
 const TTL: Field = optional("ttl_seconds", Whole { max: shared::limits::TTL_SECONDS as u64 });
 const PRIORITY: Field = optional("priority", Whole { max: 4 });
 const DIFFICULTY: Field = optional("difficulty", Choice(&["easy", "normal", "hard"]));
@@ -47,11 +46,11 @@ const DRAFT: Shape = Object(&[
     optional("key", Text).about("A name for depends_on within this call"),
     optional("body", Text),
     FILES.about("Paths, folders or globs that it edits; locked while it is held"),
-    optional("depends_on", TEXTS).about("Task ids or keys"),
+    optional("depends_on", Names).about("Task ids or keys"),
     PRIORITY.about("0 (first) to 4; default 2"),
     DIFFICULTY,
     optional("check", Text).about("A shell command that proves it"),
-    optional("assignee", Text),
+    optional("assignee", Text).about("Only if the person named one"),
     optional("security", Flag).about("Ask for a security review"),
 ]);
 const CRITERION: Shape = Object(&[required("criterion", Text), required("met", Flag), required("evidence", Text)]);
@@ -147,7 +146,7 @@ pub static TOOLS: &[Tool] = &[
         optional("pr", Text),
         FILES,
         optional("document", Text).about("The name of a document that it delivers"),
-        optional("residuals", TEXTS).about("What is left open"),
+        optional("residuals", List(&Text)).about("What is left open"),
         optional("disputes", List(&DISPUTE)).about("Review findings that you hold to be wrong"),
     ]),
     tool("task_release", writers, "Give back a task that you hold. With kind question, `reason` is put to a person.").takes(&[
@@ -163,7 +162,7 @@ pub static TOOLS: &[Tool] = &[
         optional("done_when", Text),
         optional("body", Text),
         FILES,
-        optional("depends_on", TEXTS),
+        optional("depends_on", Names),
         PRIORITY,
         DIFFICULTY,
         optional("check", Text),

@@ -6,6 +6,7 @@ mod mcp;
 mod queue;
 mod session;
 mod shape;
+mod spelling;
 mod tasks;
 
 use axum::Json;
@@ -16,6 +17,7 @@ use serde_json::Value;
 use session::Session;
 use shared::api::{ToolCall, ToolReply};
 use shared::{Refusal, Rights, Role};
+pub use spelling::argument;
 
 use crate::access::{Allow, Caller};
 use crate::missions::evidence;

@@ -3,7 +3,9 @@
 
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
-use shared::Refusal;
+use shared::{Refusal, limits};
+
+use super::spelling::{expand_braces, key_of, split_list};
 
 #[derive(Clone, Copy)]
 pub enum Shape {
@@ -18,6 +20,8 @@ pub enum Shape {
     Flag,
     Choice(&'static [&'static str]),
     List(&'static Shape),
+    /// A list of ids or paths, which may also come as one string with commas between.
+    Names,
     Object(&'static [Field]),
 }
 
@@ -72,6 +76,7 @@ impl Shape {
             Self::Flag => json!({ "type": "boolean" }),
             Self::Choice(choices) => json!({ "type": "string", "enum": choices }),
             Self::List(item) => json!({ "type": "array", "items": item.schema() }),
+            Self::Names => Self::List(&Self::Text).schema(),
             Self::Object(fields) => object_schema(fields.iter()).into(),
         }
     }
@@ -105,6 +110,7 @@ impl Shape {
                 let items = as_list(value).into_iter().enumerate().filter(|(_, value)| !is_absent(value));
                 items.map(|(index, value)| item.coerce(value, &format!("{path}[{index}]"))).collect()
             }
+            Self::Names => names(value, path),
             Self::Object(fields) => match (unquoted(value), fields) {
                 (Value::Object(object), _) => Ok(coerce_fields(fields.iter(), object, &format!("{path}."))?.into()),
                 // An object with one required field may be sent as just that.
@@ -134,6 +140,20 @@ fn as_text(value: Value) -> Option<String> {
     }
 }
 
+fn names(value: Value, path: &str) -> Result<Value, Refusal> {
+    let list = match unquoted(value) {
+        Value::String(text) => limits::fits(path, &text, limits::TEXT_BYTES).map(|()| split_list(&text).into())?,
+        list => list,
+    };
+    let (list, mut names) = (Shape::List(&Shape::Text).coerce(list, path)?, Vec::new());
+    for name in list.as_array().into_iter().flatten().filter_map(Value::as_str) {
+        limits::fits(path, name, limits::PATH_BYTES)?;
+        names.extend(expand_braces(name));
+        limits::few(path, names.len(), limits::LIST_ITEMS)?;
+    }
+    Ok(names.into())
+}
+
 fn as_list(value: Value) -> Vec<Value> {
     match unquoted(value) {
         Value::Array(items) => items,
@@ -148,7 +168,7 @@ fn unquoted(value: Value) -> Value {
     json.and_then(|json| serde_json::from_str(json).ok()).unwrap_or(value)
 }
 
-/// Keeps the known fields, each in its shape. `doneWhen` is read as `done_when`.
+/// Keeps the known fields, each in its shape.
 fn coerce_fields<'a>(
     fields: impl Iterator<Item = &'a Field>,
     mut sent: Map<String, Value>,
@@ -156,11 +176,11 @@ fn coerce_fields<'a>(
 ) -> Result<Map<String, Value>, Refusal> {
     let mut kept = Map::new();
     for Field { name, shape, required, .. } in fields {
-        let spelled = |key: &&String| key.replace(['_', '-'], "").eq_ignore_ascii_case(&name.replace('_', ""));
-        let value = sent.swap_remove(*name).or_else(|| sent.swap_remove(&sent.keys().find(spelled)?.clone()));
+        let value = key_of(&sent, name).cloned().and_then(|key| sent.swap_remove(&key));
         // A blank text or list means something: it clears a field.
-        let is_blank = |value: &Value| is_absent(value) && !matches!(shape, Shape::Text | Shape::List(_));
-        match value.filter(|value| !value.is_null() && !is_blank(value)) {
+        let is_blank =
+            |value: &Value| is_absent(value) && !matches!(shape, Shape::Text | Shape::List(_) | Shape::Names);
+        match value.filter(|value| !is_blank(value)) {
             Some(value) => _ = kept.insert((*name).to_owned(), shape.coerce(value, &format!("{prefix}{name}"))?),
             None if *required => {
                 return Err(Refusal::invalid(format!("`{prefix}{name}` is missing. Add it and call again.")));

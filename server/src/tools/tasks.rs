@@ -1,7 +1,7 @@
 //! Proposing tasks, and reporting on one that is held.
 
 use serde_json::{Value, json};
-use shared::{Amendment, Command, Completion, Reply, Rights, Subject};
+use shared::{Amendment, Command, Completion, Refusal, Reply, Rights, Subject, TaskEdit};
 
 use super::queue::without_nulls;
 use super::session::{Session, unexpected};
@@ -22,7 +22,13 @@ pub fn get(session: &Session) -> ApiResult<Value> {
 
 pub async fn amend(session: &Session) -> ApiResult<Value> {
     let id = session.task()?;
-    let Answered { state, .. } = session.submit(Command::Amend(Amendment { id, ..session.arguments.all()? })).await?;
+    let amendment = Amendment { id, ..session.arguments.all()? };
+    if amendment.edit == TaskEdit::default() && !amendment.withdraw {
+        let how = "Nothing was given to change. Pass a field such as `title` or `files`. A task's state is not one: a \
+            person approves it, and task_claim, task_complete and task_release move it on.";
+        return Err(Refusal::invalid(how).into());
+    }
+    let Answered { state, .. } = session.submit(Command::Amend(amendment)).await?;
     Ok(serde_json::to_value(state.task_view(state.task(id)?))?)
 }
 

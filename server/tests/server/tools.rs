@@ -91,6 +91,28 @@ async fn what_models_really_send_is_understood() {
 }
 
 #[tokio::test]
+async fn other_tools_habits_lose_no_body_link_or_lock() {
+    let site = Site::start().await;
+    let agent = site.agent("ada").await;
+    site.approved([task("Earlier")]).await;
+    let tasks = json!([
+        { "id": 1, "title": "Table", "acceptance_criteria": "x", "file": "db/a.sql" },
+        { "id": 2, "title": "Model", "done_when": "x", "files": ["db/a, b.sql", "{{name}}/x"] },
+        { "title": "Page", "done_when": "x", "description": "Blue", "dependencies": "1, 2", "files": "a.rs,\nui/*.{ts,tsx}" },
+    ]);
+    agent.call("plan_propose", json!({ "goal": "Login", "tasks": tasks })).await.unwrap();
+    let page = agent.call("task_get", json!({ "taskId": 4 })).await.unwrap();
+    let read = json!([page["body"], page["depends_on"], page["files"]]);
+    assert_eq!(read, json!(["Blue", ["TDM-2", "TDM-3"], ["a.rs", "ui/*.ts", "ui/*.tsx"]]));
+    let model = agent.call("task_get", json!({ "id": 3 })).await.unwrap();
+    assert_eq!(model["files"], json!(["db/a, b.sql", "{{name}}/x"]));
+
+    let written = agent.call("doc_write", json!({ "name": "notes", "content": "Old" })).await.unwrap();
+    agent.call("doc_write", json!({ "name": "notes", "text": "New", "version": written["version"] })).await.unwrap();
+    assert_eq!(agent.call("doc_read", json!({ "name": "notes" })).await.unwrap()["text"], "New");
+}
+
+#[tokio::test]
 async fn bad_arguments_are_refused_by_name_and_store_nothing() {
     let site = Site::start().await;
     let agent = site.agent("ada").await;
@@ -107,6 +129,7 @@ async fn bad_arguments_are_refused_by_name_and_store_nothing() {
         ("plan_propose", plan("title", json!(" ")), Code::Invalid, "title"),
         ("plan_propose", plan("body", json!("x".repeat(70_000))), Code::TooLarge, "body"),
         ("plan_propose", plan("files", json!("../outside")), Code::Invalid, "outside"),
+        ("task_amend", json!({ "id": 7, "status": "done" }), Code::Invalid, "task_complete"),
         ("task_claim", json!({}), Code::Invalid, "`id`"),
         ("task_claim", json!({ "id": "seven" }), Code::Invalid, "TDM-7"),
         ("task_claim", json!({ "id": 7 }), Code::NotFound, "TDM-7"),
