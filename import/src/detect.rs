@@ -68,6 +68,8 @@ fn read_records(records: &[Object]) -> Result<Reading, ImportError> {
         Err(ImportError::new("No tasks found: the list is empty."))
     } else if any_has(&["number", "state"]) {
         github::read(records)
+    } else if any_has(&["subtasks", "teststrategy"]) {
+        task_master::read_list(records)
     } else if any_has(&["issuetype", "status", "dependencies", "description", "acceptancecriteria", "priority"]) {
         beads::read(records)
     } else if any_has(&["title"]) {

@@ -96,7 +96,11 @@ fn read(path: &Path) -> anyhow::Result<(ImportRequest, Vec<u8>)> {
     let mut found: Vec<_> = USUAL_FILES.iter().map(|name| path.join(name)).filter(|file| file.is_file()).collect();
     found.extend([path.to_owned(), path.join("backlog"), path.join(".backlog")].into_iter().filter(has_tasks));
     match &found[..] {
-        [] => read_folder(path),
+        [] if holds_task_files(path) => read_folder(path),
+        [] => {
+            let hint = "name the file itself, such as specs/NAME/tasks.md. For Beads, run `bd export` first.";
+            Err(Failure::new(format!("No backlog was found in {}.", path.display())).hint(hint).into())
+        }
         [only] if only.is_dir() => read_folder(only),
         [only] => read(only),
         several => {
@@ -104,6 +108,18 @@ fn read(path: &Path) -> anyhow::Result<(ImportRequest, Vec<u8>)> {
             Err(Failure::new("This folder holds more than one backlog.").hint(hint).into())
         }
     }
+}
+
+/// Backlog.md's own files, which start with front matter in whatever encoding, and not a README.
+fn holds_task_files(folder: &Path) -> bool {
+    let has_front_matter = |file: &PathBuf| {
+        let mut start = Vec::new();
+        let _ = fs::File::open(file).and_then(|file| file.take(64).read_to_end(&mut start));
+        start.iter().filter(|byte| byte.is_ascii_graphic()).take(3).eq(b"---")
+    };
+    let entries = BACKLOG_MD_FOLDERS.into_iter().flat_map(|part| fs::read_dir(folder.join(part))).flatten().flatten();
+    let is_page = |file: &PathBuf| file.is_file() && file.extension().is_some_and(|it| it.eq_ignore_ascii_case("md"));
+    entries.map(|entry| entry.path()).filter(is_page).any(|file| has_front_matter(&file))
 }
 
 fn read_folder(folder: &Path) -> anyhow::Result<(ImportRequest, Vec<u8>)> {

@@ -51,6 +51,7 @@ Markdown list: 5 tasks (2 open, 2 done, 1 dropped); dependencies: 0; skipped: 0
     Animate the total
   Café shop (1)
     Pick a name
+warning: List items left out for having no checkbox: 1, such as \"a loyalty card\". Start each that is a task with `[ ]`.
 No done condition: 1 open task. `tandem amend ID --done-when TEXT` adds one.
 This would add 5 tasks. Nothing was changed.
 ";
@@ -116,4 +117,25 @@ fn ten_thousand_tasks_go_in_at_once() {
     site.commit("Add", &[("big.csv", &format!("id,title,goal,depends on\n{rows}"))]);
     assert_eq!(site.owner(&["import", "big.csv"])["new"], 10_000);
     assert_eq!(site.owner(&["show", "10000"])["depends_on"], json!(["TDM-9999"]));
+}
+
+#[test]
+fn a_folder_with_no_backlog_does_not_give_its_readme() {
+    let site = Site::new().serve();
+    site.commit("Describe", &[("README.md", "# Shop\n- Fast\n- Small\n")]);
+    assert!(site.run(&["import", "."]).refusal().contains("No backlog was found"));
+    assert_eq!(site.owner(&["import", &fixture("backlog/tasks")])["format"], "backlog-md");
+}
+
+#[test]
+fn a_canvass_own_sheet_or_list_comes_back_with_only_what_was_added() {
+    let site = Site::new().serve();
+    site.owner(&["add", "Show <cart>", "--done-when", "It shows", "--goal", "Shop"]);
+    for (name, added) in [("tasks.md", "- [ ] Pay\n"), ("tasks.csv", ",Ship,,Shop,,TDM-1\r\n")] {
+        site.owner(&["export", name]);
+        fs::write(site.repo.join(name), fs::read_to_string(site.repo.join(name)).unwrap() + added).unwrap();
+        assert_eq!(site.owner(&["import", name])["new"], 1, "{name}");
+    }
+    assert_eq!(column(&site, "title"), ["Show <cart>", "Pay", "Ship"]);
+    assert_eq!(site.owner(&["show", "3"])["depends_on"], json!(["TDM-1"]));
 }

@@ -42,7 +42,7 @@ const NAMES: [(Column, &str); 12] = [
     (Column::Ticked, "done completed complete completedat finished closed erledigt"),
     (Column::Priority, "priority prio prioritat priorite prioridad"),
     (Column::Group, "goal epic epicname milestone group section sectioncolumn phase project projectname"),
-    (Column::DependsOn, "dependson dependencies blockedby blockedbydependencies predecessors"),
+    (Column::DependsOn, "dependson dependencies blockedby blockedbydependencies predecessors inwardissuelinkblocks"),
     (Column::Parent, "parent parentid parentkey parenttask parentissue"),
     (Column::Files, "files paths"),
 ];
@@ -79,6 +79,19 @@ impl Header {
         cell.strip_prefix('\'').filter(|rest| rest.starts_with(FORMULA_STARTS)).unwrap_or(cell)
     }
 
+    /// Jira gives each link a column of its own, all under one name.
+    fn cells_under<'a>(&self, row: &'a Row, name: &str) -> Vec<&'a str> {
+        let cells = self.row.cells.iter().zip(&row.cells);
+        cells.filter(|(heading, cell)| *heading == name && !cell.is_empty()).map(|(_, cell)| cell.as_str()).collect()
+    }
+
+    fn dependencies(&self, row: &Row) -> String {
+        match self.columns.get(&Column::DependsOn).map(|at| self.cells_under(row, &self.row.cells[*at])) {
+            Some(cells) if cells.len() > 1 => cells.join("\n"),
+            _ => self.cell(row, Column::DependsOn).to_owned(),
+        }
+    }
+
     fn refuse_twin_columns(&self) -> Result<(), ImportError> {
         let is_twin = |name: &&String| self.row.cells.iter().filter(|other| folded(other) == folded(name)).count() > 1;
         let decisive = [Column::Title, Column::Status].into_iter().filter_map(|column| self.columns.get(&column));
@@ -101,6 +114,8 @@ pub fn read(text: &str, file_stem: &str) -> Result<Reading, ImportError> {
     })?;
     header.refuse_twin_columns()?;
     let mut reading = Reading::new(Format::Table);
+    // Jira names a parent by this number, and all else by its key.
+    let (numbered, mut ids) = (header.row.cells.iter().position(|name| folded(name) == "issueid"), HashMap::new());
     for row in Rows::new(text, header.separator) {
         let row = row?;
         if row.line > header.row.line && (row.cells == header.row.cells || is_total(&row)) {
@@ -110,10 +125,12 @@ pub fn read(text: &str, file_stem: &str) -> Result<Reading, ImportError> {
             if item.group.is_empty() {
                 file_stem.clone_into(&mut item.group);
             }
+            let number = numbered.and_then(|at| row.cells.get(at)).filter(|number| !number.is_empty());
+            ids.extend(number.map(|number| reference(number)).zip(item.id.clone()));
             reading.items.push(item);
         }
     }
-    link_by_title(&mut reading.items);
+    link_by_title(&mut reading.items, ids);
     Ok(reading)
 }
 
@@ -145,7 +162,7 @@ fn item(header: &Header, row: &Row, reading: &mut Reading) -> Result<Item, Impor
         priority: words::priority(cell(Column::Priority)),
         outcome: outcome(header, row, reading)?,
         group: cell(Column::Group).to_owned(),
-        depends_on: vec![cell(Column::DependsOn).to_owned()],
+        depends_on: vec![header.dependencies(row)],
         parent: Some(reference(cell(Column::Parent))).filter(|parent| !parent.is_empty()),
         ..Item::default()
     };
@@ -184,8 +201,8 @@ fn reference(written: &str) -> String {
 }
 
 /// Splits each dependency cell into ids. A row may be named by its title, and ids may be parted by spaces.
-fn link_by_title(items: &mut [Item]) {
-    let mut ids = HashMap::new();
+/// `ids` starts with any other names that rows have.
+fn link_by_title(items: &mut [Item], mut ids: HashMap<String, String>) {
     for item in items.iter_mut() {
         item.id.get_or_insert_with(|| format!("line {}", item.line));
     }

@@ -18,14 +18,25 @@ pub fn tags<'a>(root: &Object<'a>) -> Option<Vec<(String, Object<'a>)>> {
 pub fn read(tags: &[(String, Object)]) -> Result<Reading, ImportError> {
     let mut reading = Reading::new(Format::TaskMaster);
     for (tag, content) in tags {
-        for task in content.objects("tasks")? {
-            let number = add(&mut reading, &task, tag, None)?;
-            for subtask in task.objects("subtasks")? {
-                add(&mut reading, &subtask, tag, Some(&number))?;
-            }
-        }
+        add_all(&mut reading, &content.objects("tasks")?, tag)?;
     }
     Ok(reading)
+}
+
+/// The tasks alone, as `jq .tasks` leaves them.
+pub fn read_list(tasks: &[Object]) -> Result<Reading, ImportError> {
+    let mut reading = Reading::new(Format::TaskMaster);
+    add_all(&mut reading, tasks, DEFAULT_TAG).map(|()| reading)
+}
+
+fn add_all(reading: &mut Reading, tasks: &[Object], tag: &str) -> Result<(), ImportError> {
+    for task in tasks {
+        let number = add(reading, task, tag, None)?;
+        for subtask in task.objects("subtasks")? {
+            add(reading, &subtask, tag, Some(&number))?;
+        }
+    }
+    Ok(())
 }
 
 /// Adds a task, or a subtask of `parent`, and gives its number, such as `3` or `3.1`.

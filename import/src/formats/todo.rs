@@ -3,7 +3,7 @@
 use crate::item::{Item, Outcome, Reading};
 use crate::syntax::outline::{Entry, Outline};
 use crate::syntax::sections::split_done_condition;
-use crate::text::folded;
+use crate::text::{folded, quoted};
 use crate::{Format, words};
 
 pub fn read(outline: &Outline, file_stem: &str) -> Reading {
@@ -24,26 +24,26 @@ pub fn read(outline: &Outline, file_stem: &str) -> Reading {
         item.add_fact("Tags", &tags);
         reading.items.push(Item { title, ..item });
     }
+    if let Some(first) = outline.unboxed.first() {
+        let (count, first) = (outline.unboxed.len(), quoted(first));
+        reading.warnings.push(format!(
+            "List items left out for having no checkbox: {count}, such as {first}. Start each that is a task with `[ ]`."
+        ));
+    }
     reading
 }
 
 /// What any Markdown list item says by itself.
 pub fn item(entry: &Entry) -> Item {
-    let struck = entry.text.strip_prefix("~~").and_then(|text| text.strip_suffix("~~"));
+    let text = [entry.text, &entry.wrapped].concat();
+    let struck = text.strip_prefix("~~").and_then(|text| text.strip_suffix("~~"));
     let struck = struck.filter(|text| !text.contains("~~") && !text.trim().is_empty());
     let outcome = match entry.mark.unwrap_or_default() {
         Outcome::Open if struck.is_some() => Outcome::Dropped,
         marked => marked,
     };
     let (body, done_when) = split_done_condition(&entry.details);
-    Item {
-        line: entry.line,
-        title: struck.unwrap_or(entry.text).to_owned(),
-        body,
-        done_when,
-        outcome,
-        ..Item::default()
-    }
+    Item { line: entry.line, title: struck.unwrap_or(&text).to_owned(), body, done_when, outcome, ..Item::default() }
 }
 
 fn column(heading: &str) -> Option<Outcome> {

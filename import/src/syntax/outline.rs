@@ -7,6 +7,7 @@ use super::front_matter;
 use crate::{ImportError, Outcome};
 
 const BULLETS: [char; 13] = ['-', '*', '+', '•', '◦', '▪', '‣', '●', '○', '·', '–', '—', '⁃'];
+const WRAPPED_CHARS_MIN: usize = 60;
 const BALLOTS: [(char, Outcome); 9] = [
     ('☐', Outcome::Open),
     ('⬜', Outcome::Open),
@@ -27,6 +28,8 @@ pub struct Outline<'a> {
     pub title: Option<&'a str>,
     /// The tasks: every checkbox or, in a file with none, every list item.
     pub entries: Vec<Entry<'a>>,
+    /// The list items that are neither a task nor part of one, for want of a checkbox.
+    pub unboxed: Vec<&'a str>,
 }
 
 pub struct Entry<'a> {
@@ -37,6 +40,8 @@ pub struct Entry<'a> {
     /// What its checkbox or tick says.
     pub mark: Option<Outcome>,
     pub text: &'a str,
+    /// The rest of `text`, where an editor wrapped it.
+    pub wrapped: String,
     /// The lines beneath it that are no tasks themselves.
     pub details: String,
     /// The position of the entry that it is nested in.
@@ -49,8 +54,17 @@ impl<'a> Outline<'a> {
         let has_boxes = lines.iter().any(|line| matches!(line.kind, Kind::Item { boxed: true, .. }));
         let mut entries: Vec<Entry> = Vec::new();
         let mut headings: Rc<[Heading]> = Rc::new([]);
-        let mut enclosing: Vec<usize> = Vec::new();
+        let (mut enclosing, mut unboxed) = (Vec::<usize>::new(), Vec::new());
+        // The last line of the latest entry's text.
+        let mut sentence: Option<&Line> = None;
         for line in &lines {
+            if let Some(entry) = entries.last_mut()
+                && sentence.take().is_some_and(|above| above.wraps_into(line))
+            {
+                entry.wrapped.extend([" ", line.text]);
+                sentence = Some(line);
+                continue;
+            }
             if !line.text.is_empty() && !matches!(line.kind, Kind::Code) {
                 while enclosing.pop_if(|at| entries[*at].indent >= line.indent).is_some() {}
             }
@@ -63,12 +77,14 @@ impl<'a> Outline<'a> {
                 Kind::Item { boxed, mark, text } if (boxed || !has_boxes) && !text.is_empty() => {
                     let (parent, headings, details) = (enclosing.last().copied(), headings.clone(), String::new());
                     enclosing.push(entries.len());
+                    sentence = Some(line);
                     entries.push(Entry {
                         line: line.number,
                         indent: line.indent,
                         headings,
                         mark,
                         text,
+                        wrapped: String::new(),
                         details,
                         parent,
                     });
@@ -76,6 +92,10 @@ impl<'a> Outline<'a> {
                 _ => {
                     if let Some(at) = enclosing.last() {
                         entries[*at].add_detail(line);
+                    } else if let Kind::Item { text, .. } = line.kind
+                        && !text.is_empty()
+                    {
+                        unboxed.push(text);
                     }
                 }
             }
@@ -84,7 +104,7 @@ impl<'a> Outline<'a> {
             Kind::Heading(1, text) => Some(text),
             _ => None,
         });
-        Ok(Self { title: titles.next().filter(|_| titles.next().is_none()), entries })
+        Ok(Self { title: titles.next().filter(|_| titles.next().is_none()), entries, unboxed })
     }
 }
 
@@ -155,6 +175,13 @@ fn classify(text: &str) -> Result<Vec<Line<'_>>, ImportError> {
 }
 
 impl Line<'_> {
+    /// A long line that stops in mid-sentence goes on in the next. Under a short one, the next is a remark.
+    fn wraps_into(&self, next: &Line) -> bool {
+        let is_cut = self.text.chars().count() >= WRAPPED_CHARS_MIN && !self.text.ends_with(['.', ':', '!', '?']);
+        let goes_on = next.text.starts_with(char::is_lowercase) && !next.text.contains(": ");
+        is_cut && goes_on && next.number == self.number + 1 && matches!(next.kind, Kind::Prose)
+    }
+
     fn could_be_heading(&self) -> bool {
         matches!(self.kind, Kind::Prose) && self.indent == 0 && !self.text.is_empty()
     }

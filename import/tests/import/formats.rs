@@ -179,3 +179,26 @@ fn an_unknown_status_is_open_and_named_once() {
     assert_eq!(outline(&backlog), ["t: [ ] A", "t: [ ] B"]);
     assert_eq!(backlog.warnings, [r#"The status "Parked" is not a known one, and counts as open."#]);
 }
+
+#[test]
+fn a_jira_sheet_keeps_its_parents_and_each_link() {
+    let text = "Summary,Issue key,Issue id,Parent,Inward issue link (Blocks),Inward issue link (Blocks)\n\
+        Epic,S-1,101\nA,S-2,102,101\nB,S-3,103\nC,S-4,104,,S-2,S-3\n";
+    assert_eq!(outline(&read("t.csv", text)), ["t: [ ] Epic <- A", "t: [ ] A", "t: [ ] B", "t: [ ] C <- A <- B"]);
+}
+
+#[test]
+fn a_bare_list_of_task_master_tasks_keeps_its_subtasks() {
+    let backlog = read("t.json", r#"[{"id":1,"title":"A","status":"pending","subtasks":[{"id":1,"title":"B"}]}]"#);
+    assert_eq!(outline(&backlog), ["Task Master backlog: [ ] A <- B", "Task Master backlog: [ ] B"]);
+}
+
+#[test]
+fn an_item_that_an_editor_wrapped_keeps_its_whole_title() {
+    let start = "Add the login page with support for single sign-on, and also for";
+    for indent in ["  ", ""] {
+        let backlog = read("TODO.md", format!("- [ ] {start}\n{indent}magic links\n  see the sketch\n"));
+        assert_eq!(backlog.tasks[0].title, format!("{start} magic links"));
+        assert_eq!(backlog.tasks[0].body, "see the sketch");
+    }
+}

@@ -2,7 +2,7 @@
 
 use import::{Backlog, Outcome, SourceFile};
 use shared::api::{CommandRequest, ImportReport, ImportRequest, ImportedGroup};
-use shared::{Canvas, Command, ImportedGoal, ImportedStatus, ImportedTask, Refusal, limits};
+use shared::{Canvas, Command, ImportedGoal, ImportedStatus, ImportedTask, Refusal, TaskId, limits};
 
 use crate::access::Caller;
 use crate::engine::CanvasHandle;
@@ -45,7 +45,12 @@ fn read(request: &ImportRequest, bytes: &[u8]) -> Result<Backlog, Refusal> {
 fn plan(canvas: &Canvas, mut backlog: Backlog) -> Result<(ImportReport, Vec<ImportedGoal>), Refusal> {
     limits::few("tasks", backlog.tasks.len(), limits::IMPORT_TASKS)?;
     backlog.match_earlier(canvas.tasks.values().filter_map(|task| task.source.as_deref()));
-    let goals = backlog.goals(|task| canvas.imported(&task.key).is_none());
+    for task in &mut backlog.tasks {
+        if let Some(id) = exported_from(canvas, task) {
+            task.key = id.to_string();
+        }
+    }
+    let goals = backlog.goals(|task| canvas.imported(&task.key).is_none() && task.key.parse::<TaskId>().is_err());
     let new = || goals.iter().flat_map(|goal| &goal.tasks);
     let mut warnings: Vec<_> = retitled(canvas, &backlog).into_iter().chain(backlog.warnings.drain(..)).collect();
     if warnings.len() > WARNINGS_SHOWN {
@@ -67,6 +72,14 @@ fn plan(canvas: &Canvas, mut backlog: Backlog) -> Result<(ImportReport, Vec<Impo
         ..ImportReport::default()
     };
     Ok((report, goals))
+}
+
+/// The task that a row or an item is, where it comes from this canvas's own CSV or Markdown export.
+fn exported_from(canvas: &Canvas, task: &import::Task) -> Option<TaskId> {
+    let written = task.key.strip_prefix("csv:").or_else(|| Some(task.body.strip_prefix("- ")?.split_once(':')?.0))?;
+    let known = canvas.tasks.get(&written.parse::<TaskId>().ok()?)?;
+    let title = task.title.replace("\\<", "<");
+    known.spec.title.split_whitespace().eq(title.split_whitespace()).then_some(known.id)
 }
 
 fn is_open(task: &ImportedTask) -> bool {

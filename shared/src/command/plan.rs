@@ -105,7 +105,7 @@ pub struct ImportedTask {
     /// Its stable key, such as `beads:bd-12`. One that was imported before is skipped.
     pub source: String,
     pub status: ImportedStatus,
-    /// `done_when` may be blank. `depends_on` holds sources, of this import or an earlier one.
+    /// `done_when` may be blank. `depends_on` holds sources, of this import or an earlier one, or task ids.
     pub draft: TaskDraft,
 }
 

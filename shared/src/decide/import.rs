@@ -19,13 +19,14 @@ impl Draft {
         }
         goals.retain(|goal| !goal.tasks.is_empty());
 
+        let own = |id: &String| id.parse().ok().filter(|id: &TaskId| self.canvas.tasks.contains_key(id));
         let read = |task: &ImportedTask| {
             limits::given("source", &task.source, limits::PATH_BYTES)?;
             let known = task
                 .draft
                 .depends_on
                 .iter()
-                .filter_map(|source| new.get(source).copied().or(self.canvas.imported(source)));
+                .filter_map(|source| new.get(source).copied().or(self.canvas.imported(source)).or(own(source)));
             self.read_draft(&task.draft, known.collect()).map_err(|refusal| refusal.within(&task.source))
         };
         let tasks: Vec<(Spec, Routing)> =
