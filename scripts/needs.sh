@@ -45,6 +45,9 @@ builds_wasm() { [[ -d $("$1" --print target-libdir --target "$wasm" 2>/dev/null)
 need_rust() {
   has cargo || missing 'Rust is not installed.' 'install it from https://rustup.rs, then run this again.'
   has git || apt_install git || missing 'git is not installed.' 'install git, then run this again.'
+  # SQLite is compiled in. On Windows, rustup has seen to a compiler.
+  [[ -n $exe ]] || has cc || apt_install gcc libc6-dev ||
+    missing 'There is no C compiler.' 'sudo apt-get install build-essential, or on macOS xcode-select --install'
   wasm_bin=$(dirname "$(command -v cargo)")
   builds_wasm rustc && return
   if ! builds_wasm "$cache/rust/bin/rustc"; then

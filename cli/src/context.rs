@@ -198,11 +198,15 @@ impl Context {
         }
     }
 
-    fn no_canvas(&self, canvases: &[CanvasInfo]) -> Failure {
+    /// What to do if this repository is one of these canvases', whose folder is gone.
+    pub fn if_moved(&self, canvases: &[CanvasInfo]) -> Option<String> {
         let is_gone = |canvas: &&CanvasInfo| canvas.repository.as_ref().is_some_and(|path| !Path::new(path).exists());
         let moved = canvases.iter().find(is_gone).filter(|_| self.repository.is_some() && self.other_url().is_none());
-        let moved =
-            moved.map(|it| format!(" If this is {} in a new place, run `tandem init --bind {}`.", it.name, it.code));
+        moved.map(|it| format!("If this is {} in a new place, run `tandem init --bind {}`.", it.name, it.code))
+    }
+
+    fn no_canvas(&self, canvases: &[CanvasInfo]) -> Failure {
+        let moved = self.if_moved(canvases).map(|advice| format!(" {advice}"));
         let (message, first) = match &self.repository {
             Some(repository) => {
                 (format!("{} has no canvas.", repository.main.display()), "run `tandem init` to make one")

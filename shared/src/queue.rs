@@ -107,8 +107,8 @@ impl Canvas {
         let counts = goal.map_or(self.counts(), |goal| self.counts_of(goal));
         let first = self.tasks_in(StateName::Approved).find(|task| goal.is_none_or(|goal| task.goal == goal));
         if let Some(task) = first {
-            let why =
-                self.waiting_on(task).next().map_or("is assigned to someone else".to_owned(), |why| why.to_string());
+            let assigned = || format!("is assigned to {}", task.routing.assignee.as_deref().unwrap_or("someone else"));
+            let why = self.waiting_on(task).next().map_or_else(assigned, |why| why.to_string());
             return format!("No approved task is ready. The first, {}: {why}. Call again with wait_seconds.", task.id);
         }
         match counts {

@@ -1,5 +1,6 @@
 use anyhow::{Context as _, bail};
-use shared::{Command, Plan, Reply, TaskDraft, TaskId};
+use shared::view::GoalView;
+use shared::{Command, GoalId, GoalState, Plan, Reply, TaskDraft, TaskId};
 
 use super::task_fields::TaskFields;
 use crate::client::Canvas;
@@ -12,7 +13,7 @@ use crate::{Access, Context};
 pub struct Args {
     /// What to do, in a line
     title: String,
-    /// A goal such as G-3, or the title of a new one [default: a new goal named after the task]
+    /// A goal such as G-3, or the title of an open or a new one [default: a new goal named after the task]
     #[arg(long)]
     goal: Option<String>,
     #[command(flatten)]
@@ -34,14 +35,23 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
         assignee: edit.assignee,
         security: edit.security.unwrap_or_default(),
     };
-    let plan = Plan { goal: args.goal.unwrap_or(args.title).into(), tasks: vec![draft], ..Plan::default() };
     let canvas = context.canvas(Access::Person).await?;
+    let goal = match args.goal {
+        Some(named) if named.parse::<GoalId>().is_err() => {
+            let is_meant =
+                |goal: &GoalView| goal.state == GoalState::Open && goal.title.eq_ignore_ascii_case(named.trim());
+            canvas.goals().await?.into_iter().rfind(is_meant).map_or(named, |goal| goal.id.to_string())
+        }
+        named => named.unwrap_or(args.title),
+    };
+    let plan = Plan { goal: goal.into(), tasks: vec![draft], ..Plan::default() };
     print_added(context, &canvas, canvas.command(Command::Propose(plan)).await?).await
 }
 
 pub(super) async fn print_added(context: &Context, canvas: &Canvas, reply: Reply) -> anyhow::Result<()> {
     let Reply::Planned { goal, tasks, warnings } = reply else { bail!("The server answered {reply:?}, not a plan.") };
     let task = canvas.task(*tasks.first().context("The server added no task.")?).await?;
-    warnings.iter().for_each(|warning| note(format!("warning: {warning}")));
+    // The rules word their warnings for an agent.
+    warnings.iter().for_each(|warning| note(format!("warning: {}", warning.replace("task_amend", "`tandem amend`"))));
     context.print(&task, || format!("Added {} to {goal}.", task.id))
 }

@@ -2,6 +2,7 @@ use anyhow::bail;
 use serde_json::json;
 use shared::{Command, Reply, Seen, StateName, Subject};
 
+use super::no_worker;
 use crate::client::Canvas;
 use crate::output::{goal, note, task, words};
 use crate::{Access, Context, Failure, prompt};
@@ -40,36 +41,54 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     let mut tasks = args.proposals.seen()?;
     let canvas = context.canvas(Access::Person).await?;
     if canvas.client.relies_on_terminal() {
-        let count = show(&canvas, &mut tasks).await?;
-        // With nothing proposed, the server's refusal says where the tasks stand.
-        if count > 0 && !prompt::confirm(&format!("Approve {}?", words::count(count, "task")))? {
-            return Err(Failure::new("Nothing was approved.").code("declined").into());
+        let (shown, count) = show(&canvas, tasks).await?;
+        let nothing = || Failure::new("Nothing was approved.");
+        if count == 0 {
+            no_worker::mention(context, &canvas).await;
+            return Err(nothing().code("conflict").hint("`tandem inbox` shows what waits for you.").into());
         }
+        anyhow::ensure!(
+            prompt::confirm(&format!("Approve {}?", words::count(count, "task")))?,
+            nothing().code("declined")
+        );
+        tasks = shown;
     }
-    print_affected(context, "Approved", canvas.command(Command::Approve { tasks }).await?)
+    print_affected(context, "Approved", canvas.command(Command::Approve { tasks }).await?)?;
+    no_worker::mention(context, &canvas).await;
+    Ok(())
 }
 
-/// Shows what is proposed, binds each subject to what was shown, and counts the tasks.
-async fn show(canvas: &Canvas, subjects: &mut [Seen]) -> anyhow::Result<usize> {
-    let mut count = 0;
-    for seen in subjects {
-        let (revision, tasks) = match seen.id {
+/// Shows what is proposed. Gives the subjects that have any, each bound to what was shown, and the number of tasks.
+async fn show(canvas: &Canvas, subjects: Vec<Seen>) -> anyhow::Result<(Vec<Seen>, usize)> {
+    let (mut shown, mut count) = (Vec::new(), 0);
+    for Seen { id: subject, revision: named } in subjects {
+        let (revision, tasks) = match subject {
             Subject::Task(id) => {
                 let task = canvas.task(id).await?;
+                if task.state != StateName::Proposed {
+                    let is_ended = matches!(task.state, StateName::Rejected | StateName::Cancelled);
+                    let undo = if is_ended { format!(" `tandem undo {id}` takes that back.") } else { String::new() };
+                    note(format!("{id} is not proposed. Its state is: {}.{undo}", words::name(&task.state)));
+                    continue;
+                }
                 (task.revision.clone(), vec![task])
             }
             // The revision is read first, so a task that changes meanwhile makes the approval fail.
             Subject::Goal(id) => {
                 let goal = canvas.goal(id).await?;
+                let Some(revision) = goal.revision.clone() else {
+                    note(format!("{id} has no proposed task. It is {}.", goal::situation(&goal)));
+                    continue;
+                };
                 note(format!("{}\n", goal::brief(&goal)));
-                (goal.revision.unwrap_or_default(), canvas.tasks(Some(StateName::Proposed), Some(id)).await?)
+                (revision, canvas.tasks(Some(StateName::Proposed), Some(id)).await?)
             }
         };
-        seen.revision.get_or_insert(revision);
+        shown.push(Seen { id: subject, revision: named.or(Some(revision)) });
         tasks.iter().for_each(|view| note(format!("{}\n", task::proposal(view))));
         count += tasks.len();
     }
-    Ok(count)
+    Ok((shown, count))
 }
 
 pub(super) fn print_affected(context: &Context, verb: &str, reply: Reply) -> anyhow::Result<()> {

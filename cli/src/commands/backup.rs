@@ -50,7 +50,9 @@ pub(super) async fn save(
     let write = async {
         let file = real_path(&std::path::absolute(file)?);
         anyhow::ensure!(file.is_file() || !file.exists(), "it is not a regular file");
-        let mut draft = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(&file))?;
+        let folder = file.parent().unwrap_or(&file);
+        std::fs::create_dir_all(folder)?;
+        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
         while let Some(chunk) = response.chunk().await? {
             draft.write_all(&chunk)?;
         }

@@ -6,7 +6,7 @@ use shared::api::{ExportFormat, ExportRequest};
 use super::backup::save;
 use crate::client::{Method, Repeat};
 use crate::output::{self, words};
-use crate::{Access, Context};
+use crate::{Access, Context, Failure};
 
 /// Write the canvas out: all of it, or its tasks as Markdown or CSV
 ///
@@ -18,12 +18,25 @@ pub struct Args {
     /// jsonl, markdown or csv [default: by the file's extension, or else jsonl]
     #[arg(long, value_parser = words::variant::<ExportFormat>)]
     format: Option<ExportFormat>,
+    /// Replace the file if it exists
+    #[arg(long)]
+    force: bool,
 }
 
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     let file = args.file.filter(|file| file.as_os_str() != "-");
-    let by_extension = || words::variant(&file.as_ref()?.extension()?.to_str()?.to_lowercase()).ok();
-    let request = ExportRequest { format: args.format.or_else(by_extension).unwrap_or_default() };
+    let extension = file.as_ref().and_then(|file| Some(file.extension()?.to_str()?.to_lowercase())).unwrap_or_default();
+    if matches!(extension.as_str(), "xlsx" | "xls" | "ods" | "tsv") {
+        let hint = "name a .csv file, which every spreadsheet opens.";
+        return Err(Failure::usage(format!("Tandem writes no .{extension} files.")).hint(hint).into());
+    }
+    // `tandem export TODO.md` is one slip away from `tandem import TODO.md`.
+    if let Some(file) = file.as_ref().filter(|file| !args.force && file.metadata().is_ok_and(|found| found.len() > 0)) {
+        return Err(Failure::new(format!("{} exists.", file.display()))
+            .hint("name a new file, or pass --force.")
+            .into());
+    }
+    let request = ExportRequest { format: args.format.or_else(|| words::variant(&extension).ok()).unwrap_or_default() };
     let canvas = context.canvas(Access::Agent).await?;
     let response =
         canvas.client.send(Method::GET, &canvas.path("/export"), Repeat::Safe, |get| get.query(&request)).await?;

@@ -5,7 +5,7 @@ use super::policy_flags::PolicyFlags;
 use super::ruling::print_standing;
 use super::workers::warn_if_unserved;
 use crate::client::Canvas;
-use crate::{Access, Context};
+use crate::{Access, Context, Failure};
 
 /// Say what you want, and have a worker plan it
 ///
@@ -35,6 +35,12 @@ pub struct Args {
 }
 
 pub async fn run(mut args: Args, context: &Context) -> anyhow::Result<()> {
+    // Other tools have these as subcommands. Here each would be a brief, which a model is paid to plan.
+    let is_lookup = |text: &&str| matches!(*text, "list" | "ls" | "show" | "status") || text.parse::<GoalId>().is_ok();
+    if let Some(text) = args.text.as_deref().filter(is_lookup) {
+        let hint = "`tandem list --goals` lists goals, and `tandem show G-1` shows one.";
+        return Err(Failure::usage(format!("{text:?} does not say what a new goal is.")).hint(hint).into());
+    }
     let canvas = context.canvas(Access::Person).await?;
     if args.text.as_deref() == Some("-") {
         args.text = Some(std::io::read_to_string(std::io::stdin())?);

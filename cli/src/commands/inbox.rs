@@ -1,3 +1,4 @@
+use super::no_worker;
 use crate::output::inbox;
 use crate::{Access, Context};
 
@@ -6,6 +7,9 @@ use crate::{Access, Context};
 pub struct Args {}
 
 pub async fn run(_: Args, context: &Context) -> anyhow::Result<()> {
-    let items = context.canvas(Access::Agent).await?.inbox().await?;
-    context.print(&items, || if items.is_empty() { "Nothing waits for you.".into() } else { inbox::items(&items) })
+    let canvas = context.canvas(Access::Agent).await?;
+    let items = canvas.inbox().await?;
+    context.print(&items, || if items.is_empty() { "Nothing waits for you.".into() } else { inbox::items(&items) })?;
+    no_worker::mention(context, &canvas).await;
+    Ok(())
 }

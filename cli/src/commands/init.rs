@@ -6,6 +6,7 @@ use serde_json::json;
 use shared::api::{CanvasFilter, CanvasInfo, NewCanvas};
 
 use crate::client::{Client, Method, Repeat};
+use crate::output::note;
 use crate::{Access, Context, Failure, connect, instructions};
 
 const NO_REPOSITORY: &str = "This folder is in no git repository.";
@@ -76,6 +77,7 @@ pub(super) async fn find_or_create(
             "run this in your project, or `git init` first. `tandem init --name NAME` makes a canvas without one.";
         return Err(Failure::new(NO_REPOSITORY).hint(hint).into());
     }
+    context.if_moved(&client.get::<Vec<CanvasInfo>>("/canvases").await?).into_iter().for_each(note);
     Ok((client.post("/canvases", &NewCanvas { name, repository, sample: false }).await?, true))
 }
 

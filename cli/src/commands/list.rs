@@ -1,5 +1,6 @@
 use shared::{GoalId, StateName};
 
+use super::no_worker;
 use crate::output::{goal, task};
 use crate::{Access, Context};
 
@@ -25,6 +26,14 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
         return context.print(&goals, || goal::table(&goals).or(FIRST_STEP));
     }
     let tasks = canvas.tasks(args.state, args.goal).await?;
-    let empty = if args.state.is_some() || args.goal.is_some() { "No task matches." } else { FIRST_STEP };
-    context.print(&tasks, || task::table(&tasks).or(empty))
+    let empty = if args.state.is_some() || args.goal.is_some() {
+        "No task matches."
+    } else if tasks.is_empty() && canvas.goals().await?.is_empty() {
+        FIRST_STEP
+    } else {
+        "No goal has a task yet. `tandem list --goals` says where each stands."
+    };
+    context.print(&tasks, || task::table(&tasks).or(empty))?;
+    no_worker::mention(context, &canvas).await;
+    Ok(())
 }

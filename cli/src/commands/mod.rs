@@ -34,6 +34,7 @@ mod log;
 mod mcp;
 mod merge;
 mod mission;
+mod no_worker;
 mod notify;
 mod open;
 mod pair;

@@ -24,7 +24,12 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     let client = context.own_client(Access::Agent).await?;
     let mut is_first = false;
     let (code, mut place) = match (&context.code, &context.repository) {
-        (Some(code), _) => (Some(code.clone()), String::new()),
+        (Some(code), _) => {
+            if context.joined_host().await?.is_none() {
+                context.canvas(Access::Agent).await?.view().await?;
+            }
+            (Some(code.clone()), String::new())
+        }
         (None, Some(_)) => {
             let (canvas, is_new) = init::find_or_create(context, &client, None).await?;
             is_first = is_new;

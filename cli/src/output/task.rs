@@ -1,7 +1,7 @@
 //! Tasks, for a person.
 
 use shared::view::{Hold, TaskView};
-use shared::{Decision, Finding, Gate, Note, Receipt, Residual, Trail};
+use shared::{Decision, Finding, Gate, Note, Receipt, Residual, StateName, Trail};
 
 use super::words::{ago, joined, name, optional};
 use super::{Sheet, Table};
@@ -18,6 +18,9 @@ pub fn situation(task: &TaskView) -> String {
         (Some(hold), ..) => holder(hold),
         (_, Some(need), _) => format!("{}: {}", name(&need.cause), need.detail.excerpt(80)),
         (.., Some(hurdle)) => format!("waits for its {}", name(&hurdle)),
+        _ if task.state == StateName::Approved && task.waiting_on.is_empty() => {
+            optional(task.routing.assignee.as_ref().map(|assignee| format!("only for {assignee}")))
+        }
         _ => optional(task.waiting_on.first()),
     }
 }

@@ -60,7 +60,7 @@ impl Options {
             (None, None) => Accounts::parse(config)?.or_detected().into_vec(),
         };
         let Some(first) = accounts.first() else {
-            let hint = "install Claude Code, Codex, Gemini CLI or Kimi Code, add [[accounts]] to config.toml, or pass --command.";
+            let hint = "install Claude Code, Codex, Gemini CLI or Kimi Code, add [[accounts]] to config.toml, or run `tandem worker --command CMD`.";
             return Err(Failure::new("There is no agent on this computer for a worker to launch.").hint(hint).into());
         };
         if let Some(model) = &self.model {

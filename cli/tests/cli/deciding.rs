@@ -8,12 +8,12 @@ use serde_json::json;
 use crate::site::{Site, task};
 
 /// Runs a command at a terminal. Once it asks, `meanwhile` runs and `answer` is typed. Gives what the terminal showed.
-fn at_terminal(site: &Site, args: &[&str], meanwhile: impl FnOnce(), answer: &str) -> (bool, String) {
+pub fn at_terminal(site: &Site, args: &[&str], meanwhile: impl FnOnce(), answer: &str) -> (bool, String) {
     let terminal = nix::pty::openpty(None, None).unwrap();
     let side = || Stdio::from(terminal.slave.try_clone().unwrap());
     let mut child = site.tandem(args).stdin(side()).stdout(side()).stderr(side()).spawn().unwrap();
     let (mut screen, mut shown) = (std::fs::File::from(terminal.master), Vec::new());
-    while !shown.ends_with(b"[y/N] ") {
+    while !shown.ends_with(b"[y/N] ") && !shown.ends_with(b"hint: ") {
         let mut byte = [0];
         screen.read_exact(&mut byte).unwrap();
         shown.extend(byte);

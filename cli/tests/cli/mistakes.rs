@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use tandem::instructions::{with_block, without_block};
 
 use crate::agent::Agent;
+use crate::deciding::at_terminal;
 use crate::site::{Outcome, Site, task};
 
 #[test]
@@ -50,6 +51,11 @@ fn a_moved_repository_gets_its_canvas_back() {
     fs::rename(&site.repo, site.root.join("renamed")).unwrap();
     site.repo = site.root.join("renamed");
     assert!(site.run(&["list"]).refusal().contains(&format!("tandem init --bind {}", site.code)));
+    // Out of habit, which makes a new canvas.
+    assert!(site.run(&["start"]).stderr.contains(&format!("tandem init --bind {}", site.code)));
+    site.owner(&["add", "New", "--done-when", "It works"]);
+    assert!(site.as_owner(&["init", "--bind", &site.code]).refusal().contains("Close or cancel"));
+    site.owner(&["cancel", "G-1"]);
     site.owner(&["init", "--bind", &site.code]);
     assert!(site.run(&["list"]).ok().contains("Kept"));
 }
@@ -81,6 +87,37 @@ fn workers_need_a_first_commit_and_an_agent_cli() {
         let refusal = site.as_owner(&args).refusal();
         assert!(refusal.contains("commit"), "{refusal}");
     }
+}
+
+#[test]
+fn a_goal_with_no_worker_says_so_wherever_one_looks() {
+    let site = Site::new().serve();
+    for args in [&["goal", "Add a page"][..], &["inbox"], &["list"]] {
+        assert!(site.as_owner(args).stderr.contains("No worker is connected"), "{args:?}");
+    }
+    let (approved, shown) = at_terminal(&site, &["approve", "G-1"], || {}, "y\n");
+    assert!(!approved && shown.contains("It is being planned"), "{shown}");
+    assert!(site.as_owner(&["merge", "G-1"]).refusal().contains("still being planned"));
+    site.owner(&["pause", "G-1"]);
+    assert_eq!(site.as_owner(&["inbox"]).stderr, "");
+}
+
+#[test]
+fn a_slip_makes_no_second_goal_and_overwrites_no_file() {
+    let site = Site::new().serve();
+    for title in ["Form", "Page"] {
+        assert_eq!(site.owner(&["add", title, "--done-when", "It works", "--goal", "Login"])["goal"], "G-1");
+    }
+    assert!(site.as_owner(&["goal", "G-1"]).stderr.contains("tandem show"));
+    assert!(site.as_owner(&["goal", "Add", "a", "page"]).stderr.contains("put quotes around"));
+    assert_eq!(site.owner(&["list", "--goals"]).as_array().unwrap().len(), 1);
+
+    assert!(site.run(&["export", "README.md"]).refusal().contains("--force"));
+    assert_eq!(site.run(&["export", "tasks.xlsx"]).code, 2);
+    assert_eq!(site.git(&["status", "--porcelain"]), "");
+    site.run(&["export", "README.md", "--force"]).ok();
+    site.run(&["backup", "not/yet/there.db"]).ok();
+    assert!(site.run(&["start", "--canvas", "NOPE1234"]).refusal().contains("no canvas"));
 }
 
 #[test]

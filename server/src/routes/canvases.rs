@@ -80,7 +80,13 @@ async fn bind(
     let repository = to.repository.as_deref().map(checkout).transpose()?;
     let taken = repository.as_deref().and_then(|path| app.engine.bound_to(path));
     if let Some(other) = taken.filter(|other| other.code() != canvas.code()) {
-        return Err(Refusal::conflict(format!("Canvas {} has that repository. Unbind it first.", other.code())).into());
+        // A `tandem start` in the moved folder has usually made it, just before.
+        if other.state().open_goals().next().is_some() {
+            let code = other.code();
+            let how = format!("The canvas {code} has that repository, and open goals. Close or cancel them first.");
+            return Err(Refusal::conflict(how).into());
+        }
+        other.send(caller.actor.clone(), Command::Observe(Observation::Bound { repository: None })).await?;
     }
     canvas.send(caller.actor, Command::Observe(Observation::Bound { repository })).await?;
     Ok(Json(canvas.info()))

@@ -22,6 +22,9 @@ impl Canvas {
                 listed(open)
             ));
         }
+        if branch.head == branch.start && goal.plan_wanted.is_some() {
+            return no(format!("{id} is still being planned. Approve its plan from the inbox, and let it be built."));
+        }
         if branch.head == branch.start {
             return no(format!("Nothing is on the branch of {id}. Close it with `tandem close {id}`."));
         }
