@@ -97,6 +97,12 @@ test("the briefing starts from its template, and its history restores a version 
   await expect(board.locator("ins")).toHaveText("Factory");
   await screenshot(board, "document-history");
 
+  const long = Array.from({ length: 400 }, (_, n) => `Rule ${n} holds for every service.\n`).join("");
+  const rewrite = async (text: string) => agent.call("doc_write", { name: "briefing", base: (await read(agent)).version, text });
+  await rewrite(long);
+  await rewrite(long.replace("Rule 200 holds", "Rule 200 fails"));
+  await expect(board.locator("ins")).toHaveText(["fails"]);
+
   await board.getByRole("group", { name: "Versions" }).getByRole("button").last().click();
   await board.getByRole("button", { name: "Restore this version" }).click();
   await expect(editor(board)).toHaveValue(mine.text);
