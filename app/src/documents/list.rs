@@ -36,7 +36,7 @@ fn row(store: Store, stamp: Option<DocumentStamp>, unsent: bool, name: String) -
     let path = document_path(store, &name);
     let edited = stamp.map(|stamp| view! { {stamp.by.to_string()} ", " <Ago at=stamp.at.0 /> });
     view! {
-        <a class="row" href=path>
+        <a class="row" href=path data-row>
             <strong class="grow">{if name == BRIEFING { "Briefing".to_owned() } else { name }}</strong>
             {unsent.then(|| badge(Tone::Warn, "on this device only"))}
             <span class="muted small">{edited}</span>

@@ -65,7 +65,7 @@ impl Review {
         send_undoable(Command::Approve { tasks }, &done, ids);
     }
 
-    /// The goal is run only if the approval holds.
+    /// A refused approval stops the second command, unless both wait in the outbox. Then only what is approved runs.
     fn approve_and_run(self) {
         let commands = vec![Command::Approve { tasks: self.seen() }, Command::Run { id: self.goal, review: None }];
         crate::work::act::send_in_turn(commands, "Approved and handed to the workers");

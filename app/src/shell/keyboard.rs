@@ -10,7 +10,7 @@ use std::cell::Cell;
 use leptos::ev;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
-use web_sys::{HtmlElement, HtmlFormElement, KeyboardEvent};
+use web_sys::{Element, HtmlElement, HtmlFormElement, KeyboardEvent};
 
 use super::palette::palette;
 use super::shortcuts::shortcuts;
@@ -69,24 +69,37 @@ fn handle(event: &KeyboardEvent, after_g: &Cell<bool>) -> Option<()> {
         "k" => step(row.as_ref(), -1)?,
         "ArrowDown" if on_row => step(row.as_ref(), 1)?,
         "ArrowUp" if on_row => step(row.as_ref(), -1)?,
+        "ArrowRight" if on_row => cross(&target, Element::next_element_sibling)?,
+        "ArrowLeft" if on_row => cross(&target, Element::previous_element_sibling)?,
         "Enter" if on_row && target.tag_name() != "A" => {
             target.query_selector("[data-open]").ok()??.unchecked_into::<HtmlElement>().click()
         }
         // A key held down must not decide a whole plan.
         _ if event.repeat() => return None,
-        _ => press(letter?, event.shift_key(), row).or_else(|| create(&key))?,
+        _ => press(letter?, event.shift_key(), row.clone()).or_else(|| open_form(&key, row))?,
     }
     Some(())
 }
 
-/// The keys that work on a screen with no button for them.
-fn create(key: &str) -> Option<()> {
-    let open: fn() = match key {
-        "n" => goal::form::create,
-        "c" => || task::form::add(None),
+/// The keys that need no button: those of every screen, and those of a card on the board.
+fn open_form(key: &str, row: Option<HtmlElement>) -> Option<()> {
+    untrack(data::may_decide).then_some(())?;
+    let id = row.and_then(|row| row.get_attribute("data-task")?.parse().ok());
+    let open = id.filter(|id| untrack(|| data::store().task(*id)).is_some_and(|task| task.state.is_open()));
+    match key {
+        "n" => goal::form::create(),
+        "c" => task::form::add(None),
+        "e" => task::form::amend(open?),
+        "p" => task::form::route(open?),
         _ => return None,
-    };
-    untrack(data::may_decide).then(open)
+    }
+    Some(())
+}
+
+/// Moves to the first card of the nearest column that has one.
+fn cross(from: &HtmlElement, beside: fn(&Element) -> Option<Element>) -> Option<()> {
+    let mut columns = std::iter::successors(from.closest(".column").ok()?, beside).skip(1);
+    columns.find_map(|column| column.query_selector("[data-row]").ok()?).map(|card| focus(card.unchecked_ref()))
 }
 
 fn press(letter: char, shift: bool, row: Option<HtmlElement>) -> Option<()> {

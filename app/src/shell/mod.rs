@@ -44,6 +44,7 @@ fn frame(code: String) -> AnyView {
     let store = data::open(&code);
     keyboard::listen();
     crate::digest::watch_presence(store);
+    Effect::new(move || count_in_title(store.inbox().len()));
     let path = use_location().pathname;
     Effect::new(move || {
         crate::work::remote::follow(path);

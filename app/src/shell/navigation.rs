@@ -158,6 +158,7 @@ fn working() -> AnyView {
             let state = resets.map_or_else(|| words::name_of(&worker.state), |at| time::clock(at.0));
             lines.push((workers::state(worker).0, worker.status.capacity.computer.clone(), state, href("workers")));
         }
+        lines.dedup();
         if lines.len() > WORKING_MAX {
             let more = lines.split_off(WORKING_MAX - 1).len();
             lines.push((Tone::Plain, format!("{more} more"), String::new(), href("workers")));

@@ -19,10 +19,12 @@ const GROUPS: [(&str, &[(&str, &str)]); 2] = [
         "In a list",
         &[
             ("J K", "Next, previous"),
+            ("← →", "Previous, next column"),
             ("Enter", "Open"),
             ("A", "Approve, accept or answer"),
             ("R", "Reject or send back"),
             ("E", "Amend"),
+            ("P", "Set priority or assignee"),
             ("U", "Undo"),
             ("Shift A", "Approve the whole plan"),
         ],

@@ -26,7 +26,7 @@ pub use download::{download, download_blob};
 pub use form::*;
 pub use icon::Icon;
 pub use markdown::{Markdown, is_safe_link, markdown};
-pub use page::{Empty, Failure, Loading, Page, Section};
+pub use page::{Empty, Failure, Loading, Page, Section, count_in_title};
 pub use text::*;
 pub use time::Ago;
 pub use toast::{Toasts, toast, toast_error, toast_undo, withdraw_undo};

@@ -1,5 +1,14 @@
 use leptos::prelude::*;
 
+thread_local! {
+    static WAITING: ArcRwSignal<usize> = ArcRwSignal::default();
+}
+
+/// Puts how much waits for the person into the title, which shows while the tab is in the background.
+pub fn count_in_title(count: usize) {
+    WAITING.with(|waiting| waiting.set(count));
+}
+
 /// A screen: its header, and a body that is one readable column unless it is `wide`.
 #[component]
 pub fn Page(
@@ -12,7 +21,11 @@ pub fn Page(
     #[prop(optional)] wide: bool,
     children: Children,
 ) -> impl IntoView {
-    Effect::new(move || document().set_title(&format!("{} · Tandem", title.read())));
+    Effect::new(move || {
+        let count = Some(WAITING.with(Get::get)).filter(|count| *count > 0);
+        let count = count.map(|count| format!("({count}) ")).unwrap_or_default();
+        document().set_title(&format!("{count}{} · Tandem", title.read()));
+    });
     view! {
         <header class="page-header">
             <div class="page-title">

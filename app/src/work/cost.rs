@@ -37,8 +37,7 @@ pub fn by_model(total: Cost, models: &BTreeMap<String, Cost>) -> AnyView {
     if total == Cost::default() {
         return nothing();
     }
-    let line =
-        |name: &str, cost: Cost| group("stack tight", vec![span("small", &name), span("small muted", &full(cost))]);
+    let line = |name: &str, cost: Cost| group("row small cost", vec![span("", &name), span("muted", &full(cost))]);
     let lines = models.iter().map(|(model, cost)| line(model, *cost));
-    titled("Cost", group("stack", lines.chain((models.len() != 1).then(|| line("In all", total))).collect()))
+    titled("Cost", group("stack tight", lines.chain((models.len() != 1).then(|| line("In all", total))).collect()))
 }

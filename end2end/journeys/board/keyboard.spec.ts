@@ -1,4 +1,4 @@
-import { card, item } from "../../support/board.ts";
+import { card, item, submit } from "../../support/board.ts";
 import { expect, screenshot, task, test } from "../../support/fixtures.ts";
 
 test("a plan is decided without the pointer", async ({ site, board }) => {
@@ -34,12 +34,18 @@ test("a plan is decided without the pointer", async ({ site, board }) => {
   await expect(board.getByRole("heading", { level: 1 })).toHaveText("Send");
 });
 
-test("a question is answered, and a task added, from the inbox", async ({ site, board }) => {
-  await site.approved("Mail", [task("Template")]);
+test("a task is reprioritized on the board, and a question answered in the inbox", async ({ site, board }) => {
+  await site.approved("Mail", [task("Template"), task("Footer")]);
   const agent = await site.httpAgent("ada");
   await agent.call("task_claim", { id: "TDM-1" });
   await agent.call("task_release", { id: "TDM-1", kind: "question", reason: "Which sender?" });
   await expect(card(board, "TDM-1")).toContainText("needs you");
+  await expect(board).toHaveTitle("(1) Board · Tandem");
+  for (const key of ["j", "ArrowRight", "p"]) await board.keyboard.press(key);
+  await board.getByRole("dialog").getByLabel("Priority").selectOption("0");
+  await submit(board, "Save");
+  await expect(card(board, "TDM-2")).toContainText("P0");
+
   await board.keyboard.type("gi");
   await expect(item(board, "TDM-1: question")).toBeVisible();
   await board.keyboard.type("jaThe shop");
