@@ -1,3 +1,4 @@
+use jiff::{Span, SpanRelativeTo};
 use shared::Rights;
 use shared::api::team::{Invite, NewInvite};
 
@@ -12,19 +13,24 @@ pub struct Args {
     /// owner, member or viewer
     #[arg(long, default_value = "member", value_parser = words::variant::<Rights>)]
     role: Rights,
-    /// How long the link works, such as 30m or 72h
-    #[arg(long, value_name = "TIME", default_value = "24h")]
-    expires: jiff::SignedDuration,
+    /// How long the link works, such as 30m, 12h or 3d
+    #[arg(long, value_name = "TIME", default_value = "24h", value_parser = seconds)]
+    expires: u32,
+}
+
+fn seconds(text: &str) -> Result<u32, &'static str> {
+    let days = SpanRelativeTo::days_are_24_hours();
+    let duration = text.parse::<Span>().ok().and_then(|span| span.to_duration(days).ok());
+    duration.and_then(|duration| u32::try_from(duration.as_secs()).ok()).ok_or("write it like 30m, 12h or 3d")
 }
 
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
-    let seconds = Some(u32::try_from(args.expires.as_secs()).unwrap_or(0));
-    let new = NewInvite { rights: Some(args.role), name: args.name, seconds };
+    let new = NewInvite { rights: Some(args.role), name: args.name, seconds: Some(args.expires) };
     let invite: Invite = context.canvas(Access::Person).await?.post("/invites", &new).await?;
     let Invite { link, expires_at, shared, .. } = &invite;
     context.print(&serde_json::json!({"link": link, "expires_at": expires_at, "shared": shared}), || {
         let (code, reach) = match shared {
-            true => (qr::terminal(link), ""),
+            true => (qr::terminal(link) + "\n", ""),
             false => (String::new(), "\n\nOnly this computer can open it. To let others in, run `tandem share` and invite again."),
         };
         format!(

@@ -8,6 +8,7 @@ use adapters::{Ending, Launch, find_program};
 use anyhow::{Context as _, Result};
 use serde_json::{Value, json};
 use server::HomeToken;
+use server::git::Git;
 use shared::api::fleet::WorkerStatus;
 use shared::api::missions::Watch;
 use shared::{Capacity, Command, ModelOffer, Reply, Role, TaskId};
@@ -105,6 +106,8 @@ impl Session {
         let spawned = command.stdin(Stdio::inherit()).kill_on_drop(true).spawn();
         let mut child = spawned.with_context(|| format!("Cannot open {}", line[0].display()))?;
 
+        // Agents quit on Ctrl-C twice, and a third must not break the commit that follows.
+        Git::ignore_ctrl_c();
         let warn = async {
             launch.cancel.cancelled().await;
             note(format!(

@@ -197,7 +197,9 @@ fn sharing_takes_effect_at_once_and_outlasts_a_restart() {
     let url = host.url().replace("127.0.0.1", "127.0.0.2");
     host.end_server(Signal::SIGTERM);
     host.start_server();
-    assert!(host.as_owner(&["invite"]).ok().contains('█'), "there is no QR code");
+    let said = host.as_owner(&["invite", "--expires", "3d"]).ok();
+    assert!(said.contains('█') && said.contains(&format!("\n{url}/join#")), "{said}");
+    assert!(host.as_owner(&["invite", "--expires", "5w"]).refusal().contains("30 days"));
     let guest = Site::new();
     assert_eq!(join(&guest, &invite(&host), &[])["url"], url);
 

@@ -5,6 +5,7 @@ use std::io;
 use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 use std::process::{Output, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
@@ -21,6 +22,9 @@ const INHERITED_LOCATIONS: [&str; 9] = [
     "GIT_PREFIX",
     "GIT_QUARANTINE_PATH",
 ];
+
+/// Holds for the whole process, as its own handling of Ctrl-C does.
+static IGNORES_CTRL_C: AtomicBool = AtomicBool::new(false);
 
 #[derive(Debug, thiserror::Error)]
 pub enum GitError {
@@ -47,6 +51,11 @@ impl Git {
     /// Ignores the user's and the system's configuration, for a repository that only Tandem uses.
     pub fn isolated(dir: impl Into<PathBuf>) -> Self {
         Self::at(dir).env("GIT_CONFIG_NOSYSTEM", "1").env("GIT_CONFIG_GLOBAL", "/dev/null")
+    }
+
+    /// From now on, Ctrl-C at the terminal reaches no git that this process starts.
+    pub fn ignore_ctrl_c() {
+        IGNORES_CTRL_C.store(true, Ordering::Relaxed);
     }
 
     pub fn dir(&self) -> &Path {
@@ -87,6 +96,10 @@ impl Git {
         let mut command = Command::new("git");
         command.args(args).current_dir(&self.dir).kill_on_drop(true);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        #[cfg(unix)]
+        if IGNORES_CTRL_C.load(Ordering::Relaxed) {
+            command.process_group(0);
+        }
         for name in INHERITED_LOCATIONS {
             command.env_remove(name);
         }

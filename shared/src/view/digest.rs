@@ -85,7 +85,7 @@ impl Canvas {
             (8, missing, "Its commit was not found."),
             (6, ruled(DecisionKind::Waived), "A check, a review or a finding was waived."),
             (5, work.is_some_and(|work| self.is_risky(task, work)), "It touches dependencies, CI or a sensitive path."),
-            (4, strayed, "It changes files that its plan did not name."),
+            (4, strayed && !task.spec.files.is_empty(), "It changes files that its plan did not name."),
             (3, !trail.findings.is_empty(), "A reviewer objected to it at first."),
             (
                 3,

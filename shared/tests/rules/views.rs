@@ -91,6 +91,19 @@ fn a_closeout_tells_claims_from_evidence_and_keeps_text_as_text() {
 }
 
 #[test]
+fn a_digest_finds_no_stray_file_where_the_plan_named_none() {
+    let mut board = Board::running(json!([task("A", &[]), task("B", &["b.rs"])]), json!({ "review": false }));
+    let before = board.now;
+    for file in ["a.rs", "c.rs"] {
+        board.produce(&[file]);
+        board.merge(Step::Integrate);
+    }
+    let looks = board.canvas.digest(before, &[]).worth_a_look;
+    let strayed = looks.iter().filter(|look| look.reasons.iter().any(|reason| reason.contains("did not name")));
+    assert_eq!(strayed.map(|look| look.task).collect::<Vec<_>>(), [T2]);
+}
+
+#[test]
 fn a_digest_puts_the_diff_that_weakens_tests_first() {
     let mut board =
         Board::running(json!([task("A", &["a.rs"]), task("B", &["b_test.rs"])]), json!({ "review": false }));
