@@ -65,6 +65,6 @@ for (const cli of ["claude", "codex"] as const) {
 
     await expect.poll(() => site.owner("show", "TDM-1")).toMatchObject({ state: "done", result: "Finished by hand." });
     const show = (file: string) => site.git("--git-dir", `${site.home}/repos/${site.code}.git`, "show", `tandem/${goal}:${file}`);
-    await expect.poll(() => ["cart.txt", "total.txt"].map(show)).toEqual(["half", "mine"]);
+    await expect(() => expect(["cart.txt", "total.txt"].map(show)).toEqual(["half", "mine"])).toPass({ timeout: 30_000 });
   });
 }

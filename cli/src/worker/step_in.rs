@@ -183,7 +183,9 @@ impl OwnAgent {
             }
             Some("codex") => {
                 let env: String = whereabouts.iter().map(|(name, value)| format!(",env.{name}={value}")).collect();
-                ("codex", format!("--config=mcp_servers.tandem={{command={},args={bridge}{env}}}", json!(tandem)))
+                // Unless it is required, the first turn may begin without Tandem's tools.
+                let server = format!("command={},args={bridge},required=true,startup_timeout_sec=60", json!(tandem));
+                ("codex", format!("--config=mcp_servers.tandem={{{server}{env}}}"))
             }
             _ => {
                 let shell = ["SHELL", "COMSPEC"].into_iter().find_map(std::env::var_os);
