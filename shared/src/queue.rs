@@ -1,5 +1,6 @@
 //! Which tasks are ready, and what the others wait for.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
@@ -82,8 +83,19 @@ impl Canvas {
 
     /// Ready tasks, in the order that they go out.
     pub fn ready(&self) -> impl Iterator<Item = &Arc<Task>> {
+        // Many tasks can wait for one file, and its holder is looked for only once.
+        let mut taken = HashSet::new();
         let unblocked = self.index.unblocked.iter().map(|(_, _, id)| &self.tasks[id]);
-        unblocked.filter(|task| self.waiting_on(task).next().is_none())
+        unblocked.filter(move |task| {
+            if task.locks().any(|file| taken.contains(file.as_str())) {
+                return false;
+            }
+            let waiting = self.waiting_on(task).next();
+            if let Some(Waiting::Lock { file, .. }) = &waiting {
+                taken.insert(file.as_str().to_owned());
+            }
+            waiting.is_none()
+        })
     }
 
     /// The ready task that this actor would be given next.

@@ -53,7 +53,7 @@ pub async fn next(session: &mut Session) -> ApiResult<Value> {
     // The first claim is sent even if nothing is ready: it may be the retry of one that succeeded.
     let mut is_first = true;
     loop {
-        let offer = on_offer(session, &state, &actor, goal);
+        let offer = if claim && is_first { None } else { on_offer(session, &state, &actor, goal) };
         if claim && (is_first || offer.is_some()) {
             if let Some(taken) = take(session, &state, &actor, goal).await? {
                 return Ok(taken);
