@@ -1,4 +1,4 @@
-//! Builds the board for WASM and embeds it with `public/` and `style/`, gzipped.
+//! Builds the board for WASM and embeds it with `public/` and `style/`, compressed.
 //!
 //! `TANDEM_BOARD=skip` leaves the WASM out, `require` fails without it, and by default it is built when some
 //! toolchain can.
@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
+use brotli::enc::BrotliEncoderParams;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use sha2::{Digest, Sha256};
@@ -151,17 +152,20 @@ fn stylesheet(folder: &Path) -> Result<Vec<u8>> {
 fn embed(assets: &[Asset], out: &Path, release: bool) -> Result<()> {
     let digest = assets.iter().fold(Sha256::new(), |digest, (_, bytes)| digest.chain_update(bytes));
     let build = hex::encode(&digest.finalize()[..8]);
-    let mut code = format!("pub const BUILD: &str = {build:?};\npub static ASSETS: &[(&str, &[u8])] = &[\n");
+    let mut code = format!("pub const BUILD: &str = {build:?};\nstatic ASSETS: &[Asset] = &[\n");
     for (index, (url, bytes)) in assets.iter().enumerate() {
-        let mut gzip = GzEncoder::new(Vec::new(), if release { Compression::best() } else { Compression::fast() });
-        if url.ends_with(".js") || url.ends_with(".html") {
-            gzip.write_all(std::str::from_utf8(bytes)?.replace("__BUILD__", &build).as_bytes())?;
+        let bytes = if url.ends_with(".js") || url.ends_with(".html") {
+            std::str::from_utf8(bytes)?.replace("__BUILD__", &build).into_bytes()
         } else {
-            gzip.write_all(bytes)?;
-        }
-        let file = out.join(format!("{index}.gz"));
-        fs::write(&file, gzip.finish()?)?;
-        writeln!(code, "    ({url:?}, include_bytes!({file:?})),")?;
+            bytes.clone()
+        };
+        let (gz, br) = (out.join(format!("{index}.gz")), out.join(format!("{index}.br")));
+        let mut gzip = GzEncoder::new(Vec::new(), if release { Compression::best() } else { Compression::fast() });
+        gzip.write_all(&bytes)?;
+        fs::write(&gz, gzip.finish()?)?;
+        let effort = BrotliEncoderParams { quality: if release { 11 } else { 1 }, ..Default::default() };
+        brotli::BrotliCompress(&mut &bytes[..], &mut fs::File::create(&br)?, &effort)?;
+        writeln!(code, "    Asset {{ path: {url:?}, gzip: include_bytes!({gz:?}), brotli: include_bytes!({br:?}) }},")?;
     }
     Ok(fs::write(out.join("assets.rs"), code + "];\n")?)
 }

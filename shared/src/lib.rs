@@ -21,6 +21,7 @@ mod refusal;
 mod state;
 mod text;
 mod timestamp;
+mod unicode;
 pub mod view;
 mod weakened;
 

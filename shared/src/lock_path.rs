@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use unicode_normalization::UnicodeNormalization;
 
+use crate::unicode::{nfc, nfd};
 use crate::{Refusal, limits};
 
 /// A repository-relative path that covers all beneath it. Only `*` and `**` are special.
@@ -16,6 +16,7 @@ pub struct LockPath {
     text: Arc<str>,
     /// What is compared: NFC and case-folded.
     key: Arc<str>,
+    is_pattern: bool,
 }
 
 impl LockPath {
@@ -64,7 +65,8 @@ impl LockPath {
 
     /// Whether some file could be under both. When unsure, it could.
     pub fn overlaps(&self, other: &Self) -> bool {
-        match (self.is_pattern(), other.is_pattern()) {
+        match (self.is_pattern, other.is_pattern) {
+            (false, false) => self.is_within(other) || other.is_within(self),
             (true, false) if other.looks_like_file() => self.covers(other),
             (false, true) if self.looks_like_file() => other.covers(self),
             _ => {
@@ -100,12 +102,13 @@ impl LockPath {
     pub fn looks_like_file(&self) -> bool {
         let name = self.text.rsplit('/').next().unwrap_or_default();
         let extension = name.rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).map(|(_, extension)| extension);
-        !self.is_pattern()
+        !self.is_pattern
             && extension.is_some_and(|extension| extension != "d" && extension.starts_with(char::is_lowercase))
     }
 
-    fn is_pattern(&self) -> bool {
-        self.key.contains('*')
+    fn is_within(&self, folder: &Self) -> bool {
+        let boundary = self.key.as_bytes().get(folder.key.len());
+        matches!(boundary, None | Some(b'/')) && self.key.starts_with(&*folder.key)
     }
 
     fn segments(&self) -> impl Iterator<Item = &str> {
@@ -160,7 +163,7 @@ fn fold(text: &str) -> Cow<'_, str> {
     if text.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) {
         return text.into();
     }
-    text.nfd().flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfc().collect::<String>().into()
+    nfc(&nfd(text).chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect::<String>()).into()
 }
 
 fn segments_overlap(a: &str, b: &str) -> bool {
@@ -196,7 +199,7 @@ impl From<String> for LockPath {
         let text: Arc<str> = text.into();
         let key = fold(text.trim_end_matches('/'));
         let key = if *key == *text { text.clone() } else { key.into() };
-        Self { text, key }
+        Self { is_pattern: key.contains('*'), text, key }
     }
 }
 

@@ -21,7 +21,7 @@ use std::cell::Cell;
 
 pub use decision::{Decision, Shown};
 pub use disk::failing as disk_failing;
-pub use document::{Document, Draft};
+pub use document::Draft;
 pub use http::{Error, delete, encode, get, get_blob, post, upload};
 pub use outbox::Sent;
 pub use release::{outdated, service_workers};
