@@ -1,9 +1,9 @@
 use anyhow::bail;
 use shared::{Brief, Command, GoalId, Policy, Reply, Text};
 
+use super::no_worker::warn_if_unserved;
 use super::policy_flags::PolicyFlags;
 use super::ruling::print_standing;
-use super::workers::warn_if_unserved;
 use crate::client::Canvas;
 use crate::{Access, Context, Failure};
 

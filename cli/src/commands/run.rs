@@ -1,8 +1,8 @@
 use shared::{Command, GoalId};
 
+use super::no_worker::warn_if_unserved;
 use super::policy_flags::PolicyFlags;
 use super::ruling::print_standing;
-use super::workers::warn_if_unserved;
 use crate::{Access, Context};
 
 /// Hand a planned goal to the workers

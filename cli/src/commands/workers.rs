@@ -1,10 +1,6 @@
-use std::collections::BTreeSet;
-
 use shared::api::fleet::{AccountState, AccountStatus, WorkerView};
-use shared::{Policy, model};
 
-use crate::client::Canvas;
-use crate::output::{Table, note, words};
+use crate::output::{Table, words};
 use crate::{Access, Context};
 
 /// List the connected workers
@@ -32,24 +28,6 @@ pub async fn run(_: Args, context: &Context) -> anyhow::Result<()> {
         }
         table.to_string()
     })
-}
-
-/// Says why a goal that was handed to the workers would wait, which nothing else would tell.
-pub async fn warn_if_unserved(canvas: &Canvas, policy: &Policy) -> anyhow::Result<()> {
-    let workers: Vec<WorkerView> = canvas.get("/workers").await?;
-    let accounts = workers.iter().flat_map(|worker| &worker.status.accounts);
-    let offered: BTreeSet<&String> = accounts.flat_map(|account| &account.models).collect();
-    if workers.is_empty() {
-        note("No worker is connected. Start one with `tandem worker`.");
-        return Ok(());
-    }
-    for (role, wanted) in &policy.models {
-        if !offered.iter().any(|model| model::same(model, wanted)) {
-            let others = if offered.is_empty() { "no named model".to_owned() } else { words::joined(&offered) };
-            note(format!("warning: No connected worker offers {wanted}, so the {role} waits. They offer {others}."));
-        }
-    }
-    Ok(())
 }
 
 fn account(AccountStatus { name, state, headroom, .. }: &AccountStatus) -> String {

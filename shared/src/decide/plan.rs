@@ -176,8 +176,9 @@ impl Draft {
         let mut warnings = Vec::new();
         let unlocked: Vec<TaskId> = tasks().filter(|task| task.spec.files.is_empty()).map(|task| task.id).collect();
         if !unlocked.is_empty() {
+            let how = if self.actor.rights.decides() { "`tandem amend --files`" } else { "task_amend" };
             warnings.push(format!(
-                "No files are named for {}, so nothing is locked. Add them with task_amend.",
+                "No files are named for {}, so nothing is locked. Add them with {how}.",
                 listed(unlocked)
             ));
         }
