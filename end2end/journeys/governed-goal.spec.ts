@@ -61,7 +61,7 @@ test("one sentence is planned, revised, disputed, corrected, closed out and merg
   await test.step("one sentence becomes a plan", async () => {
     await button(board, "New goal").click();
     await board.getByText("Approval, reviews and budget").click();
-    await board.getByLabel("An orchestrator judges").check();
+    await expect(board.getByLabel("An orchestrator judges")).toBeChecked();
     await submit(board, "Create goal", { "What do you want?": BRIEF });
     await afterMissions(card(board, "TDM-2")).toContainText("Send a welcome mail");
   });

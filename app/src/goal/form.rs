@@ -45,8 +45,8 @@ pub fn create() {
         let store = data::store();
         let Some(canvas) = store.canvas() else { return nothing() };
         let brief = BriefFields::of(&Brief::default());
-        let policy = PolicyFields::of(&Policy { gate: canvas.settings.gate, ..Policy::default() });
         let plan = RwSignal::new(canvas.repository.is_some());
+        let policy = PolicyFields::of(&Policy::of_new_goal(canvas.settings.gate, plan.get_untracked()));
         let no_worker = move || match plan.get() && store.fleet().is_empty() {
             true => {
                 paragraph("notice warn small", "No worker is connected. The goal waits until you run: tandem worker")

@@ -52,8 +52,8 @@ pub async fn run(mut args: Args, context: &Context) -> anyhow::Result<()> {
 }
 
 async fn create(args: Args, context: &Context, canvas: &Canvas) -> anyhow::Result<()> {
-    let policy = args.policy.applied_to(Policy { gate: canvas.view().await?.settings.gate, ..Policy::default() });
     let (brief, plan) = (args.revise(Brief::default()), !args.no_plan);
+    let policy = args.policy.applied_to(Policy::of_new_goal(canvas.view().await?.settings.gate, plan));
     let reply =
         canvas.command(Command::NewGoal { title: args.title.map(Text::from), brief, policy: Some(policy), plan });
     let Reply::Planned { goal: id, .. } = reply.await? else { bail!("The server did not answer with a goal.") };

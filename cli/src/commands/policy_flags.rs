@@ -11,7 +11,7 @@ pub struct PolicyFlags {
     /// Who approves its tasks: human, reviewer or policy
     #[arg(long, value_parser = variant::<Gate>)]
     gate: Option<Gate>,
-    /// Who passes the work [default: one]
+    /// Who passes the work [default: one, and for a goal that a model plans the orchestrator too]
     #[arg(long, value_name = "LEVEL")]
     review: Option<Review>,
     /// Each result waits for your acceptance

@@ -70,6 +70,8 @@ test("one sentence is planned, paused, disputed, waived and reverted", async ({ 
   shellWorker(site, "reviewer", "judge-1", reviewer);
 
   await button(board, "New goal").click();
+  await board.getByText("Approval, reviews and budget").click();
+  await board.getByLabel("An orchestrator judges").uncheck();
   await board.getByText("Models", { exact: true }).click();
   await board.getByLabel("Planner").selectOption("thinker-1");
   await screenshot(board, "new-goal");

@@ -9,7 +9,7 @@ impl Draft {
         let title = title.filter(|title| !title.is_blank()).unwrap_or_else(first_line);
         limits::given(if plan { "intent" } else { "title" }, &title, limits::TITLE_BYTES)?;
         let brief = checked_brief(brief)?;
-        let usual = || Policy { gate: self.canvas.settings.gate, orchestrate: plan, ..Policy::default() };
+        let usual = || Policy::of_new_goal(self.canvas.settings.gate, plan);
         let policy = self.checked_policy(policy.unwrap_or_else(usual))?;
         let goal = self.next_goal();
         self.emit(Event::GoalCreated { goal, title, brief, policy, governed: plan, source: None });

@@ -59,6 +59,13 @@ pub struct Policy {
     pub specs: Vec<String>,
 }
 
+impl Policy {
+    /// Where a model makes the plan, the orchestrator also judges whether the result meets the brief.
+    pub fn of_new_goal(gate: Gate, planned: bool) -> Self {
+        Self { gate, orchestrate: planned, ..Self::default() }
+    }
+}
+
 impl Default for Policy {
     fn default() -> Self {
         Self {
