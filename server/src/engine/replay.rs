@@ -134,7 +134,7 @@ fn replay(db: &Connection, code: &str, mut canvas: Canvas, hash: Hash) -> (Loade
 /// Checks every hash, replays the whole record and compares the result with the live state. Damage makes the canvas
 /// read-only.
 pub async fn verify(app: &App, canvas: &CanvasHandle) -> ApiResult<Verification> {
-    let (live, code) = (canvas.state(), canvas.code().to_owned());
+    let (live, code, store) = (canvas.state(), canvas.code().to_owned(), app.store.clone());
     let check = move |db: &Connection| {
         let (mut chain, mut replayed) = (Chain::after(0, GENESIS), Canvas::default());
         let mut redacted_since = false;
@@ -152,10 +152,13 @@ pub async fn verify(app: &App, canvas: &CanvasHandle) -> ApiResult<Verification>
             .or_else(|| {
                 let problem = "replaying up to it gives another state than the server's; restart the server";
                 (replayed != *live && !redacted_since).then(|| at(live.seq, problem.into()))
-            })
-            .or_else(|| {
-                Some(at(chain.seq, format!("the file around it is damaged: {}", events::structural_damage(db)?)))
             });
+        let damage = match damage {
+            None => {
+                store.structural_damage()?.map(|found| at(chain.seq, format!("the file around it is damaged: {found}")))
+            }
+            damage => damage,
+        };
         let events = damage.as_ref().map_or(chain.seq, |damage| damage.seq.saturating_sub(1));
         Ok(Verification { ok: damage.is_none(), events, hash: hex::encode(chain.hash), damage })
     };

@@ -83,6 +83,11 @@ impl Store {
         result
     }
 
+    /// On a new connection: a used one checks the search index against what it cached, and finds damage that is not there.
+    pub(crate) fn structural_damage(&self) -> ApiResult<Option<String>> {
+        Ok(events::structural_damage(&self.open_reader()?))
+    }
+
     /// Moves the log into the main file, so that a plain copy of an idle database is whole.
     pub(crate) fn checkpoint(&self) -> ApiResult<()> {
         self.with_writer(|db| Ok(db.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(()))?))
