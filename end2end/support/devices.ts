@@ -19,7 +19,6 @@ export const test = base.extend<Fixtures>({
     tunnel.close();
   },
 
-  // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
   receiver: async ({}, use) => {
     const receiver = await Receiver.start();
     await use(receiver);

@@ -48,7 +48,7 @@ impl World {
             2 => self.host.jump_clock(self.dice.below(7_200_000) as i64 - 3_600_000),
             3 => self.host.take_snapshot(),
             4 if self.dice.one_in(4) => self.host.restore(),
-            ..=14 => self.observe_git(),
+            4..=14 => self.observe_git(),
             15..=49 => self.person_acts(),
             50..=84 => self.agent_acts(),
             _ => self.worker_acts(),
