@@ -9,6 +9,10 @@ pub const PATH_BYTES: usize = 1_024;
 pub const DOCUMENT_BYTES: usize = 1 << 20;
 pub const DOCUMENTS: usize = 10_000;
 pub const MEMORIES: usize = 10_000;
+pub const RULES: usize = 500;
+pub const RULE_BYTES: usize = 4_000;
+/// Suggested rules. Older ones give way, so that they never crowd the inbox.
+pub const RULE_OFFERS: usize = 10;
 pub const PLAN_TASKS: usize = 1_000;
 pub const IMPORT_TASKS: usize = 100_000;
 /// Files or dependencies of one task.

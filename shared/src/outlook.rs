@@ -8,32 +8,6 @@ const RETRY_SECONDS_ALONE: i64 = 2;
 /// A person often rejects several tasks in a row, and one new plan should answer them all.
 const REPLAN_SECONDS: i64 = 3;
 
-/// Changes to these ask for a security review in every project.
-const RISKY_PATHS: [&str; 22] = [
-    ".github/workflows",
-    ".github/actions",
-    ".gitlab-ci.yml",
-    ".ci",
-    ".circleci",
-    ".buildkite",
-    "**/Jenkinsfile",
-    "**/Dockerfile*",
-    ".gitmodules",
-    "**/Cargo.toml",
-    "**/package.json",
-    "**/pyproject.toml",
-    "**/requirements*.txt",
-    "**/go.mod",
-    "**/go.sum",
-    "**/Gemfile",
-    "**/pom.xml",
-    "**/build.gradle*",
-    "**/composer.json",
-    "**/*.csproj",
-    "**/*.lock",
-    "**/*-lock.*",
-];
-
 #[derive(Debug, Clone, PartialEq)]
 pub struct Offer {
     pub subject: Subject,
@@ -159,118 +133,6 @@ impl Canvas {
         }
     }
 
-    /// The next thing that a task's finished work has to pass.
-    pub fn hurdle_of_task(&self, task: &Task) -> Option<Hurdle> {
-        let policy = &self.goals[&task.goal].policy;
-        let hurdle = first_uncleared(
-            &task.trail,
-            &[
-                (Hurdle::Review, policy.review),
-                (
-                    Hurdle::Security,
-                    policy.review
-                        && policy.security
-                        && task.work.as_ref().is_some_and(|work| self.is_risky(task, work)),
-                ),
-                (Hurdle::Acceptance, policy.accept),
-            ],
-        )?;
-        // The merge train runs the checks in any case. Before a review they spare the reviewer broken work.
-        let unchecked = !task.trail.cleared.contains(&Hurdle::Check) && !self.checks_of(task).is_empty();
-        Some(if unchecked { Hurdle::Check } else { hurdle })
-    }
-
-    pub fn hurdle_of_goal(&self, goal: &Goal) -> Option<Hurdle> {
-        first_uncleared(
-            &goal.trail,
-            &[(Hurdle::Audit, goal.policy.audit), (Hurdle::Assessment, goal.policy.orchestrate)],
-        )
-    }
-
-    /// The commands that a task's work must pass: its own check and the canvas's.
-    pub fn checks_of(&self, task: &Task) -> Vec<Text> {
-        let Some(work) = &task.work else { return Vec::new() };
-        if task.trail.cleared.contains(&Hurdle::GreenChecks) {
-            return Vec::new();
-        }
-        let mut checks: Vec<Text> =
-            task.approved_check().cloned().into_iter().chain(self.settings.checks_for(&work.files)).collect();
-        checks.dedup();
-        checks
-    }
-
-    pub(crate) fn is_risky(&self, task: &Task, work: &Work) -> bool {
-        let usual = RISKY_PATHS.map(|path| LockPath::from(path.to_owned()));
-        let mut changed = work.files.iter().cloned().map(LockPath::from);
-        task.routing.security || changed.any(|file| covered(usual.iter().chain(&self.settings.security_paths), &file))
-    }
-
-    /// The model that this worker would use for a step, or nothing if it has none that is fit.
-    pub(crate) fn model_for(
-        &self,
-        subject: Subject,
-        step: Step,
-        actor: &Actor,
-        capacity: &Capacity,
-    ) -> Option<Option<String>> {
-        let Some(role) = step.role() else { return Some(None) };
-        let goal = self.goal_of(subject).ok()?;
-        let task = if let Subject::Task(id) = subject { self.tasks.get(&id) } else { None };
-        let mut models: Vec<&ModelOffer> = capacity.models.iter().collect();
-        let pinned = goal.policy.models.get(&role);
-        models.retain(|offer| pinned.is_none_or(|pinned| model::same(pinned, &offer.model)));
-        let difficulty = match (task, step) {
-            (Some(task), Step::Produce) => task.routing.difficulty,
-            (Some(task), _) => task.routing.difficulty.max(Difficulty::Normal),
-            (None, _) => Difficulty::Hard,
-        };
-        models.sort_by_key(|offer| offer.rank(difficulty));
-        let mut names = models.iter().map(|offer| offer.model.as_str());
-        let chosen = match (task, step) {
-            (Some(task), Step::Produce) if !is_for(task, actor, Some(&capacity.computer), std::iter::empty()) => {
-                Some(names.find(|&name| is_for(task, actor, None, std::iter::once(name)))?)
-            }
-            (_, Step::Review | Step::Secure | Step::JudgePlan) => {
-                Some(names.find(|name| self.is_independent(subject, step, actor, name))?)
-            }
-            (_, Step::Audit | Step::Assess) => {
-                names.clone().find(|name| self.is_independent(subject, step, actor, name)).or(names.next())
-            }
-            _ => names.next(),
-        };
-        (chosen.is_some() || pinned.is_none()).then(|| chosen.map(model::canonical))
-    }
-
-    /// Whether neither this credential nor this model had a hand in what the step judges.
-    pub(crate) fn is_independent(&self, subject: Subject, step: Step, actor: &Actor, model: &str) -> bool {
-        let differs = |other: Option<&str>| other.is_some_and(|other| !model::same(other, model));
-        // A worker gives each mission a credential of its own.
-        let stranger = |author: &Actor| actor.rights == Rights::Worker || author.credential != actor.credential;
-        let unrelated = |task: &Task| {
-            task.trail.producers().all(|mission| stranger(&mission.holder) && differs(mission.model.as_deref()))
-        };
-        match subject {
-            Subject::Task(id) => self.tasks.get(&id).is_some_and(|task| unrelated(task)),
-            Subject::Goal(id) if step == Step::JudgePlan => {
-                self.tasks_of(id).filter(|task| task.state == State::Proposed).all(|task| {
-                    let proposer = self.model_of(&task.proposed_by, id);
-                    stranger(&task.proposed_by) && (proposer.is_none() || differs(proposer))
-                })
-            }
-            Subject::Goal(id) => self.tasks_of(id).all(|task| unrelated(task)),
-        }
-    }
-
-    /// The model behind an agent, or behind one of a goal's own missions.
-    fn model_of(&self, actor: &Actor, goal: GoalId) -> Option<&str> {
-        match actor.rights {
-            Rights::Mission(lease) => {
-                self.goals[&goal].trail.missions.iter().find(|mission| mission.lease == lease)?.model.as_deref()
-            }
-            _ => self.agents.get(&actor.agent?)?.model.as_deref(),
-        }
-    }
-
     fn delay(&self, subject: Subject, step: Step, capacity: &Capacity, now: Timestamp) -> Option<Timestamp> {
         let trail = self.trail(subject).ok()?;
         let last = trail.missions.last()?;
@@ -301,11 +163,4 @@ impl Canvas {
             None
         }
     }
-}
-
-/// The first hurdle that is asked for and not cleared. An open finding asks for the step that raised it.
-fn first_uncleared(trail: &Trail, hurdles: &[(Hurdle, bool)]) -> Option<Hurdle> {
-    let objected = |hurdle: Hurdle| trail.open_findings().any(|finding| Some(finding.step) == hurdle.step());
-    let stands = |&&(hurdle, asked): &&(Hurdle, bool)| objected(hurdle) || asked && !trail.cleared.contains(&hurdle);
-    hurdles.iter().find(stands).map(|&(hurdle, _)| hurdle)
 }

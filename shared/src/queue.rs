@@ -100,7 +100,7 @@ impl Canvas {
 
     /// The ready task that this actor would be given next.
     pub fn next_for(&self, actor: &Actor, goal: Option<GoalId>) -> Option<&Arc<Task>> {
-        let agent = actor.agent.and_then(|id| self.agents.get(&id));
+        let agent = self.agent_of(actor);
         let (model, computer) = agent.map_or((None, None), |agent| (agent.model.as_deref(), agent.computer.as_deref()));
         let suits = |task: &&Arc<Task>| is_for(task, actor, computer, model.into_iter());
         match goal {
@@ -133,33 +133,6 @@ impl Canvas {
             _ if counts.open() > 0 => "Every open task is taken. Call again with wait_seconds, or stop.".to_owned(),
             _ => "The queue is empty. Stop, or propose a plan with plan_propose.".to_owned(),
         }
-    }
-
-    /// Commits that work on this task should contain: its goal's branch, what its dependencies delivered elsewhere,
-    /// and its own saved work.
-    pub fn start_from(&self, task: &Task) -> Vec<String> {
-        let head = self.goals[&task.goal].branch.as_ref().map(|branch| &branch.head);
-        let dependencies = task.spec.depends_on.iter().filter_map(|id| self.tasks.get(id)).filter_map(|dependency| {
-            match &self.goals[&dependency.goal].delivery {
-                _ if dependency.merges.is_empty() => dependency.work.as_ref().map(|work| &work.commit),
-                Some(Delivery::Landed { commit }) if dependency.goal != task.goal => Some(commit),
-                _ => None,
-            }
-        });
-        let own = task.work.as_ref().map(|work| &work.commit);
-        let mut commits: Vec<String> = Vec::new();
-        for commit in head.into_iter().chain(dependencies).chain(&task.bring_in).chain(own) {
-            if !commits.contains(commit) {
-                commits.push(commit.clone());
-            }
-        }
-        commits
-    }
-
-    /// The hash of a goal's brief and its proposed tasks, which approving the whole plan binds to.
-    pub fn plan_revision(&self, goal: &Goal) -> String {
-        let proposed = self.tasks_of(goal.id).filter(|task| task.state == State::Proposed);
-        text::fingerprint(&(&goal.brief, proposed.map(|task| (task.id, &task.revision)).collect::<Vec<_>>()))
     }
 }
 

@@ -117,7 +117,7 @@ async fn take(session: &mut Session, state: &Canvas, actor: &Actor, goal: Option
 
 /// What a person's own reviewing agent can take: reviews, with the model that it declared.
 fn capacity(state: &Canvas, actor: &Actor) -> Capacity {
-    let agent = actor.agent.and_then(|id| state.agents.get(&id));
+    let agent = state.agent_of(actor);
     let model = agent.and_then(|agent| agent.model.clone());
     Capacity {
         worker: actor.credential.to_string(),

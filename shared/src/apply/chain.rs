@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::view::{dependency_places, in_dependency_order};
+use crate::dependencies::{dependency_places, in_dependency_order};
 use crate::*;
 
 /// How many earlier tasks one plan re-ranks. Ranking is only an order of service, and a plan's cost stays bounded.

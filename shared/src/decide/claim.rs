@@ -45,7 +45,7 @@ impl Draft {
             );
             return Err(Refusal::new(Code::RateLimited, message));
         }
-        let model = self.actor.agent.and_then(|agent| self.canvas.agents.get(&agent)?.model.clone());
+        let model = self.canvas.agent_of(&self.actor).and_then(|agent| agent.model.clone());
         let lease = self.grant(Offer { subject: id.into(), step: Step::Produce, model }, None, ttl_seconds)?;
         Ok(Reply::Claimed { id, lease })
     }

@@ -58,7 +58,7 @@ impl Draft {
 
     /// Reads paths as the actor wrote them.
     pub fn paths(&self, raw: &[String]) -> Result<Vec<LockPath>, Refusal> {
-        let agent = self.actor.agent.and_then(|id| self.canvas.agents.get(&id));
+        let agent = self.canvas.agent_of(&self.actor);
         let roots = [self.canvas.repository.as_deref(), agent.and_then(|agent| agent.checkout.as_deref())];
         LockPath::parse_all(raw, &roots.into_iter().flatten().collect::<Vec<_>>())
     }

@@ -6,6 +6,14 @@ use super::draft::{not_now, unchanged};
 use super::{Answer, Draft};
 use crate::*;
 
+impl Canvas {
+    /// The hash of a goal's brief and its proposed tasks, which approving the whole plan binds to.
+    pub fn plan_revision(&self, goal: &Goal) -> String {
+        let proposed = self.tasks_of(goal.id).filter(|task| task.state == State::Proposed);
+        text::fingerprint(&(&goal.brief, proposed.map(|task| (task.id, &task.revision)).collect::<Vec<_>>()))
+    }
+}
+
 impl Draft {
     pub(super) fn approve(&mut self, seen: &[Seen]) -> Answer {
         let mut approved = Vec::new();

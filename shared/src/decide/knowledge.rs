@@ -7,11 +7,6 @@ use serde_json::Value;
 use super::{Answer, Draft};
 use crate::*;
 
-/// Older offers give way, so that they never crowd the inbox.
-const RULE_OFFERS: usize = 10;
-const RULES: usize = 500;
-const RULE_BYTES: usize = 4_000;
-
 impl Draft {
     pub(super) fn connect(&mut self, mut connection: Connection) -> Answer {
         let given = |text: Option<String>| text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
@@ -87,7 +82,10 @@ impl Draft {
     /// Suggests that what was said against these tasks be a rule for their files.
     pub(super) fn offer_rule(&mut self, text: &Text, tasks: &[TaskId]) {
         let Some(&from) = tasks.first() else { return };
-        if text.is_blank() || text.len() > RULE_BYTES || self.canvas.rules.values().any(|rule| rule.text == *text) {
+        if text.is_blank()
+            || text.len() > limits::RULE_BYTES
+            || self.canvas.rules.values().any(|rule| rule.text == *text)
+        {
             return;
         }
         let mut paths = Vec::new();
@@ -98,7 +96,7 @@ impl Draft {
             .for_each(|path| path.clone().add_to(&mut paths));
         let offered: Vec<RuleId> =
             self.canvas.rules.values().filter(|rule| !rule.accepted).map(|rule| rule.id).collect();
-        if offered.len() >= RULE_OFFERS {
+        if offered.len() >= limits::RULE_OFFERS {
             self.emit(Event::RuleDropped { rule: offered[0] });
         }
         let id = RuleId(self.canvas.issued.rules + 1);
@@ -114,8 +112,8 @@ impl Draft {
     }
 
     pub(super) fn accept_rule(&mut self, id: Option<RuleId>, text: Text, paths: &[String]) -> Answer {
-        limits::given("text", &text, RULE_BYTES)?;
-        limits::few("rules", self.canvas.rules.len() + usize::from(id.is_none()), RULES)?;
+        limits::given("text", &text, limits::RULE_BYTES)?;
+        limits::few("rules", self.canvas.rules.len() + usize::from(id.is_none()), limits::RULES)?;
         let from = id.map(|id| self.known_rule(id)).transpose()?.and_then(|rule| rule.from);
         let id = id.unwrap_or(RuleId(self.canvas.issued.rules + 1));
         self.done(Event::RuleWritten { rule: Rule { id, text, paths: self.paths(paths)?, accepted: true, from } })

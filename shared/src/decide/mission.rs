@@ -11,7 +11,7 @@ impl Draft {
             capacity.models.iter().try_for_each(|offer| limits::name("model", &offer.model))?;
         } else {
             // A reviewer's agent is the model that it declared on connecting.
-            let declared = self.actor.agent.and_then(|id| self.canvas.agents.get(&id)?.model.clone());
+            let declared = self.canvas.agent_of(&self.actor).and_then(|agent| agent.model.clone());
             let unknown =
                 || Refusal::invalid("A review must come from a known model. Call canvas_connect again with `model`.");
             capacity.models = vec![ModelOffer::new(declared.ok_or_else(unknown)?)];

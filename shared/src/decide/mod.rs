@@ -1,5 +1,6 @@
 //! The rules: whether a command is allowed, and which events it makes.
 
+mod advance;
 mod amend;
 mod claim;
 mod complete;

@@ -3,8 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Answer, Draft};
+use crate::dependencies::{dependency_places, in_dependency_order};
 use crate::text::{excerpt, listed};
-use crate::view::{Forecast, dependency_places, in_dependency_order};
+use crate::view::Forecast;
 use crate::*;
 
 impl Draft {

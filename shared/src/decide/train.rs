@@ -86,7 +86,7 @@ impl Draft {
             let ran = matches!(&receipt.fact, Fact::Check(run) if run.command == *check && run.commit == commit);
             ran && receipt.lease == Some(lease.grant.id) && receipt.fact.passed()
         };
-        let checks = self.canvas.mission_view(lease)?.checks;
+        let checks = self.canvas.checks_of_mission(&lease.grant)?;
         Ok(checks.into_iter().find(|check| !receipts.iter().any(|receipt| proves(receipt, check))))
     }
 

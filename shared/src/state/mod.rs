@@ -1,6 +1,7 @@
 //! What the record adds up to. Only `apply` changes it.
 
 mod canvas;
+mod changed;
 mod goal;
 mod index;
 mod knowledge;
@@ -11,6 +12,7 @@ mod task;
 mod trail;
 
 pub use canvas::*;
+pub use changed::*;
 pub use goal::*;
 pub use index::Counts;
 pub(crate) use index::{Indexed, rank};

@@ -131,14 +131,6 @@ impl Canvas {
         }
     }
 
-    /// The open leases that this agent holds, or that this mission's credential stands for.
-    pub fn leases_of(&self, actor: &Actor) -> impl Iterator<Item = &Arc<Lease>> {
-        self.leases.values().filter(|lease| match actor.rights {
-            Rights::Mission(id) => lease.grant.id == id,
-            _ => lease.holder.is(actor) && lease.grant.worker.is_none(),
-        })
-    }
-
     /// Memory about these files first, then the latest. With `about`, only what concerns the files or shares a
     /// word of its key with that text.
     pub(super) fn memory_for(&self, files: &[LockPath], about: Option<&str>) -> Vec<Memory> {

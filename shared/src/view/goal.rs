@@ -117,11 +117,6 @@ impl Canvas {
         }
     }
 
-    /// The trails of a goal's tasks, and then its own.
-    pub fn trails_of<'a>(&'a self, goal: &'a Goal) -> impl Iterator<Item = (Subject, &'a Trail)> {
-        self.tasks_of(goal.id).map(|task| (task.id.into(), &task.trail)).chain([(goal.id.into(), &goal.trail)])
-    }
-
     pub(super) fn cost_by_model(&self, goal: &Goal) -> BTreeMap<String, Cost> {
         let mut costs = BTreeMap::<String, Cost>::new();
         let missions = self.trails_of(goal).flat_map(|(_, trail)| &trail.missions);

@@ -113,7 +113,7 @@ impl Canvas {
             work: None,
             start_from: Vec::new(),
             merges: Vec::new(),
-            checks: Vec::new(),
+            checks: self.checks_of_mission(&lease.grant)?,
             receipts: latest(&trail.receipts).to_vec(),
             setbacks: setbacks(trail),
             dependencies: Vec::new(),
@@ -133,6 +133,27 @@ impl Canvas {
         Ok(view)
     }
 
+    /// Commits that work on this task should contain: its goal's branch, what its dependencies delivered elsewhere,
+    /// and its own saved work.
+    pub fn start_from(&self, task: &Task) -> Vec<String> {
+        let head = self.goals[&task.goal].branch.as_ref().map(|branch| &branch.head);
+        let dependencies = task.spec.depends_on.iter().filter_map(|id| self.tasks.get(id)).filter_map(|dependency| {
+            match &self.goals[&dependency.goal].delivery {
+                _ if dependency.merges.is_empty() => dependency.work.as_ref().map(|work| &work.commit),
+                Some(Delivery::Landed { commit }) if dependency.goal != task.goal => Some(commit),
+                _ => None,
+            }
+        });
+        let own = task.work.as_ref().map(|work| &work.commit);
+        let mut commits: Vec<String> = Vec::new();
+        for commit in head.into_iter().chain(dependencies).chain(&task.bring_in).chain(own) {
+            if !commits.contains(commit) {
+                commits.push(commit.clone());
+            }
+        }
+        commits
+    }
+
     fn add_task(&self, view: &mut MissionView, task: &Task) {
         let changed = task.work.iter().flat_map(|work| &work.files).cloned().map(LockPath::from);
         let mut files: Vec<LockPath> = task.locks().cloned().chain(changed).collect();
@@ -145,15 +166,12 @@ impl Canvas {
         view.task = Some(self.task_view(task));
         view.work = task.work.as_deref().cloned();
         view.start_from = self.start_from(task);
-        view.checks = self.checks_of(task);
         view.findings =
             task.trail.findings.iter().filter(|finding| finding.status == FindingStatus::Waived).cloned().collect();
         let dependencies = task.spec.depends_on.iter().filter_map(|id| self.tasks.get(id));
         view.dependencies = dependencies.map(|task| Shipped::of(task, 2_000)).collect();
         if view.step == Step::Revert {
             view.merges = task.merges.rsplit(|merge| merge.work.is_none()).next().unwrap_or_default().to_vec();
-            let waived = task.trail.cleared.contains(&Hurdle::GreenChecks);
-            view.checks = self.settings.check.iter().filter(|_| !waived).cloned().collect();
         }
     }
 
@@ -173,11 +191,7 @@ impl Canvas {
                 view.plan =
                     tasks().filter(|task| task.state == State::Proposed).map(|task| self.task_view(task)).collect();
             }
-            Step::Deliver if goal.trail.cleared.contains(&Hurdle::GreenChecks) => {}
-            Step::Deliver => {
-                let by_path = self.settings.path_checks.iter().map(|check| check.command.clone());
-                view.checks = self.settings.check.clone().map_or_else(|| by_path.collect(), |check| vec![check]);
-            }
+            Step::Deliver => {}
             _ => view.closeout = Some(self.closeout(goal)),
         }
     }

@@ -1,0 +1,97 @@
+//! What finished work still has to pass, and the commands that check it.
+
+use crate::*;
+
+/// Changes to these ask for a security review in every project.
+const RISKY_PATHS: [&str; 22] = [
+    ".github/workflows",
+    ".github/actions",
+    ".gitlab-ci.yml",
+    ".ci",
+    ".circleci",
+    ".buildkite",
+    "**/Jenkinsfile",
+    "**/Dockerfile*",
+    ".gitmodules",
+    "**/Cargo.toml",
+    "**/package.json",
+    "**/pyproject.toml",
+    "**/requirements*.txt",
+    "**/go.mod",
+    "**/go.sum",
+    "**/Gemfile",
+    "**/pom.xml",
+    "**/build.gradle*",
+    "**/composer.json",
+    "**/*.csproj",
+    "**/*.lock",
+    "**/*-lock.*",
+];
+
+impl Canvas {
+    /// The next thing that a task's finished work has to pass.
+    pub fn hurdle_of_task(&self, task: &Task) -> Option<Hurdle> {
+        let policy = &self.goals[&task.goal].policy;
+        let hurdle = first_uncleared(
+            &task.trail,
+            &[
+                (Hurdle::Review, policy.review),
+                (
+                    Hurdle::Security,
+                    policy.review
+                        && policy.security
+                        && task.work.as_ref().is_some_and(|work| self.is_risky(task, work)),
+                ),
+                (Hurdle::Acceptance, policy.accept),
+            ],
+        )?;
+        // The merge train runs the checks in any case. Before a review they spare the reviewer broken work.
+        let unchecked = !task.trail.cleared.contains(&Hurdle::Check) && !self.checks_of(task).is_empty();
+        Some(if unchecked { Hurdle::Check } else { hurdle })
+    }
+
+    pub fn hurdle_of_goal(&self, goal: &Goal) -> Option<Hurdle> {
+        first_uncleared(
+            &goal.trail,
+            &[(Hurdle::Audit, goal.policy.audit), (Hurdle::Assessment, goal.policy.orchestrate)],
+        )
+    }
+
+    /// The commands that a task's work must pass: its own check and the canvas's.
+    fn checks_of(&self, task: &Task) -> Vec<Text> {
+        let Some(work) = &task.work else { return Vec::new() };
+        if task.trail.cleared.contains(&Hurdle::GreenChecks) {
+            return Vec::new();
+        }
+        let mut checks: Vec<Text> =
+            task.approved_check().cloned().into_iter().chain(self.settings.checks_for(&work.files)).collect();
+        checks.dedup();
+        checks
+    }
+
+    /// The commands that a mission runs, if its step checks. A waiver leaves none.
+    pub(crate) fn checks_of_mission(&self, grant: &Grant) -> Result<Vec<Text>, Refusal> {
+        let full = || self.settings.check.clone().map(|check| vec![check]);
+        let by_path = || self.settings.path_checks.iter().map(|check| check.command.clone()).collect();
+        Ok(match (grant.subject, grant.step) {
+            (subject, _) if self.trail(subject)?.cleared.contains(&Hurdle::GreenChecks) => Vec::new(),
+            (Subject::Task(_), Step::Revert) => full().unwrap_or_default(),
+            (Subject::Task(id), _) => self.checks_of(self.task(id)?),
+            (Subject::Goal(_), Step::Deliver) => full().unwrap_or_else(by_path),
+            (Subject::Goal(_), _) => Vec::new(),
+        })
+    }
+
+    pub(crate) fn is_risky(&self, task: &Task, work: &Work) -> bool {
+        let usual = RISKY_PATHS.map(|path| LockPath::from(path.to_owned()));
+        let mut changed = work.files.iter().cloned().map(LockPath::from);
+        task.routing.security || changed.any(|file| covered(usual.iter().chain(&self.settings.security_paths), &file))
+    }
+}
+
+/// The first hurdle that is asked for and not cleared. An open finding asks for the step that raised it.
+fn first_uncleared(trail: &Trail, hurdles: &[(Hurdle, bool)]) -> Option<Hurdle> {
+    let objected = |hurdle: Hurdle| trail.open_findings().any(|finding| Some(finding.step) == hurdle.step());
+    let stands = |&&(hurdle, asked): &&(Hurdle, bool)| objected(hurdle) || asked && !trail.cleared.contains(&hurdle);
+    hurdles.iter().find(stands).map(|&(hurdle, _)| hurdle)
+}
