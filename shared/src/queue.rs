@@ -83,11 +83,14 @@ impl Canvas {
 
     /// Ready tasks, in the order that they go out.
     pub fn ready(&self) -> impl Iterator<Item = &Arc<Task>> {
+        self.ready_among(self.index.unblocked.iter().map(|(_, _, id)| &self.tasks[id]))
+    }
+
+    fn ready_among<'a>(&'a self, approved: impl Iterator<Item = &'a Arc<Task>>) -> impl Iterator<Item = &'a Arc<Task>> {
         // Many tasks can wait for one file, and its holder is looked for only once.
         let mut taken = HashSet::new();
-        let unblocked = self.index.unblocked.iter().map(|(_, _, id)| &self.tasks[id]);
-        unblocked.filter(move |task| {
-            if task.locks().any(|file| taken.contains(file.as_str())) {
+        approved.filter(move |task| {
+            if task.locks().chain(&task.wanted_files).any(|file| taken.contains(file.as_str())) {
                 return false;
             }
             let waiting = self.waiting_on(task).next();
@@ -109,7 +112,7 @@ impl Canvas {
                 let unblocked = self.tasks_of(goal).filter(|task| self.index.unblocked.contains(&rank(task)));
                 let mut candidates: Vec<_> = unblocked.filter(suits).collect();
                 candidates.sort_unstable_by_key(|task| rank(task));
-                candidates.into_iter().find(|task| self.waiting_on(task).next().is_none())
+                self.ready_among(candidates.into_iter()).next()
             }
         }
     }

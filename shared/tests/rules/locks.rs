@@ -113,3 +113,15 @@ fn a_task_that_resumes_waits_for_a_lock_taken_meanwhile() {
     board.end(&other, json!({ "kind": "handed_back", "reason": "Usage limit" }));
     assert_eq!(board.state(T1), StateName::InReview);
 }
+
+#[test]
+fn the_next_task_passes_over_all_that_wait_for_one_file_with_or_without_a_goal() {
+    let files = [("A", "a.rs"), ("B", "a.rs"), ("C", "a.rs"), ("D", "d.rs")];
+    let mut board = Board::approved(json!(files.map(|(title, file)| task(title, &[file]))));
+    let ada = board.agent("ada");
+    let next = |board: &Board| [None, Some(G1)].map(|goal| board.canvas.next_for(&ada, goal).map(|task| task.id));
+    board.claim(&ada, T1).unwrap();
+    assert_eq!(next(&board), [Some(TaskId(4)); 2]);
+    board.ok(&ada, json!({ "kind": "complete", "id": 1, "result": "Done" }));
+    assert_eq!(next(&board), [Some(T2); 2]);
+}
