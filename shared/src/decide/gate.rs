@@ -153,6 +153,13 @@ impl Draft {
                 self.respecify(task, (**previous).clone(), Text::default())?;
                 self.rule(&ruling, DecisionKind::Undone)
             }
+            // Its work is still on the goal's branch.
+            _ if task.reverting => {
+                self.rule(&ruling, DecisionKind::Undone)?;
+                self.revoke(task.id.into(), "A person undid the revert.");
+                self.move_task(task.id, State::Done);
+                Ok(())
+            }
             (_, Some(DecisionKind::TakenOver), _) if task.reserved_for.is_some() => {
                 self.rule(&ruling, DecisionKind::Undone)
             }

@@ -47,6 +47,16 @@ fn reverting_a_task_flags_its_dependents() {
 }
 
 #[test]
+fn undoing_a_revert_that_is_under_way_leaves_the_task_done() {
+    let mut board = finished();
+    board.person(json!({ "kind": "revert", "id": 1 }));
+    board.start(Step::Revert);
+    board.person(json!({ "kind": "undo", "ids": [1] }));
+    assert_eq!((board.state(T1), board.view(T1).approved_by.as_deref()), (StateName::Done, Some("owner")));
+    assert_eq!((board.canvas.leases.len(), board.inbox(&[])), (0, vec!["merge".to_owned()]));
+}
+
+#[test]
 fn closing_early_needs_a_reason_and_lists_what_was_open() {
     let mut board = Board::running(json!([task("A", &[])]), json!({}));
     board.start(Step::Produce);
