@@ -25,7 +25,7 @@ pub fn routes() -> Vec<Route> {
 /// Starts a canvas's reactors: when the server starts, and when the canvas is made.
 pub(crate) fn watch(app: &App, canvas: &CanvasHandle) {
     app.spawn(crate::engine::expire_leases(canvas.clone()));
-    app.spawn(crate::engine::audit(app.clone(), canvas.clone()));
+    app.spawn(crate::engine::verify_skipped(app.store.clone(), canvas.clone(), app.stopping.clone()));
     app.spawn(crate::awake::follow(canvas.clone()));
     app.spawn(crate::missions::follow_missions(canvas.clone()));
     app.spawn(crate::sync::project(canvas.clone()));

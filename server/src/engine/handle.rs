@@ -4,8 +4,8 @@ use std::time::Duration;
 use rusqlite::Connection;
 use shared::api::{CanvasInfo, Damage};
 use shared::record::Hash;
-use shared::{Actor, Canvas, Command, Entry, Observation, Reply};
-use tokio::sync::{broadcast, oneshot, watch};
+use shared::{Actor, Canvas, Command, Observation, Reply};
+use tokio::sync::{oneshot, watch};
 
 use super::leases::Deadlines;
 use super::replay::Loaded;
@@ -13,9 +13,6 @@ use super::writer::{Job, Pending};
 use crate::parts::Parts;
 use crate::store::{Store, requests};
 use crate::{ApiError, ApiResult};
-
-/// Commits that a listener may fall behind by before it is told that it lagged.
-const BACKLOG: usize = 256;
 
 pub(super) type Alongside = Box<dyn FnOnce(&Connection) -> ApiResult<()> + Send>;
 
@@ -46,9 +43,6 @@ pub struct Answered {
     pub state: Arc<Canvas>,
 }
 
-/// The events of one commit.
-pub type Committed = Arc<[Entry]>;
-
 /// One canvas of the running server. Cloning is cheap.
 #[derive(Clone)]
 pub struct CanvasHandle(pub(super) Arc<Live>);
@@ -58,7 +52,6 @@ pub(super) struct Live {
     jobs: mpsc::Sender<Job>,
     parts: Parts,
     pub state: watch::Sender<Arc<Canvas>>,
-    pub entries: broadcast::Sender<Committed>,
     pub tip: Mutex<Tip>,
     pub deadlines: Deadlines,
     pub damage: OnceLock<Damage>,
@@ -82,7 +75,6 @@ impl CanvasHandle {
             jobs,
             parts: Parts::default(),
             state: watch::Sender::new(Arc::new(loaded.canvas)),
-            entries: broadcast::Sender::new(BACKLOG),
             tip: Mutex::new(Tip { hash: loaded.hash, snapshot_seq: loaded.snapshot_seq }),
             deadlines,
             damage: loaded.damage.map(OnceLock::from).unwrap_or_default(),
@@ -107,11 +99,6 @@ impl CanvasHandle {
     /// How many reactors, boards and waiting calls follow it.
     pub fn watchers(&self) -> usize {
         self.0.state.receiver_count()
-    }
-
-    /// Every commit from now on, sent after its state is published.
-    pub fn entries(&self) -> broadcast::Receiver<Committed> {
-        self.0.entries.subscribe()
     }
 
     /// A module's own state for this canvas.

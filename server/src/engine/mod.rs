@@ -6,16 +6,17 @@
 mod handle;
 mod leases;
 mod replay;
+mod verify;
 mod writer;
 
 use std::sync::{Mutex, mpsc};
 use std::time::Duration;
 
-pub use handle::{Answered, CanvasHandle, Committed, Order};
+pub use handle::{Answered, CanvasHandle, Order};
 pub(crate) use leases::expire_leases;
-pub use replay::verify;
-pub(crate) use replay::{Replay, audit};
+pub(crate) use replay::Replay;
 use shared::Refusal;
+pub(crate) use verify::{verify, verify_skipped};
 use writer::Job;
 
 use crate::store::{self, Store};

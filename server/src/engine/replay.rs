@@ -4,13 +4,12 @@ use std::collections::HashMap;
 use std::ops::ControlFlow;
 
 use rusqlite::Connection;
-use shared::api::{Damage, Verification};
+use shared::api::Damage;
 use shared::record::{self, GENESIS, Hash, Sealed};
 use shared::{Canvas, Entry, Event};
 
-use super::CanvasHandle;
+use crate::ApiResult;
 use crate::store::{Store, events, snapshots};
-use crate::{ApiResult, App};
 
 /// A state, as far as its record could be trusted.
 #[derive(Default)]
@@ -23,15 +22,15 @@ pub(super) struct Loaded {
 
 /// Checks events one after another.
 #[derive(Default)]
-struct Chain {
-    seq: u64,
-    hash: Hash,
+pub(super) struct Chain {
+    pub seq: u64,
+    pub hash: Hash,
     /// Blanked texts that no `Redacted` event has yet accounted for, and where they are.
     blanked: HashMap<String, u64>,
 }
 
 impl Chain {
-    fn after(seq: u64, hash: Hash) -> Self {
+    pub fn after(seq: u64, hash: Hash) -> Self {
         Self { seq, hash, blanked: HashMap::new() }
     }
 
@@ -61,7 +60,7 @@ impl Chain {
     }
 
     /// Hands each good event to `take`, up to the end or the first damage. `take` may stop it early.
-    fn follow(&mut self, db: &Connection, code: &str, mut take: impl FnMut(Entry) -> bool) -> Option<Damage> {
+    pub fn follow(&mut self, db: &Connection, code: &str, mut take: impl FnMut(Entry) -> bool) -> Option<Damage> {
         let scanned = events::scan(db, code, self.seq, |seq, sealed| match self.check(seq, &sealed).map(&mut take) {
             Ok(true) => ControlFlow::Continue(()),
             Ok(false) => ControlFlow::Break(None),
@@ -129,62 +128,4 @@ fn replay(db: &Connection, code: &str, mut canvas: Canvas, hash: Hash) -> (Loade
         true
     });
     (Loaded { canvas, hash: chain.hash, snapshot_seq, damage }, redacted)
-}
-
-/// Checks every hash, replays the whole record and compares the result with the live state. Damage makes the canvas
-/// read-only.
-pub async fn verify(app: &App, canvas: &CanvasHandle) -> ApiResult<Verification> {
-    let (live, code, store) = (canvas.state(), canvas.code().to_owned(), app.store.clone());
-    let check = move |db: &Connection| {
-        let (mut chain, mut replayed) = (Chain::after(0, GENESIS), Canvas::default());
-        let mut redacted_since = false;
-        let damage = chain.follow(db, &code, |entry| {
-            if entry.seq <= live.seq {
-                shared::apply(&mut replayed, &entry);
-            } else {
-                redacted_since |= matches!(entry.event, Event::Redacted { .. });
-            }
-            true
-        });
-        let at = |seq, problem: String| Damage { seq, problem };
-        let damage = damage
-            .or_else(|| (chain.seq < live.seq).then(|| at(chain.seq + 1, "it is missing".into())))
-            .or_else(|| {
-                let problem = "replaying up to it gives another state than the server's; restart the server";
-                (replayed != *live && !redacted_since).then(|| at(live.seq, problem.into()))
-            });
-        let damage = match damage {
-            None => {
-                store.structural_damage()?.map(|found| at(chain.seq, format!("the file around it is damaged: {found}")))
-            }
-            damage => damage,
-        };
-        let events = damage.as_ref().map_or(chain.seq, |damage| damage.seq.saturating_sub(1));
-        Ok(Verification { ok: damage.is_none(), events, hash: hex::encode(chain.hash), damage })
-    };
-    let verification = app.store.read(check).await?;
-    if let Some(damage) = &verification.damage {
-        condemn(app, canvas, damage.clone());
-    }
-    Ok(verification)
-}
-
-/// Checks, in the background, the events that the start skipped thanks to a snapshot.
-pub async fn audit(app: App, canvas: CanvasHandle) {
-    if canvas.0.unchecked == 0 {
-        return;
-    }
-    let (code, stopping) = (canvas.code().to_owned(), app.stopping.clone());
-    let check = move |db: &Connection| Ok(Chain::after(0, GENESIS).follow(db, &code, |_| !stopping.is_cancelled()));
-    if let Ok(Some(damage)) = app.store.read(check).await {
-        condemn(&app, &canvas, damage);
-    }
-}
-
-fn condemn(app: &App, canvas: &CanvasHandle, damage: Damage) {
-    let code = canvas.code();
-    tracing::error!("canvas {code} is damaged at event {}: {}. It is now read-only.", damage.seq, damage.problem);
-    let _ = canvas.0.damage.set(damage);
-    // The next start then reads the record itself, and finds the same.
-    let _ = snapshots::discard(&app.store, code);
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use rusqlite::Connection;
 use shared::record::{self, Hash};
-use shared::{Canvas, Code, Entry, Event, Refusal, Reply};
+use shared::{Canvas, Code, Event, Refusal, Reply};
 use tokio::sync::oneshot;
 
 use super::{Answered, CanvasHandle, Order, replay};
@@ -34,11 +34,12 @@ pub(super) struct Pending {
 }
 
 /// A canvas as the open transaction has it.
-struct Draft {
+struct Uncommitted {
     canvas: CanvasHandle,
     state: Arc<Canvas>,
     hash: Hash,
-    entries: Vec<Entry>,
+    has_events: bool,
+    has_redaction: bool,
 }
 
 struct Writer {
@@ -90,36 +91,35 @@ impl Writer {
     fn commit(&mut self, group: Vec<Pending>) {
         let (orders, waiting): (Vec<_>, Vec<_>) =
             group.into_iter().map(|it| ((it.canvas, it.order), it.answer)).unzip();
-        let mut drafts: Vec<Draft> = Vec::new();
+        let mut canvases: Vec<Uncommitted> = Vec::new();
         let committed = self.store.write_blocking(|db| {
             let seed = crate::random();
-            let decide = |(canvas, order)| Draft::of(&mut drafts, canvas).decide(db, order, seed);
+            let decide = |(canvas, order)| Uncommitted::of(&mut canvases, canvas).decide(db, order, seed);
             let answers = orders.into_iter().map(decide).collect::<ApiResult<Vec<_>>>()?;
-            for draft in drafts.iter().filter(|draft| !draft.entries.is_empty()) {
-                events::set_head(db, draft.canvas.code(), draft.state.seq)?;
+            for open in canvases.iter().filter(|open| open.has_events) {
+                events::set_head(db, open.canvas.code(), open.state.seq)?;
             }
             Ok(answers)
         });
         match committed {
             Ok(answers) => {
-                drafts.into_iter().filter(|draft| !draft.entries.is_empty()).for_each(|draft| self.publish(draft));
+                canvases.into_iter().filter(|open| open.has_events).for_each(|open| self.publish(open));
                 waiting.into_iter().zip(answers).for_each(|(waiting, answer)| drop(waiting.send(answer)));
             }
             Err(error) => waiting.into_iter().for_each(|waiting| drop(waiting.send(Err(error.clone())))),
         }
     }
 
-    fn publish(&mut self, draft: Draft) {
-        let Draft { canvas, mut state, hash, entries } = draft;
+    fn publish(&mut self, open: Uncommitted) {
+        let Uncommitted { canvas, mut state, hash, has_redaction, .. } = open;
         let live = &canvas.0;
         locked(&live.tip).hash = hash;
-        if entries.iter().any(|entry| matches!(entry.event, Event::Redacted { .. })) {
+        if has_redaction {
             state = self.reload(&canvas).unwrap_or(state);
         }
         live.deadlines.follow(&canvas.state(), &state);
         let due = SNAPSHOT_EVENTS.max(state.tasks.len() as u64 / 2);
         live.state.send_replace(state);
-        let _ = live.entries.send(entries.into());
         if self.snapshotting.as_ref().is_none_or(JoinHandle::is_finished) {
             self.snapshot(&canvas, due);
         }
@@ -167,14 +167,14 @@ impl Writer {
     }
 }
 
-impl Draft {
-    fn of(drafts: &mut Vec<Self>, canvas: CanvasHandle) -> &mut Self {
-        let index = drafts.iter().position(|draft| Arc::ptr_eq(&draft.canvas.0, &canvas.0)).unwrap_or_else(|| {
+impl Uncommitted {
+    fn of(canvases: &mut Vec<Self>, canvas: CanvasHandle) -> &mut Self {
+        let index = canvases.iter().position(|open| Arc::ptr_eq(&open.canvas.0, &canvas.0)).unwrap_or_else(|| {
             let (state, hash) = (canvas.state(), locked(&canvas.0.tip).hash);
-            drafts.push(Self { canvas, state, hash, entries: Vec::new() });
-            drafts.len() - 1
+            canvases.push(Self { canvas, state, hash, has_events: false, has_redaction: false });
+            canvases.len() - 1
         });
-        &mut drafts[index]
+        &mut canvases[index]
     }
 
     /// The outer error fails the whole transaction. The inner one is this command's refusal.
@@ -208,9 +208,10 @@ impl Draft {
                 let sealed = record::seal(entry, &cause, &self.hash, seed)?;
                 events::append(db, code, entry, &sealed)?;
                 self.hash = sealed.hash;
+                self.has_redaction |= matches!(entry.event, Event::Redacted { .. });
             }
             key.map(|key| requests::remember(db, key, at, &decided.answer)).transpose()?;
-            self.entries.extend(decided.events);
+            self.has_events = true;
             self.state = Arc::new(decided.canvas);
         }
         if let Ok(Reply::Progressed { lease, .. }) = decided.answer {

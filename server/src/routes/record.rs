@@ -85,7 +85,7 @@ struct Verifying(tokio::sync::Mutex<()>);
 async fn verify(State(app): State<App>, canvas: CanvasHandle) -> ApiResult<Json<Verification>> {
     let verifying = app.part::<Verifying>();
     let _verifying = verifying.0.lock().await;
-    Ok(Json(engine::verify(&app, &canvas).await?))
+    Ok(Json(engine::verify(&app.store, &canvas).await?))
 }
 
 async fn redact(
