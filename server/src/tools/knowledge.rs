@@ -4,25 +4,25 @@ use serde_json::{Value, json};
 use shared::api::{DocumentWrite, Search};
 use shared::{BRIEFING, Command};
 
-use super::session::Session;
+use super::call::Call;
 use crate::{ApiResult, access, documents};
 
 /// In characters. A document may be far longer than one reply should be.
 const PAGE: usize = 24_000;
 const BRIEFING_IN_CONTEXT: usize = 12_000;
 
-pub async fn context(session: &Session) -> ApiResult<Value> {
-    let mut briefing = documents::read(&session.app, &session.canvas, BRIEFING, None).await?.text;
+pub async fn context(call: &Call) -> ApiResult<Value> {
+    let mut briefing = documents::read(&call.app, &call.canvas, BRIEFING, None).await?.text;
     if let Some((end, _)) = briefing.char_indices().nth(BRIEFING_IN_CONTEXT) {
         briefing.replace_range(end.., &format!("\n[It goes on: call doc_read with offset {BRIEFING_IN_CONTEXT}.]"));
     }
-    Ok(serde_json::to_value(session.canvas.state().context(&session.actor()?, briefing, crate::now()))?)
+    Ok(serde_json::to_value(call.canvas.state().context(&call.actor()?, briefing, crate::now()))?)
 }
 
-pub async fn read(session: &Session) -> ApiResult<Value> {
-    let name: Option<String> = session.arguments.get("name")?;
-    let offset: usize = session.arguments.get("offset")?.unwrap_or(0);
-    let document = documents::read(&session.app, &session.canvas, name.as_deref().unwrap_or(BRIEFING), None).await?;
+pub async fn read(call: &Call) -> ApiResult<Value> {
+    let name: Option<String> = call.arguments.get("name")?;
+    let offset: usize = call.arguments.get("offset")?.unwrap_or(0);
+    let document = documents::read(&call.app, &call.canvas, name.as_deref().unwrap_or(BRIEFING), None).await?;
     let mut rest = document.text.chars().skip(offset);
     let mut reply = json!({ "text": rest.by_ref().take(PAGE).collect::<String>(), "version": document.version });
     if rest.next().is_some() {
@@ -33,17 +33,17 @@ pub async fn read(session: &Session) -> ApiResult<Value> {
     Ok(reply)
 }
 
-pub async fn write(session: &Session) -> ApiResult<Value> {
-    let (arguments, actor) = (&session.arguments, session.actor()?);
+pub async fn write(call: &Call) -> ApiResult<Value> {
+    let (arguments, actor) = (&call.arguments, call.actor()?);
     let (name, base): (String, Option<String>) = (arguments.need("name")?, arguments.get("base")?);
-    let write = DocumentWrite { text: arguments.need("text")?, base, request: session.sent.request.clone() };
+    let write = DocumentWrite { text: arguments.need("text")?, base, request: call.sent.request.clone() };
     let edit = Command::EditDocument { name: name.clone(), version: String::new(), empty: false };
-    let _turn = access::take_turn(&session.canvas, &actor, &edit)?;
-    Ok(json!({ "version": documents::write(&session.app, &session.canvas, actor, &name, write).await? }))
+    let _turn = access::take_turn(&call.canvas, &actor, &edit)?;
+    Ok(json!({ "version": documents::write(&call.app, &call.canvas, actor, &name, write).await? }))
 }
 
-pub async fn search(session: &Session) -> ApiResult<Value> {
-    let arguments = &session.arguments;
+pub async fn search(call: &Call) -> ApiResult<Value> {
+    let arguments = &call.arguments;
     let search = Search {
         query: arguments.get("query")?,
         kind: arguments.get("kind")?,
@@ -51,12 +51,12 @@ pub async fn search(session: &Session) -> ApiResult<Value> {
         goal: arguments.get("goal")?,
         cursor: arguments.get("cursor")?,
     };
-    Ok(serde_json::to_value(crate::search::search(&session.app, &session.canvas, search).await?)?)
+    Ok(serde_json::to_value(crate::search::search(&call.app, &call.canvas, search).await?)?)
 }
 
-pub async fn remember(session: &Session) -> ApiResult<Value> {
-    let arguments = &session.arguments;
+pub async fn remember(call: &Call) -> ApiResult<Value> {
+    let arguments = &call.arguments;
     let (key, text, files) = (arguments.need("key")?, arguments.need("text")?, arguments.get("files")?);
-    session.submit(Command::Remember { key, text, files: files.unwrap_or_default() }).await?;
+    call.submit(Command::Remember { key, text, files: files.unwrap_or_default() }).await?;
     Ok(json!({ "ok": true }))
 }

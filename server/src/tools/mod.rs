@@ -1,20 +1,20 @@
-//! The MCP tools. Streamable HTTP, the stdio bridge and `tandem call` all end in [`call`].
+//! The MCP tools. Streamable HTTP, the stdio bridge and `tandem call` all end in [`answer`].
 
+mod call;
 mod catalog;
 mod knowledge;
 mod mcp;
 mod queue;
-mod session;
 mod shape;
 mod spelling;
 mod tasks;
 
 use axum::Json;
 use axum::extract::State;
+use call::Call;
 pub use catalog::{Audience, INSTRUCTIONS, list};
 pub use mcp::{server_config, tool_result};
 use serde_json::Value;
-use session::Session;
 use shared::api::{ToolCall, ToolReply};
 use shared::{Refusal, Rights, Role};
 pub use spelling::argument;
@@ -53,7 +53,7 @@ async fn forwarded(
     Param(tool): Param<String>,
     JsonBody(sent): JsonBody<ToolCall>,
 ) -> ApiResult<Json<ToolReply>> {
-    Ok(Json(call(app, caller, &tool, sent, Transport::Forwarded).await?))
+    Ok(Json(answer(app, caller, &tool, sent, Transport::Forwarded).await?))
 }
 
 fn audience(app: &App, caller: &Caller) -> Audience {
@@ -70,7 +70,7 @@ fn audience(app: &App, caller: &Caller) -> Audience {
     }
 }
 
-async fn call(app: App, caller: Caller, name: &str, sent: ToolCall, transport: Transport) -> ApiResult<ToolReply> {
+async fn answer(app: App, caller: Caller, name: &str, sent: ToolCall, transport: Transport) -> ApiResult<ToolReply> {
     let audience = audience(&app, &caller);
     let yours = || list(audience).iter().map(|tool| &*tool.name).collect::<Vec<_>>().join(", ");
     let Some(tool) = catalog::TOOLS.iter().find(|tool| tool.name == name) else {
@@ -80,31 +80,29 @@ async fn call(app: App, caller: Caller, name: &str, sent: ToolCall, transport: T
     if !(tool.offered)(audience) && name != "canvas_connect" {
         return Err(Refusal::forbidden(format!("This credential may not call {name}. It has {}.", yours())).into());
     }
-    let mut session = Session::open(app, caller, tool, audience, sent, transport).await?;
-    let result = run(name, &mut session).await?;
-    Ok(session.reply(result))
+    let mut call = Call::open(app, caller, tool, audience, sent, transport).await?;
+    let result = run(name, &mut call).await?;
+    Ok(call.reply(result))
 }
 
-async fn run(name: &str, session: &mut Session) -> ApiResult<Value> {
+async fn run(name: &str, call: &mut Call) -> ApiResult<Value> {
     match name {
-        "canvas_connect" => session.connect().await,
-        "context_get" => knowledge::context(session).await,
-        "plan_propose" => tasks::propose(session).await,
-        "queue_next" => queue::next(session).await,
-        "task_claim" => queue::claim(session).await,
-        "task_progress" => tasks::progress(session).await,
-        "task_complete" => tasks::complete(session).await,
-        "task_release" => tasks::release(session).await,
-        "task_get" => tasks::get(session),
-        "task_amend" => tasks::amend(session).await,
-        "review_submit" => tasks::review(session).await,
-        "evidence_run" => {
-            evidence::run(&session.canvas, &session.actor()?, &session.arguments.need::<String>("command")?).await
-        }
-        "search" => knowledge::search(session).await,
-        "doc_read" => knowledge::read(session).await,
-        "doc_write" => knowledge::write(session).await,
-        "memory_write" => knowledge::remember(session).await,
+        "canvas_connect" => call.connect().await,
+        "context_get" => knowledge::context(call).await,
+        "plan_propose" => tasks::propose(call).await,
+        "queue_next" => queue::next(call).await,
+        "task_claim" => queue::claim(call).await,
+        "task_progress" => tasks::progress(call).await,
+        "task_complete" => tasks::complete(call).await,
+        "task_release" => tasks::release(call).await,
+        "task_get" => tasks::get(call),
+        "task_amend" => tasks::amend(call).await,
+        "review_submit" => tasks::review(call).await,
+        "evidence_run" => evidence::run(&call.canvas, &call.actor()?, &call.arguments.need::<String>("command")?).await,
+        "search" => knowledge::search(call).await,
+        "doc_read" => knowledge::read(call).await,
+        "doc_write" => knowledge::write(call).await,
+        "memory_write" => knowledge::remember(call).await,
         _ => Err(crate::ApiError::internal(format!("{name} is listed but has no handler"))),
     }
 }

@@ -7,15 +7,15 @@ use shared::{Actor, Canvas, Capacity, Command, GoalId, LeaseId, ModelOffer, Repl
 use tokio::time::Instant;
 
 use super::Audience;
-use super::session::{Session, unexpected};
+use super::call::{Call, unexpected};
 use crate::ApiResult;
 
 const DECIDED_SHOWN: usize = 10;
 
-pub async fn claim(session: &mut Session) -> ApiResult<Value> {
-    let answered = session.submit(Command::Claim { id: session.task()?, ttl_seconds: session.ttl_seconds()? }).await?;
+pub async fn claim(call: &mut Call) -> ApiResult<Value> {
+    let answered = call.submit(Command::Claim { id: call.task()?, ttl_seconds: call.ttl_seconds()? }).await?;
     match answered.reply {
-        Reply::Claimed { id, lease } => claimed(session, &answered.state, id, lease),
+        Reply::Claimed { id, lease } => claimed(call, &answered.state, id, lease),
         Reply::NotClaimed { reason, holder, next } => {
             Ok(without_nulls(json!({ "claimed": false, "reason": reason, "holder": holder, "next": next })))
         }
@@ -23,8 +23,8 @@ pub async fn claim(session: &mut Session) -> ApiResult<Value> {
     }
 }
 
-fn claimed(session: &mut Session, state: &Canvas, id: TaskId, lease: LeaseId) -> ApiResult<Value> {
-    session.obtained = Some(lease);
+fn claimed(call: &mut Call, state: &Canvas, id: TaskId, lease: LeaseId) -> ApiResult<Value> {
+    call.obtained = Some(lease);
     let task = state.task(id)?;
     let start_from = Some(state.start_from(task)).filter(|commits| !commits.is_empty());
     Ok(without_nulls(
@@ -40,11 +40,11 @@ pub(super) fn without_nulls(mut object: Value) -> Value {
 }
 
 /// Waits on the canvas's commits, never on a timer of its own.
-pub async fn next(session: &mut Session) -> ApiResult<Value> {
-    let wait = Duration::from_secs(session.arguments.get("wait_seconds")?.unwrap_or(0));
-    let (deadline, actor) = (Instant::now() + wait, session.actor()?);
-    let (goal, claim) = (session.arguments.get("goal")?, session.arguments.get("claim")?.unwrap_or(false));
-    let mut states = session.canvas.watch();
+pub async fn next(call: &mut Call) -> ApiResult<Value> {
+    let wait = Duration::from_secs(call.arguments.get("wait_seconds")?.unwrap_or(0));
+    let (deadline, actor) = (Instant::now() + wait, call.actor()?);
+    let (goal, claim) = (call.arguments.get("goal")?, call.arguments.get("claim")?.unwrap_or(false));
+    let mut states = call.canvas.watch();
     let mut state = states.borrow_and_update().clone();
     goal.map(|goal| state.goal(goal)).transpose()?;
     let own = state.tasks_in(StateName::Proposed).take_while(|_| !wait.is_zero());
@@ -53,9 +53,9 @@ pub async fn next(session: &mut Session) -> ApiResult<Value> {
     // The first claim is sent even if nothing is ready: it may be the retry of one that succeeded.
     let mut is_first = true;
     loop {
-        let offer = if claim && is_first { None } else { on_offer(session, &state, &actor, goal) };
+        let offer = if claim && is_first { None } else { on_offer(call, &state, &actor, goal) };
         if claim && (is_first || offer.is_some()) {
-            if let Some(taken) = take(session, &state, &actor, goal).await? {
+            if let Some(taken) = take(call, &state, &actor, goal).await? {
                 return Ok(taken);
             }
         } else if let Some(subject) = offer {
@@ -68,15 +68,15 @@ pub async fn next(session: &mut Session) -> ApiResult<Value> {
             without_nulls(json!({ "id": task.id, "state": task.state.name(), "review": task.verdict }))
         };
         let verdicts: Vec<Value> = decided.take(DECIDED_SHOWN).map(verdict).collect();
-        if !verdicts.is_empty() || !session.caller.waits_for(&session.app, &mut states, deadline).await {
-            return Ok(nothing(session, &actor, goal, claim, verdicts));
+        if !verdicts.is_empty() || !call.caller.waits_for(&call.app, &mut states, deadline).await {
+            return Ok(nothing(call, &actor, goal, claim, verdicts));
         }
         state = states.borrow_and_update().clone();
     }
 }
 
-fn on_offer(session: &Session, state: &Canvas, actor: &Actor, goal: Option<GoalId>) -> Option<Subject> {
-    match session.audience {
+fn on_offer(call: &Call, state: &Canvas, actor: &Actor, goal: Option<GoalId>) -> Option<Subject> {
+    match call.audience {
         Audience::Reviewer => {
             state.outlook(actor, &capacity(state, actor), crate::now()).offer.map(|offer| offer.subject)
         }
@@ -94,18 +94,18 @@ fn show(state: &Canvas, subject: Subject) -> ApiResult<Value> {
 }
 
 /// Nothing if another agent was quicker.
-async fn take(session: &mut Session, state: &Canvas, actor: &Actor, goal: Option<GoalId>) -> ApiResult<Option<Value>> {
-    let ttl_seconds = session.ttl_seconds()?;
-    let command = match session.audience {
+async fn take(call: &mut Call, state: &Canvas, actor: &Actor, goal: Option<GoalId>) -> ApiResult<Option<Value>> {
+    let ttl_seconds = call.ttl_seconds()?;
+    let command = match call.audience {
         Audience::Reviewer => Command::StartMission { capacity: capacity(state, actor), ttl_seconds },
         _ => Command::ClaimNext { goal, ttl_seconds },
     };
-    let answered = session.submit(command).await?;
+    let answered = call.submit(command).await?;
     match answered.reply {
-        Reply::Claimed { id, lease } => claimed(session, &answered.state, id, lease).map(Some),
+        Reply::Claimed { id, lease } => claimed(call, &answered.state, id, lease).map(Some),
         Reply::Started { lease } => {
             let Some(open) = answered.state.leases.get(&lease) else { return Ok(None) };
-            session.obtained = Some(lease);
+            call.obtained = Some(lease);
             let mut mission = answered.state.mission_view(open)?;
             let (task, next) = (mission.task.take(), "Judge it on evidence, then call review_submit.");
             Ok(Some(json!({ "claimed": true, "lease": lease, "task": task, "mission": mission, "next": next })))
@@ -128,9 +128,9 @@ fn capacity(state: &Canvas, actor: &Actor) -> Capacity {
     }
 }
 
-fn nothing(session: &Session, actor: &Actor, goal: Option<GoalId>, claim: bool, verdicts: Vec<Value>) -> Value {
-    let state = session.canvas.state();
-    let reason = match session.audience {
+fn nothing(call: &Call, actor: &Actor, goal: Option<GoalId>, claim: bool, verdicts: Vec<Value>) -> Value {
+    let state = call.canvas.state();
+    let reason = match call.audience {
         Audience::Reviewer if capacity(&state, actor).models.is_empty() => {
             "A reviewer must name its model. Call canvas_connect again with `model`.".to_owned()
         }

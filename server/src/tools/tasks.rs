@@ -3,77 +3,77 @@
 use serde_json::{Value, json};
 use shared::{Amendment, Command, Completion, Refusal, Reply, Rights, Subject, TaskEdit};
 
+use super::call::{Call, unexpected};
 use super::queue::without_nulls;
-use super::session::{Session, unexpected};
 use crate::ApiResult;
 use crate::engine::Answered;
 
-pub async fn propose(session: &Session) -> ApiResult<Value> {
-    match session.submit(Command::Propose(session.arguments.all()?)).await?.reply {
+pub async fn propose(call: &Call) -> ApiResult<Value> {
+    match call.submit(Command::Propose(call.arguments.all()?)).await?.reply {
         Reply::Planned { goal, tasks, warnings } => Ok(json!({ "goal": goal, "tasks": tasks, "warnings": warnings })),
         other => Err(unexpected(&other)),
     }
 }
 
-pub fn get(session: &Session) -> ApiResult<Value> {
-    let state = session.canvas.state();
-    Ok(serde_json::to_value(state.task_view(state.task(session.task()?)?))?)
+pub fn get(call: &Call) -> ApiResult<Value> {
+    let state = call.canvas.state();
+    Ok(serde_json::to_value(state.task_view(state.task(call.task()?)?))?)
 }
 
-pub async fn amend(session: &Session) -> ApiResult<Value> {
-    let id = session.task()?;
-    let amendment = Amendment { id, ..session.arguments.all()? };
+pub async fn amend(call: &Call) -> ApiResult<Value> {
+    let id = call.task()?;
+    let amendment = Amendment { id, ..call.arguments.all()? };
     if amendment.edit == TaskEdit::default() && !amendment.withdraw {
         let how = "Nothing was given to change. Pass a field such as `title` or `files`. A task's state is not one: a \
             person approves it, and task_claim, task_complete and task_release move it on.";
         return Err(Refusal::invalid(how).into());
     }
-    let Answered { state, .. } = session.submit(Command::Amend(amendment)).await?;
+    let Answered { state, .. } = call.submit(Command::Amend(amendment)).await?;
     Ok(serde_json::to_value(state.task_view(state.task(id)?))?)
 }
 
-pub async fn progress(session: &Session) -> ApiResult<Value> {
-    let arguments = &session.arguments;
+pub async fn progress(call: &Call) -> ApiResult<Value> {
+    let arguments = &call.arguments;
     let (lease, note, files) = (arguments.get("lease")?, arguments.get("note")?, arguments.get("files")?);
-    let command = Command::Progress { id: session.task()?, lease, note, files: files.unwrap_or_default() };
-    match session.submit(command).await?.reply {
+    let command = Command::Progress { id: call.task()?, lease, note, files: files.unwrap_or_default() };
+    match call.submit(command).await?.reply {
         Reply::Progressed { changed, .. } => Ok(without_nulls(json!({ "ok": true, "changed": changed }))),
         other => Err(unexpected(&other)),
     }
 }
 
-pub async fn complete(session: &Session) -> ApiResult<Value> {
-    let arguments = &session.arguments;
+pub async fn complete(call: &Call) -> ApiResult<Value> {
+    let arguments = &call.arguments;
     let completion = Completion {
         commit: arguments.get::<String>("commit")?.map(|commit| commit.trim().to_owned()),
         pr: arguments.get("pr")?,
         document: arguments.get("document")?,
         ..arguments.all()?
     };
-    let id = session.task()?;
+    let id = call.task()?;
     let command = Command::Complete { id, lease: arguments.get("lease")?, completion, observed: None };
-    moved(session, Some(id.into()), session.submit(command).await?)
+    moved(call, Some(id.into()), call.submit(command).await?)
 }
 
-pub async fn release(session: &Session) -> ApiResult<Value> {
-    let (arguments, id) = (&session.arguments, session.task()?);
+pub async fn release(call: &Call) -> ApiResult<Value> {
+    let (arguments, id) = (&call.arguments, call.task()?);
     let (lease, reason, how) = (arguments.get("lease")?, arguments.need("reason")?, arguments.get("kind")?);
     let command = Command::Release { id, lease, reason, how: how.unwrap_or_default() };
-    moved(session, Some(id.into()), session.submit(command).await?)
+    moved(call, Some(id.into()), call.submit(command).await?)
 }
 
-pub async fn review(session: &Session) -> ApiResult<Value> {
-    let command = Command::SubmitReview { lease: session.arguments.get("lease")?, review: session.arguments.all()? };
-    moved(session, None, session.submit(command).await?)
+pub async fn review(call: &Call) -> ApiResult<Value> {
+    let command = Command::SubmitReview { lease: call.arguments.get("lease")?, review: call.arguments.all()? };
+    moved(call, None, call.submit(command).await?)
 }
 
-fn moved(session: &Session, subject: Option<Subject>, answered: Answered) -> ApiResult<Value> {
+fn moved(call: &Call, subject: Option<Subject>, answered: Answered) -> ApiResult<Value> {
     let mut result = match (answered.reply, subject) {
         (Reply::Moved { state, warnings }, _) => json!({ "state": state, "warnings": warnings }),
         (_, Some(Subject::Task(id))) => json!({ "state": answered.state.task(id)?.state.name(), "warnings": [] }),
         _ => json!({ "ok": true }),
     };
-    if matches!(session.caller.rights(), Rights::Mission(_)) {
+    if matches!(call.caller.rights(), Rights::Mission(_)) {
         result["staged"] = "Your report takes effect when you exit. End your turn now.".into();
     }
     Ok(result)

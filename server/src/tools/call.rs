@@ -16,8 +16,7 @@ use crate::{ApiError, ApiResult, App};
 /// How long a claim lasts without `task_progress`, for a caller that sends no heartbeats.
 const TTL_SECONDS: u32 = 900;
 
-/// One call.
-pub struct Session {
+pub struct Call {
     pub app: App,
     pub caller: Caller,
     pub canvas: CanvasHandle,
@@ -29,7 +28,7 @@ pub struct Session {
     agent: Option<AgentId>,
 }
 
-impl Session {
+impl Call {
     pub async fn open(
         app: App,
         caller: Caller,
@@ -56,11 +55,11 @@ impl Session {
         };
         let is_default_canvas = sent.canvas.as_deref().is_none_or(|code| code.eq_ignore_ascii_case(canvas.code()));
         let agent = sent.agent.filter(|_| needs_agent && is_default_canvas);
-        let mut session = Self { app, caller, canvas, audience, arguments, sent, obtained: None, agent };
+        let mut call = Self { app, caller, canvas, audience, arguments, sent, obtained: None, agent };
         if needs_agent {
-            session.identify(tool, named).await?;
+            call.identify(tool, named).await?;
         }
-        Ok(session)
+        Ok(call)
     }
 
     async fn identify(&mut self, tool: &Tool, named: Option<&str>) -> ApiResult<()> {
