@@ -81,7 +81,7 @@ impl App {
             let name = new.name.as_deref().or(folder).unwrap_or("Untitled").into();
             let created = Observation::Created { name, repository: new.repository, sample: new.sample };
             let canvas = app.engine.create(Order::new(actor, Command::Observe(created))).await?;
-            modules::watch(&app, &canvas);
+            modules::start_reactors(&app, &canvas);
             Ok(canvas)
         })
         .await?
@@ -91,7 +91,7 @@ impl App {
     pub async fn adopt_canvas(&self, code: &str) -> ApiResult<CanvasHandle> {
         let (app, code) = (self.clone(), code.to_owned());
         let canvas = tokio::task::spawn_blocking(move || app.engine.load(&code)).await??;
-        modules::watch(self, &canvas);
+        modules::start_reactors(self, &canvas);
         Ok(canvas)
     }
 }

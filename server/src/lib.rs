@@ -1,32 +1,31 @@
 //! Tandem's server: the record, and every way to reach it. It never calls a model.
 //!
 //! A request passes [`access`], reaches a handler of the [`routing`] table, and sends a command to the [`engine`],
-//! which commits it to the [`store`] before anyone sees it. [`modules`] lists what is plugged into that path.
+//! which commits it to the `store` before anyone sees it. [`modules`] lists what is plugged into that path.
 
 pub mod access;
 mod app;
 mod assets;
 pub mod awake;
 mod config;
-pub mod documents;
+mod documents;
 pub mod engine;
 mod error;
 pub mod git;
 mod github;
 mod home;
 mod listener;
-pub mod missions;
+mod missions;
 pub mod modules;
 mod notify;
 mod parts;
-mod phones;
 mod receipts;
 mod redact;
 mod routes;
 pub mod routing;
 mod search;
 mod serve;
-pub mod store;
+mod store;
 pub mod sync;
 mod team;
 pub mod tools;
@@ -38,8 +37,8 @@ pub use config::Config;
 pub use error::{ApiError, ApiResult};
 pub use home::{Home, HomeToken};
 pub use routing::openapi;
-pub(crate) use serve::own_program;
-pub use serve::{Options, Server, StartError, listen, serve};
+pub use serve::{Options, Server, StartError, serve};
+pub(crate) use serve::{listen, own_program};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 

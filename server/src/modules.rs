@@ -13,7 +13,6 @@ pub fn routes() -> Vec<Route> {
     routes.extend(crate::tools::routes());
     routes.extend(crate::documents::routes());
     routes.extend(crate::sync::routes());
-    routes.extend(crate::phones::routes());
     routes.extend(crate::notify::routes());
     routes.extend(crate::git::routes());
     routes.extend(crate::missions::routes());
@@ -23,14 +22,14 @@ pub fn routes() -> Vec<Route> {
 }
 
 /// Starts a canvas's reactors: when the server starts, and when the canvas is made.
-pub(crate) fn watch(app: &App, canvas: &CanvasHandle) {
+pub(crate) fn start_reactors(app: &App, canvas: &CanvasHandle) {
     app.spawn(crate::engine::expire_leases(canvas.clone()));
     app.spawn(crate::engine::verify_skipped(app.store.clone(), canvas.clone(), app.stopping.clone()));
     app.spawn(crate::awake::follow(canvas.clone()));
     app.spawn(crate::missions::follow_missions(canvas.clone()));
     app.spawn(crate::sync::project(canvas.clone()));
     app.spawn(crate::notify::watch(app.clone(), canvas.clone()));
-    crate::git::watch(app, canvas);
+    crate::git::start_reactors(app, canvas);
 }
 
 /// Looks at the world before a caller's command is decided. It may add what it saw to the command, or refuse it.
@@ -54,7 +53,6 @@ pub(crate) fn fleet(canvas: &CanvasHandle) -> Vec<Capacity> {
 pub(crate) async fn redact(
     app: &App,
     canvas: &CanvasHandle,
-    _by: &Actor,
     secret: &str,
     dry_run: bool,
     report: &mut RedactionReport,

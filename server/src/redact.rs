@@ -32,7 +32,7 @@ pub async fn redact(app: App, canvas: CanvasHandle, by: Actor, redaction: Redact
     let Blanking { events, hashes, kept } = app.store.read(move |db| find(db, &code, &wanted)).await?;
     let mut report =
         RedactionReport { events: events.iter().map(|(seq, _)| *seq).collect(), kept, ..Default::default() };
-    modules::redact(&app, &canvas, &by, &secret, redaction.dry_run, &mut report).await?;
+    modules::redact(&app, &canvas, &secret, redaction.dry_run, &mut report).await?;
     if redaction.dry_run {
         return Ok(report);
     }

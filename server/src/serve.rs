@@ -92,7 +92,7 @@ impl Server {
 
         crate::transfer::backup::finish_restore(&app).await.context("cannot finish restoring the backup")?;
         for canvas in app.engine.canvases() {
-            modules::watch(&app, &canvas);
+            modules::start_reactors(&app, &canvas);
         }
         accept(&app, listener);
         crate::team::resume_sharing(&app);

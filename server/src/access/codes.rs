@@ -1,10 +1,12 @@
 //! Single-use codes that are traded for a credential: `tandem open`, pairing and invites.
 
+use qrcode::QrCode;
+use qrcode::render::svg;
 use shared::api::{IssuedCredential, SignIn, SignInLink, Terms};
 use shared::{Actor, Code, Refusal};
 
 use super::hash;
-use crate::{ApiResult, App, now, store};
+use crate::{ApiError, ApiResult, App, now, store};
 
 /// Makes a link to `page` that gives a credential on these terms. A blank name is left for the newcomer to choose.
 /// The code travels in the fragment, which browsers send to no server.
@@ -62,6 +64,11 @@ pub async fn redeem(app: &App, sign_in: SignIn) -> ApiResult<IssuedCredential> {
     app.credentials.admit(&issued);
     let credential = &issued.credential;
     let newcomer = Actor::new(credential.terms.rights, &credential.id, &credential.terms.name);
-    super::credentials::record(app, &newcomer, credential, true).await;
+    super::issuing::record(app, &newcomer, credential, true).await;
     Ok(issued)
+}
+
+/// Dark on light in either theme, as cameras expect.
+pub fn qr_svg(link: &str) -> ApiResult<String> {
+    Ok(QrCode::new(link).map_err(ApiError::internal)?.render::<svg::Color>().module_dimensions(1, 1).build())
 }

@@ -6,13 +6,13 @@ use std::sync::{Arc, Mutex};
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 use shared::api::{Credential, IssuedCredential, Terms};
-use shared::{Actor, Code, Command, LeaseId, Observation, Refusal, Rights, Timestamp, limits};
+use shared::{Actor, Code, LeaseId, Refusal, Rights, Timestamp, limits};
 use tokio_util::sync::CancellationToken;
 
 use super::{Caller, TokenHash, hash, new_token};
 use crate::engine::Engine;
 use crate::store::{self, Store};
-use crate::{ApiResult, App, Config, Home, HomeToken, locked, now};
+use crate::{Config, Home, HomeToken, locked, now};
 
 const MISSION_PREFIX: &str = "tdm_mission.";
 
@@ -90,6 +90,14 @@ impl Credentials {
         issued
     }
 
+    /// The credential that all of a person's devices descend from. Names alone would let one guest pose as another.
+    pub fn person_behind(&self, credential: &Credential) -> String {
+        let Terms { name, rights, parent, .. } = &credential.terms;
+        let same_person = |parent: &Caller| parent.credential.terms.name == *name && parent.rights() == *rights;
+        let parent = parent.as_deref().and_then(|id| self.get(id)).filter(same_person);
+        parent.map_or_else(|| credential.id.clone(), |parent| self.person_behind(&parent.credential))
+    }
+
     /// The token for the model that a lease's worker launches. It works for as long as the lease is open.
     pub fn mission_token(&self, canvas: &str, lease: LeaseId) -> String {
         let subject = format!("{canvas}.{lease}");
@@ -154,58 +162,6 @@ pub fn is_mission_token(token: &str) -> bool {
     token.starts_with(MISSION_PREFIX)
 }
 
-fn is_home_token(id: &str) -> bool {
+pub(super) fn is_home_token(id: &str) -> bool {
     HomeToken::ALL.iter().any(|which| which.id() == id)
-}
-
-/// Makes a credential. The route that calls this decides whether `by` may hand out these terms.
-pub async fn issue(app: &App, by: &Actor, terms: Terms) -> ApiResult<IssuedCredential> {
-    let issued = app.credentials.mint(terms)?;
-    let (token, credential) = (hash(&issued.token), issued.credential.clone());
-    app.store.write(move |db| store::credentials::insert(db, &token, &credential)).await?;
-    app.credentials.admit(&issued);
-    record(app, by, &issued.credential, true).await;
-    Ok(issued)
-}
-
-/// Ends a credential at once, and with it those that it gave out, their open connections and their leases.
-pub async fn revoke(app: &App, by: &Actor, id: &str) -> ApiResult<Credential> {
-    if is_home_token(id) {
-        let how = format!("To replace this token, stop the server and delete {id}.token from its home.");
-        return Err(Refusal::invalid(how).into());
-    }
-    let missing = || Refusal::not_found("There is no such credential. `tandem token list` shows them.");
-    let caller = app.credentials.get(id).ok_or_else(missing)?;
-    let credential = Credential { revoked_at: Some(now()), ..Credential::clone(&caller.credential) };
-    let (app, by) = (app.clone(), by.clone());
-    // A task of its own: revoking one's own credential ends the request that asked for it.
-    tokio::spawn(async move {
-        let stored = credential.clone();
-        app.store.write(move |db| store::credentials::update(db, &stored)).await?;
-        caller.revoked.cancel();
-        record(&app, &by, &credential, false).await;
-        end_orphaned_leases(&app).await;
-        Ok(credential)
-    })
-    .await?
-}
-
-async fn end_orphaned_leases(app: &App) {
-    for canvas in app.engine.canvases() {
-        let leases: Vec<_> = canvas.state().leases.values().cloned().collect();
-        for lease in leases.iter().filter(|lease| app.credentials.get(&lease.holder.credential).is_none()) {
-            // If this fails the lease still expires, since nobody can renew it.
-            let _ = canvas.observe(Observation::Expired { lease: lease.grant.id }).await;
-        }
-    }
-}
-
-/// Notes a change of access in the record of the canvas that it is limited to.
-pub(super) async fn record(app: &App, by: &Actor, credential: &Credential, granted: bool) {
-    let Credential { id, terms, .. } = credential;
-    let Some(canvas) = terms.canvas.as_deref().and_then(|code| app.engine.canvas(code).ok()) else { return };
-    let seen = Observation::Access { credential: id.clone(), name: terms.name.clone(), rights: terms.rights, granted };
-    if let Err(error) = canvas.send(by.clone(), Command::Observe(seen)).await {
-        tracing::warn!("the change to credential {id} is in force but not in the record: {error}");
-    }
 }

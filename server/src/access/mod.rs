@@ -5,16 +5,20 @@ mod allow;
 mod caller;
 pub mod codes;
 mod credentials;
+mod issuing;
 mod layer;
 mod throttle;
+mod turn;
 
 pub use addresses::Addresses;
 pub use allow::Allow;
 pub use caller::Caller;
-pub use credentials::{Credentials, is_mission_token, issue, revoke};
+pub use credentials::{Credentials, is_mission_token};
+pub use issuing::{issue, revoke};
 pub(crate) use layer::{admit, guard, unrouted, wrong_method};
 use sha2::{Digest, Sha256};
-pub(crate) use throttle::{Failures, take_turn};
+pub(crate) use throttle::Failures;
+pub(crate) use turn::take_turn;
 
 /// What is stored of a token or a code. Both are random, so a fast hash is enough.
 pub(crate) type TokenHash = [u8; 32];

@@ -45,7 +45,7 @@ const QUIET_FETCH: [&str; 8] = [
     "--",
 ];
 
-pub(crate) fn watch(app: &App, canvas: &CanvasHandle) {
+pub(crate) fn start_reactors(app: &App, canvas: &CanvasHandle) {
     app.spawn(branches::follow(app.clone(), canvas.clone()));
     app.spawn(chores::follow(app.clone(), canvas.clone()));
     app.spawn(specs::follow(app.clone(), canvas.clone()));

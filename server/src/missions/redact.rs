@@ -7,14 +7,13 @@ use shared::record::REDACTED;
 
 use super::{log, papers};
 use crate::engine::CanvasHandle;
-use crate::store::blobs;
+use crate::store::{blobs, events};
 use crate::{ApiResult, App};
 
 /// How many inputs, transcripts and batches of log lines hold the secret.
 pub async fn redact(app: &App, canvas: &CanvasHandle, secret: &str, dry_run: bool) -> ApiResult<usize> {
     // Transcripts are JSON, which spells some characters differently.
-    let quoted = serde_json::to_string(secret)?;
-    let (code, spellings) = (canvas.code().to_owned(), [quoted[1..quoted.len() - 1].to_owned(), secret.to_owned()]);
+    let (code, spellings) = (canvas.code().to_owned(), [events::as_in_json(secret)?, secret.to_owned()]);
     let blank = move |db: &Connection| {
         let mut found = BTreeSet::new();
         for spelling in &spellings {

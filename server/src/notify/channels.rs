@@ -9,7 +9,6 @@ use shared::{Refusal, limits};
 use super::push;
 use super::reach::Reach;
 use crate::access::{Allow, Caller};
-use crate::phones::person_behind;
 use crate::store::blobs::{self, SERVER};
 use crate::{ApiResult, App, now, random};
 
@@ -38,15 +37,16 @@ pub async fn all(app: &App) -> ApiResult<Vec<Stored>> {
 
 /// The caller's own, from any of their devices.
 pub async fn own(app: &App, caller: &Caller) -> ApiResult<Vec<Stored>> {
-    let person = person_behind(app, &caller.credential);
-    let holder = |it: &Stored| Some(person_behind(app, &app.credentials.get(&it.channel.credential)?.credential));
+    let person = app.credentials.person_behind(&caller.credential);
+    let holder =
+        |it: &Stored| Some(app.credentials.person_behind(&app.credentials.get(&it.channel.credential)?.credential));
     Ok(all(app).await?.into_iter().filter(|it| holder(it).as_ref() == Some(&person)).collect())
 }
 
 /// Adding a destination again replaces it.
 pub async fn add(app: &App, caller: &Caller, destination: Destination) -> ApiResult<Channel> {
     let on_request = if Allow::HostOwner.admits(caller) { Reach::Anywhere } else { Reach::Public };
-    let person = person_behind(app, &caller.credential);
+    let person = app.credentials.person_behind(&caller.credential);
     let (kind, reach, credential) = match &destination {
         Destination::Push { .. } => ("push", Reach::for_push(), caller.credential.id.clone()),
         Destination::Ntfy { .. } => ("ntfy", on_request, person),

@@ -1,6 +1,7 @@
 //! The core of the HTTP API.
 
 mod canvases;
+mod devices;
 mod edits;
 mod record;
 mod system;
@@ -9,7 +10,7 @@ mod views;
 use crate::routing::Route;
 
 pub fn all() -> Vec<Route> {
-    [system::routes(), canvases::routes(), edits::routes(), views::routes(), record::routes()]
+    [system::routes(), devices::routes(), canvases::routes(), edits::routes(), views::routes(), record::routes()]
         .into_iter()
         .flatten()
         .collect()

@@ -57,7 +57,7 @@ async fn invite(
     let made = codes::link(&app, &page, terms, seconds.into()).await?;
     // Not `#code=`, which the board would trade at once, before the newcomer has chosen how to join.
     let link = format!("{page}#invite={}", made.code);
-    let (qr_svg, shared) = (crate::phones::qr_svg(&link)?, app.addresses.public_url().is_some());
+    let (qr_svg, shared) = (codes::qr_svg(&link)?, app.addresses.public_url().is_some());
     Ok(Json(Invite { link, expires_at: made.expires_at, shared, qr_svg }))
 }
 
