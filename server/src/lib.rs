@@ -19,7 +19,6 @@ mod missions;
 pub mod modules;
 mod notify;
 mod parts;
-mod receipts;
 mod redact;
 mod routes;
 pub mod routing;

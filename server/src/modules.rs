@@ -40,7 +40,7 @@ pub(crate) async fn before_command(
     command: &mut Command,
 ) -> ApiResult<()> {
     crate::git::admit(app, canvas, actor, command).await?;
-    crate::receipts::look_up_commit(app, canvas, actor, command).await;
+    crate::git::look_up_commit(app, canvas, actor, command).await;
     Ok(())
 }
 

@@ -2,7 +2,7 @@
 
 use shared::{Actor, Canvas, Command, DeliveryRoute, LeaseId, Outcome, Refusal};
 
-use super::{Bare, Project, is_commit_id, own_commits, specs};
+use super::{Bare, Project, own_commits, specs};
 use crate::App;
 use crate::engine::CanvasHandle;
 
@@ -74,7 +74,7 @@ async fn can_start(state: &Canvas, base: Option<String>) -> Result<(), Refusal> 
 }
 
 async fn was_pushed(bare: &Bare, lease: LeaseId, commit: &str) -> Result<(), Refusal> {
-    if is_commit_id(commit) && bare.git.resolve(commit).await?.as_deref() == Some(commit) {
+    if bare.git.find_commit(commit).await?.as_deref() == Some(commit) {
         return Ok(());
     }
     Err(Refusal::invalid(format!(

@@ -6,7 +6,7 @@ use std::time::Duration;
 use shared::{Canvas, Code, Delivery, Goal, GoalId, Observation, StateName, Step};
 use tokio::task::JoinSet;
 
-use super::{Bare, Project, delivery, helper};
+use super::{Bare, Project, delivery, delivery_worker};
 use crate::engine::CanvasHandle;
 use crate::{ApiResult, App, github};
 
@@ -83,7 +83,7 @@ impl Job {
     async fn run(self) {
         let done = match &self.chore {
             Chore::StartBranch => self.start_branch().await,
-            Chore::BringWorker => helper::bring(&self).await,
+            Chore::BringWorker => delivery_worker::bring(&self).await,
             Chore::Land { commit, base } => delivery::land(&self.app, &self.canvas, self.goal, base, commit).await,
             Chore::AwaitMerge { .. } => delivery::await_merge(&self).await,
             Chore::FollowPullRequest { url } => github::follow(&self, url).await,

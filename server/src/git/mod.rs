@@ -6,17 +6,19 @@
 mod admit;
 mod bare;
 mod branches;
+mod changes;
 mod chores;
 mod delivery;
+mod delivery_worker;
 mod diff;
 mod file_watch;
-mod helper;
 mod land;
 mod own_commits;
 mod packet;
 mod packing;
 mod program;
 mod project;
+mod receipts;
 mod routes;
 mod specs;
 mod transport;
@@ -26,6 +28,7 @@ pub use bare::Bare;
 pub(crate) use chores::Job;
 pub use program::{Git, GitError};
 pub(crate) use project::Project;
+pub(crate) use receipts::look_up_commit;
 pub(crate) use routes::routes;
 use shared::{Code, Refusal};
 pub use transport::NOT_YOUR_REF;
@@ -49,11 +52,6 @@ pub(crate) fn start_reactors(app: &App, canvas: &CanvasHandle) {
     app.spawn(branches::follow(app.clone(), canvas.clone()));
     app.spawn(chores::follow(app.clone(), canvas.clone()));
     app.spawn(specs::follow(app.clone(), canvas.clone()));
-}
-
-/// Whether `text` can only be read as a commit's id, and never as a branch or an option.
-fn is_commit_id(text: &str) -> bool {
-    (7..=64).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 impl From<GitError> for Refusal {

@@ -2,15 +2,14 @@
 
 use shared::{Canvas, LeaseId, Refusal, Subject, TaskId};
 
-use super::{Bare, GitError, Project, is_commit_id};
+use super::{Bare, GitError, Project};
 
 const SHOWN_UNDER: &str = "refs/remotes/tandem";
 
 /// Copies a commit from the host's repository, if it is there. A teammate's has been pushed already.
 pub(super) async fn bring_in(bare: &Bare, state: &Canvas, commit: &str) -> Result<(), Refusal> {
     if let Ok(project) = Project::of(state)
-        && is_commit_id(commit)
-        && let Some(commit) = project.git.resolve(commit).await?
+        && let Some(commit) = project.git.find_commit(commit).await?
     {
         bare.take(&project.git, &commit).await?;
     }
@@ -34,10 +33,10 @@ pub(super) async fn offer_foundations(bare: &Bare, state: &Canvas, leases: &[Lea
 /// been merged since are removed.
 pub(super) async fn show(bare: &Bare, project: &Project, task: TaskId, commit: &str) -> Result<(), GitError> {
     let name = format!("{SHOWN_UNDER}/{task}");
-    if !is_commit_id(commit) || project.git.resolve(commit).await?.is_some() {
+    if project.git.find_commit(commit).await?.is_some() {
         return Ok(());
     }
-    let Some(commit) = bare.git.resolve(commit).await? else { return Ok(()) };
+    let Some(commit) = bare.git.find_commit(commit).await? else { return Ok(()) };
     bare.give(&project.git, &commit, Some(&name)).await?;
     let merged = ["for-each-ref", "--merged=HEAD", "--format=delete %(refname)", &format!("{SHOWN_UNDER}/TDM-*")];
     let deletions = project.git.run(&merged).await?;

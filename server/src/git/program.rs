@@ -154,6 +154,15 @@ impl Git {
         self.ask(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{commit}}")]).await
     }
 
+    /// As [`Git::resolve`], for a hash that someone sent, whole or abbreviated. A branch that is named like one is
+    /// not found.
+    pub async fn find_commit(&self, hash: &str) -> Result<Option<String>, GitError> {
+        if shared::limits::commit("commit", hash).is_err() {
+            return Ok(None);
+        }
+        Ok(self.resolve(hash).await?.filter(|found| found.starts_with(&hash.to_lowercase())))
+    }
+
     /// Whether `descendant` contains `ancestor`. A commit contains itself.
     pub async fn is_ancestor(&self, ancestor: &str, descendant: &str) -> Result<bool, GitError> {
         Ok(self.ask(&["merge-base", "--is-ancestor", "--end-of-options", ancestor, descendant]).await?.is_some())

@@ -7,10 +7,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use shared::api::git::{Base, BaseRequest, Diff, DiffQuery};
 use shared::view::GoalView;
-use shared::{Canvas, DeliveryRoute, Fact, GoalId, Refusal, Rights, Subject, Task};
+use shared::{Canvas, DeliveryRoute, GoalId, Refusal, Rights};
 
 use super::transport::{Exchange, Service};
-use super::{Bare, Git, Project, delivery, diff, is_commit_id, own_commits};
+use super::{Bare, Project, changes, delivery, own_commits};
 use crate::access::{Allow, Caller};
 use crate::engine::CanvasHandle;
 use crate::routing::{JsonBody, Param, Query, Route};
@@ -39,7 +39,7 @@ pub fn routes() -> Vec<Route> {
             look,
         )
         .reply::<GoalView>(),
-        Route::get("/canvases/{canvas}/diff/{id}", Allow::Reader, "What a task or a goal changes", diff)
+        Route::get("/canvases/{canvas}/diff/{id}", Allow::Reader, "What a task or a goal changes", changes::show)
             .query::<DiffQuery>()
             .reply::<Diff>(),
     ]
@@ -143,69 +143,4 @@ async fn look(State(app): State<App>, canvas: CanvasHandle, Param(id): Param<Goa
     }
     let state = canvas.state();
     Ok(Json(state.goal_view(state.goal(id)?)))
-}
-
-/// The commits that a diff lies between. Without `from` it is `to`'s own change.
-struct Span<'a> {
-    from: Option<&'a str>,
-    to: &'a str,
-    only: Option<Vec<String>>,
-}
-
-impl<'a> Span<'a> {
-    fn of_task(task: &'a Task) -> Option<Self> {
-        if let Some(work) = &task.work {
-            return Some(Self { from: work.base.as_deref(), to: &work.commit, only: None });
-        }
-        if let (Some(first), Some(last)) = (task.merges.first(), task.merges.last()) {
-            // Other tasks may have merged between its rounds.
-            let files =
-                || task.merges.iter().flat_map(|merge| &merge.work).flat_map(|work| work.files.clone()).collect();
-            return Some(Self { from: Some(&first.from), to: &last.to, only: (task.merges.len() > 1).then(files) });
-        }
-        task.trail.receipts.iter().rev().find_map(|receipt| match &receipt.fact {
-            Fact::Commit(facts) if facts.exists => Some(Self { from: None, to: &facts.commit, only: None }),
-            _ => None,
-        })
-    }
-}
-
-async fn diff(
-    State(app): State<App>,
-    canvas: CanvasHandle,
-    Param(id): Param<Subject>,
-    Query(query): Query<DiffQuery>,
-) -> ApiResult<Json<Diff>> {
-    let state = canvas.state();
-    let span = match id {
-        Subject::Task(id) => Span::of_task(state.task(id)?),
-        Subject::Goal(id) => state.goal(id)?.branch.as_ref().map(|branch| Span {
-            from: Some(&branch.start),
-            to: &branch.head,
-            only: None,
-        }),
-    };
-    let Some(Span { from, to, only }) = span.filter(|span| is_commit_id(span.to)) else {
-        return Ok(Json(Diff::default()));
-    };
-    let git = holder_of(&app, &canvas, to).await?;
-    let from = match from {
-        Some(from) => from.to_owned(),
-        None => match git.resolve(&format!("{to}^")).await? {
-            Some(parent) => parent,
-            None => git.feed(&["hash-object", "-t", "tree", "--stdin"], "").await?,
-        },
-    };
-    Ok(Json(diff::between(&git, &from, to, query.path.map(|path| vec![path]).or(only).as_deref()).await?))
-}
-
-/// The work of a goal that no worker ran is only in the person's own repository.
-async fn holder_of(app: &App, canvas: &CanvasHandle, commit: &str) -> Result<Git, Refusal> {
-    let bare = Bare::open(&app.home, canvas.code()).await?.git;
-    for git in [bare].into_iter().chain(Project::of(&canvas.state()).ok().map(|project| project.git)) {
-        if git.resolve(commit).await?.is_some() {
-            return Ok(git);
-        }
-    }
-    Err(Refusal::not_found(format!("The commit {commit} is no longer in the repository, so there is no diff to show.")))
 }

@@ -278,3 +278,19 @@ async fn the_commit_of_a_persons_own_agent_has_a_diff_and_reaches_the_workers() 
     let bo = Hand::new(&site, "bo").await;
     bo.git.run(&["fetch", "-q", &bo.url, &commit]).await.unwrap();
 }
+
+#[tokio::test]
+async fn a_short_hash_reaches_the_workers_and_a_branch_that_is_named_like_a_hash_does_not() {
+    let site = running().await;
+    let (agent, bare) = (site.agent("ada").await, Bare::open(&site.home, &site.code).await.unwrap());
+    let complete =
+        async |commit: &str| agent.call("task_complete", json!({ "id": 1, "result": "Done", "commit": commit })).await;
+    agent.call("task_claim", json!({ "id": 1 })).await.unwrap();
+    site.git(&["checkout", "-qb", "20260101"]);
+    let commit = site.commit("TDM-1: add it", &[("table.sql", "text\n")]);
+
+    assert_eq!(complete("20260101").await.unwrap_err().error, Code::Invalid);
+    assert!(!bare.has(&commit).await.unwrap());
+    complete(&commit[..6]).await.unwrap();
+    assert!(bare.has(&commit).await.unwrap());
+}

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use shared::{Actor, Command, CommitFacts, Rights, TaskId, limits};
 
+use super::{Bare, Git, GitError};
 use crate::App;
 use crate::engine::CanvasHandle;
-use crate::git::{Bare, Git, GitError};
 
 const PATIENCE: Duration = Duration::from_secs(15);
 const DIFF: [&str; 7] =
@@ -26,8 +26,7 @@ pub async fn look_up_commit(app: &App, canvas: &CanvasHandle, actor: &Actor, com
     let hosted = Bare::existing(&app.home, canvas.code()).map(|bare| bare.git);
     let find = async {
         for git in [Git::at(repository)].into_iter().chain(hosted) {
-            // A branch can be named like a hash.
-            if let Some(found) = git.resolve(commit).await?.filter(|found| found.starts_with(&commit.to_lowercase())) {
+            if let Some(found) = git.find_commit(commit).await? {
                 return facts(&git, found, *id).await;
             }
         }
