@@ -1,6 +1,6 @@
 use jiff::{Span, SpanRelativeTo};
 use shared::Rights;
-use shared::api::team::{Invite, NewInvite};
+use shared::api::team::{Invite, NewInvite, WithdrawnInvites};
 
 use crate::output::{qr, words};
 use crate::{Access, Context};
@@ -16,6 +16,9 @@ pub struct Args {
     /// How long the link works, such as 30m, 12h or 3d
     #[arg(long, value_name = "TIME", default_value = "24h", value_parser = seconds)]
     expires: u32,
+    /// Make no link, and withdraw every invite that is still unused
+    #[arg(long, conflicts_with_all = ["name", "role", "expires"])]
+    withdraw: bool,
 }
 
 fn seconds(text: &str) -> Result<u32, &'static str> {
@@ -25,8 +28,13 @@ fn seconds(text: &str) -> Result<u32, &'static str> {
 }
 
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
+    let canvas = context.canvas(Access::Person).await?;
+    if args.withdraw {
+        let done: WithdrawnInvites = canvas.client.delete(&canvas.path("/invites")).await?;
+        return context.print(&done, || format!("Withdrew {}.", words::count(done.withdrawn, "unused invite")));
+    }
     let new = NewInvite { rights: Some(args.role), name: args.name, seconds: Some(args.expires) };
-    let invite: Invite = context.canvas(Access::Person).await?.post("/invites", &new).await?;
+    let invite: Invite = canvas.post("/invites", &new).await?;
     let Invite { link, expires_at, shared, .. } = &invite;
     context.print(&serde_json::json!({"link": link, "expires_at": expires_at, "shared": shared}), || {
         let (code, reach) = match shared {

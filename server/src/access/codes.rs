@@ -22,7 +22,7 @@ pub async fn link(app: &App, page: &str, terms: Terms, seconds: i64) -> ApiResul
 pub async fn peek(app: &App, code: &str) -> ApiResult<Terms> {
     let stored = hash(code.trim());
     let problem = match app.store.read(move |db| store::credentials::code(db, &stored)).await? {
-        None => "is not one of this server's",
+        None => "is not one of this server's, or was withdrawn",
         Some(code) if code.used => USED,
         Some(code) if code.expires_at <= now() => "has expired",
         Some(code) => return Ok(code.terms),

@@ -52,3 +52,10 @@ pub fn code(db: &Connection, code: &TokenHash) -> ApiResult<Option<StoredCode>> 
 pub fn use_code(db: &Connection, code: &TokenHash) -> ApiResult<bool> {
     Ok(db.execute("UPDATE codes SET used = 1 WHERE code_hash = ? AND NOT used", [code])? == 1)
 }
+
+/// Deletes a canvas's invites that would still work, and counts them. A sign-in or pairing link has a parent.
+pub fn withdraw_invites(db: &Connection, canvas: &str, now: Timestamp) -> ApiResult<usize> {
+    let delete = "DELETE FROM codes
+        WHERE NOT used AND expires_at > ? AND terms ->> '$.canvas' = ? AND terms ->> '$.parent' IS NULL";
+    Ok(db.execute(delete, params![now.0, canvas])?)
+}

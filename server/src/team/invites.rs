@@ -3,7 +3,7 @@
 
 use axum::Json;
 use axum::extract::State;
-use shared::api::team::{Invitation, Invite, InviteCode, Join, Joined, NewInvite};
+use shared::api::team::{Invitation, Invite, InviteCode, Join, Joined, NewInvite, WithdrawnInvites};
 use shared::api::{SignIn, Terms};
 use shared::{Actor, Refusal, Rights, limits};
 
@@ -11,7 +11,7 @@ use crate::access::{self, Allow, codes};
 use crate::engine::CanvasHandle;
 use crate::git::Project;
 use crate::routing::{JsonBody, Route};
-use crate::{ApiResult, App};
+use crate::{ApiResult, App, now, store};
 
 const SECONDS_DEFAULT: u32 = 86_400;
 const SECONDS_MAX: u32 = 30 * 86_400;
@@ -21,6 +21,8 @@ pub fn routes() -> Vec<Route> {
         Route::post("/canvases/{canvas}/invites", Allow::Owner, "Make a link that lets one person join", invite)
             .body::<NewInvite>()
             .reply::<Invite>(),
+        Route::delete("/canvases/{canvas}/invites", Allow::Owner, "Withdraw every unused invite", withdraw)
+            .reply::<WithdrawnInvites>(),
         Route::post("/invitation", Allow::Anyone, "Read an invite without using it up", invitation)
             .body_bytes(4096)
             .body::<InviteCode>()
@@ -59,6 +61,12 @@ async fn invite(
     let link = format!("{page}#invite={}", made.code);
     let (qr_svg, shared) = (codes::qr_svg(&link)?, app.addresses.public_url().is_some());
     Ok(Json(Invite { link, expires_at: made.expires_at, shared, qr_svg }))
+}
+
+/// All of them, since only an invite's hash is kept and its link may be lost.
+async fn withdraw(State(app): State<App>, canvas: CanvasHandle) -> ApiResult<Json<WithdrawnInvites>> {
+    let withdrawn = app.store.write(move |db| store::credentials::withdraw_invites(db, canvas.code(), now())).await?;
+    Ok(Json(WithdrawnInvites { withdrawn }))
 }
 
 pub(super) async fn read(app: &App, code: &str) -> ApiResult<Invitation> {

@@ -46,6 +46,20 @@ async fn an_invite_works_once_and_says_why_it_no_longer_does() {
 }
 
 #[tokio::test]
+async fn withdrawing_ends_this_canvass_unused_invites_and_nothing_else() {
+    let site = Site::start().await;
+    let ([ada, ..], unused) = (member(&site, "Ada").await, invite(&site, json!({})).await);
+    let sign_in = ada.post("/sign-in-links", json!({})).await.unwrap();
+    let other = text(&site.owner().post("/canvases", json!({ "name": "Other" })).await.unwrap()["code"]);
+    let elsewhere = site.owner().post(&format!("/canvases/{other}/invites"), json!({})).await.unwrap();
+
+    assert_eq!(outcome(site.owner().request(Method::DELETE, "invites")).await.unwrap(), json!({ "withdrawn": 1 }));
+    assert!(join(&site, &unused, "Bo").await.unwrap_err().message.contains("withdrawn"));
+    site.client("").post("/sign-in", json!({ "code": sign_in["code"] })).await.unwrap();
+    join(&site, text(&elsewhere["link"]).rsplit('=').next().unwrap(), "Cy").await.unwrap();
+}
+
+#[tokio::test]
 async fn a_members_decisions_name_them_and_their_programs_cannot_decide() {
     let site = Site::start().await;
     let [ada, agent, worker] = member(&site, "Ada").await;

@@ -30,6 +30,12 @@ pub struct Invite {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct WithdrawnInvites {
+    /// How many would still have worked.
+    pub withdrawn: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct InviteCode {
     pub code: String,
 }
