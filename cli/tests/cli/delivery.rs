@@ -216,7 +216,8 @@ fn a_reviewers_commit_that_clashes_with_later_work_becomes_a_task() {
     site.agent("planner").call("plan_propose", json!({"goal": "G-1", "tasks": [task("Docs", json!({}))]}));
     site.owner(&["approve", "G-1"]);
     work(site);
-    assert!(site.as_owner(&["merge", "G-1"]).refusal().contains("It waits for TDM-4"));
+    let refusal = site.as_owner(&["merge", "G-1"]).refusal();
+    assert!(refusal.contains("TDM-4 (Make G-1 merge with the commits that others pushed to tandem/G-1)"), "{refusal}");
     site.run(&["worker", "--command", "grep -q theirs TDM-3.txt && echo both > TDM-3.txt", "--until-idle"]).ok();
     site.owner(&["merge", "G-1"]);
     assert_eq!(remote.git(&["show", "tandem/G-1:TDM-3.txt"]), "both");

@@ -71,11 +71,14 @@ pub enum Outcome {
         from: String,
         to: String,
     },
-    /// `against` is the base's commit, for [`Step::Deliver`].
+    /// For [`Step::Deliver`], `against` is the commit that a fix must take in: the base's or, with `added`, the last
+    /// that others pushed to the goal's branch.
     Conflict {
         files: Vec<String>,
         #[serde(default, skip_serializing_if = "crate::is_default")]
         against: Option<String>,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        added: bool,
     },
     /// A check failed twice. `on_base` says that it fails without this work too.
     Red {
@@ -84,6 +87,8 @@ pub enum Outcome {
         on_base: bool,
         #[serde(default, skip_serializing_if = "crate::is_default")]
         against: Option<String>,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        added: bool,
     },
     Failed {
         reason: Text,

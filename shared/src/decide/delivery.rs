@@ -94,9 +94,9 @@ impl Draft {
         let (what, output) = self.obstruction(id.into(), &outcome)?;
         self.end_lease(lease, Ending::Blocked, what.as_str(), trace);
         self.deliver(id, None);
-        let (files, against) = match outcome {
-            Outcome::Conflict { files, against } => (files, against),
-            Outcome::Red { on_base: false, against, .. } => (Vec::new(), against),
+        let (files, against, added) = match outcome {
+            Outcome::Conflict { files, against, added } => (files, against, added),
+            Outcome::Red { on_base: false, against, added, .. } => (Vec::new(), against, added),
             _ => {
                 self.need_person(id.into(), Cause::RedBase, red_base(&what));
                 return Ok(());
@@ -104,10 +104,11 @@ impl Draft {
         };
         // The clash belongs to no one task, so it is a new one, which pressing Merge has already let in.
         let base = goal.branch.as_ref().map_or("its base", |branch| &branch.base);
+        let other = if added { format!("the commits that others pushed to {}", id.branch()) } else { base.to_owned() };
         let spec = Spec {
-            title: format!("Make {id} merge with {base}").into(),
+            title: format!("Make {id} merge with {other}").into(),
             done_when: format!(
-                "The goal's branch contains {base}, keeps the intent of both sides and passes the checks."
+                "The goal's branch contains {other}, keeps the intent of both sides and passes the checks."
             )
             .into(),
             body: format!("{what}\n\n{output}").trim_end().into(),

@@ -295,7 +295,7 @@ pub struct Task {
     /// Each time that its work moved the goal's branch.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub merges: Vec<Merge>,
-    /// A commit to merge in before starting: the base, for a task that fixes a clash with it.
+    /// A commit to merge in before starting: the base or others' commits, for a task that fixes a clash with them.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub bring_in: Option<String>,
     /// It is in `merging` to be taken off the goal's branch.

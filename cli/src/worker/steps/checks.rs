@@ -27,14 +27,14 @@ impl Mission {
             if self.furnish(base).await?.is_some() {
                 bail!("The `setup` command fails without this work too:\n{output}");
             }
-            return Ok(Some(Outcome::Red { receipt, on_base: false, against: None }));
+            return Ok(Some(Outcome::Red { receipt, on_base: false, against: None, added: false }));
         }
         for check in &checks {
             let (false, receipt) = self.run_check(check, commit).await? else { continue };
             // A task's own check is meant to fail until the task is done.
             let is_own = self.view().task.as_ref().is_some_and(|task| task.spec.check.as_ref() == Some(check));
             let on_base = !is_own && self.fails_on(check, base).await?;
-            return Ok(Some(Outcome::Red { receipt, on_base, against: None }));
+            return Ok(Some(Outcome::Red { receipt, on_base, against: None, added: false }));
         }
         Ok(None)
     }

@@ -27,7 +27,10 @@ impl Mission {
         };
         let mut outcome = self.check_and_push(base.clone(), delivery).await?;
         // The fix must see what it is fixing. Others' commits come first, and the base in a later round.
-        if let Outcome::Conflict { against, .. } | Outcome::Red { against, .. } = &mut outcome {
+        if let Outcome::Conflict { against, added: is_added, .. } | Outcome::Red { against, added: is_added, .. } =
+            &mut outcome
+        {
+            *is_added = added.is_some();
             *against = added.or(Some(base));
         }
         Ok(outcome)

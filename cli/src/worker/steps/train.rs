@@ -59,7 +59,7 @@ impl Mission {
             Ok(commit) => commit,
             Err(files) => {
                 self.worktree.check_out(&from).await?;
-                return Ok(Outcome::Conflict { files, against: None });
+                return Ok(Outcome::Conflict { files, against: None, added: false });
             }
         };
         if let Some(red) = self.run_checks(&to, &from).await? {
