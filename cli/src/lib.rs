@@ -15,6 +15,7 @@ pub mod error;
 pub mod hook;
 pub mod instructions;
 pub mod output;
+pub mod own_process;
 pub mod prompt;
 pub mod provenance;
 pub mod repository;

@@ -33,6 +33,9 @@ export class Site {
   server?: ChildProcess;
   readonly #children: ChildProcess[] = [];
   readonly #agents: Agent[] = [];
+  /** The commands that `run` has started. Any of them would start a server that it found stopped. */
+  readonly #commands = new Set<ChildProcess>();
+  #disposed = false;
 
   constructor(env: Env = {}) {
     const bin = join(this.root, "bin");
@@ -82,7 +85,11 @@ export class Site {
 
   /** Runs `tandem` as an agent's shell would: with no terminal and no person's token. */
   async run(args: string[], env: Env = {}): Promise<Outcome> {
+    // A test that has timed out goes on running.
+    if (this.#disposed) throw new Error(`tandem ${args.join(" ")}: the site is disposed of`);
     const child = spawn("tandem", args, { cwd: this.repo, env: { ...this.env, ...env }, stdio: "pipe" });
+    this.#commands.add(child);
+    child.once("exit", () => this.#commands.delete(child));
     child.stdin.end();
     const [stdout, stderr] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "exit")]);
     return { code: child.exitCode, stdout, stderr };
@@ -170,10 +177,13 @@ export class Site {
   }
 
   async dispose(): Promise<void> {
-    await Promise.all(this.#agents.map((agent) => agent.close()));
+    this.#disposed = true;
+    await Promise.allSettled(this.#agents.map((agent) => agent.close()));
+    await Promise.all([...this.#commands].map((command) => end(command, "SIGTERM")));
     // Last first: a worker hands its missions back to a server that is still there.
     for (const child of this.#children.toReversed()) await end(child, "SIGTERM");
-    await this.run(["stop"]); // A server that was started on demand.
+    // A server that was started on demand.
+    await once(spawn("tandem", ["stop"], { cwd: this.root, env: this.env, stdio: "ignore" }), "exit");
     fs.rmSync(this.root, { recursive: true, force: true });
   }
 }

@@ -37,7 +37,7 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
         anyhow::ensure!(is_owner || crate::prompt::has_terminal(), failure);
     }
 
-    let (contents, was_running) = (staged.contents, daemon::stop(home).await?.is_some());
+    let (contents, was_running) = (staged.contents, daemon::stop(home).await?);
     let kept = staged.install(home)?;
     // The first start finishes the restore and writes the token files.
     daemon::ensure(home).await?;

@@ -11,6 +11,6 @@ pub struct Args {}
 pub async fn run(_: Args, context: &Context) -> anyhow::Result<()> {
     // Workers first, since they hand their work to the server.
     let workers = worker::stop_background(&context.home).await?;
-    let stopped = daemon::stop(&context.home).await?.is_some() || workers > 0;
+    let stopped = daemon::stop(&context.home).await? || workers > 0;
     context.print(&json!({"stopped": stopped}), || if stopped { "Stopped." } else { "Tandem is not running." })
 }

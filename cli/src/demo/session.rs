@@ -17,7 +17,7 @@ pub struct Session {
 
 impl Session {
     pub async fn connect(home: &Home, canvas: &str, name: &str) -> anyhow::Result<Self> {
-        let mut command = tokio::process::Command::from(crate::daemon::own_command(home)?);
+        let mut command = tokio::process::Command::from(crate::own_process::command(home)?);
         command.args(["mcp", "--canvas", canvas]).stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true);
         let mut bridge = command.spawn()?;
         let (input, output) = bridge.stdin.take().zip(bridge.stdout.take()).context("the bridge has no pipes")?;

@@ -3,12 +3,14 @@
 use std::fs::{self, File, TryLockError};
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 use server::Home;
 
 use super::Options;
-use crate::daemon;
+use crate::Failure;
+use crate::own_process::{Detached, PATIENCE, POLL};
 
 pub const LOG: &str = "worker.log";
 const EXTENSION: &str = "worker";
@@ -16,14 +18,26 @@ const EXTENSION: &str = "worker";
 /// Starts the canvas's background worker and gives its process id. One that runs with these slots is left alone.
 pub async fn spawn_background(home: &Home, canvas: &str, slots: Option<u16>) -> Result<u32> {
     // What would stop it from starting is said here, and not only in its log.
-    let slots = Options { slots, ..Options::default() }.settle(home)?.slots;
+    let settled = Options { slots, ..Options::default() }.settle(home)?.slots;
     let file = lock_file(home, canvas);
     match holder(&file) {
-        Some((pid, running)) if running == slots => return Ok(pid),
+        Some((pid, running)) if running == settled => return Ok(pid),
         Some((pid, _)) => stop(&file, pid).await?,
         None => {}
     }
-    daemon::spawn_detached(home, &["worker", "--background", "--canvas", canvas, "--slots", &slots.to_string()], LOG)
+    let slots = slots.map(|slots| format!("--slots={slots}"));
+    let args: Vec<&str> = ["worker", "--background", "--canvas", canvas].into_iter().chain(slots.as_deref()).collect();
+    let mut worker = Detached::spawn(home, &args, LOG)?;
+    // Until it has registered, `tandem stop` would miss it, and it would start the server again.
+    let (pid, began) = (worker.pid(), Instant::now());
+    while registered(&file).is_none_or(|(registered, _)| registered != pid) {
+        ensure!(worker.ended()?.is_none(), worker.failure("worker"));
+        let slow = Failure::new("The worker has not started after a minute.");
+        ensure!(began.elapsed() < PATIENCE, slow.hint(format!("read {}.", home.join(LOG).display())));
+        tokio::time::sleep(POLL).await;
+    }
+    worker.release();
+    Ok(pid)
 }
 
 /// Lets each save its work and hand it back, and says how many there were.
@@ -46,9 +60,8 @@ pub async fn stop_background_of(home: &Home, canvas: &str) -> Result<()> {
 /// Makes this process the canvas's background worker, for as long as the file stays open.
 pub(super) fn register(home: &Home, canvas: &str, slots: u16) -> Result<File> {
     let mut file = File::options().create(true).write(true).truncate(false).open(lock_file(home, canvas))?;
-    if file.try_lock().is_err() {
-        bail!("This canvas has a background worker already.");
-    }
+    let taken = Failure::new("This canvas has a background worker already.");
+    ensure!(file.try_lock().is_ok(), taken.hint("`tandem workers` shows it, and `tandem stop` ends it."));
     file.set_len(0)?;
     write!(file, "{} {slots}", std::process::id())?;
     Ok(file)
@@ -61,7 +74,12 @@ fn lock_file(home: &Home, canvas: &str) -> PathBuf {
 /// The process and its slots. The lock proves that the id is still that process's.
 fn holder(file: &Path) -> Option<(u32, u16)> {
     let is_held = matches!(File::open(file).ok()?.try_lock_shared(), Err(TryLockError::WouldBlock));
-    let text = fs::read_to_string(file).ok().filter(|_| is_held)?;
+    registered(file).filter(|_| is_held)
+}
+
+/// The last process that registered, and its slots. It leaves the lock alone, which a worker may be about to take.
+fn registered(file: &Path) -> Option<(u32, u16)> {
+    let text = fs::read_to_string(file).ok()?;
     let (pid, slots) = text.split_once(' ')?;
     Some((pid.parse().ok()?, slots.parse().ok()?))
 }

@@ -95,7 +95,7 @@ impl Mission {
             prompt,
             read_only: self.view().step != Step::Produce,
             model: None,
-            tandem: crate::daemon::program()?,
+            tandem: crate::own_process::program()?,
             token_file,
             env,
             scratch,

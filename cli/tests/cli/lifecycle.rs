@@ -8,7 +8,8 @@ use nix::sys::signal::Signal;
 use serde_json::{Value, json};
 
 use crate::agent::Agent;
-use crate::site::{Outcome, Site, task};
+use crate::remote::script;
+use crate::site::{Outcome, Site, task, until};
 
 /// Makes the running server look like one of another release.
 fn pose_as(site: &Site, version: &str) {
@@ -30,6 +31,38 @@ fn start_makes_the_canvas_and_stop_ends_the_server() {
     assert_eq!(site.run(&["stop"]).ok(), "Stopped.\n");
     assert_eq!(site.server(), Value::Null);
     assert_eq!(site.run(&["stop"]).ok(), "Tandem is not running.\n");
+}
+
+#[test]
+fn stop_waits_for_a_server_that_another_command_is_starting() {
+    let site = Site::new();
+    fs::create_dir(&site.home).unwrap();
+    let turn = fs::File::create(site.home.join("start.lock")).unwrap();
+    turn.lock().unwrap();
+    let stop = site.spawn(site.tandem(&["stop"]));
+    site.start_server();
+    turn.unlock().unwrap();
+    until("the command ends", || site.has_ended(stop).then_some(()));
+    assert_eq!(site.server(), Value::Null, "{}", site.log());
+}
+
+#[test]
+fn stop_right_after_start_leaves_neither_worker_nor_server() {
+    let site = Site::new();
+    script(&site.root.join("bin/claude"), "exit 1");
+    let started = site.run(&["start", "--workers", "1", "--json"]).json();
+    site.run(&["stop"]).ok();
+    until("the worker ends", || site.has_ended(started["worker"].as_u64().unwrap() as u32).then_some(()));
+    assert_eq!(site.server(), Value::Null);
+}
+
+#[test]
+fn a_background_worker_that_cannot_start_says_why() {
+    let site = Site::new().serve();
+    script(&site.root.join("bin/claude"), "exit 1");
+    fs::write(site.home.join("worker.token"), "").unwrap();
+    let refusal = site.run(&["start", "--workers", "1"]).refusal();
+    assert!(refusal.contains("The worker did not start: There is no token"), "{refusal}");
 }
 
 #[test]

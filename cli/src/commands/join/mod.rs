@@ -36,7 +36,7 @@ pub struct Args {
     #[arg(long, value_name = "FOLDER")]
     into: Option<PathBuf>,
     /// How many missions the worker runs at once [default: as for `tandem worker`]
-    #[arg(long, value_parser = clap::value_parser!(u16).range(1..))]
+    #[arg(long, value_parser = clap::value_parser!(u16).range(1..=64))]
     slots: Option<u16>,
 }
 
