@@ -1,7 +1,7 @@
 use anyhow::bail;
 use shared::{Brief, Command, GoalId, Policy, Reply, Text};
 
-use super::no_worker::warn_if_unserved;
+use super::no_worker;
 use super::policy_flags::PolicyFlags;
 use super::ruling::print_standing;
 use crate::client::Canvas;
@@ -58,13 +58,14 @@ async fn create(args: Args, context: &Context, canvas: &Canvas) -> anyhow::Resul
         canvas.command(Command::NewGoal { title: args.title.map(Text::from), brief, policy: Some(policy), plan });
     let Reply::Planned { goal: id, .. } = reply.await? else { bail!("The server did not answer with a goal.") };
     let goal = canvas.goal(id).await?;
-    if plan {
-        warn_if_unserved(canvas, &goal.policy).await?;
-    }
     context.print(&goal, || match plan {
         true => format!("{id} waits for a planner. Its plan will be in `tandem inbox`."),
         false => format!("Made {id}. Add to it with `tandem add TITLE --goal {id} --done-when TEXT`."),
-    })
+    })?;
+    if plan {
+        no_worker::mention_with_models(context, canvas, &goal.policy).await;
+    }
+    Ok(())
 }
 
 async fn amend(id: GoalId, args: Args, context: &Context, canvas: &Canvas) -> anyhow::Result<()> {
@@ -72,10 +73,11 @@ async fn amend(id: GoalId, args: Args, context: &Context, canvas: &Canvas) -> an
     let brief = Some(args.revise(goal.brief.clone())).filter(|brief| *brief != goal.brief);
     let policy = Some(args.policy.applied_to(goal.policy.clone())).filter(|policy| *policy != goal.policy);
     canvas.command(Command::AmendGoal { id, title: args.title.map(Text::from), brief, policy: policy.clone() }).await?;
+    print_standing(context, canvas, id.into()).await?;
     if let Some(policy) = policy.filter(|_| goal.running) {
-        warn_if_unserved(canvas, &policy).await?;
+        no_worker::mention_with_models(context, canvas, &policy).await;
     }
-    print_standing(context, canvas, id.into()).await
+    Ok(())
 }
 
 impl Args {

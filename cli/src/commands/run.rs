@@ -1,6 +1,6 @@
 use shared::{Command, GoalId};
 
-use super::no_worker::warn_if_unserved;
+use super::no_worker;
 use super::policy_flags::PolicyFlags;
 use super::ruling::print_standing;
 use crate::{Access, Context};
@@ -24,6 +24,7 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
         canvas.command(Command::AmendGoal { id, title: None, brief: None, policy: Some(policy.clone()) }).await?;
     }
     canvas.command(Command::Run { id, review: Some(policy.review) }).await?;
-    warn_if_unserved(&canvas, &policy).await?;
-    print_standing(context, &canvas, id.into()).await
+    print_standing(context, &canvas, id.into()).await?;
+    no_worker::mention_with_models(context, &canvas, &policy).await;
+    Ok(())
 }

@@ -1,5 +1,6 @@
 use shared::api::fleet::{AccountState, AccountStatus, WorkerView};
 
+use super::no_worker::START_ONE;
 use crate::output::{Table, words};
 use crate::{Access, Context};
 
@@ -9,25 +10,13 @@ pub struct Args {}
 
 pub async fn run(_: Args, context: &Context) -> anyhow::Result<()> {
     let workers: Vec<WorkerView> = context.canvas(Access::Agent).await?.get("/workers").await?;
-    context.print(&workers, || {
-        if workers.is_empty() {
-            return "No worker is connected. Start one with `tandem worker`.".to_owned();
-        }
-        let mut table = Table::new(["COMPUTER", "STATE", "TODAY", "MISSIONS", "ACCOUNTS"]);
-        for WorkerView { status, state, missions, .. } in &workers {
-            let missions =
-                missions.iter().map(|mission| format!("{} {} ({})", mission.subject, mission.step, mission.lease));
-            let (spent, accounts) = (status.spent_today.to_string(), status.accounts.iter().map(account));
-            table.row([
-                status.capacity.computer.clone(),
-                words::name(state),
-                spent,
-                words::joined(missions),
-                words::joined(accounts),
-            ]);
-        }
-        table.to_string()
-    })
+    let row = |WorkerView { status, state, missions, .. }: &WorkerView| {
+        let missions = missions.iter().map(|it| format!("{} {} ({})", it.subject, it.step, it.lease));
+        let (spent, accounts) = (status.spent_today.to_string(), words::joined(status.accounts.iter().map(account)));
+        [status.capacity.computer.clone(), words::name(state), spent, words::joined(missions), accounts]
+    };
+    let table = Table::new(["COMPUTER", "STATE", "TODAY", "MISSIONS", "ACCOUNTS"]).rows(workers.iter().map(row));
+    context.print(&workers, || table.or(&format!("No worker is connected. {START_ONE}")))
 }
 
 fn account(AccountStatus { name, state, headroom, .. }: &AccountStatus) -> String {

@@ -18,14 +18,11 @@ impl Table {
         Self { heading: cells(heading), rows: Vec::new() }
     }
 
-    pub fn row(&mut self, row: impl IntoIterator<Item = impl fmt::Display>) {
-        let mut row = cells(row);
-        row.resize(self.heading.len(), String::new());
-        self.rows.push(row);
-    }
-
     pub fn rows<Row: IntoIterator<Item: fmt::Display>>(mut self, rows: impl IntoIterator<Item = Row>) -> Self {
-        rows.into_iter().for_each(|row| self.row(row));
+        for mut row in rows.into_iter().map(cells) {
+            row.resize(self.heading.len(), String::new());
+            self.rows.push(row);
+        }
         self
     }
 

@@ -92,9 +92,12 @@ fn workers_need_a_first_commit_and_an_agent_cli() {
 #[test]
 fn a_goal_with_no_worker_says_so_wherever_one_looks() {
     let site = Site::new().serve();
+    let advice = "Start one with `tandem worker`, or in the background with `tandem start --workers 1`.\n";
+    let notice = format!("No worker is connected, and G-1 waits for one. {advice}");
     for args in [&["goal", "Add a page"][..], &["inbox"], &["list"]] {
-        assert!(site.as_owner(args).stderr.contains("No worker is connected"), "{args:?}");
+        assert_eq!(site.as_owner(args).stderr, notice, "{args:?}");
     }
+    assert!(site.run(&["workers"]).ok().ends_with(advice));
     let (approved, shown) = at_terminal(&site, &["approve", "G-1"], || {}, "y\n");
     assert!(!approved && shown.contains("It is being planned"), "{shown}");
     assert!(site.as_owner(&["merge", "G-1"]).refusal().contains("still being planned"));
