@@ -26,7 +26,7 @@ pub enum Access {
 pub struct Context {
     pub home: Home,
     pub json: bool,
-    /// From `--canvas` or `TANDEM_CANVAS`.
+    /// From `--canvas` or `TANDEM_CANVAS`, in upper case.
     pub code: Option<String>,
     /// The repository that the command runs in.
     pub repository: Option<Repository>,
@@ -36,7 +36,7 @@ pub struct Context {
 
 impl Context {
     pub fn new(json: bool, code: Option<String>) -> anyhow::Result<Self> {
-        let code = code.or_else(|| variable("TANDEM_CANVAS")).map(|code| code.trim().to_owned());
+        let code = code.or_else(|| variable("TANDEM_CANVAS")).map(|code| code.trim().to_ascii_uppercase());
         if let Some(code) =
             code.as_ref().filter(|code| code.is_empty() || !code.chars().all(|c| c.is_ascii_alphanumeric()))
         {
@@ -95,6 +95,24 @@ impl Context {
         }
         let client = self.home_client(access).await?;
         Ok(if access == Access::Person { client.by_terminal() } else { client })
+    }
+
+    /// This home's server, if it runs. It starts none, and restarts no older one.
+    pub fn running_client(&self) -> anyhow::Result<Option<Client>> {
+        if daemon::running(&self.home).is_none() {
+            return Ok(None);
+        }
+        let token = self.given_token()?.map_or_else(|| self.home.token(HomeToken::Agent), Ok)?;
+        Ok(Some(Client::of_home(&self.home, &token)?.without_starting().once()))
+    }
+
+    /// The server, and the canvas's code where one is meant.
+    pub async fn canvas_if_any(&self, access: Access) -> anyhow::Result<(Client, Option<String>)> {
+        match self.canvas(access).await {
+            Ok(Canvas { client, code }) => Ok((client, Some(code))),
+            Err(error) if Failure::is(&error, NO_CANVAS) => Ok((self.client(access).await?, None)),
+            Err(error) => Err(error),
+        }
     }
 
     pub async fn canvas(&self, access: Access) -> anyhow::Result<Canvas> {

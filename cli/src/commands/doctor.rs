@@ -1,15 +1,17 @@
 use std::path::Path;
+use std::time::Duration;
 
 use serde::Serialize;
-use server::HomeToken;
 use server::git::Git;
 use server::transfer::backup;
-use shared::api::CanvasInfo;
+use shared::api::{CanvasInfo, ServerInfo};
 
-use crate::client::Client;
+use crate::client::{Client, Joined};
 use crate::connect::health::{self, Health};
 use crate::output::words::count;
 use crate::{Access, Context, Failure, VERSION, connect, daemon};
+
+const ANSWER_TIME: Duration = Duration::from_secs(10);
 
 /// Check the server, the database, git and your agents, and say how to fix what is wrong
 ///
@@ -54,7 +56,21 @@ impl Check {
 }
 
 pub async fn run(_: Args, context: &Context) -> anyhow::Result<()> {
-    let mut checks = vec![home(context), server(context).await, database(context), board(), git(context).await];
+    let mut checks = vec![home(context)];
+    let joined = Joined::load(&context.home).unwrap_or_else(|error| {
+        checks.push(Check::problem("host", format!("{error:#}"), "delete that file, and join with a new invite."));
+        None
+    });
+    if let Some(joined) = &joined {
+        checks.push(host(joined).await);
+    }
+    // A teammate's computer needs no server of its own.
+    let is_only_joined =
+        |joined: &Joined| !context.home.database().exists() && context.other_url().is_none_or(|url| url == joined.url);
+    if !joined.as_ref().is_some_and(is_only_joined) {
+        checks.extend([server(context, joined.as_ref()).await, database(context), board()]);
+    }
+    checks.push(git(context).await);
     checks.extend(clients(context));
     let problems = checks.iter().filter(|check| check.status == Status::Problem).count();
     let report = serde_json::json!({"ok": problems == 0, "checks": checks});
@@ -74,22 +90,40 @@ fn home(context: &Context) -> Check {
     }
 }
 
-async fn server(context: &Context) -> Check {
-    let own = daemon::running(&context.home);
-    if let Some(server) = own.as_ref().filter(|server| server.version != VERSION) {
+/// The server that this computer has joined.
+async fn host(joined: &Joined) -> Check {
+    let Joined { url, canvas, .. } = joined;
+    let ask = async {
+        let client = Client::at(url, joined.token_for(Access::Agent))?.once().timeout(Some(ANSWER_TIME));
+        let info: CanvasInfo = client.get(&format!("/canvases/{canvas}")).await?;
+        anyhow::Ok((info.name, client.get::<ServerInfo>("/status").await?.version))
+    };
+    match ask.await {
+        Ok((name, version)) if version == VERSION => Check::ok("host", format!("has {name} at {url}")),
+        Ok((_, version)) => Check::note(
+            "host",
+            format!("it is Tandem {version}, and this is {VERSION}"),
+            "update the older of the two.",
+        ),
+        Err(error) => {
+            let Failure { message, hint, .. } = Failure::of(&error);
+            let otherwise = || "join with a new invite, or run `tandem leave`.".into();
+            Check::problem("host", message, hint.unwrap_or_else(otherwise))
+        }
+    }
+}
+
+async fn server(context: &Context, joined: Option<&Joined>) -> Check {
+    if let Some(server) = daemon::running(&context.home).filter(|server| server.version != VERSION) {
         let detail = format!("it is Tandem {}, and this is {VERSION}", server.version);
         return Check::problem("server", detail, "run `tandem stop`, then `tandem start` with the newer of the two.");
     }
     let ask = async {
-        let client = match (context.other_url(), &own) {
-            (Some(_), _) => context.own_client(Access::Agent).await?,
-            (None, Some(server)) => Client::at(
-                &server.url,
-                &context.given_token()?.map_or_else(|| context.home.token(HomeToken::Agent), Ok)?,
-            )?,
-            (None, None) => return Ok(None),
+        let client = match context.other_url().filter(|url| joined.is_none_or(|joined| joined.url != *url)) {
+            Some(_) => Some(context.own_client(Access::Agent).await?),
+            None => context.running_client()?,
         };
-        let client = client.timeout(Some(std::time::Duration::from_secs(10)));
+        let Some(client) = client.map(|client| client.timeout(Some(ANSWER_TIME))) else { return Ok(None) };
         anyhow::Ok(Some((client.url().await?, client.get::<Vec<CanvasInfo>>("/canvases").await?)))
     };
     match ask.await {

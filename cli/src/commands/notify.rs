@@ -32,21 +32,15 @@ enum Action {
     /// Send a test notification
     Test {
         /// A channel from the list
-        #[arg(value_parser = id)]
+        #[arg(value_parser = words::listed_id)]
         id: String,
     },
     /// Stop sending them to a channel
     Remove {
         /// A channel from the list
-        #[arg(value_parser = id)]
+        #[arg(value_parser = words::listed_id)]
         id: String,
     },
-}
-
-/// An id that the server gave, and so safe in a path.
-pub fn id(text: &str) -> Result<String, &'static str> {
-    let is_id = !text.is_empty() && text.chars().all(|it| it.is_ascii_alphanumeric());
-    is_id.then(|| text.to_owned()).ok_or("that is not an id from the list")
 }
 
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {

@@ -1,6 +1,5 @@
-use crate::context::NO_CANVAS;
 use crate::output::note;
-use crate::{Access, Context, Failure, browser};
+use crate::{Access, Context, browser};
 
 /// Open the board in a browser, signed in
 #[derive(clap::Args)]
@@ -11,11 +10,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
-    let (client, code) = match context.canvas(Access::Person).await {
-        Ok(canvas) => (canvas.client, Some(canvas.code)),
-        Err(error) if Failure::is(&error, NO_CANVAS) => (context.client(Access::Person).await?, None),
-        Err(error) => return Err(error),
-    };
+    let (client, code) = context.canvas_if_any(Access::Person).await?;
     let link = browser::sign_in_link(&client, code.as_deref()).await?;
     if client.is_local() {
         server::missing_board().into_iter().for_each(note);

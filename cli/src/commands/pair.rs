@@ -1,8 +1,7 @@
 use shared::api::{Credential, NewSignInLink, Pairing};
 
-use crate::context::NO_CANVAS;
 use crate::output::{Table, note, qr, words};
-use crate::{Access, Context, Failure};
+use crate::{Access, Context};
 
 /// Sign a phone in, by a QR code that works once
 ///
@@ -13,7 +12,7 @@ pub struct Args {
     #[arg(long, conflicts_with = "revoke")]
     list: bool,
     /// Sign a device out at once, with any that it paired
-    #[arg(long, value_name = "ID", value_parser = super::notify::id)]
+    #[arg(long, value_name = "ID", value_parser = words::listed_id)]
     revoke: Option<String>,
 }
 
@@ -29,11 +28,8 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
         let table = Table::new(["ID", "DEVICE", "ADDED"]).rows(devices.iter().map(row));
         return context.print(&devices, || table.or("No browser or phone is signed in. `tandem pair` adds a phone."));
     }
-    let (client, path) = match context.canvas(Access::Person).await {
-        Ok(canvas) => (canvas.client, Some(format!("/c/{}/inbox", canvas.code))),
-        Err(error) if Failure::is(&error, NO_CANVAS) => (context.client(Access::Person).await?, None),
-        Err(error) => return Err(error),
-    };
+    let (client, code) = context.canvas_if_any(Access::Person).await?;
+    let path = code.map(|code| format!("/c/{code}/inbox"));
     let pairing: Pairing = client.post("/pairings", &NewSignInLink { path }).await?;
     pairing.warning.iter().for_each(|warning| note(format!("warning: {warning}")));
     let url = &pairing.link.url;

@@ -3,7 +3,7 @@ use shared::api::{CanvasInfo, ServerInfo};
 
 use crate::client::{Client, Joined};
 use crate::output::{Table, words};
-use crate::{Access, Context, VERSION, daemon};
+use crate::{Access, Context, VERSION};
 
 /// Say whether Tandem is running, and list its canvases
 #[derive(clap::Args)]
@@ -40,17 +40,12 @@ pub async fn run(_: Args, context: &Context) -> anyhow::Result<()> {
 
 /// Asking must not start a server, or restart an older one.
 async fn running_server(context: &Context) -> anyhow::Result<Option<Client>> {
-    let own = daemon::running(&context.home);
+    let own = context.running_client()?;
     if context.other_url().is_some() || own.is_some() && context.joined_host().await?.is_some() {
         return context.client(Access::Agent).await.map(Some);
     }
-    let given = context.given_token()?;
     match (own, Joined::load(&context.home)?) {
-        (Some(server), _) => {
-            let token = given.map_or_else(|| context.home.token(server::HomeToken::Agent), Ok)?;
-            Client::at(&server.url, &token).map(Some)
-        }
         (None, Some(joined)) => Client::at(&joined.url, joined.token_for(Access::Agent)).map(Some),
-        (None, None) => Ok(None),
+        (own, _) => Ok(own),
     }
 }

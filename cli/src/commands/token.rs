@@ -31,15 +31,9 @@ enum Action {
     /// End a credential at once, with its leases and the credentials that it gave out
     Revoke {
         /// Its id, from `tandem token list`
-        #[arg(value_parser = id)]
+        #[arg(value_parser = words::listed_id)]
         id: String,
     },
-}
-
-/// A token given by mistake must not end up in a URL.
-fn id(text: &str) -> Result<String, &'static str> {
-    let is_id = !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric());
-    is_id.then(|| text.to_owned()).ok_or("give the id that `tandem token list` shows")
 }
 
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {

@@ -4,8 +4,6 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use server::HomeToken;
-
 use super::session::Session;
 use super::{Denial, Event, ask, name_in};
 use crate::client::{Canvas, Client, Joined};
@@ -52,11 +50,10 @@ fn repository_of(file: &Path) -> Option<Repository> {
 
 /// The repository's canvas on this home's server, and the checkout that its locks are relative to.
 async fn own_canvas(context: &Context) -> anyhow::Result<Option<(Canvas, PathBuf)>> {
-    if context.other_url().is_some() || daemon::running(&context.home).is_none() {
+    if context.other_url().is_some() {
         return Ok(None);
     }
-    let token = context.given_token()?.map_or_else(|| context.home.token(HomeToken::Agent), Ok)?;
-    let client = Client::of_home(&context.home, &token)?.without_starting().once();
+    let Some(client) = context.running_client()? else { return Ok(None) };
     let bound = match &context.code {
         None => context.bound_canvas(&client).await?,
         Some(code) => {

@@ -15,6 +15,12 @@ pub fn variant<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, serde::d
     T::deserialize(serde::de::value::StringDeserializer::new(text.to_lowercase().replace('-', "_")))
 }
 
+/// Reads an id that the server gave. It goes into a URL, where a token given by mistake must not.
+pub fn listed_id(text: &str) -> Result<String, &'static str> {
+    let is_id = !text.is_empty() && text.chars().all(|character| character.is_ascii_alphanumeric());
+    is_id.then(|| text.to_owned()).ok_or("give an id as this command's list shows it")
+}
+
 pub fn joined(items: impl IntoIterator<Item = impl Display>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }

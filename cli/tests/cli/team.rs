@@ -128,6 +128,25 @@ fn in_a_teammates_clone_start_and_init_mean_the_host_until_they_leave() {
 }
 
 #[test]
+fn on_a_teammates_computer_doctor_checks_the_host() {
+    let (host, guest) = (Site::new().serve(), Site::new());
+    join(&guest, &invite(&host), &[]);
+    let report = guest.run(&["doctor"]).ok();
+    assert!(report.contains(&format!("has my repo at {}", host.url())) && !report.contains("tandem start"), "{report}");
+
+    let credentials = host.owner(&["token", "list"]);
+    let person = credentials.as_array().unwrap().iter().find(|it| it.to_string().contains("member")).unwrap();
+    host.owner(&["token", "revoke", person["id"].as_str().unwrap()]);
+    let revoked = guest.run(&["doctor"]);
+    assert!(revoked.code == 1 && revoked.stdout.contains("a new invite"), "{revoked:?}");
+
+    host.end_server(Signal::SIGTERM);
+    let asleep = guest.run(&["doctor"]);
+    assert!(asleep.code == 1 && asleep.stdout.contains("its computer is awake"), "{asleep:?}");
+    assert!(!guest.home.join("tandem.db").exists(), "the guest started a server of its own");
+}
+
+#[test]
 fn joining_inside_a_clone_of_the_project_uses_it() {
     let (host, guest) = (Site::new().serve(), Site::new());
     running(&host, &[task("Page", json!({}))]);

@@ -196,3 +196,11 @@ fn after_a_hundred_merged_tasks_the_disk_is_given_back_and_missions_have_not_gro
     assert!(disk_use(&shop.work_folder()) < CACHE_BYTES / 4);
     assert_eq!(shop.mirrored(&["for-each-ref", "refs/unfinished"]), "");
 }
+
+#[test]
+fn a_canvas_has_one_mirror_however_its_code_is_typed() {
+    let shop = Shop::new();
+    shop.run_goal("none", &parts(1));
+    shop.drain(&["--canvas", &shop.code.to_lowercase(), "--command", WRITE_OWN_FILE]);
+    assert!(shop.work_folder().join("mirror.git").exists());
+}
