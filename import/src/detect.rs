@@ -65,7 +65,7 @@ fn read_json(text: &str) -> Result<Reading, ImportError> {
 fn read_records(records: &[Object]) -> Result<Reading, ImportError> {
     let any_has = |fields: &[&str]| records.iter().any(|record| fields.iter().any(|field| record.has(field)));
     if records.is_empty() {
-        Err(ImportError::new("No tasks found: the list is empty."))
+        Err(ImportError::new("No tasks found: the list is empty. Check that this is the right file."))
     } else if any_has(&["number", "state"]) {
         github::read(records)
     } else if any_has(&["subtasks", "teststrategy"]) {

@@ -60,7 +60,8 @@ pub async fn serve(context: Context) -> anyhow::Result<()> {
 /// Sends one tool call. Its request id makes a retry safe.
 pub async fn send(context: &Context, client: &Client, tool: &str, call: ToolCall) -> anyhow::Result<ToolReply> {
     if tool.is_empty() || !tool.chars().all(|character| character.is_ascii_alphanumeric() || character == '_') {
-        return Err(Failure::new(format!("There is no tool {tool:?}.")).code("not_found").into());
+        let failure = Failure::new(format!("There is no tool {tool:?}.")).code("not_found");
+        return Err(failure.hint("name one such as context_get or queue_next.").into());
     }
     let checkout = context.repository.as_ref().map(|repository| repository.checkout.to_string_lossy().into_owned());
     let call = ToolCall { request: Some(request_id()), checkout, computer: crate::computer_name(), ..call };

@@ -238,8 +238,9 @@ async fn refusal(response: Response, repeat: Repeat) -> (Failure, bool) {
 
 async fn read<T: DeserializeOwned>(response: Response) -> anyhow::Result<T> {
     let skew = skew(&response);
-    let cut = |error| Failure::new(format!("The server's answer was cut short: {error}.")).code(UNREACHABLE);
-    let bytes = response.bytes().await.map_err(cut)?;
+    let cut =
+        |error: reqwest::Error| Failure::new(format!("The server's answer was cut short: {error}.")).code(UNREACHABLE);
+    let bytes = response.bytes().await.map_err(|error| cut(error).hint("try again."))?;
     let value = serde_json::from_slice(if bytes.is_empty() { b"null" } else { &bytes });
     Ok(value.map_err(|error| Failure::new(format!("The server's answer is not readable: {error}.")).or_hint(skew))?)
 }

@@ -49,6 +49,9 @@ async fn latest(canvas: &Canvas, subject: Subject) -> anyhow::Result<LeaseId> {
     };
     let ended = history
         .and_then(|trail| trail.missions.iter().rfind(|mission| mission.input.is_some()).map(|mission| mission.lease));
-    let none = || Failure::new(format!("No worker has launched a model for {subject} yet."));
+    let none = || {
+        let hint = format!("`tandem show {subject}` says what it waits for.");
+        Failure::new(format!("No worker has launched a model for {subject} yet.")).hint(hint)
+    };
     Ok(hold.and_then(|hold| hold.mission).or(ended).ok_or_else(none)?)
 }

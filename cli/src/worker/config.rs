@@ -37,7 +37,7 @@ impl Config {
             read => read.with_context(|| format!("Cannot read {}", path.display()))?,
         };
         let wrong = |problem: &str| {
-            Failure::new(format!("{}: {problem}", path.display())).hint("Correct it, then start the worker again.")
+            Failure::new(format!("{}: {problem}", path.display())).hint("correct it, then start the worker again.")
         };
         // Only the message: the parser's full report quotes a line, which may hold a key.
         let File { worker } = toml_edit::de::from_str(&text).map_err(|error| wrong(error.message()))?;

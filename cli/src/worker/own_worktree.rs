@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use adapters::process::{Exit, Process};
-use anyhow::{Result, bail};
+use anyhow::Result;
 use serde::Serialize;
 use serde_json::{Value, json};
 use server::git::Git;
@@ -146,6 +146,11 @@ async fn run_setup(setup: &str, folder: &Path) -> Result<()> {
     let process = Process::shell(setup, folder).without_envs(super::CREDENTIAL_VARIABLES);
     match process.run(|_, line| note(line)).await?.exit {
         Exit::Code(0) => Ok(()),
-        _ => bail!("The `setup` command failed in {}.", folder.display()),
+        _ => {
+            let failure = Failure::new(format!("The `setup` command failed in {}.", folder.display()));
+            Err(failure
+                .hint("fix the cause, or change it with `tandem config set setup COMMAND`. Then run this again.")
+                .into())
+        }
     }
 }

@@ -101,6 +101,7 @@ fn a_goal_with_no_worker_says_so_wherever_one_looks() {
     let (approved, shown) = at_terminal(&site, &["approve", "G-1"], || {}, "y\n");
     assert!(!approved && shown.contains("It is being planned"), "{shown}");
     assert!(site.as_owner(&["merge", "G-1"]).refusal().contains("still being planned"));
+    assert!(site.as_owner(&["mission", "G-1"]).refusal().contains("`tandem show G-1` says what it waits for"));
     site.owner(&["pause", "G-1"]);
     assert_eq!(site.as_owner(&["inbox"]).stderr, "");
 }
@@ -152,6 +153,7 @@ fn bad_usage_exits_with_two_and_a_refusal_with_one() {
     let refusal: Value = serde_json::from_str(&site.run(&["show", "7", "--json"]).refusal()).unwrap();
     assert_eq!(refusal["error"], "not_found");
     assert!(site.run(&["config", "get", "chek"]).refusal().contains("check"));
+    assert!(site.run(&["call", "queue-next"]).refusal().contains("such as context_get or queue_next"));
 }
 
 #[test]

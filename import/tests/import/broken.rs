@@ -15,7 +15,7 @@ fn no_tasks_is_an_error_and_never_a_quiet_success() {
     assert_refused("a.md", " \n", "a.md: The file is empty.");
     assert_refused("a.md", "# Plan\n\nSome prose.\n", "a.md: No tasks found. Write each as a list item");
     assert_refused("a.csv", "title,status\n", "a.csv: No tasks found: it lists none.");
-    assert_refused("a.json", "[]", "a.json: No tasks found: the list is empty.");
+    assert_refused("a.json", "[]", "a.json: No tasks found: the list is empty. Check that");
     assert_refused("a.json", r#"{"tasks":[]}"#, "a.json: No tasks found: it lists none.");
     assert_refused("a.json", r#"{"name":"shop"}"#, "a.json: No tasks found. JSON must come from");
     assert_refused("a.jsonl", r#"{"id":"a","status":"tombstone"}"#, "a.jsonl: No tasks found: all that it lists");

@@ -103,13 +103,12 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
         );
     }
     if !args.no_open && !context.json {
-        let link = browser::sign_in_link(&stranger.with_token(&joined.token), Some(&joined.canvas)).await?;
         // The link stands for a person, so it is not printed where an agent's shell would read it.
-        lines.push(if prompt::has_terminal() {
-            browser::open(&link.url)
-        } else {
-            "`tandem open` opens the board.".into()
-        });
+        let link = match prompt::has_terminal() {
+            true => browser::sign_in_link(&stranger.with_token(&joined.token), Some(&joined.canvas)).await.ok(),
+            false => None,
+        };
+        lines.push(link.map_or_else(|| "`tandem open` opens the board.".into(), |link| browser::open(&link.url)));
     }
     context.print(&outcome, || lines.join("\n"))
 }

@@ -32,7 +32,8 @@ fn work_needs_no_workers_and_gives_the_task_back_if_setup_fails() {
     let shop = Shop::new();
     shop.approved(&parts(1));
     shop.set("setup", "exit 1");
-    assert!(shop.run(&["work", "TDM-1"]).refusal().contains("The `setup` command failed"));
+    let refusal = shop.run(&["work", "TDM-1"]).refusal();
+    assert!(refusal.contains("The `setup` command failed") && refusal.contains("config set setup"), "{refusal}");
     assert_eq!(shop.state("TDM-1"), "approved");
     shop.set("setup", "");
     assert!(shop.run(&["work", "TDM-1"]).ok().contains("TDM-1 is yours, on the branch task/TDM-1"));
