@@ -36,13 +36,19 @@ fn without_fence(text: String) -> String {
 
 fn read_markdown(text: &str, stem: &str) -> Result<Reading, ImportError> {
     let outline = Outline::parse(text)?;
+    let left_out = outline.in_quotes.first().map(|first| {
+        let (count, first) = (outline.in_quotes.len(), text::quoted(first));
+        format!("Checkboxes left out for being in a quote: {count}, such as {first}. Remove the `>` before each task.")
+    });
     if outline.entries.is_empty() {
-        return Err(ImportError::new(
-            "No tasks found. Write each as a list item, such as `- [ ] Add the login page`, or use a CSV file with a \
-             `title` column.",
-        ));
+        let advice =
+            "Write each as a list item, such as `- [ ] Add the login page`, or use a CSV file with a `title` column.";
+        return Err(ImportError::new(format!("No tasks found. {}", left_out.as_deref().unwrap_or(advice))));
     }
-    Ok(if spec_kit::recognises(&outline) { spec_kit::read(&outline) } else { todo::read(&outline, stem) })
+    let mut reading =
+        if spec_kit::recognises(&outline) { spec_kit::read(&outline) } else { todo::read(&outline, stem) };
+    reading.warnings.extend(left_out);
+    Ok(reading)
 }
 
 fn read_json(text: &str) -> Result<Reading, ImportError> {

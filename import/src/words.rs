@@ -13,7 +13,7 @@ const DROPPED: &str = "cancelled canceled wontdo wontfix willnotdo notplanned du
     abandoned obsolete invalid skipped abgebrochen annule cancelado";
 const PRIORITIES: [&str; 5] =
     ["critical urgent blocker highest", "high major", "medium normal med default", "low minor", "lowest trivial"];
-const DONE_WHEN: &str = "donewhen acceptancecriteria acceptance donecondition successcriteria definitionofdone";
+pub const DONE_WHEN: &str = "donewhen acceptancecriteria acceptance donecondition successcriteria definitionofdone";
 
 /// Whether a [`folded`] word is among the space-separated `words`.
 pub fn is_among(word: &str, words: &str) -> bool {

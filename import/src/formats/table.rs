@@ -36,7 +36,7 @@ const NAMES: [(Column, &str); 12] = [
     (Column::Title, "title tasktitle summary taskname cardname subject task name issue item todo titel titre titulo"),
     (Column::Id, "issuekey key id taskid issueid number ticket"),
     (Column::Body, "description body details carddescription notes beschreibung descripcion"),
-    (Column::DoneWhen, "donewhen acceptancecriteria acceptance donecondition successcriteria definitionofdone"),
+    (Column::DoneWhen, words::DONE_WHEN),
     (Column::Status, "status state statut estado"),
     (Column::Resolution, "resolution statereason"),
     (Column::Ticked, "done completed complete completedat finished closed erledigt"),

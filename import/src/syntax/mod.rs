@@ -2,6 +2,7 @@
 
 pub mod front_matter;
 pub mod json;
+pub mod lines;
 pub mod outline;
 pub mod rows;
 pub mod sections;

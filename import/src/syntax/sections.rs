@@ -1,6 +1,6 @@
 //! Finds the done condition that an author wrote into a task's description.
 
-use super::outline::{self, Fence};
+use super::lines::{Fence, heading};
 use crate::words::names_done_condition;
 
 /// Splits Markdown into the rest and its done condition: the part under the first heading such as "Acceptance
@@ -9,7 +9,7 @@ pub fn split_done_condition(markdown: &str) -> (String, String) {
     let lines: Vec<&str> = markdown.lines().collect();
     let mut fence = Fence::default();
     let is_prose: Vec<bool> = lines.iter().map(|line| !fence.covers(line)).collect();
-    let heading_level = |at: usize| outline::heading(lines[at]).filter(|_| is_prose[at]).map(|(level, _)| level);
+    let heading_level = |at: usize| heading(lines[at]).filter(|_| is_prose[at]).map(|(level, _)| level);
     let found = (0..lines.len()).filter(|at| is_prose[*at]).find_map(|at| Some((at, after_label(lines[at])?)));
     let Some((start, inline)) = found else { return (markdown.to_owned(), String::new()) };
 

@@ -1,6 +1,6 @@
 use tandem_import::Format;
 
-use crate::support::{FILES, attempt_folder, backlog_folder, fixture, outline, read};
+use crate::support::{FILES, attempt, attempt_folder, backlog_folder, fixture, outline, read};
 
 const HINT: &str = "An empty cart shows a hint";
 
@@ -44,6 +44,18 @@ fn in_a_todo_file_without_checkboxes_every_item_is_a_task() {
     ];
     assert_eq!(outline(&read("TODO.md", text)), expected);
     assert_eq!(read("TODO.md", text).tasks[0].body, "on phones");
+}
+
+#[test]
+fn checkboxes_in_a_blockquote_are_left_out_with_a_warning() {
+    let quote = "> [!todo]\n> - [ ] Ask legal\n> > * [x] Pick a name\n> - a remark\n```\n> - [ ] code\n```\n";
+    let warning =
+        "Checkboxes left out for being in a quote: 2, such as \"Ask legal\". Remove the `>` before each task.";
+    for (task, format) in [("- [ ] Cart", Format::Todo), ("- [ ] T001 Cart", Format::SpecKit)] {
+        let backlog = read("tasks.md", format!("{task}\n\n{quote}"));
+        assert_eq!((backlog.format, backlog.tasks.len(), backlog.warnings), (format, 1, vec![warning.to_owned()]));
+    }
+    assert_eq!(attempt("TODO.md", quote).unwrap_err().cause, format!("No tasks found. {warning}"));
 }
 
 #[test]
