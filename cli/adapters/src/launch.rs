@@ -8,14 +8,6 @@ use futures::future::BoxFuture;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use crate::Outcome;
-
-/// One way to run an agent.
-pub trait Adapter: Send + Sync {
-    /// Runs the agent to its end. Once this returns, or its future is dropped, no process of the run is left.
-    fn run(&self, launch: Launch) -> BoxFuture<'_, Outcome>;
-}
-
 /// One run of an agent.
 #[derive(Clone)]
 pub struct Launch {

@@ -1,6 +1,6 @@
 //! Launches coding agents headless and says how each run ended.
 //!
-//! An [`Account`] names an agent and what pays for it. Its [`Adapter`] takes a [`Launch`] to an [`Outcome`], whether
+//! An [`Account`] names an agent and what pays for it. [`Account::run`] takes a [`Launch`] to an [`Outcome`], whether
 //! the agent is a CLI, a shell command or a model API driven by our own tool loop. Every child, the worker's checks
 //! included, runs under [`process`], which leaves nothing behind.
 //!
@@ -18,8 +18,9 @@ mod paths;
 pub mod process;
 mod redactor;
 
-pub use account::{Account, AccountError, Accounts, Agent, Difficulty, Models, Price, find_program};
-pub use launch::{Adapter, Launch, MissionTools, Sink, ToolReply, ToolSpec};
+pub use account::{Account, AccountError, Accounts, Agent, Difficulty, Models, Price};
+pub use launch::{Launch, MissionTools, Sink, ToolReply, ToolSpec};
 pub use outcome::{Cost, Ending, Headroom, Outcome, Usage};
 pub use paths::real_path;
+pub use process::find_program;
 pub use redactor::Redactor;

@@ -6,8 +6,8 @@ use shared::api::{ToolCall, ToolReply};
 use shared::{LeaseId, TaskId, limits};
 
 use super::text;
-use crate::client::{Client, Method, Repeat};
-use crate::{Context, Failure};
+use crate::client::Client;
+use crate::{Context, Failure, task_branch};
 
 /// Pushes the commit that a completion names to its lease's ref. Where there is no such commit or lease, the server
 /// says so in its answer to the completion.
@@ -15,7 +15,7 @@ pub async fn push(context: &Context, client: &Client, completion: &ToolCall) -> 
     let task = argument(&completion.arguments, "id").and_then(|id| serde_json::from_value::<TaskId>(id.clone()).ok());
     let commit = text(&completion.arguments, "commit").filter(|commit| limits::commit("commit", commit).is_ok());
     let (Some(repository), Some(task), Some(commit)) = (&context.repository, task, commit) else { return Ok(()) };
-    crate::worker::refuse_unnamed_commits(repository, task, &commit).await?;
+    task_branch::refuse_unnamed_commits(repository, task, &commit).await?;
     // A mission's commits are its worker's to push.
     if client.is_local() || server::access::is_mission_token(client.token()) {
         return Ok(());
@@ -26,13 +26,12 @@ pub async fn push(context: &Context, client: &Client, completion: &ToolCall) -> 
     let arguments =
         text(&completion.arguments, "agent").map(|agent| ("agent".to_owned(), agent.into())).into_iter().collect();
     let asking = ToolCall { arguments, request: None, ..completion.clone() };
-    let ToolReply { result, canvas, .. } =
-        client.json(Method::POST, "/tools/context_get", Repeat::Safe, &asking).await?;
+    let ToolReply { result, canvas, .. } = client.call_tool("context_get", &asking).await?;
     let held = result["holding"].as_array().into_iter().flatten().find(|held| held["id"] == task.to_string());
     let lease = held.map(|held| &held["lease"]).or(argument(&completion.arguments, "lease"));
     let Some(lease) = lease.and_then(|lease| lease.as_str()?.parse::<LeaseId>().ok()) else { return Ok(()) };
 
-    let (url, spec) = (format!("{}/git/{canvas}", client.url().await?), format!("+{commit}:{}", lease.git_ref()));
+    let (url, spec) = (client.git_url(&canvas).await?, format!("+{commit}:{}", lease.git_ref()));
     let args =
         ["push", "--quiet", "--no-verify", "--no-signed", "--no-follow-tags", "--recurse-submodules=no", &url, &spec];
     match git.authorized(&url, client.token()).run(&args).await {

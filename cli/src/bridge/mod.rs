@@ -22,7 +22,7 @@ use shared::api::{Credential, ToolCall, ToolReply};
 use shared::{Code, Refusal, Rights};
 use tokio::sync::OnceCell;
 
-use crate::client::{Client, Method, Repeat, request_id};
+use crate::client::{Client, request_id};
 use crate::context::NO_CANVAS;
 use crate::{Access, Context, Failure};
 
@@ -68,7 +68,7 @@ pub async fn send(context: &Context, client: &Client, tool: &str, call: ToolCall
     if tool == "task_complete" {
         commit::push(context, client, &call).await?;
     }
-    let reply = client.json(Method::POST, &format!("/tools/{tool}"), Repeat::Safe, &call).await?;
+    let reply = client.call_tool(tool, &call).await?;
     start_from::fetch(context, client, &reply).await;
     Ok(reply)
 }

@@ -14,7 +14,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use server::{ApiError, Home};
 use shared::Refusal;
-use shared::api::{PREFIX, VERSION_HEADER};
+use shared::api::{PREFIX, ToolCall, ToolReply, VERSION_HEADER};
 
 use crate::{Failure, VERSION, daemon};
 
@@ -129,6 +129,16 @@ impl Client {
             Server::Home { home, starts: true } => daemon::ensure(home).await?.url,
             Server::Home { home, starts: false } => daemon::running(home).ok_or_else(stopped)?.url,
         })
+    }
+
+    /// Where the server hosts a canvas's repository.
+    pub async fn git_url(&self, canvas: &str) -> anyhow::Result<String> {
+        Ok(format!("{}/git/{canvas}", self.url().await?))
+    }
+
+    /// Calls an MCP tool. A call that changes anything needs a request id, since it may be sent again.
+    pub async fn call_tool(&self, tool: &str, call: &ToolCall) -> anyhow::Result<ToolReply> {
+        self.json(Method::POST, &format!("/tools/{tool}"), Repeat::Safe, call).await
     }
 
     /// `path` follows `/api/v1`.

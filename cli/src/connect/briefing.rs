@@ -42,6 +42,7 @@ pub fn draft(checkout: &Path, commands: &Commands) -> Option<String> {
 }
 
 /// The paragraphs outside fenced code, each on one line, with every list item as a paragraph of its own.
+/// They keep their markup as written, which a Markdown parser would take apart.
 fn paragraphs(markdown: &str) -> Vec<String> {
     let markdown = markdown.trim_start_matches('\u{feff}').replace("\r\n", "\n");
     let mut paragraphs = vec![String::new()];

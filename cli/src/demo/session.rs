@@ -1,4 +1,6 @@
 //! A scripted agent's MCP connection: a `tandem mcp` of its own, as an agent CLI would launch it.
+//!
+//! It needs three messages, for which rmcp's client is not worth building into the binary.
 
 use std::process::Stdio;
 

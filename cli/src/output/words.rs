@@ -43,17 +43,18 @@ pub fn counts(counts: Counts) -> String {
     if listed.is_empty() { "no tasks".into() } else { listed }
 }
 
+/// The end of a text, where a command says what went wrong.
+pub fn tail(text: &str, bytes: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
+}
+
 pub fn short_commit(commit: &str) -> &str {
     commit.get(..8).unwrap_or(commit)
 }
 
-pub fn now() -> Timestamp {
-    Timestamp(jiff::Timestamp::now().as_millisecond())
-}
-
 /// `5 min ago`.
 pub fn ago(then: Timestamp) -> String {
-    match now().seconds_since(then) {
+    match server::now().seconds_since(then) {
         ..60 => "just now".into(),
         seconds @ ..3_600 => format!("{} min ago", seconds / 60),
         seconds @ ..172_800 => format!("{} h ago", seconds / 3_600),

@@ -1,18 +1,17 @@
-//! Launches a mission's model, and runs the commands that it asks for as evidence.
+//! Launches a mission's model, and turns how it ended into the mission's terms.
 
 use std::fs;
 use std::sync::Arc;
 
-use adapters::{Adapter, Ending, Launch};
+use adapters::{Ending, Launch};
 use anyhow::{Context, Result};
-use shared::api::missions::{EvidenceAnswer, EvidenceRequest};
-use shared::{Outcome, Run, Step, Text, limits};
-use tokio::sync::mpsc::UnboundedReceiver;
+use shared::{Outcome, Step, Text, limits};
 
-use super::mission::{Mission, tail};
+use super::mission::Mission;
 use super::roster::cost_of;
 use super::step_in::Session;
 use super::tools::Tools;
+use crate::output::words::tail;
 
 /// Who plays a mission's role.
 #[derive(Clone)]
@@ -40,7 +39,7 @@ impl Mission {
             return Ok(Err(Outcome::HandedBack { reason: "The account for its model is no longer ready.".into() }));
         };
         (self.trace.cost, self.trace.model) = (cost_of(&outcome), outcome.model);
-        let transcript = self.journal.take_transcript();
+        let transcript = self.log.take_transcript();
         // Whatever became of the lease, the work is still to be saved.
         self.trace.transcript = link.keep_paper(self.lease(), "transcript", &transcript).await.ok();
 
@@ -69,7 +68,7 @@ impl Mission {
         let roster = &self.workshop.roster;
         let Some(casting) = roster.cast(self.view().model.as_deref()) else { return Ok(None) };
         let on_model = casting.model.as_ref().map(|model| format!(" with {model}")).unwrap_or_default();
-        self.journal.say(&format!("Launching {}{on_model}", casting.account.name()));
+        self.log.say(&format!("Launching {}{on_model}", casting.account.name()));
         let outcome = casting.account.run(Launch { model: casting.model, ..launch }).await;
         roster.book(&casting.account, &outcome)?;
         Ok(Some(outcome))
@@ -101,7 +100,7 @@ impl Mission {
             scratch,
             time_limit: self.time_limit(),
             cancel: self.halt.token.clone(),
-            sink: self.journal.clone(),
+            sink: self.log.clone(),
             tools: Arc::new(Tools::new(link.as_mission(&token), folder)),
         })
     }
@@ -110,37 +109,5 @@ impl Mission {
         let real = |path: &std::path::Path| path.canonicalize().ok();
         let found = real(&self.worktree.path().join(folder)).zip(real(self.worktree.path()));
         found.is_some_and(|(folder, root)| folder.is_dir() && folder.starts_with(root))
-    }
-
-    async fn serve_evidence(
-        &self,
-        mut requests: Option<UnboundedReceiver<EvidenceRequest>>,
-        commits: &[&str],
-    ) -> std::convert::Infallible {
-        while let Some(requests) = &mut requests
-            && let Some(EvidenceRequest { number, command, .. }) = requests.recv().await
-        {
-            // A command that could not be run is answered too, or the model would wait for it for ever.
-            let run = self.gather(&command, commits).await.unwrap_or_else(|error| Run {
-                command: command.into(),
-                commit: commits[0].to_owned(),
-                output: self.journal.redact(&format!("{error:#}")).into(),
-                ..Run::default()
-            });
-            if let Err(error) = self.workshop.link.answer_evidence(self.lease(), &EvidenceAnswer { number, run }).await
-            {
-                self.journal.say(&format!("The receipt was not taken: {error:#}"));
-            }
-        }
-        std::future::pending().await
-    }
-
-    async fn gather(&self, command: &str, commits: &[&str]) -> Result<Run> {
-        // The receipt names the files that the command really saw, also where the model has changed them.
-        let commit = self.worktree.snapshot(commits).await?;
-        if !commits.contains(&commit.as_str()) {
-            self.push(&commit).await?;
-        }
-        self.run_command(command, &commit).await
     }
 }

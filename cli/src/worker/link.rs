@@ -107,7 +107,7 @@ impl Link {
     }
 
     async fn git_url(&self) -> Result<String> {
-        Ok(format!("{}/git/{}", self.url().await?, self.code()))
+        self.patiently(|| self.canvas.client.git_url(self.code())).await
     }
 
     async fn get<T: DeserializeOwned>(&self, route: &str) -> Result<T> {

@@ -8,17 +8,16 @@ use anyhow::{Context, Result};
 use server::awake::Awake;
 use shared::api::missions::{Assignment, EvidenceRequest};
 use shared::view::{MissionView, TaskView};
-use shared::{Branch, Command, Ending, LeaseId, Outcome, Reply, Step, Trace, limits};
+use shared::{Branch, LeaseId, Outcome, Step, Trace};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio_util::sync::CancellationToken;
 
 use super::git::{Mirror, Worktree};
-use super::journal::Journal;
 use super::launch::Player;
+use super::log::MissionLog;
+use super::report::{failed, finish};
 use super::workshop::Workshop;
-use crate::error::Failure;
-use crate::output::words::short_commit;
-use crate::output::{note, one_line};
+use crate::output::note;
 
 /// Tells a mission to stop, and why.
 #[derive(Clone, Default)]
@@ -51,7 +50,7 @@ pub struct Mission {
     pub assignment: Assignment,
     pub mirror: Mirror,
     pub worktree: Worktree,
-    pub journal: Arc<Journal>,
+    pub log: Arc<MissionLog>,
     pub halt: Halt,
     pub player: Player,
     pub evidence: Option<UnboundedReceiver<EvidenceRequest>>,
@@ -63,10 +62,10 @@ pub struct Mission {
 /// Carries a mission out and reports how it ended. Returns that outcome if the server took it.
 pub async fn carry_out(workshop: Arc<Workshop>, orders: Orders) -> Option<Outcome> {
     let (lease, link, _awake) = (orders.lease, &workshop.link, Awake::hold());
-    let journal = Journal::new(Redactor::from_environment().with([link.token().to_owned()]));
-    let mut mission = match Mission::open(workshop.clone(), orders, journal.clone()).await {
+    let log = MissionLog::new(Redactor::from_environment().with([link.token().to_owned()]));
+    let mut mission = match Mission::open(workshop.clone(), orders, log.clone()).await {
         Ok(mission) => mission,
-        Err(error) => return finish(&workshop, &journal, lease, "A mission", failed(&error), Trace::default()).await,
+        Err(error) => return finish(link, &log, lease, "A mission", failed(&error), Trace::default()).await,
     };
     let name = format!("{} {}", mission.view().subject, mission.view().step);
     note(format!(
@@ -76,7 +75,7 @@ pub async fn carry_out(workshop: Arc<Workshop>, orders: Orders) -> Option<Outcom
 
     let outcome = tokio::select! {
         outcome = mission.take_step() => outcome,
-        never = journal.stream(link, lease) => match never {},
+        never = log.stream(link, lease) => match never {},
     };
     let outcome = match (outcome.unwrap_or_else(|error| failed(&error)), mission.halt.reason()) {
         // What fails because it was told to stop is no fault of the task.
@@ -87,97 +86,21 @@ pub async fn carry_out(workshop: Arc<Workshop>, orders: Orders) -> Option<Outcom
     let Mission { mirror, worktree, trace, spent_refs, .. } = mission;
     std::fs::remove_dir_all(worktree.scratch()).ok();
     drop(worktree);
-    let taken = finish(&workshop, &journal, lease, &name, outcome, trace).await?;
+    let taken = finish(link, &log, lease, &name, outcome, trace).await?;
     for name in spent_refs {
         mirror.forget(&name).await.ok();
     }
     Some(taken)
 }
 
-async fn finish(
-    workshop: &Workshop,
-    journal: &Journal,
-    lease: LeaseId,
-    name: &str,
-    mut outcome: Outcome,
-    trace: Trace,
-) -> Option<Outcome> {
-    if let Outcome::Failed { reason } | Outcome::HandedBack { reason } = &mut outcome {
-        *reason = tail(&journal.redact(reason), limits::OUTPUT_BYTES).into();
-    }
-    let link = &workshop.link;
-    journal.say(&describe(&outcome));
-    journal.flush(link, lease).await;
-    let report = |outcome| link.command(Command::FinishMission { lease, outcome, trace: trace.clone() });
-    let error = match report(outcome.clone()).await {
-        Ok(reply) => {
-            let (ruling, needs_you) = match reply {
-                Reply::Ended { ending, needs_you } => (overruled(&outcome, ending), needs_you),
-                _ => (None, false),
-            };
-            if let Some(ruling) = ruling {
-                journal.say(ruling);
-                journal.flush(link, lease).await;
-            }
-            note(format!("{name}: {}", ruling.map_or_else(|| one_line(&describe(&outcome)), String::from)));
-            if needs_you {
-                note(format!("{name}: it needs a person. See `tandem inbox`."));
-            }
-            return Some(outcome);
-        }
-        Err(error) => error,
-    };
-    note(format!("{name}: {}", one_line(&format!("{error:#}"))));
-    // An outcome that the rules refuse must not leave the lease to run out.
-    if Failure::is(&error, "task_changed") {
-        report(Outcome::HandedBack { reason: format!("{error:#}").into() }).await.ok();
-    } else if !Failure::is(&error, "lease_lost") {
-        report(failed(&error)).await.ok();
-    }
-    None
-}
-
-fn failed(error: &anyhow::Error) -> Outcome {
-    Outcome::Failed { reason: format!("{error:#}").into() }
-}
-
-fn describe(outcome: &Outcome) -> String {
-    match outcome {
-        Outcome::Finished { work: Some(work), .. } => format!("finished with commit {}", short_commit(&work.commit)),
-        Outcome::Finished { .. } => "finished".into(),
-        Outcome::Merged { to, .. } => format!("merged as {}", short_commit(to)),
-        Outcome::Conflict { files, .. } => format!("conflict in {}", files.join(", ")),
-        Outcome::Red { receipt, on_base: true, .. } => format!("a check fails without this work too ({receipt})"),
-        Outcome::Red { receipt, .. } => format!("a check failed ({receipt})"),
-        Outcome::Failed { reason } => format!("failed. {reason}"),
-        Outcome::HandedBack { reason } => format!("handed back. {reason}"),
-    }
-}
-
-/// What to say instead, where the rules did not take a clean end for a finished mission.
-fn overruled(outcome: &Outcome, ending: Ending) -> Option<&'static str> {
-    match ending {
-        _ if !matches!(outcome, Outcome::Finished { .. } | Outcome::Merged { .. }) => None,
-        Ending::Failed => Some("failed, as it left no result that counts"),
-        Ending::HandedBack => Some("handed back, to be done again"),
-        Ending::Question => Some("asked a question"),
-        _ => None,
-    }
-}
-
-/// The end of a text, where a command says what went wrong.
-pub fn tail(text: &str, bytes: usize) -> &str {
-    &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
-}
-
 impl Mission {
-    async fn open(workshop: Arc<Workshop>, orders: Orders, journal: Arc<Journal>) -> Result<Self> {
+    async fn open(workshop: Arc<Workshop>, orders: Orders, log: Arc<MissionLog>) -> Result<Self> {
         let Orders { lease, halt, evidence, player } = orders;
         let assignment = workshop.link.assignment(lease).await?;
         let mirror = workshop.mirror(&assignment).await?;
         let worktree = workshop.worktree(&mirror, halt.token.clone()).await?;
         let (evidence, trace, spent_refs) = (Some(evidence), Trace::default(), Vec::new());
-        Ok(Self { workshop, assignment, mirror, worktree, journal, halt, player, evidence, trace, spent_refs })
+        Ok(Self { workshop, assignment, mirror, worktree, log, halt, player, evidence, trace, spent_refs })
     }
 
     async fn take_step(&mut self) -> Result<Outcome> {

@@ -1,21 +1,24 @@
 //! `tandem worker`: pulls missions, runs each in a worktree of its own, and reports what it observed.
 //!
 //! The server's rules say what comes next. [`pull`] waits for that, [`mission`] carries one lease to its outcome through
-//! one of the [`steps`], and [`git`] keeps the work safe meanwhile. A person who steps in runs the same producer's
-//! mission with their own agent in place of an account.
+//! one of the [`steps`], and [`report`] hands that in. [`git`] keeps the work safe meanwhile. A person who steps in
+//! runs the same producer's mission with their own agent in place of an account.
 
 mod background;
 mod config;
+mod evidence;
 mod git;
-mod journal;
 mod launch;
 mod ledger;
 mod link;
+mod log;
 mod mission;
 mod options;
+mod own_agent;
 mod own_worktree;
 mod prompt;
 mod pull;
+mod report;
 mod roster;
 mod step_in;
 mod steps;
@@ -32,9 +35,10 @@ pub use self::background::{LOG, spawn_background, stop_background, stop_backgrou
 use self::link::Link;
 pub use self::options::Options;
 use self::options::Settled;
-pub use self::own_worktree::{OwnWorktree, refuse_unnamed_commits};
-use self::pull::Crew;
-pub use self::step_in::{OwnAgent, as_worker, step_in};
+pub use self::own_agent::OwnAgent;
+pub use self::own_worktree::OwnWorktree;
+use self::pull::Worker;
+pub use self::step_in::{as_worker, step_in};
 use self::workshop::Workshop;
 pub use self::workshop::remember_checkout;
 use crate::output::note;
@@ -64,7 +68,7 @@ pub async fn run(context: &Context, options: Options, stay: Stay) -> Result<()> 
     let launching = if accounts.is_empty() { "no model".to_owned() } else { accounts.join(", then ") };
     note(format!("Working on {}, {slots} at a time, with {launching}.", canvas.code));
     let workshop = Workshop::new(folder(home), Link::new(canvas, home), config, roster);
-    Crew::new(workshop).pull(stay == Stay::UntilIdle, shutdown).await
+    Worker::new(workshop).pull(stay == Stay::UntilIdle, shutdown).await
 }
 
 /// Holds the mirrors, the worktrees and the ledger.

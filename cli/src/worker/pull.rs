@@ -21,7 +21,7 @@ use crate::output::{note, one_line, words};
 /// How long missions get to save their work and hand it back. What is left is saved by the next worker here.
 const SHUTDOWN_LIMIT: Duration = Duration::from_secs(30);
 
-pub struct Crew {
+pub struct Worker {
     workshop: Arc<Workshop>,
     tasks: JoinSet<Option<Outcome>>,
     running: HashMap<Id, Running>,
@@ -37,7 +37,7 @@ struct Running {
     evidence_seen: u64,
 }
 
-impl Crew {
+impl Worker {
     pub fn new(workshop: Workshop) -> Self {
         let (untidy, workshop) = (workshop.has_worktrees(), Arc::new(workshop));
         Self { workshop, tasks: JoinSet::new(), running: HashMap::new(), has_peers: false, untidy }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use shared::api::ToolCall;
 
 use crate::Failure;
-use crate::client::{Canvas, Method, Repeat, request_id};
+use crate::client::{Canvas, request_id};
 
 pub struct Tools {
     /// Has the mission's credential.
@@ -41,8 +41,7 @@ impl MissionTools for Tools {
             let name = name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
             let arguments = arguments.as_object().cloned().unwrap_or_default();
             let call = ToolCall { arguments, request: Some(request_id()), ..ToolCall::default() };
-            let path = format!("/tools/{name}");
-            match self.canvas.client.json::<shared::api::ToolReply>(Method::POST, &path, Repeat::Safe, &call).await {
+            match self.canvas.client.call_tool(&name, &call).await {
                 Ok(reply) => Ok(reply.result.to_string()),
                 Err(error) => {
                     let Failure { code, message, .. } = Failure::of(&error);

@@ -35,14 +35,10 @@ impl Accounts {
         Ok(Self(accounts))
     }
 
-    /// The agent CLIs on `PATH`, each under its own login. None of them is run to find out.
-    pub fn detect() -> Self {
-        Self(Agent::CLIS.into_iter().filter(|cli| find_program(cli.name()).is_some()).map(Account::new).collect())
-    }
-
-    /// The configured accounts, or else the detected ones.
+    /// The configured accounts, or else the agent CLIs on `PATH`, each under its own login. None is run to find out.
     pub fn or_detected(self) -> Self {
-        if self.0.is_empty() { Self::detect() } else { self }
+        let installed = Agent::CLIS.into_iter().filter(|cli| find_program(cli.name()).is_some());
+        if self.0.is_empty() { Self(installed.map(Account::new).collect()) } else { self }
     }
 
     /// The account that `--agent NAME` means: a configured one, or else that agent with its defaults.

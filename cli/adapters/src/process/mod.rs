@@ -15,8 +15,8 @@ use tokio_util::sync::CancellationToken;
 
 use self::lines::{Excerpt, Lines};
 use self::platform::Family;
-pub use self::platform::{find_program, shell_quote};
-pub(crate) use self::platform::{fits_an_argument, link};
+pub(crate) use self::platform::link;
+pub use self::platform::{find_program, fits_an_argument, shell_quote};
 
 /// How long to keep reading pipes that something out of our reach still holds open.
 const DRAIN_LIMIT: Duration = Duration::from_secs(2);

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use futures::future::BoxFuture;
 use serde_json::{Value, json};
-use tandem_adapters::{Account, Adapter, Agent, Difficulty, Launch, MissionTools, Outcome, Sink, ToolReply, ToolSpec};
+use tandem_adapters::{Account, Agent, Difficulty, Launch, MissionTools, Outcome, Sink, ToolReply, ToolSpec};
 use tempfile::TempDir;
 
 pub const KEY: &str = "made-up-key-0123456789";

@@ -5,7 +5,7 @@ use shared::{Receipt, Step};
 
 use super::Situation;
 use super::page::{Page, opening};
-use crate::worker::mission::tail;
+use crate::output::words::tail;
 
 const DIFF_BYTES_MAX: usize = 48_000;
 const CLOSEOUT_BYTES_MAX: usize = 32_000;

@@ -4,7 +4,8 @@ use shared::Step;
 use shared::api::missions::Assignment;
 use shared::view::{MissionView, Precedent, TaskView};
 
-use super::page::{Page, listed, opening};
+use super::page::{Page, opening};
+use crate::output::words::joined;
 
 const BRIEFING_BYTES_MAX: usize = 16_000;
 
@@ -31,7 +32,7 @@ pub(super) fn knowledge(page: &mut Page, assignment: &Assignment) {
     let view = &assignment.view;
     page.heading("The briefing")
         .quote("", &opening(&assignment.briefing, BRIEFING_BYTES_MAX, "`doc_read` has it all."));
-    let rules = view.rules.iter().map(|rule| match listed(rule.paths.iter().map(|path| path.as_str())) {
+    let rules = view.rules.iter().map(|rule| match joined(rule.paths.iter().map(|path| path.as_str())) {
         paths if paths.is_empty() => rule.text.to_string(),
         paths => format!("In {paths}: {}", rule.text),
     });
@@ -53,12 +54,12 @@ pub(super) fn plan(page: &mut Page, view: &MissionView) {
 fn planned(page: &mut Page, task: &TaskView) {
     page.paragraph(&format!("## {} ({}): {}", task.id, task.state, task.spec.title));
     super::task::specification(page, task);
-    page.field("Depends on", &listed(&task.spec.depends_on));
+    page.field("Depends on", &joined(&task.spec.depends_on));
     super::task::verdict(page, task);
 }
 
 fn precedent(task: &Precedent) -> String {
     let Precedent { id, title, difficulty, state, attempts, cost, setbacks } = task;
-    let setbacks = if setbacks.is_empty() { String::new() } else { format!(" What went wrong: {}", listed(setbacks)) };
+    let setbacks = if setbacks.is_empty() { String::new() } else { format!(" What went wrong: {}", joined(setbacks)) };
     format!("{id} {title}: {difficulty:?}, {state}, {attempts} attempts, cost {cost}.{setbacks}")
 }

@@ -60,7 +60,3 @@ pub(super) fn opening(text: &str, bytes: usize, rest: &str) -> String {
         false => text.to_owned(),
     }
 }
-
-pub(super) fn listed(items: impl IntoIterator<Item = impl Display>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
-}

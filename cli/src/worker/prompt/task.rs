@@ -5,7 +5,8 @@ use shared::view::{MissionView, TaskView};
 use shared::{Finding, FindingStatus, NoteKind, Step, VerdictOutcome};
 
 use super::Situation;
-use super::page::{Page, listed, opening};
+use super::page::{Page, opening};
+use crate::output::words::joined;
 
 const DOCUMENT_BYTES_MAX: usize = 16_000;
 
@@ -30,7 +31,7 @@ pub(super) fn describe(page: &mut Page, task: &TaskView, assignment: &Assignment
 
 pub(super) fn specification(page: &mut Page, task: &TaskView) {
     let files = task.spec.files.iter().chain(&task.extra_files).map(|path| path.as_str());
-    page.field("Done when", &task.spec.done_when).paragraph(&task.spec.body).field("Files", &listed(files));
+    page.field("Done when", &task.spec.done_when).paragraph(&task.spec.body).field("Files", &joined(files));
     page.field("Its check", task.spec.check.as_deref().unwrap_or_default());
 }
 
@@ -96,7 +97,7 @@ fn finding(page: &mut Page, finding: &Finding) {
         objection.file.as_ref().map(|file| objection.line.map_or(file.to_string(), |line| format!("{file}:{line}")));
     let upheld =
         (finding.status == FindingStatus::Upheld).then(|| "a person ruled that it must be corrected".to_owned());
-    let about = listed(objection.severity.as_ref().map(ToString::to_string).into_iter().chain(place).chain(upheld));
+    let about = joined(objection.severity.as_ref().map(ToString::to_string).into_iter().chain(place).chain(upheld));
     let lead = if about.is_empty() { format!("{}:", finding.id) } else { format!("{} ({about}):", finding.id) };
     page.quote(&lead, &objection.text);
     if let Some(dispute) = &finding.dispute {

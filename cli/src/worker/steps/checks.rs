@@ -4,9 +4,10 @@ use adapters::process::{Exit, Finished, Process};
 use anyhow::{Result, bail};
 use shared::{Command, Fact, Outcome, ReceiptId, Reply, Run, Text, limits};
 
+use crate::output::words::tail;
 use crate::worker::CREDENTIAL_VARIABLES;
 use crate::worker::git::Furnishing;
-use crate::worker::mission::{Mission, tail};
+use crate::worker::mission::Mission;
 
 /// A setup command that failed.
 pub struct FailedSetup {
@@ -49,13 +50,13 @@ impl Mission {
             if passed || is_rerun {
                 return Ok((passed, receipt));
             }
-            self.journal.say("It failed. Running it once more, in case it is flaky.");
+            self.log.say("It failed. Running it once more, in case it is flaky.");
             is_rerun = true;
         }
     }
 
     async fn fails_on(&mut self, check: &str, base: &str) -> Result<bool> {
-        self.journal.say("Running it without this work.");
+        self.log.say("Running it without this work.");
         self.worktree.check_out(base).await?;
         if self.furnish(base).await?.is_some() {
             return Ok(true);
@@ -66,19 +67,19 @@ impl Mission {
     }
 
     pub async fn run_command(&self, command: &str, commit: &str) -> Result<Run> {
-        self.journal.say(&format!("$ {command}"));
+        self.log.say(&format!("$ {command}"));
         let process = Process::shell(command, self.worktree.path()).without_envs(CREDENTIAL_VARIABLES);
         let process = process.envs(self.variables()).time_limit(self.time_limit()).cancel(self.halt.token.clone());
-        self.run_of(command, commit, process.run(|_, line| self.journal.say(line)).await?)
+        self.run_of(command, commit, process.run(|_, line| self.log.say(line)).await?)
     }
 
     /// Prepares the worktree for running what is staged in it, which is or stands on `commit`.
     pub(super) async fn furnish(&mut self, commit: &str) -> Result<Option<FailedSetup>> {
-        let (settings, env, journal) = (self.view().settings.clone(), self.variables(), self.journal.clone());
+        let (settings, env, log) = (self.view().settings.clone(), self.variables(), self.log.clone());
         let copy: Vec<String> = settings.copy.iter().map(|path| path.as_str().to_owned()).collect();
         let setup = settings.setup.as_deref();
         let furnishing = Furnishing { copy: &copy, setup, env: &env, time_limit: self.time_limit() };
-        let Some(failed) = self.worktree.furnish(&furnishing, |line| journal.say(line)).await? else { return Ok(None) };
+        let Some(failed) = self.worktree.furnish(&furnishing, |line| log.say(line)).await? else { return Ok(None) };
         let run = self.run_of(setup.unwrap_or_default(), commit, failed)?;
         Ok(Some(FailedSetup { output: run.output.clone(), receipt: self.post(Fact::Setup(run)).await? }))
     }
@@ -94,7 +95,7 @@ impl Mission {
             commit: commit.to_owned(),
             exit_code,
             duration_ms: finished.duration.as_millis() as u64,
-            output: tail(&(self.journal.redact(&finished.output) + remark), limits::OUTPUT_BYTES).into(),
+            output: tail(&(self.log.redact(&finished.output) + remark), limits::OUTPUT_BYTES).into(),
             flaky: false,
         })
     }

@@ -4,6 +4,7 @@ use anyhow::Result;
 use shared::Outcome;
 use shared::api::git::Base;
 
+use super::train::Concluded;
 use crate::output::one_line;
 use crate::worker::mission::Mission;
 
@@ -19,10 +20,10 @@ impl Mission {
         }
         let whole = match &added {
             Some(added) => self.take_in(&head, added).await?,
-            None => Ok(head),
+            None => Concluded::As(head),
         };
         let delivery = match whole {
-            Ok(head) => self.onto_base(&head, &branch, &base).await?,
+            Concluded::As(head) => self.onto_base(&head, &branch, &base).await?,
             conflicts => conflicts,
         };
         let mut outcome = self.check_and_push(base.clone(), delivery).await?;
@@ -37,14 +38,14 @@ impl Mission {
     }
 
     /// Merges what others have added to the pushed branch.
-    async fn take_in(&mut self, head: &str, added: &str) -> Result<Result<String, Vec<String>>> {
+    async fn take_in(&mut self, head: &str, added: &str) -> Result<Concluded> {
         self.worktree.check_out(head).await?;
         let merged = self.worktree.merge(added).await?;
         let message = format!("Merge the remote's commits into {}", self.view().goal.branch());
         self.conclude(merged, &message).await
     }
 
-    async fn onto_base(&mut self, head: &str, branch: &str, base: &str) -> Result<Result<String, Vec<String>>> {
+    async fn onto_base(&mut self, head: &str, branch: &str, base: &str) -> Result<Concluded> {
         self.worktree.check_out(base).await?;
         let merged = match self.view().settings.squash {
             true => self.worktree.squash(head).await?,

@@ -34,7 +34,7 @@ impl Mission {
         let outcome = self.attempt(&start, &situation, &found).await;
         if let Err(error) = self.save(&start, &found).await {
             self.spent_refs.clear();
-            self.journal.say(&format!("The work stays on this computer, at {}: {error:#}", start.draft.ref_name));
+            self.log.say(&format!("The work stays on this computer, at {}: {error:#}", start.draft.ref_name));
         }
         outcome
     }
@@ -84,7 +84,7 @@ impl Mission {
 
         let task = self.task()?;
         let subject = self.subject_line(&task.id.to_string(), &task.spec.title);
-        let body = self.journal.redact(&result.map(|result| result.excerpt(COMMIT_BODY_CHARS_MAX)).unwrap_or_default());
+        let body = self.log.redact(&result.map(|result| result.excerpt(COMMIT_BODY_CHARS_MAX)).unwrap_or_default());
         let commit = match self.worktree.commit_draft(&format!("{subject}\n\n{}", clean(&body))).await? {
             Committed::As(commit) => commit,
             Committed::Refused(reason) => bail!(reason),

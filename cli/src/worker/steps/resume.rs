@@ -3,6 +3,7 @@
 use anyhow::Result;
 use shared::Work;
 
+use super::train::Concluded;
 use crate::worker::git::{Draft, Merged};
 use crate::worker::mission::Mission;
 
@@ -25,7 +26,7 @@ impl Mission {
 
         let refs = self.unfinished_refs();
         if let Some((name, commit)) = self.mirror.newest(&refs).await? {
-            self.journal.say("Continuing from work that an earlier attempt on this computer could not hand in.");
+            self.log.say("Continuing from work that an earlier attempt on this computer could not hand in.");
             earlier = Some(Work { commit, base: Some(head.clone()), files: Vec::new(), weakened_tests: Vec::new() });
             self.spent_refs.push(name);
         }
@@ -59,8 +60,8 @@ impl Mission {
         let message = format!("Merge {} into {}", commit.get(..10).unwrap_or(&commit), self.view().subject);
         let merged = self.worktree.merge(&commit).await?;
         match self.conclude(merged, &message).await? {
-            Ok(merge) => start.draft.base = merge,
-            Err(conflicts) => {
+            Concluded::As(merge) => start.draft.base = merge,
+            Concluded::Conflicts(conflicts) => {
                 match &start.earlier {
                     Some(work) if self.mirror.contains(&work.commit, &commit).await? => {
                         self.worktree.check_out(&start.draft.base).await?;

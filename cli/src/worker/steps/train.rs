@@ -8,6 +8,12 @@ use crate::worker::mission::Mission;
 
 const COMMIT_HOOKS: [&str; 3] = ["pre-commit", "prepare-commit-msg", "commit-msg"];
 
+/// A merge's commit, or the files that kept it from having one.
+pub(super) enum Concluded {
+    As(String),
+    Conflicts(Vec<String>),
+}
+
 impl Mission {
     pub async fn check(&mut self) -> Result<Outcome> {
         let (head, work) = self.fetch_work().await?;
@@ -22,9 +28,9 @@ impl Mission {
         let merged = if let Some(commits) = self.commits_to_pick(&work, &head).await? {
             self.pick_onto(&head, &commits).await?
         } else if self.mirror.contains(&work.commit, &head).await? {
-            Ok(self.fast_forward(&work.commit).await?)
+            self.fast_forward(&work.commit).await?
         } else if self.mirror.contains(&head, &work.commit).await? {
-            Ok(self.fast_forward(&head).await?)
+            self.fast_forward(&head).await?
         } else {
             self.worktree.check_out(&head).await?;
             let message = format!("Merge {} into {}", self.view().subject, self.view().goal.branch());
@@ -50,14 +56,10 @@ impl Mission {
     }
 
     /// Takes a commit made on `from`, or the files that conflicted, to the step's outcome.
-    pub(super) async fn check_and_push(
-        &mut self,
-        from: String,
-        merged: Result<String, Vec<String>>,
-    ) -> Result<Outcome> {
+    pub(super) async fn check_and_push(&mut self, from: String, merged: Concluded) -> Result<Outcome> {
         let to = match merged {
-            Ok(commit) => commit,
-            Err(files) => {
+            Concluded::As(commit) => commit,
+            Concluded::Conflicts(files) => {
                 self.worktree.check_out(&from).await?;
                 return Ok(Outcome::Conflict { files, against: None, added: false });
             }
@@ -70,12 +72,12 @@ impl Mission {
     }
 
     /// Commits a clean merge, or gives the files that conflict.
-    pub(super) async fn conclude(&mut self, merged: Merged, message: &str) -> Result<Result<String, Vec<String>>> {
+    pub(super) async fn conclude(&mut self, merged: Merged, message: &str) -> Result<Concluded> {
         if let Merged::Conflicts(files) = merged {
-            return Ok(Err(files));
+            return Ok(Concluded::Conflicts(files));
         }
         self.furnish_for_hooks().await?;
-        accepted(self.worktree.commit(message).await?).map(Ok)
+        accepted(self.worktree.commit(message).await?).map(Concluded::As)
     }
 
     /// A commit hook often runs a tool that `setup` installs. If that fails, the hook or the checks will say so.
@@ -116,19 +118,19 @@ impl Mission {
         Ok((head, work))
     }
 
-    async fn fast_forward(&mut self, commit: &str) -> Result<String> {
+    async fn fast_forward(&mut self, commit: &str) -> Result<Concluded> {
         if !self.view().checks.is_empty() {
             self.worktree.check_out(commit).await?;
         }
-        Ok(commit.to_owned())
+        Ok(Concluded::As(commit.to_owned()))
     }
 
-    async fn pick_onto(&mut self, head: &str, commits: &[String]) -> Result<Result<String, Vec<String>>> {
+    async fn pick_onto(&mut self, head: &str, commits: &[String]) -> Result<Concluded> {
         self.worktree.check_out(head).await?;
         let mut tip = head.to_owned();
         for commit in commits {
             if let Merged::Conflicts(files) = self.worktree.pick(commit).await? {
-                return Ok(Err(files));
+                return Ok(Concluded::Conflicts(files));
             }
             // A commit that an earlier round picked changes nothing now.
             if self.worktree.staged_tree().await? != self.worktree.tree_of(&tip).await? {
@@ -136,7 +138,7 @@ impl Mission {
                 tip = accepted(self.worktree.commit_like(commit).await?)?;
             }
         }
-        Ok(Ok(tip))
+        Ok(Concluded::As(tip))
     }
 }
 

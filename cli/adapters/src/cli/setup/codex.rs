@@ -58,7 +58,7 @@ pub fn codex_hook_hash(event: &str, matcher: &str, command: &str) -> String {
     format!("sha256:{}", hex::encode(Sha256::digest(identity.to_string())))
 }
 
-/// An inline TOML value. TOML reads JSON's strings, numbers and booleans as they are.
+/// A TOML value on one line, which toml_edit does not promise. TOML reads JSON's strings, numbers and booleans as they are.
 fn toml(value: &Value) -> String {
     match value {
         Value::Array(items) => format!("[{}]", items.iter().map(toml).collect::<Vec<_>>().join(",")),

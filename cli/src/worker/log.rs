@@ -15,7 +15,7 @@ use crate::output::clean;
 const BATCH: Duration = Duration::from_millis(500);
 const LINE_CHARS_MAX: usize = 2_000;
 
-pub struct Journal {
+pub struct MissionLog {
     pages: Mutex<Pages>,
     written: Notify,
     redactor: Redactor,
@@ -28,7 +28,7 @@ struct Pages {
     transcript: String,
 }
 
-impl Journal {
+impl MissionLog {
     pub fn new(redactor: Redactor) -> Arc<Self> {
         Arc::new(Self { pages: Mutex::default(), written: Notify::new(), redactor })
     }
@@ -72,7 +72,7 @@ impl Journal {
     }
 }
 
-impl Sink for Journal {
+impl Sink for MissionLog {
     fn log(&self, line: &str) {
         let mut pages = self.pages();
         let before = pages.log_bytes;
