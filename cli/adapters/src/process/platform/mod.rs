@@ -4,10 +4,7 @@
 #[cfg_attr(windows, path = "windows.rs")]
 mod os;
 
-use std::io;
 use std::path::{Path, PathBuf};
-
-use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 
 pub use self::os::{Family, fits_an_argument, link, shell, shell_quote};
 
@@ -20,13 +17,4 @@ pub fn find_program(program: impl AsRef<Path>) -> Option<PathBuf> {
         std::env::split_paths(&std::env::var_os("PATH")?).find_map(|folder| os::executable(&folder.join(program)))
     };
     std::path::absolute(found?).ok()
-}
-
-impl Family {
-    pub fn pipes(&mut self) -> io::Result<(ChildStdin, ChildStdout, ChildStderr)> {
-        match (self.leader.stdin().take(), self.leader.stdout().take(), self.leader.stderr().take()) {
-            (Some(stdin), Some(stdout), Some(stderr)) => Ok((stdin, stdout, stderr)),
-            _ => Err(io::Error::other("the child has no pipes")),
-        }
-    }
 }

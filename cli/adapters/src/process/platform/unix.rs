@@ -1,4 +1,6 @@
 //! Linux and macOS: a watchdog process ends the family, so that it ends even if we are killed.
+//!
+//! process-wrap would end only the group, and only while we live.
 
 use std::io;
 use std::os::unix::fs::PermissionsExt;
@@ -7,15 +9,14 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio::io::AsyncWriteExt;
-use tokio::process::{Child, Command};
+use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 
 const SHELL: &str = "/bin/sh";
 
 /// A child and every process that it starts. Dropping it ends them all.
 pub struct Family {
-    pub(super) leader: Box<dyn ChildWrapper>,
+    leader: Child,
     /// Acts when its stdin closes.
     watchdog: Child,
 }
@@ -32,12 +33,18 @@ impl Family {
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()?;
-        command.env(&mark, "1").process_group(0);
-        let leader = CommandWrap::from(command).spawn()?;
+        let leader = command.env(&mark, "1").process_group(0).spawn()?;
         if let Some((orders, pid)) = watchdog.stdin.as_mut().zip(leader.id()) {
             orders.write_all(format!("{pid}\n").as_bytes()).await?;
         }
         Ok(Self { leader, watchdog })
+    }
+
+    pub fn pipes(&mut self) -> io::Result<(ChildStdin, ChildStdout, ChildStderr)> {
+        match (self.leader.stdin.take(), self.leader.stdout.take(), self.leader.stderr.take()) {
+            (Some(stdin), Some(stdout), Some(stderr)) => Ok((stdin, stdout, stderr)),
+            _ => Err(io::Error::other("the child has no pipes")),
+        }
     }
 
     /// Waits for the child itself, and not for what it left running.

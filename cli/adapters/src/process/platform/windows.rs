@@ -4,16 +4,23 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap, JobObject, KillOnDrop};
-use tokio::process::Command;
+use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 
 /// A child and every process that it starts. Dropping it ends them all.
 pub struct Family {
-    pub(super) leader: Box<dyn ChildWrapper>,
+    leader: Box<dyn ChildWrapper>,
 }
 
 impl Family {
     pub async fn spawn(command: Command) -> io::Result<Self> {
         Ok(Self { leader: CommandWrap::from(command).wrap(KillOnDrop).wrap(JobObject).spawn()? })
+    }
+
+    pub fn pipes(&mut self) -> io::Result<(ChildStdin, ChildStdout, ChildStderr)> {
+        match (self.leader.stdin().take(), self.leader.stdout().take(), self.leader.stderr().take()) {
+            (Some(stdin), Some(stdout), Some(stderr)) => Ok((stdin, stdout, stderr)),
+            _ => Err(io::Error::other("the child has no pipes")),
+        }
     }
 
     /// Waits for the child itself, and not for what it left running.
