@@ -51,8 +51,8 @@ impl Filter {
 }
 
 pub fn controls() -> (Memo<Filter>, AnyView) {
-    let (text, show) = (in_address("filter"), in_address("show"));
-    let filter = Memo::new(move |_| Filter {
+    let (text, show) = (address::field("filter"), address::field("show"));
+    let filter = memo(move || Filter {
         words: text.read().split_whitespace().map(str::to_lowercase).collect(),
         show: show.get(),
     });

@@ -15,7 +15,6 @@ pub fn first_step() -> AnyView {
         return view! { <Empty title="No open goals">{content}</Empty> }.into_any();
     }
     let step = |title: &'static str, content: AnyView| view! { <li><h3>{title}</h3>{content}</li> };
-    let copyable = |text: &'static str| view! { <Copyable text /> }.into_any();
     view! {
         <div class="first-step stack loose">
             <div class="stack tight">

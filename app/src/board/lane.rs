@@ -16,7 +16,7 @@ const MORE_CARDS: usize = 50;
 
 pub fn lane(id: GoalId, lanes: Memo<Vec<Lane>>) -> AnyView {
     let store = data::store();
-    let lane = Memo::new(move |_| lanes.read().iter().find(|lane| lane.goal == id).cloned());
+    let lane = memo(move || lanes.read().iter().find(|lane| lane.goal == id).cloned());
     let finished = untrack(|| store.goal(id)).is_some_and(|goal| goal.finished_at.is_some());
     let expanded = RwSignal::new(!finished);
     let with_goal =
@@ -52,11 +52,11 @@ fn heading(goal: &GoalView) -> AnyView {
 fn column(goal: GoalId, index: usize, lane: Memo<Option<Lane>>) -> AnyView {
     let (store, (column, name)) = (data::store(), COLUMNS[index]);
     let limit = RwSignal::new(if column == Column::Done { DONE_CARDS } else { OPEN_CARDS });
-    let shown = Memo::new(move |_| {
+    let shown = memo(move || {
         lane.read().iter().flat_map(|lane| lane.cards[index].iter().copied().take(limit.get())).collect::<Vec<_>>()
     });
     let hidden =
-        Memo::new(move |_| lane.read().as_ref().map_or(0, |lane| lane.count(index)).saturating_sub(shown.read().len()));
+        memo(move || lane.read().as_ref().map_or(0, |lane| lane.count(index)).saturating_sub(shown.read().len()));
     let show_more = move || {
         limit.update(|limit| *limit += MORE_CARDS);
         if column == Column::Done && lane.read_untracked().as_ref().is_some_and(|lane| lane.unloaded > 0) {
@@ -72,7 +72,7 @@ fn column(goal: GoalId, index: usize, lane: Memo<Option<Lane>>) -> AnyView {
     view! {
         <div class="column" class:vacant=move || shown.read().is_empty() && hidden.get() == 0 role="group" aria-label=name>
             <h3>{name}</h3>
-            <For each=move || shown.get() key=|id| *id children=card />
+            {each(move || shown.get(), |id| *id, card)}
             {live(more)}
         </div>
     }

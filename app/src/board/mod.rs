@@ -62,14 +62,14 @@ impl Lane {
 pub fn page() -> AnyView {
     let store = data::store();
     let (filter, controls) = filter::controls();
-    let lanes = Memo::new(move |_| {
+    let lanes = memo(move || {
         let filter = filter.read();
         store.goal_ids().into_iter().filter_map(|id| Lane::of(store, id, &filter)).collect::<Vec<_>>()
     });
-    let goals = Memo::new(move |_| lanes.read().iter().map(|lane| lane.goal).collect::<Vec<_>>());
-    let is_new = Memo::new(move |_| goals.read().is_empty() && filter.read().is_empty());
+    let goals = memo(move || lanes.read().iter().map(|lane| lane.goal).collect::<Vec<_>>());
+    let is_new = memo(move || goals.read().is_empty() && filter.read().is_empty());
     let heads = COLUMNS.iter().enumerate().map(move |(column, (_, name))| {
-        let count = move || lanes.read().iter().map(|lane| lane.count(column)).sum::<usize>();
+        let count = move || lanes.read().iter().map(|lane| lane.count(column)).sum::<usize>().to_string();
         view! { <div>{*name}" "<span class="muted">{count}</span></div> }
     });
     let empty = move || match (is_new.get(), goals.read().is_empty()) {
@@ -89,7 +89,7 @@ pub fn page() -> AnyView {
                 {controls}
                 <div class="columns column-heads" aria-hidden="true">{heads.collect_view()}</div>
             </div>
-            <For each=move || goals.get() key=|id| *id children=move |id| lane::lane(id, lanes) />
+            {each(move || goals.get(), |id| *id, move |id| lane::lane(id, lanes))}
             {live(empty)}
         </Page>
     }

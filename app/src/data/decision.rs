@@ -41,7 +41,8 @@ pub struct Shown {
 
 impl Decision {
     pub fn new(store: Store, command: &Command) -> Self {
-        Self::of(store, serde_json::to_value(command).unwrap_or_default())
+        // `to_value` would put a second serializer into the WASM.
+        Self::of(store, serde_json::to_string(command).ok().and_then(|json| json.parse().ok()).unwrap_or_default())
     }
 
     fn of(store: Store, command: Value) -> Self {
@@ -66,7 +67,7 @@ impl Decision {
     /// The same decision about what the board shows now, if that is still there to decide.
     pub fn again(&self, store: Store) -> Option<Self> {
         let mut command = self.command.clone();
-        match command.get_mut("tasks").and_then(Value::as_array_mut) {
+        match command.get_mut(if self.kind() == "undo" { "seen" } else { "tasks" }).and_then(Value::as_array_mut) {
             Some(tasks) => tasks.iter_mut().try_for_each(|seen| rebind(store, seen))?,
             None => rebind(store, &mut command)?,
         }

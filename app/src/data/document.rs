@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use automerge::{Change, ChangeHash};
 use leptos::prelude::*;
+use shared::api::lean;
 use shared::api::sync::{Frame, Splice, Up};
 
 use super::disk::{self, Write};
@@ -259,7 +260,7 @@ impl Document {
 
     async fn restore(self: Rc<Self>) {
         let drafts = disk::read(&self.prefix(disk::DRAFT)).await;
-        self.drafts.set(drafts.iter().filter_map(|(_, json)| serde_json::from_slice(json).ok()).collect());
+        self.drafts.set(drafts.iter().filter_map(|(_, json)| lean::read(str::from_utf8(json).ok()?)).collect());
         let (chunk_keys, chunks): (Vec<_>, Vec<_>) = disk::read(&self.prefix(disk::TEXT)).await.into_iter().unzip();
         let unsent = disk::read(&self.prefix(disk::UNSENT)).await;
         let (plain, unsent): (Vec<_>, Vec<_>) =

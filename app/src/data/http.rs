@@ -3,11 +3,11 @@
 use std::fmt;
 
 use leptos::prelude::window;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
-use shared::api::{CommandReply, PREFIX};
-use shared::{Code, Refusal};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use shared::api::{PREFIX, lean};
+use shared::{Code, GoalId, Refusal, TaskId};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{AbortSignal, Blob, Headers, RequestInit, Response};
@@ -28,6 +28,10 @@ impl Error {
     fn unreachable() -> Self {
         Self { code: None, message: "Tandem cannot be reached. Check that it is running, then try again.".to_owned() }
     }
+
+    pub fn unreadable() -> Self {
+        Self { code: None, message: "This page cannot read the server's answer. Reload it.".to_owned() }
+    }
 }
 
 impl From<Refusal> for Error {
@@ -42,28 +46,85 @@ impl fmt::Display for Error {
     }
 }
 
-pub async fn get<T: DeserializeOwned>(path: &str) -> Result<T, Error> {
-    parse(&request("GET", path, None, None).await?)
+/// What the board uses of a command's reply.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct Reply {
+    pub seq: u64,
+    pub goal: Option<GoalId>,
+    #[serde(default)]
+    pub tasks: Vec<TaskId>,
 }
 
-pub async fn post<T: DeserializeOwned>(path: &str, body: &impl Serialize) -> Result<T, Error> {
-    parse(&request("POST", path, serde_json::to_string(body).ok(), None).await?)
+pub struct Request {
+    method: &'static str,
+    path: String,
+    /// A string is sent as JSON.
+    body: Option<JsValue>,
+    abort: Option<AbortSignal>,
 }
 
-pub async fn delete<T: DeserializeOwned>(path: &str) -> Result<T, Error> {
-    parse(&request("DELETE", path, None, None).await?)
-}
+impl Request {
+    pub fn get(path: &str) -> Self {
+        Self { method: "GET", path: path.to_owned(), body: None, abort: None }
+    }
 
-/// Sends a file as it is.
-pub async fn upload<T: DeserializeOwned>(path: &str, file: &Blob) -> Result<T, Error> {
-    parse(&text_of(exchange("POST", path, Some(file.into()), None).await?).await?)
-}
+    pub fn delete(path: &str) -> Self {
+        Self { method: "DELETE", ..Self::get(path) }
+    }
 
-/// Fetches a file as it is.
-pub async fn get_blob(path: &str) -> Result<Blob, Error> {
-    let response = exchange("GET", path, None, None).await?;
-    let read = async { JsFuture::from(response.blob()?).await?.dyn_into() };
-    read.await.map_err(|_: JsValue| Error::unreachable())
+    pub fn post(path: &str, body: &impl Serialize) -> Self {
+        Self { method: "POST", body: serde_json::to_string(body).ok().map(JsValue::from), ..Self::get(path) }
+    }
+
+    /// Sends a file as it is.
+    pub fn upload(path: &str, file: &Blob) -> Self {
+        Self { method: "POST", body: Some(file.into()), ..Self::get(path) }
+    }
+
+    pub async fn send<T: DeserializeOwned>(self) -> Result<T, Error> {
+        lean::read(&self.text().await?).ok_or_else(Error::unreadable)
+    }
+
+    pub async fn text(self) -> Result<String, Error> {
+        text_of(self.exchange().await?).await
+    }
+
+    pub async fn blob(self) -> Result<Blob, Error> {
+        let response = self.exchange().await?;
+        let read = async { JsFuture::from(response.blob()?).await?.dyn_into() };
+        read.await.map_err(|_: JsValue| Error::unreachable())
+    }
+
+    async fn exchange(self) -> Result<Response, Error> {
+        let token = session::token();
+        let response = self.fetch(token.as_deref()).await.map_err(|_| Error::unreachable())?;
+        if response.ok() {
+            return Ok(response);
+        }
+        // What is not a refusal came from a proxy whose Tandem is down.
+        let refusal: Refusal = lean::read(&text_of(response).await?).ok_or_else(Error::unreachable)?;
+        let refuses_a_code = [session::SIGN_IN, "/invitation"].contains(&&*self.path);
+        if refusal.error == Code::Unauthorized && !refuses_a_code && token.is_some() && token == session::token() {
+            session::end(Some(session::ENDED));
+        }
+        Err(refusal.into())
+    }
+
+    async fn fetch(&self, token: Option<&str>) -> Result<Response, JsValue> {
+        let (init, headers) = (RequestInit::new(), Headers::new()?);
+        if let Some(token) = token {
+            headers.set("authorization", &format!("Bearer {token}"))?;
+        }
+        if let Some(body) = &self.body {
+            let kind = if body.is_string() { "application/json" } else { "application/octet-stream" };
+            headers.set("content-type", kind)?;
+            init.set_body(body);
+        }
+        init.set_method(self.method);
+        init.set_headers(&headers);
+        init.set_signal(self.abort.as_ref());
+        JsFuture::from(window().fetch_with_str_and_init(&url(&self.path), &init)).await?.dyn_into()
+    }
 }
 
 /// Makes any text one part of a path or a query.
@@ -71,12 +132,16 @@ pub fn encode(text: &str) -> String {
     js_sys::encode_uri_component(text).into()
 }
 
-pub(super) async fn command(canvas: &str, id: &str, command: &Value) -> Result<CommandReply, Error> {
-    let body = json!({ "command": command, "request": id }).to_string();
-    let timeout = AbortSignal::timeout_with_u32(COMMAND_MILLIS_MAX);
-    let answer = request("POST", &in_canvas(canvas, "/commands"), Some(body), Some(timeout)).await?;
+pub(super) async fn command(canvas: &str, request: &str, command: &Value) -> Result<Reply, Error> {
+    #[derive(Serialize)]
+    struct Body<'a> {
+        command: &'a Value,
+        request: &'a str,
+    }
+    let post = Request::post(&in_canvas(canvas, "/commands"), &Body { command, request });
+    let answer = Request { abort: Some(AbortSignal::timeout_with_u32(COMMAND_MILLIS_MAX)), ..post }.text().await?;
     // A Wi-Fi sign-in page also answers 200, and must not be taken for the server's word.
-    serde_json::from_str(&answer).map_err(|_| Error::unreachable())
+    lean::read(&answer).ok_or_else(Error::unreachable)
 }
 
 pub(super) fn in_canvas(canvas: &str, path: &str) -> String {
@@ -87,56 +152,7 @@ pub(super) fn url(path: &str) -> String {
     format!("{PREFIX}{path}")
 }
 
-fn parse<T: DeserializeOwned>(answer: &str) -> Result<T, Error> {
-    serde_json::from_str(if answer.is_empty() { "null" } else { answer }).map_err(|error| unreadable(&error))
-}
-
-fn unreadable(error: &serde_json::Error) -> Error {
-    Error { code: None, message: format!("This page cannot read the server's answer ({error}). Reload it.") }
-}
-
-async fn request(method: &str, path: &str, body: Option<String>, abort: Option<AbortSignal>) -> Result<String, Error> {
-    text_of(exchange(method, path, body.map(JsValue::from), abort).await?).await
-}
-
 async fn text_of(response: Response) -> Result<String, Error> {
     let read = async { JsFuture::from(response.text()?).await };
     Ok(read.await.map_err(|_| Error::unreachable())?.as_string().unwrap_or_default())
-}
-
-/// A body that is a string is sent as JSON.
-async fn exchange(
-    method: &str,
-    path: &str,
-    body: Option<JsValue>,
-    abort: Option<AbortSignal>,
-) -> Result<Response, Error> {
-    let token = session::token();
-    let send = async {
-        let (init, headers) = (RequestInit::new(), Headers::new()?);
-        if let Some(token) = &token {
-            headers.set("authorization", &format!("Bearer {token}"))?;
-        }
-        if let Some(body) = body {
-            headers
-                .set("content-type", if body.is_string() { "application/json" } else { "application/octet-stream" })?;
-            init.set_body(&body);
-        }
-        init.set_method(method);
-        init.set_headers(&headers);
-        init.set_signal(abort.as_ref());
-        JsFuture::from(window().fetch_with_str_and_init(&url(path), &init)).await?.dyn_into::<Response>()
-    };
-    let response = send.await.map_err(|_| Error::unreachable())?;
-    if response.ok() {
-        return Ok(response);
-    }
-    let answer = text_of(response).await?;
-    // What is not a refusal came from a proxy whose Tandem is down.
-    let refusal: Refusal = serde_json::from_str(&answer).map_err(|_| Error::unreachable())?;
-    let refuses_a_code = [session::SIGN_IN, "/invitation"].contains(&path);
-    if refusal.error == Code::Unauthorized && !refuses_a_code && token.is_some() && token == session::token() {
-        session::end(Some(session::ENDED));
-    }
-    Err(refusal.into())
 }

@@ -112,11 +112,13 @@ impl Live {
     }
 
     fn prefetch(&self) {
-        let documents = self.views.documents.get_untracked();
-        let mut latest: Vec<_> = documents.iter().map(|(name, stamp)| (stamp.at, name)).collect();
-        latest.sort_unstable();
-        for (_, name) in latest.into_iter().rev().take(PREFETCH_MAX) {
-            self.document(name);
+        let mut documents = self.views.documents.get_untracked();
+        for _ in 0..PREFETCH_MAX {
+            let Some(latest) = documents.iter().max_by_key(|(_, stamp)| stamp.at).map(|(name, _)| name.clone()) else {
+                break;
+            };
+            self.document(&latest);
+            documents.remove(&latest);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! This tab's read-only copies of the board documents. It turns Automerge chunks into the keys that changed.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use automerge::{Automerge, PatchAction, PatchLog, ROOT, ReadDoc};
 use shared::api::sync::BoardPart;
@@ -12,14 +12,16 @@ pub type Entry = (String, Option<String>);
 
 #[derive(Default)]
 pub struct Mirror {
-    documents: BTreeMap<String, Automerge>,
+    documents: HashMap<String, Automerge>,
     /// Documents that the device's copy lags behind.
-    unsaved: BTreeSet<String>,
+    unsaved: HashSet<String>,
 }
 
 impl Mirror {
     pub fn heads(&self) -> BTreeMap<String, String> {
-        self.documents.iter().filter_map(|(name, document)| Some((name.clone(), head(document)?))).collect()
+        let mut heads = BTreeMap::new();
+        heads.extend(self.documents.iter().filter_map(|(name, document)| Some((name.clone(), head(document)?))));
+        heads
     }
 
     /// Takes a document from the device. One that does not load is simply fetched again.

@@ -22,14 +22,14 @@ use std::cell::Cell;
 pub use decision::{Decision, Shown};
 pub use disk::failing as disk_failing;
 pub use document::Draft;
-pub use http::{Error, delete, encode, get, get_blob, post, upload};
+pub use http::{Error, Reply, Request, encode};
 pub use outbox::Sent;
 pub use release::{outdated, service_workers};
 pub use session::{Session, canvases, may_decide, me, refresh_session, session, sign_in, sign_in_problem, sign_out};
 pub use socket::Connection;
 pub use store::{Store, open, store};
 
-/// Call once, before the router reads the address.
+/// Call once, before the address is read.
 pub fn start() {
     session::start();
     leptos::task::spawn_local(release::install());

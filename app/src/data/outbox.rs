@@ -10,10 +10,11 @@ use futures::channel::oneshot;
 use leptos::ev;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use shared::{Code, Refusal, Reply};
+use shared::api::lean;
+use shared::{Code, Refusal};
 
 use super::decision::Decision;
-use super::http::{self, Error};
+use super::http::{self, Error, Reply};
 
 const PREFIX: &str = "tandem.outbox.";
 const RETRY_DELAY: Duration = Duration::from_secs(5);
@@ -122,7 +123,7 @@ async fn deliver(mut decision: Decision) -> bool {
     match (answer, sender) {
         (Err(Error { code: None | Some(Code::Unauthorized), .. }), _) => return false,
         (answer, Some(sender)) => {
-            let _ = sender.send(answer.map(|answer| Sent::Done(answer.reply)));
+            let _ = sender.send(answer.map(Sent::Done));
             discard(&decision.id);
         }
         (Ok(_), None) => discard(&decision.id),
@@ -141,8 +142,7 @@ fn storage() -> Option<web_sys::Storage> {
 fn stored() -> Vec<Decision> {
     let Some(storage) = storage() else { return Vec::new() };
     let keys = (0..storage.length().unwrap_or(0)).filter_map(|index| storage.key(index).ok()?);
-    let read = |key: String| serde_json::from_str(&storage.get_item(&key).ok()??).ok();
-    let mut decisions: Vec<Decision> = keys.filter(|key| key.starts_with(PREFIX)).filter_map(read).collect();
-    decisions.sort_unstable_by(|a, b| a.id.cmp(&b.id));
-    decisions
+    let mut keys: Vec<_> = keys.filter(|key| key.starts_with(PREFIX)).collect();
+    keys.sort_unstable();
+    keys.iter().filter_map(|key| lean::read(&storage.get_item(key).ok()??)).collect()
 }

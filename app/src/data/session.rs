@@ -4,11 +4,11 @@ use leptos::ev;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use serde::{Deserialize, Serialize};
-use shared::api::{CanvasInfo, Credential, IssuedCredential, SignIn};
+use shared::api::{CanvasInfo, Credential, IssuedCredential, SignIn, lean};
 use shared::{Rights, Timestamp};
 use wasm_bindgen::JsValue;
 
-use super::http::{self, Error};
+use super::http::{Error, Request};
 use super::{disk, outbox};
 use crate::ui::time::DAY;
 use crate::ui::{remembered, toast_error};
@@ -87,7 +87,7 @@ pub(super) fn start() {
 
 /// Trades a single-use code for this browser's own credential.
 pub async fn sign_in(code: String, name: Option<String>) -> Result<(), Error> {
-    let issued: IssuedCredential = http::post(SIGN_IN, &SignIn { code, name, device: Some(device_name()) }).await?;
+    let issued: IssuedCredential = Request::post(SIGN_IN, &SignIn { code, name, device: Some(device_name()) }).send().await?;
     remembered::set(TOKEN, &issued.token);
     state().token.set(Some(issued.token));
     state().problem.set(None);
@@ -101,7 +101,7 @@ pub async fn sign_in(code: String, name: Option<String>) -> Result<(), Error> {
 /// Revokes this browser's credential, if the server can be reached, and forgets it.
 pub fn sign_out() {
     spawn_local(async {
-        let _ = http::post::<Credential>("/sign-out", &serde_json::Map::new()).await;
+        let _ = Request::post("/sign-out", &serde_json::Map::new()).text().await;
         end(None);
     });
 }
@@ -129,7 +129,7 @@ pub(super) fn end(problem: Option<&str>) {
 
 fn recall() {
     let token = remembered::get(TOKEN).filter(|token| !token.is_empty());
-    let account = remembered::get(ACCOUNT).and_then(|json| serde_json::from_str(&json).ok());
+    let account = remembered::get(ACCOUNT).and_then(|json| lean::read(&json));
     show(match (&token, &account) {
         (None, _) => Session::SignedOut,
         (Some(_), None) => Session::Loading,
@@ -146,7 +146,7 @@ fn show(session: Session) {
 }
 
 async fn load_account() -> Result<(), Error> {
-    let (me, canvases) = futures::try_join!(http::get("/whoami"), http::get("/canvases"))?;
+    let (me, canvases) = futures::try_join!(Request::get("/whoami").send(), Request::get("/canvases").send())?;
     let account = Some(Account { me, canvases }).filter(|_| token().is_some());
     if account.is_some() {
         remembered::set(ACCOUNT, &serde_json::to_string(&account).unwrap_or_default());

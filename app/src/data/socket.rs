@@ -8,6 +8,7 @@ use futures::channel::mpsc::{UnboundedReceiver, UnboundedSender, unbounded};
 use js_sys::{Array, Uint8Array};
 use leptos::ev;
 use leptos::prelude::*;
+use shared::api::lean;
 use shared::api::sync::{Down, Frame, PROTOCOL, Up};
 use wasm_bindgen::prelude::*;
 use web_sys::{BinaryType, MessageEvent, WebSocket};
@@ -102,7 +103,7 @@ impl Socket {
                     listener.opened();
                 }
                 Event::Received(bytes) => {
-                    if !Frame::decode(&bytes).is_some_and(|frame| listener.received(frame)) {
+                    if !Frame::decode(&bytes, lean::read).is_some_and(|frame| listener.received(frame)) {
                         break;
                     }
                 }

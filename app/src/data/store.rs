@@ -1,21 +1,20 @@
 //! What screens read and send. Every getter is a tracked read.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use futures::future::abortable;
 use leptos::prelude::*;
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 use shared::api::fleet::WorkerView;
 use shared::view::{CanvasView, GoalView, InboxItem, TaskView};
-use shared::{Command, DocumentStamp, GoalId, TaskId};
+use shared::{Command, DocumentStamp, GoalId, Ruling, Subject, TaskId};
 
 use super::decision::Decision;
 use super::document::Document;
-use super::http::{self, Error};
+use super::http::{self, Error, Request};
 use super::live::Live;
 use super::outbox::{self, Sent};
 use super::session;
@@ -105,7 +104,7 @@ impl Store {
     }
 
     pub fn goal_ids(self) -> Vec<GoalId> {
-        self.live().views.goal_ids.read().iter().copied().collect()
+        self.live().views.goal_ids.get()
     }
 
     pub fn goal(self, id: GoalId) -> Option<Arc<GoalView>> {
@@ -114,11 +113,11 @@ impl Store {
 
     /// Open tasks, recently finished ones and any that were loaded.
     pub fn task_ids(self) -> Vec<TaskId> {
-        self.live().views.task_ids.read().iter().copied().collect()
+        self.live().views.task_ids.get()
     }
 
     pub fn tasks_of(self, goal: GoalId) -> Vec<TaskId> {
-        self.live().views.tasks_of.of(goal).get().into_iter().collect()
+        self.live().views.tasks_of.of(goal).get()
     }
 
     pub fn task(self, id: TaskId) -> Option<Arc<TaskView>> {
@@ -126,27 +125,27 @@ impl Store {
     }
 
     pub async fn load_task(self, id: TaskId) -> Result<(), Error> {
-        let task = self.get(&format!("/tasks/{id}")).await?;
+        let task = self.get(&format!("/tasks/{id}")).send().await?;
         self.live().views.fetched_task(task);
         Ok(())
     }
 
     /// Loads a goal with all its tasks.
     pub async fn load_goal(self, id: GoalId) -> Result<(), Error> {
-        let goal = self.get(&format!("/goals/{id}")).await?;
+        let goal = self.get(&format!("/goals/{id}")).send().await?;
         self.live().views.fetched_goal(goal);
-        let tasks: Vec<TaskView> = self.get(&format!("/tasks?goal={id}")).await?;
+        let tasks: Vec<TaskView> = self.get(&format!("/tasks?goal={id}")).send().await?;
         tasks.into_iter().for_each(|task| self.live().views.fetched_task(task));
         Ok(())
     }
 
     pub async fn load_goals(self) -> Result<(), Error> {
-        let goals: Vec<GoalView> = self.get("/goals").await?;
+        let goals: Vec<GoalView> = self.get("/goals").send().await?;
         goals.into_iter().for_each(|goal| self.live().views.fetched_goal(goal));
         Ok(())
     }
 
-    pub fn document_stamps(self) -> BTreeMap<String, DocumentStamp> {
+    pub fn document_stamps(self) -> HashMap<String, DocumentStamp> {
         self.live().views.documents.get()
     }
 
@@ -180,19 +179,35 @@ impl Store {
     pub fn withdraw(self, task: TaskId) {
         let Some(decision) = untrack(|| self.last_unsent(task, Decision::clone)) else { return };
         match decision.without(task) {
-            _ if decision.tried => drop(self.send(Command::Undo { ids: vec![task.into()] })),
+            _ if decision.tried => drop(self.send(self.undo(vec![task.into()]))),
             Some(rest) => _ = outbox::keep(rest),
             None => outbox::discard(&decision.id),
         }
     }
 
-    /// `path` is within the canvas: `/search?query=…`.
-    pub async fn get<T: DeserializeOwned>(self, path: &str) -> Result<T, Error> {
-        http::get(&http::in_canvas(&self.code(), path)).await
+    /// Takes back the last decision on each task. Offline it binds to all that is shown, and otherwise to the revision
+    /// alone, so that it still wins against an agent that claims the task in the same moment.
+    pub fn undo(self, ids: Vec<Subject>) -> Command {
+        let seen = |subject: &Subject| {
+            let Subject::Task(id) = *subject else { return None };
+            let task = self.task(id)?;
+            let binds_whole = self.connection() == Connection::Offline && self.waiting(id).is_none();
+            Some(Ruling { shown: Some(if binds_whole { &task.digest } else { &task.revision }.clone()), ..Ruling::on(id) })
+        };
+        Command::Undo { seen: untrack(|| ids.iter().filter_map(seen).collect()), ids }
     }
 
-    pub async fn post<T: DeserializeOwned>(self, path: &str, body: &impl Serialize) -> Result<T, Error> {
-        http::post(&http::in_canvas(&self.code(), path), body).await
+    /// The API's path for one within the canvas, such as `/search?query=…`.
+    pub fn path(self, within: &str) -> String {
+        http::in_canvas(&self.code(), within)
+    }
+
+    pub fn get(self, within: &str) -> Request {
+        Request::get(&self.path(within))
+    }
+
+    pub fn post(self, within: &str, body: &impl Serialize) -> Request {
+        Request::post(&self.path(within), body)
     }
 
     fn last_unsent<T>(self, task: TaskId, read: impl FnOnce(&Decision) -> T) -> Option<T> {

@@ -1,13 +1,14 @@
 //! The board as signals: one for each task and goal, so that a change redraws one card.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 use std::sync::Arc;
 
 use leptos::prelude::*;
 use serde::de::DeserializeOwned;
 use shared::api::fleet::WorkerView;
+use shared::api::lean;
 use shared::api::sync::BoardKey;
 use shared::view::{CanvasView, GoalView, InboxItem, TaskView};
 use shared::{DocumentStamp, GoalId, Subject, TaskId};
@@ -24,16 +25,16 @@ pub struct Views {
     pub fleet: Slot<Vec<WorkerView>>,
     /// Changes whenever the memory does.
     pub memory_stamp: Slot<String>,
-    pub documents: ArcRwSignal<BTreeMap<String, DocumentStamp>>,
+    pub documents: ArcRwSignal<HashMap<String, DocumentStamp>>,
     pub goals: Signals<GoalId, Option<Arc<GoalView>>>,
-    pub goal_ids: ArcRwSignal<BTreeSet<GoalId>>,
+    pub goal_ids: ArcRwSignal<Vec<GoalId>>,
     pub tasks: Signals<TaskId, Option<Arc<TaskView>>>,
-    pub task_ids: ArcRwSignal<BTreeSet<TaskId>>,
-    pub tasks_of: Signals<GoalId, BTreeSet<TaskId>>,
+    pub task_ids: ArcRwSignal<Vec<TaskId>>,
+    pub tasks_of: Signals<GoalId, Vec<TaskId>>,
     /// What the board documents hold. A fetched view never replaces one of these, which may be newer.
-    synced: RefCell<BTreeSet<Subject>>,
+    synced: RefCell<HashSet<Subject>>,
     /// What a screen asked for by name, and so stays when it leaves the board documents.
-    wanted: RefCell<BTreeSet<Subject>>,
+    wanted: RefCell<HashSet<Subject>>,
 }
 
 /// A signal for each key, made when it is first asked for.
@@ -90,7 +91,8 @@ impl Views {
 
     /// Whether a change to the board documents should show.
     fn follows(&self, subject: Subject, json: Option<&str>) -> bool {
-        include(&mut self.synced.borrow_mut(), subject, json.is_some());
+        let mut synced = self.synced.borrow_mut();
+        _ = if json.is_some() { synced.insert(subject) } else { synced.remove(&subject) };
         json.is_some() || !self.wanted.borrow().contains(&subject)
     }
 
@@ -116,7 +118,7 @@ impl Views {
 
 /// A view of another release may not parse. It shows once the page has reloaded.
 fn parse<T: DeserializeOwned>(json: Option<&str>) -> Option<T> {
-    serde_json::from_str(json?).ok()
+    lean::read(json?)
 }
 
 fn fill<T: PartialEq + 'static>(slot: &Slot<T>, value: Option<T>) {
@@ -125,7 +127,12 @@ fn fill<T: PartialEq + 'static>(slot: &Slot<T>, value: Option<T>) {
     }
 }
 
-/// Whether the set changed.
-fn include<T: Ord>(set: &mut BTreeSet<T>, item: T, included: bool) -> bool {
-    if included { set.insert(item) } else { set.remove(&item) }
+/// Keeps the list sorted, and returns whether it changed.
+fn include<T: Ord>(list: &mut Vec<T>, item: T, included: bool) -> bool {
+    match (list.binary_search(&item), included) {
+        (Err(at), true) => list.insert(at, item),
+        (Ok(at), false) => drop(list.remove(at)),
+        _ => return false,
+    }
+    true
 }

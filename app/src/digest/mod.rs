@@ -40,11 +40,11 @@ pub fn watch_presence(store: Store) {
 
 pub fn page() -> AnyView {
     let (store, period) = (data::store(), typed(""));
-    let since = Memo::new(move |_| {
+    let since = memo(move || {
         let days_ago = |days: i64| untrack(time::now) - days * time::DAY;
         period.read().parse().map_or_else(|_| remembered_time(store, "left").unwrap_or_else(|| days_ago(1)), days_ago)
     });
-    let changed = Memo::new(move |_| (store.canvas().map(|canvas| canvas.counts), store.inbox()));
+    let changed = memo(move || (store.canvas().map(|canvas| canvas.counts), store.inbox()));
     let digest = remote::fetch::<Digest>(move || {
         remote::follow(changed);
         format!("/digest?since={}", since.get())

@@ -3,41 +3,36 @@
 use leptos::prelude::*;
 
 use crate::data::{self, Draft};
-use crate::ui::word_diff;
+use crate::ui::*;
 
-#[component]
-pub fn Drafts(name: String) -> impl IntoView {
+pub fn drafts(name: StoredValue<String>) -> AnyView {
     let store = data::store();
-    let document = store.document(&name);
-    let (drafts, current) = (RwSignal::from(document.drafts.clone()), RwSignal::from(document.text.clone()));
-    let name = StoredValue::new(name);
-    let card = move |draft: Draft| {
-        let draft = StoredValue::new(draft);
-        let discard = move || store.document(&name.read_value()).drop_draft(&draft.get_value().id);
-        let adopt = move |_| {
-            store.document(&name.read_value()).fill(&draft.read_value().text);
+    let document = move || store.document(&name.read_value());
+    let card = move |Draft { id, reason, text }| {
+        let (id, text, comparing) = (StoredValue::new(id), StoredValue::new(text), RwSignal::new(false));
+        let discard = move || document().drop_draft(&id.get_value());
+        let adopt = move || {
+            document().fill(&text.read_value());
             discard();
         };
-        let comparing = RwSignal::new(false);
+        let comparison = move || {
+            let diff = live(move || word_diff(&document().text.read(), &text.read_value()));
+            view! { <div class="output verbatim" tabindex="0">{diff}</div> }.into_any()
+        };
+        let buttons = vec![
+            button("Discard draft").class("danger").on(discard),
+            button("Compare").on(move || comparing.set(!comparing.get_untracked())),
+            button("Use this draft").on(adopt),
+        ];
         view! {
             <section class="card stack" aria-label="Your draft">
-                <p class="notice warn" role="alert">
-                    <strong>"Your text is kept as a draft. "</strong>
-                    {draft.get_value().reason}
-                </p>
-                <textarea class="input" aria-label="Text of your draft" readonly prop:value=draft.get_value().text></textarea>
-                <Show when=move || comparing.get()>
-                    <div class="output verbatim" tabindex="0">
-                        {move || word_diff(&current.read(), &draft.read_value().text)}
-                    </div>
-                </Show>
-                <div class="row end">
-                    <button class="btn danger" on:click=move |_| discard()>"Discard draft"</button>
-                    <button class="btn" on:click=move |_| comparing.update(|shown| *shown = !*shown)>"Compare"</button>
-                    <button class="btn" on:click=adopt>"Use this draft"</button>
-                </div>
+                <p class="notice warn" role="alert"><strong>"Your text is kept as a draft. "</strong>{reason}</p>
+                <textarea class="input" aria-label="Text of your draft" readonly prop:value=text.get_value()></textarea>
+                {whenever(move || comparing.get(), comparison)}
+                {group("row end", buttons)}
             </section>
         }
+        .into_any()
     };
-    view! { <For each=move || drafts.get() key=|draft| draft.id.clone() children=card /> }
+    each(move || document().drafts.get(), |draft| draft.id.clone(), card)
 }

@@ -8,9 +8,9 @@ use wasm_bindgen::prelude::wasm_bindgen;
 use web_sys::{HtmlTextAreaElement, KeyboardEvent};
 
 use crate::data;
+use crate::ui::whenever;
 
-#[component]
-pub fn Editor(name: String) -> impl IntoView {
+pub fn editor(name: String) -> AnyView {
     let store = data::store();
     let label = format!("Text of {name}");
     let shared = StoredValue::new_local(store.document(&name));
@@ -37,12 +37,11 @@ pub fn Editor(name: String) -> impl IntoView {
             shared.get_value().edit(field.value(), selection(&field).1);
         }
     };
-    let too_large = Memo::new(move |_| shared.get_value().text.read().len() > DOCUMENT_BYTES);
+    let too_large = move || shared.get_value().text.read().len() > DOCUMENT_BYTES;
+    let warning = || view! { <p class="notice bad" role="alert">"This is over the 1 MB that a document can hold."</p> }.into_any();
     view! {
         <div class="editor">
-            <Show when=move || too_large.get()>
-                <p class="notice bad" role="alert">"This is over the 1 MB that a document can hold."</p>
-            </Show>
+            {whenever(too_large, warning)}
             <textarea
                 node_ref=field
                 aria-label=label
@@ -58,6 +57,7 @@ pub fn Editor(name: String) -> impl IntoView {
             ></textarea>
         </div>
     }
+    .into_any()
 }
 
 /// The browser itself moves the selection along with the text around it.

@@ -1,67 +1,59 @@
 //! Every document, and below them the agents' memory.
 
 use leptos::prelude::*;
-use leptos_router::hooks::use_navigate;
 use shared::{BRIEFING, DocumentStamp, limits};
 
-use super::document_path;
-use super::memory::Memories;
+use super::{document_path, memory};
 use crate::data::{self, Store};
-use crate::ui::{Ago, Dialog, Failure, Page, Section, TextInput, Tone, badge, on_submit};
+use crate::ui::*;
 
-#[component]
-pub fn Documents() -> impl IntoView {
+pub fn list() -> AnyView {
     let store = data::store();
-    let naming = RwSignal::new(false);
-    let actions = move || view! { <button class="btn primary decides" on:click=move |_| naming.set(true)>"New document"</button> };
+    let actions = || decision("New document").class("primary").on(|| modal::open(new_document));
     let rows = move || {
         let mut stamps = store.document_stamps();
         let unsent = store.documents_where(|document| document.unsent.get() || !document.drafts.read().is_empty());
         let mut names: Vec<_> = stamps.iter().filter(|(_, stamp)| !stamp.empty).map(|(name, _)| name.clone()).collect();
-        names.extend(unsent.iter().cloned().chain([BRIEFING.to_owned()]));
-        names.sort_unstable_by(|a, b| (a != BRIEFING, a).cmp(&(b != BRIEFING, b)));
+        names.extend(unsent.iter().cloned());
+        names.retain(|name| name != BRIEFING);
+        names.sort_unstable();
         names.dedup();
-        names.into_iter().map(|name| row(store, stamps.remove(&name), unsent.contains(&name), name)).collect_view()
+        names.insert(0, BRIEFING.to_owned());
+        let rows = names.into_iter().map(|name| row(store, stamps.remove(&name), unsent.contains(&name), name));
+        group("list documents", rows.collect())
     };
-    view! {
-        <Page title="Documents" actions>
-            <Section title="Shared pages"><div class="list documents">{rows}</div></Section>
-            <Memories />
-            <Show when=move || naming.get()><NewDocument naming /></Show>
-        </Page>
-    }
+    view! { <Page title="Documents" actions>{titled("Shared pages", live(rows))}{memory::section()}</Page> }.into_any()
 }
 
-fn row(store: Store, stamp: Option<DocumentStamp>, unsent: bool, name: String) -> impl IntoView {
+fn row(store: Store, stamp: Option<DocumentStamp>, unsent: bool, name: String) -> AnyView {
     let path = document_path(store, &name);
-    let edited = stamp.map(|stamp| view! { {stamp.by.to_string()} ", " <Ago at=stamp.at.0 /> });
     view! {
         <a class="row" href=path data-row>
             <strong class="grow">{if name == BRIEFING { "Briefing".to_owned() } else { name }}</strong>
             {unsent.then(|| badge(Tone::Warn, "on this device only"))}
-            <span class="muted small">{edited}</span>
+            {stamp.map(|stamp| super::edited(&stamp.by, stamp.at))}
         </a>
     }
+    .into_any()
 }
 
-#[component]
-fn NewDocument(naming: RwSignal<bool>) -> impl IntoView {
-    let (store, navigate, name) = (data::store(), use_navigate(), RwSignal::new(String::new()));
-    let problem = RwSignal::new(None::<String>);
+fn new_document() -> AnyView {
+    let (name, refusal) = (typed(""), RwSignal::new(None));
     let create = on_submit(move || {
         let name = name.read_untracked().trim().to_owned();
         match limits::name("name", &name) {
-            Ok(()) => navigate(&document_path(store, &name), Default::default()),
-            Err(refusal) => problem.set(Some(refusal.message)),
+            Ok(()) => address::go(&document_path(data::store(), &name)),
+            Err(refused) => refusal.set(Some(refused.message)),
         }
     });
     view! {
-        <Dialog title="New document" on_close=move || naming.set(false)>
+        <Dialog title="New document">
             <form class="stack" on:submit=create>
                 <TextInput label="Name" value=name required=true placeholder="api-notes" hint="Agents read and write it by this name." />
-                {move || problem.get().map(|message| view! { <Failure message /> })}
+                {problem(refusal)}
                 <div class="row end"><button class="btn primary">"Create"</button></div>
             </form>
         </Dialog>
     }
+    .into_any()
 }

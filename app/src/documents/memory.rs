@@ -7,6 +7,7 @@ use shared::{Command, Memory};
 use crate::data::{self, Store};
 use crate::ui::*;
 use crate::work::act::Form;
+use crate::work::remote;
 
 const SHOWN_MAX: usize = 100;
 
@@ -23,42 +24,29 @@ impl Fact {
     }
 }
 
-#[component]
-pub fn Memories() -> impl IntoView {
-    let store = data::store();
-    let filter = typed("");
-    let memories = LocalResource::new(move || {
+pub fn section() -> AnyView {
+    let (store, filter) = (data::store(), typed(""));
+    let memories = remote::fetch::<Vec<Memory>>(move || {
         store.track_memory();
-        store.connection();
-        store.get::<Vec<Memory>>("/memory")
+        "/memory".to_owned()
     });
-    let matching = move |mut memories: Vec<Memory>| {
+    let list = memories.show(move |memories| {
         let wanted = filter.read().trim().to_lowercase();
-        memories
-            .retain(|memory| [&*memory.key, &*memory.text].iter().any(|text| text.to_lowercase().contains(&wanted)));
-        memories.sort_unstable_by_key(|memory| std::cmp::Reverse(memory.at));
-        memories
-    };
-    let list = move || match memories.get().map(|memories| memories.map(matching)) {
-        None => view! { <Loading /> }.into_any(),
-        Some(Err(error)) => view! { <Failure message=error.message retry=move || memories.refetch() /> }.into_any(),
-        Some(Ok(memories)) if memories.is_empty() => {
-            let text = if filter.read().is_empty() {
-                "Nothing yet. Agents note here what the next one should know, such as a slow test or a trap."
-            } else {
-                "No memory matches."
-            };
-            view! { <p class="muted">{text}</p> }.into_any()
-        }
-        Some(Ok(memories)) => {
-            let more = memories
-                .len()
-                .checked_sub(SHOWN_MAX + 1)
-                .map(|more| format!("{} more. Filter to find them.", more + 1));
-            let rows = memories.into_iter().take(SHOWN_MAX).map(|memory| row(store, memory)).collect_view();
-            view! { <ul class="list">{rows}</ul> <p class="hint">{more}</p> }.into_any()
-        }
-    };
+        let matches = |memory: &&Memory| format!("{} {}", memory.key, memory.text).to_lowercase().contains(&wanted);
+        let mut matching: Vec<_> = memories.iter().filter(matches).collect();
+        matching.sort_unstable_by_key(|memory| std::cmp::Reverse(memory.at));
+        let more = match matching.len() {
+            0 if wanted.is_empty() => {
+                let about = "Nothing yet. Agents note here what the next one should know, such as a slow test or a trap.";
+                return paragraph("muted", about);
+            }
+            0 => return paragraph("muted", "No memory matches."),
+            ..=SHOWN_MAX => String::new(),
+            count => format!("{} more. Filter to find them.", count - SHOWN_MAX),
+        };
+        let rows = matching.into_iter().take(SHOWN_MAX).map(|memory| row(store, memory)).collect_view();
+        view! { <ul class="list">{rows}</ul>{paragraph("hint", &more)} }.into_any()
+    });
     view! {
         <section class="section">
             <div class="row nowrap">
@@ -70,18 +58,19 @@ pub fn Memories() -> impl IntoView {
                     placeholder="Filter"
                     on:input=move |event| filter.set(event_target_value(&event))
                 />
-                <button class="btn decides" on:click=|_| edit(Fact::default())>"Add"</button>
+                {decision("Add").on(|| edit(Fact::default()))}
             </div>
             {list}
         </section>
     }
+    .into_any()
 }
 
-fn row(store: Store, memory: Memory) -> impl IntoView {
+fn row(store: Store, memory: &Memory) -> AnyView {
     let files: Vec<_> = memory.files.iter().map(ToString::to_string).collect();
-    let paths = (!files.is_empty()).then(|| view! { <p class="mono muted">{files.join(", ")}</p> });
+    let paths = paragraph("mono muted", &files.join(", "));
     let fact = StoredValue::new(Fact { key: memory.key.clone(), text: memory.text.to_string(), files });
-    let forget = move |_| {
+    let forget = move || {
         let fact = fact.get_value();
         let sent = store.send(Fact { key: fact.key.clone(), ..Fact::default() }.command());
         spawn_local(async move {
@@ -91,18 +80,13 @@ fn row(store: Store, memory: Memory) -> impl IntoView {
             }
         });
     };
-    view! {
-        <li class="stack tight">
-            <div class="row">
-                <strong class="mono grow">{memory.key}</strong>
-                <span class="muted small">{memory.by.to_string()} ", " <Ago at=memory.at.0 /></span>
-                <button class="btn quiet decides" on:click=move |_| edit(fact.get_value())>"Edit"</button>
-                <button class="btn quiet decides" on:click=forget>"Forget"</button>
-            </div>
-            <Markdown text=memory.text.to_string() />
-            {paths}
-        </li>
-    }
+    let head = vec![
+        view! { <strong class="mono grow">{memory.key.clone()}</strong> }.into_any(),
+        super::edited(&memory.by, memory.at),
+        decision("Edit").class("quiet").on(move || edit(fact.get_value())),
+        decision("Forget").class("quiet").on(forget),
+    ];
+    view! { <li class="stack tight">{group("row", head)}{markdown(&memory.text)}{paths}</li> }.into_any()
 }
 
 fn edit(fact: Fact) {

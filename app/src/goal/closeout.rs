@@ -4,6 +4,7 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use shared::view::{Closeout, Condition, Standing, SubjectDecision};
 use shared::*;
+use wasm_bindgen::JsValue;
 
 use super::{brief_text, frame};
 use crate::data;
@@ -14,8 +15,7 @@ use crate::work::{cost, evidence, findings, remote, words};
 /// More decisions than this start folded.
 const DECISIONS_SHOWN: usize = 12;
 
-pub fn page(subject: Subject) -> AnyView {
-    let Subject::Goal(id) = subject else { return nothing() };
+pub fn page(id: GoalId) -> AnyView {
     let store = data::store();
     let closeout = remote::fetch::<Closeout>(move || {
         store.seq();
@@ -90,12 +90,17 @@ fn export(id: GoalId, extension: &'static str) {
     spawn_local(async move {
         let path = format!("/goals/{id}/closeout");
         let text = match extension {
-            "md" => store.get::<Closeout>(&path).await.map(|closeout| closeout.markdown()),
-            _ => store.get::<serde_json::Value>(&path).await.map(|json| format!("{json:#}\n")),
+            "md" => store.get(&path).send::<Closeout>().await.map(|closeout| closeout.markdown()),
+            _ => store.get(&path).text().await.map(|json| indented(&json)),
         };
         match text {
             Ok(text) => download(&format!("{id}-closeout.{extension}"), &text),
             Err(error) => toast_error(error.to_string()),
         }
     });
+}
+
+fn indented(json: &str) -> String {
+    let indent = |value| js_sys::JSON::stringify_with_replacer_and_space(&value, &JsValue::NULL, &2.into());
+    js_sys::JSON::parse(json).and_then(indent).map_or_else(|_| json.to_owned(), |text| String::from(text) + "\n")
 }

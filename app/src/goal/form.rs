@@ -55,7 +55,6 @@ pub fn create() {
         };
         let planned = view! { <Checkbox label="Have the workers plan and run it" value=plan /> };
         let fields = vec![brief.view(true), planned.into_any(), live(no_worker), policy.view()];
-        let navigate = leptos_router::hooks::use_navigate();
         let commands = move || {
             Ok(vec![Command::NewGoal {
                 title: None,
@@ -64,10 +63,10 @@ pub fn create() {
                 plan: plan.get(),
             }])
         };
-        let done = move |reply| {
-            if let Some(Reply::Planned { goal, .. }) = reply {
+        let done = move |reply: Option<data::Reply>| {
+            if let Some(goal) = reply.and_then(|reply| reply.goal) {
                 let planned = plan.try_get_untracked().unwrap_or_default();
-                navigate(&if planned { tab_of(goal, "plan") } else { href_of(goal) }, Default::default());
+                address::go(&if planned { tab_of(goal, "plan") } else { href_of(goal) });
             }
         };
         Form { submit: "Create goal", commands: Box::new(commands), done: Box::new(done) }

@@ -20,7 +20,7 @@ use crate::{task, workers};
 
 pub fn title(id: GoalId) -> Signal<String> {
     let store = data::store();
-    Memo::new(move |_| store.goal(id).map(|goal| goal.title.to_string()).unwrap_or_default()).into()
+    memo(move || store.goal(id).map(|goal| goal.title.to_string()).unwrap_or_default()).into()
 }
 
 /// A part of the page that follows the goal.
@@ -45,15 +45,14 @@ pub fn frame(id: GoalId, content: AnyView) -> AnyView {
     .into_any()
 }
 
-pub fn page(subject: Subject) -> AnyView {
-    let Subject::Goal(id) = subject else { return nothing() };
-    let store = data::store();
+pub fn page(id: GoalId) -> AnyView {
+    let (store, subject) = (data::store(), Subject::from(id));
     let follow = move || drop(store.goal(id));
     let detail = remote::fetch::<GoalView>(move || {
         follow();
         format!("/{}", path_of(subject))
     });
-    let trail = Memo::new(move |_| detail.get().and_then(|detail| detail.history.clone()));
+    let trail = memo(move || detail.get().and_then(|detail| detail.history));
     let main = vec![
         needs::asked_of(subject),
         brief(id),
@@ -165,14 +164,14 @@ fn task_list(id: GoalId) -> AnyView {
         parts.into_any()
     };
     let row = move |id: TaskId| {
-        view! { <li class="line" data-row tabindex="-1">{live(move || store.task(id).map_or_else(nothing, |task| line(&task)))}</li> }
+        view! { <li class="line" data-row tabindex="-1">{live(move || store.task(id).map_or_else(nothing, |task| line(&task)))}</li> }.into_any()
     };
-    let is_open = Memo::new(move |_| store.goal(id).is_some_and(|goal| goal.state == GoalState::Open));
+    let is_open = memo(move || store.goal(id).is_some_and(|goal| goal.state == GoalState::Open));
     let add = move || match is_open.get() {
         true => group("row", vec![decision("Add a task").key("C").on(move || task::form::add(Some(id)))]),
         false => nothing(),
     };
     let list =
-        view! { <ul class="list"><For each=move || store.tasks_of(id) key=|id| *id children=row /></ul>{live(add)} };
+        view! { <ul class="list">{each(move || store.tasks_of(id), |id| *id, row)}</ul>{live(add)} };
     titled("Tasks", list.into_any())
 }

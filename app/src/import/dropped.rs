@@ -28,7 +28,7 @@ pub fn take() -> Option<Reading> {
 
 /// Listens for as long as it is rendered, and shows that a drop is welcome.
 pub fn drop_target() -> AnyView {
-    let (is_over, navigate) = (RwSignal::new(false), leptos_router::hooks::use_navigate());
+    let is_over = RwSignal::new(false);
     let listeners = [
         window_event_listener(ev::dragover, move |event| is_over.set(importable(&event).is_some())),
         window_event_listener(ev::dragleave, move |event| {
@@ -41,7 +41,7 @@ pub fn drop_target() -> AnyView {
             if let Some(transfer) = importable(&event) {
                 WAITING.set(Some(files::dropped(&transfer).boxed_local()));
                 DROPPED.with(Notify::notify);
-                navigate(&href("import"), Default::default());
+                address::go(&href("import"));
             }
         }),
     ];

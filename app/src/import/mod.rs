@@ -11,7 +11,7 @@ use web_sys::{Event, HtmlInputElement};
 
 pub use self::dropped::drop_target;
 use self::files::Upload;
-use crate::data::{self, encode};
+use crate::data::{self, Request, encode};
 use crate::ui::*;
 
 const FORMATS: &str = "TODO.md, spec-kit's tasks.md, Beads JSONL, Task Master's tasks.json, a Backlog.md folder, \
@@ -60,21 +60,21 @@ impl Import {
     async fn send(self, dry_run: bool) {
         let Some(Upload { name, folder, body }) = self.upload.try_get_value().flatten() else { return };
         let query = format!("name={}&folder={folder}&dry_run={dry_run}", encode(&name));
-        let sent = data::upload(&format!("/canvases/{}/import?{query}", data::store().code()), &body).await;
+        let sent = Request::upload(&data::store().path(&format!("/import?{query}")), &body).send().await;
         self.stage.try_set(sent.map_or_else(|error| Stage::Failed(error.message), Stage::Reported));
     }
 }
 
 pub fn page() -> AnyView {
     let import = Import { stage: RwSignal::new(Stage::Choosing), upload: StoredValue::new_local(None) };
-    Effect::new(move || dropped::take().into_iter().for_each(|upload| import.choose(upload)));
+    effect(move || dropped::take().into_iter().for_each(|upload| import.choose(upload)));
     let stage = live(move || match import.stage.get() {
         Stage::Choosing => nothing(),
         Stage::Working(what) => {
             view! { <div class="import-progress"><span>{what}</span><progress aria-label="Progress"></progress></div> }
                 .into_any()
         }
-        Stage::Failed(problem) => view! { <Failure message=problem /> }.into_any(),
+        Stage::Failed(problem) => failure(problem),
         Stage::Reported(report) => preview::report(&report, import),
     });
     view! {
@@ -115,7 +115,7 @@ fn exports() -> AnyView {
         button(label).on(move || {
             let code = data::store().code();
             spawn_local(async move {
-                match data::get_blob(&format!("/canvases/{code}/export?format={format}")).await {
+                match data::store().get(&format!("/export?format={format}")).blob().await {
                     Ok(blob) => download_blob(&format!("tandem-{code}.{extension}"), &blob),
                     Err(error) => toast_error(error.message),
                 }

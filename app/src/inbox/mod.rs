@@ -38,12 +38,12 @@ pub fn page() -> AnyView {
             paragraph("", "Plans, questions and anything stuck land here. Nothing runs until you approve it."),
             button("See what happened since you left").to(href("digest")),
         ];
-        items.read().is_empty().then(|| view! { <Empty title="Nothing needs you">{content}</Empty> })
+        view! { <Empty title="Nothing needs you">{content}</Empty> }.into_any()
     };
     view! {
         <Page title="Inbox" subtitle>
-            <div class="stack inbox"><For each=move || items.get() key=needs::key children=entry /></div>
-            {empty}
+            <div class="stack inbox">{each(move || items.get(), needs::key, entry)}</div>
+            {whenever(move || items.read().is_empty(), empty)}
         </Page>
     }
     .into_any()

@@ -3,5 +3,5 @@
 mod refused;
 mod status;
 
-pub use refused::Outbox;
-pub use status::SyncStatus;
+pub use refused::second_look;
+pub use status::status;

@@ -6,10 +6,9 @@ use shared::Code;
 
 use crate::data::{self, Decision, Shown, Store, outbox};
 use crate::documents::document_path;
-use crate::ui::{Copyable, toast_error, word_diff};
+use crate::ui::*;
 
-#[component]
-pub fn Outbox() -> impl IntoView {
+pub fn second_look() -> AnyView {
     let store = data::store();
     let refused = move || {
         let here = |decision: &&Decision| decision.refusal.is_some() && decision.canvas == store.code();
@@ -17,58 +16,58 @@ pub fn Outbox() -> impl IntoView {
     };
     let draft = move |name: String| {
         let path = document_path(store, &name);
-        view! { <p class="notice warn">"Some of your edits to " <a href=path>{name}</a> " were not taken, and are kept as a draft."</p> }
+        view! { <p class="notice warn">"Some of your edits to " <a href=path>{name}</a> " were not taken, and are kept as a draft."</p> }.into_any()
     };
     let drafts = move || store.documents_where(|document| !document.drafts.read().is_empty());
-    view! {
-        <div class="second-look stack">
-            <Show when=data::outdated>
-                <div class="notice info row" role="status">
-                    <span class="grow">"Tandem was updated. Unsent decisions and edits carry over."</span>
-                    <button class="btn" on:click=|_| drop(location().reload())>"Reload"</button>
-                </div>
-            </Show>
-            <For each=refused key=|decision| decision.id.clone() children=move |decision| card(store, decision) />
-            {move || drafts().into_iter().map(draft).collect_view()}
-        </div>
-    }
+    let updated = || {
+        view! {
+            <div class="notice info row" role="status">
+                {span("grow", &"Tandem was updated. Unsent decisions and edits carry over.")}
+                {button("Reload").on(|| drop(location().reload()))}
+            </div>
+        }
+        .into_any()
+    };
+    let notices = vec![
+        whenever(data::outdated, updated),
+        each(refused, |decision| decision.id.clone(), move |decision| card(store, decision)),
+        live(move || drafts().into_iter().map(draft).collect_view().into_any()),
+    ];
+    group("second-look stack", notices)
 }
 
-fn card(store: Store, decision: Decision) -> impl IntoView {
+fn card(store: Store, decision: Decision) -> AnyView {
     let heading = format!("Not applied: {}", decision.label());
     let stale = decision.refusal.as_ref().is_some_and(|refusal| refusal.error == Code::TaskChanged);
     let message = decision.refusal.as_ref().map(|refusal| refusal.message.clone()).unwrap_or_default();
-    let typed = decision.typed().into_iter().map(|text| view! { <Copyable text /> }).collect_view();
+    let typed = decision.typed().into_iter().map(|text| copyable(&text)).collect_view();
     let decision = StoredValue::new(decision);
     // The button sends the very value that the change beside it was drawn from.
-    let again = Memo::new(move |_| decision.read_value().again(store).filter(|_| stale));
+    let again = memo(move || decision.read_value().again(store).filter(|_| stale));
     let discard = move || outbox::discard(&decision.get_value().id);
     let review = move || {
-        let Some(renewed) = again.get() else { return view! { <p>{message.clone()}</p> }.into_any() };
+        let Some(renewed) = again.get() else { return paragraph("", &message) };
         let changes = changes(&decision.read_value().seen, &renewed.seen);
         let label = format!("{} as it is now", renewed.label());
-        let resend = move |_| {
+        let resend = move || {
             let sent = store.submit(renewed.clone());
             discard();
             spawn_local(async { sent.await.err().into_iter().for_each(|error| toast_error(error.message)) });
         };
-        view! {
-            <p>"It changed after you decided, so nothing was done. This is the change:"</p>
-            {changes}
-            <div class="row"><button class="btn primary" on:click=resend>{label}</button></div>
-        }
-        .into_any()
+        let why = paragraph("", "It changed after you decided, so nothing was done. This is the change:");
+        vec![why, changes, group("row", vec![button(label).class("primary").on(resend)])].into_any()
     };
     view! {
         <section class="card stack refused" aria-label=heading.clone()>
             <div class="row nowrap">
                 <h2 class="grow" aria-live="polite">{heading.clone()}</h2>
-                <button class="btn" on:click=move |_| discard()>"Discard"</button>
+                {button("Discard").on(discard)}
             </div>
-            {review}
+            {live(review)}
             {typed}
         </section>
     }
+    .into_any()
 }
 
 /// Each subject that differs, was added or is gone.

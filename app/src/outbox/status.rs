@@ -4,20 +4,18 @@ use leptos::prelude::*;
 
 use crate::data::{self, Connection, Decision, Store, outbox};
 use crate::documents::document_path;
-use crate::ui::{Dialog, Tone, dot, plural};
+use crate::ui::*;
 
-#[component]
-pub fn SyncStatus() -> impl IntoView {
+pub fn status() -> AnyView {
     let store = data::store();
-    let open = RwSignal::new(false);
-    let status = Memo::new(move |_| status(store));
+    let summary = memo(move || summary(store));
     view! {
-        <button class="sync-status" class:warn=move || status.read().0 == Tone::Warn on:click=move |_| open.set(true)>
-            {move || dot(status.read().0)}
-            <span>{move || status.get().1}</span>
+        <button class="sync-status" class:warn=move || summary.read().0 == Tone::Warn on:click=|_| modal::open(unsent)>
+            {live(move || dot(summary.read().0))}
+            {live(move || span("", &summary.read().1))}
         </button>
-        <Show when=move || open.get()><Unsent open /></Show>
     }
+    .into_any()
 }
 
 fn waiting() -> Vec<Decision> {
@@ -28,7 +26,7 @@ fn unsent_documents(store: Store) -> Vec<String> {
     store.documents_where(|document| document.unsent.get())
 }
 
-fn status(store: Store) -> (Tone, String) {
+fn summary(store: Store) -> (Tone, String) {
     let (decisions, edits) = (waiting().len(), !unsent_documents(store).is_empty());
     let (tone, text) = match store.connection() {
         Connection::Connecting => (Tone::Plain, "Connecting"),
@@ -44,8 +42,7 @@ fn status(store: Store) -> (Tone, String) {
     (tone, text.to_owned())
 }
 
-#[component]
-fn Unsent(open: RwSignal<bool>) -> impl IntoView {
+fn unsent() -> AnyView {
     let store = data::store();
     let explanation = move || match store.connection() {
         Connection::Offline => {
@@ -57,33 +54,33 @@ fn Unsent(open: RwSignal<bool>) -> impl IntoView {
         }
         _ => "This is on its way to the server.",
     };
-    let decision_row = move |decision: Decision| {
-        let title = decision.seen.first().map(|shown| shown.title.clone());
-        let place = (decision.canvas != store.code()).then(|| format!(" in {}", decision.canvas));
-        view! {
-            <li class="row nowrap">
-                <span class="grow">
-                    <strong>{decision.label()}{place}</strong>
-                    <span class="muted clamp">{title}</span>
-                    {decision.tried.then(|| view! { <span class="hint">"It may have arrived already."</span> })}
-                </span>
-                <button class="btn" on:click=move |_| outbox::discard(&decision.id)>"Withdraw"</button>
-            </li>
-        }
+    let rows = move || {
+        let documents = unsent_documents(store).into_iter().map(|name| document_row(store, &name));
+        waiting().into_iter().map(|decision| decision_row(store, decision)).chain(documents).collect_view().into_any()
     };
-    let document_row = move |name: String| {
-        view! { <li>"Edits to " <a class="link" href=document_path(store, &name) on:click=move |_| open.set(false)>{name.clone()}</a></li> }
-    };
+    let no_storage = "This browser is not storing anything for Tandem. Unsent edits last only while this tab is open.";
     view! {
-        <Dialog title="Outbox" light=true on_close=move || open.set(false)>
-            <p class="muted">{explanation}</p>
-            <Show when=data::disk_failing>
-                <p class="notice bad">"This browser is not storing anything for Tandem. Unsent edits last only while this tab is open."</p>
-            </Show>
-            <ul class="list outbox">
-                {move || waiting().into_iter().map(decision_row).collect_view()}
-                {move || unsent_documents(store).into_iter().map(document_row).collect_view()}
-            </ul>
+        <Dialog title="Outbox" light=true>
+            {live(move || paragraph("muted", explanation()))}
+            {whenever(data::disk_failing, move || paragraph("notice bad", no_storage))}
+            <ul class="list outbox">{live(rows)}</ul>
         </Dialog>
     }
+    .into_any()
+}
+
+fn decision_row(store: Store, decision: Decision) -> AnyView {
+    let mut label = decision.label();
+    if decision.canvas != store.code() {
+        label += &format!(" in {}", decision.canvas);
+    }
+    let title = span("muted clamp", &decision.seen.first().map_or("", |shown| &shown.title));
+    let doubt = decision.tried.then(|| span("hint", &"It may have arrived already."));
+    let withdraw = button("Withdraw").on(move || outbox::discard(&decision.id));
+    view! { <li class="row nowrap"><span class="grow"><strong>{label}</strong>{title}{doubt}</span>{withdraw}</li> }.into_any()
+}
+
+fn document_row(store: Store, name: &str) -> AnyView {
+    view! { <li>"Edits to " <a class="link" href=document_path(store, name) on:click=|_| modal::close()>{name.to_owned()}</a></li> }
+        .into_any()
 }

@@ -1,76 +1,66 @@
 use leptos::prelude::*;
-use leptos::task::spawn_local;
 use shared::api::Credential;
 
-use crate::data;
-use crate::ui::{Ago, Dialog, Failure, Loading, Section, Tone, badge, plural, toast, toast_error};
+use crate::data::{self, Request};
+use crate::ui::*;
+use crate::work::remote;
+use crate::work::request_form::request_form;
 
-#[component]
-pub fn Devices(changed: Trigger) -> impl IntoView {
-    let devices = LocalResource::new(move || {
+pub fn section(changed: Trigger) -> AnyView {
+    let devices = remote::ask::<Vec<Credential>>(move || {
         changed.track();
-        data::get::<Vec<Credential>>("/devices")
+        Request::get("/devices")
     });
-    let leaving = RwSignal::new(None::<Credential>);
-    let list = move || match devices.get() {
-        None => view! { <Loading /> }.into_any(),
-        Some(Err(error)) => view! { <Failure message=error.message retry=move || changed.notify() /> }.into_any(),
-        Some(Ok(devices)) => {
-            view! { <ul class="list">{devices.into_iter().map(|it| row(it, leaving)).collect_view()}</ul> }.into_any()
-        }
-    };
-    let confirmation = move || {
-        let device = leaving.get()?;
-        let paired = devices.get()?.ok()?.iter().filter(|it| it.terms.parent.as_ref() == Some(&device.id)).count();
-        Some(confirm(device, paired, leaving, changed))
-    };
-    view! { <Section title="Signed in as you">{list}{confirmation}</Section> }
+    let list = devices.show(move |all| {
+        view! { <ul class="list">{all.iter().map(|device| row(device, all, changed)).collect_view()}</ul> }.into_any()
+    });
+    titled("Signed in as you", list)
 }
 
 fn is_this(device: &Credential) -> bool {
     data::me().is_some_and(|me| me.id == device.id)
 }
 
-fn row(device: Credential, leaving: RwSignal<Option<Credential>>) -> impl IntoView {
-    let (name, at, this) = (device.terms.device.clone(), device.created_at.0, is_this(&device));
+fn row(device: &Credential, all: &[Credential], changed: Trigger) -> AnyView {
+    let (this, leaving) = (is_this(device), device.clone());
+    let paired = all.iter().filter(|other| other.terms.parent.as_ref() == Some(&device.id)).count();
+    let revoke = button(if this { "Sign out" } else { "Revoke" }).class("danger");
     view! {
         <li class="row nowrap">
             <span class="row grow">
-                <strong>{name}</strong>
+                <strong>{device.terms.device.clone().unwrap_or_default()}</strong>
                 {this.then(|| badge(Tone::Info, "this device"))}
-                <span class="muted small">"added " <Ago at /></span>
+                <span class="muted small">"added " {time::ago_view(device.created_at.0)}</span>
             </span>
-            <button class="btn danger" on:click=move |_| leaving.set(Some(device.clone()))>
-                {if this { "Sign out" } else { "Revoke" }}
-            </button>
+            {revoke.on(move || confirm(leaving.clone(), paired, changed))}
         </li>
     }
+    .into_any()
 }
 
-fn confirm(device: Credential, paired: usize, leaving: RwSignal<Option<Credential>>, changed: Trigger) -> AnyView {
-    let title = format!("Sign out {}?", device.terms.device.as_deref().unwrap_or("this device"));
-    let revoke = move |_| {
-        leaving.set(None);
-        if untrack(|| is_this(&device)) {
-            return data::sign_out();
+fn confirm(device: Credential, paired: usize, changed: Trigger) {
+    modal::open(move || {
+        let title = format!("Sign out {}?", device.terms.device.as_deref().unwrap_or("this device"));
+        let mut effect = "It loses its access and its push notifications at once.".to_owned();
+        if paired > 0 {
+            effect += &format!(" This also signs out the {} that it paired.", plural(paired, "device"));
         }
-        let path = format!("/devices/{}", device.id);
-        spawn_local(async move {
-            match data::delete::<Credential>(&path).await {
-                Ok(_) => toast("Signed out"),
-                Err(error) => toast_error(error.message),
+        let (this, path) = (is_this(&device), format!("/devices/{}", device.id));
+        let revoke = move || {
+            let request = Request::delete(&path);
+            async move {
+                if this {
+                    data::sign_out();
+                } else {
+                    request.text().await?;
+                    toast("Signed out");
+                    changed.notify();
+                }
+                modal::close();
+                Ok(())
             }
-            changed.notify();
-        });
-    };
-    view! {
-        <Dialog title light=true on_close=move || leaving.set(None)>
-            <p>
-                "It loses its access and its push notifications at once."
-                {(paired > 0).then(|| format!(" This also signs out the {} that it paired.", plural(paired, "device")))}
-            </p>
-            <div class="row end"><button class="btn danger" on:click=revoke>"Sign it out"</button></div>
-        </Dialog>
-    }
-    .into_any()
+        };
+        let form = request_form(paragraph("", &effect), ("Sign it out", "btn danger"), revoke);
+        view! { <Dialog title light=true>{form}</Dialog> }.into_any()
+    });
 }

@@ -7,29 +7,17 @@ mod push;
 mod sign_in;
 
 use leptos::prelude::*;
-pub use pair::Qr;
+pub use pair::qr;
 use shared::api::PLAIN_HTTP_COSTS;
-pub use sign_in::SignIn;
+pub use sign_in::sign_in;
 
-use crate::ui::Page;
+use crate::ui::*;
 
-#[component]
-pub fn PhonesPage() -> impl IntoView {
-    let pairing = RwSignal::new(false);
+pub fn page() -> AnyView {
     // Fires when a device came or went, and with it perhaps a channel.
     let changed = Trigger::new();
-    let actions =
-        move || view! { <button class="btn primary" on:click=move |_| pairing.set(true)>"Pair a phone"</button> };
-    let close = move || {
-        pairing.set(false);
-        changed.notify();
-    };
-    view! {
-        <Page title="Phones" subtitle="Decide from anywhere".to_owned() actions>
-            {(!window().is_secure_context()).then(|| view! { <p class="notice warn">{PLAIN_HTTP_COSTS}</p> })}
-            <devices::Devices changed />
-            <notifications::Notifications changed />
-            <Show when=move || pairing.get()><pair::PairPhone on_close=close /></Show>
-        </Page>
-    }
+    let actions = move || button("Pair a phone").class("primary").on(move || modal::open(move || pair::dialog(changed)));
+    let warning = paragraph("notice warn", if window().is_secure_context() { "" } else { PLAIN_HTTP_COSTS });
+    let content = vec![warning, devices::section(changed), notifications::section(changed)];
+    view! { <Page title="Phones" subtitle="Decide from anywhere" actions>{content}</Page> }.into_any()
 }

@@ -4,57 +4,60 @@ use leptos::prelude::*;
 use shared::Code;
 use shared::api::{NewSignInLink, Pairing};
 
-use crate::data;
-use crate::ui::{Copyable, Dialog, Failure, Loading};
+use crate::data::{self, Request};
+use crate::ui::*;
+use crate::work::links::href;
+use crate::work::remote;
 
 /// The server's own bound is five minutes. Its clock may differ from ours, so the time is counted here.
 const SHOWN_FOR: Duration = Duration::from_secs(290);
 
 /// As an image, in which no script could run.
-#[component]
-pub fn Qr(svg: String) -> impl IntoView {
-    view! { <img class="qr" alt="QR code of the link" src=format!("data:image/svg+xml,{}", data::encode(&svg)) /> }
+pub fn qr(svg: &str) -> AnyView {
+    view! { <img class="qr" alt="QR code of the link" src=format!("data:image/svg+xml,{}", data::encode(svg)) /> }
+        .into_any()
 }
 
-#[component]
-pub fn PairPhone(#[prop(into)] on_close: Callback<()>) -> impl IntoView {
-    let store = data::store();
+/// `closed` is notified when the dialog goes.
+pub fn dialog(closed: Trigger) -> AnyView {
+    on_cleanup(move || closed.notify());
     let expired = RwSignal::new(false);
-    let pairing = LocalResource::new(move || async move {
-        let page = NewSignInLink { path: Some(format!("/c/{}/inbox", store.code())) };
-        let pairing = data::post::<Pairing>("/pairings", &page).await;
-        expired.try_set(false);
+    let pairing = remote::ask::<Pairing>(move || {
+        expired.set(false);
         set_timeout(move || _ = expired.try_set(true), SHOWN_FOR);
-        pairing
+        Request::post("/pairings", &NewSignInLink { path: Some(href("inbox")) })
     });
-    let retry = move || pairing.refetch();
-    let body = move || {
-        match pairing.get() {
-        None => view! { <Loading /> }.into_any(),
-        Some(Err(error)) if error.code == Some(Code::Conflict) => unreachable(),
-        Some(Err(error)) => view! { <Failure message=error.message retry /> }.into_any(),
-        Some(Ok(_)) if expired.get() => view! { <Failure message="That code has expired." retry /> }.into_any(),
-        Some(Ok(Pairing { link, qr, warning })) => view! {
-            <p class="muted">"Scan this with the phone's camera. It signs the phone in as you, works once, and expires in five minutes."</p>
-            <Qr svg=qr />
-            <Copyable text=link.url />
-            {warning.map(|warning| view! { <p class="notice warn">{warning}</p> })}
-            <p class="hint">"On an iPhone, add the board to the Home Screen first, then paste this link into that app."</p>
-        }
-        .into_any(),
-    }
-    };
-    view! { <Dialog title="Pair a phone" light=true on_close>{body}</Dialog> }
+    let body = live(move || match pairing.error() {
+        Some(error) if error.code == Some(Code::Conflict) => unreachable(),
+        Some(error) => failure_with_retry(error.message, pairing.again()),
+        None if expired.get() => failure_with_retry("That code has expired.".into(), pairing.again()),
+        None => pairing.get().filter(|_| pairing.is_current()).map_or_else(loading, offer),
+    });
+    view! { <Dialog title="Pair a phone" light=true>{body}</Dialog> }.into_any()
+}
+
+fn offer(pairing: Pairing) -> AnyView {
+    vec![
+        paragraph(
+            "muted",
+            "Scan this with the phone's camera. It signs the phone in as you, works once, and expires in five minutes.",
+        ),
+        qr(&pairing.qr),
+        copyable(&pairing.link.url),
+        paragraph("notice warn", &pairing.warning.unwrap_or_default()),
+        paragraph("hint", "On an iPhone, add the board to the Home Screen first, then paste this link into that app."),
+    ]
+    .into_any()
 }
 
 fn unreachable() -> AnyView {
     view! {
         <p>"Only this computer can reach Tandem now. Let a phone in by one of these, then pair it."</p>
         <p><strong>"From anywhere, with HTTPS, "</strong> "through Tailscale or your own proxy:"</p>
-        <Copyable text="tandem share --tailscale" />
-        <Copyable text="tandem share --url https://tandem.example.com" />
+        {copyable("tandem share --tailscale")}
+        {copyable("tandem share --url https://tandem.example.com")}
         <p><strong>"On this network only, "</strong> "where others can read the traffic:"</p>
-        <Copyable text="tandem share --lan" />
+        {copyable("tandem share --lan")}
     }
     .into_any()
 }

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use serde::Deserialize;
-use shared::api::{Destination, PushKey};
+use shared::api::{Destination, PushKey, lean};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Notification, PushSubscription, PushSubscriptionOptionsInit, ServiceWorkerRegistration};
@@ -38,9 +38,9 @@ pub async fn subscribe() -> Result<Destination, String> {
     if permission != "granted" {
         return Err("Notifications are blocked for this site. Allow them in the browser's settings.".to_owned());
     }
-    let PushKey { key } = data::get("/push-key").await.map_err(|error| error.message)?;
+    let PushKey { key } = data::Request::get("/push-key").send().await.map_err(|error| error.message)?;
     let json = subscription(&key).await.map_err(failed)?;
-    let Subscription { endpoint, keys } = serde_json::from_str(&json).map_err(|error| error.to_string())?;
+    let Subscription { endpoint, keys } = lean::read(&json).ok_or_else(|| failed(JsValue::NULL))?;
     Ok(Destination::Push { endpoint, p256dh: keys.p256dh, auth: keys.auth })
 }
 

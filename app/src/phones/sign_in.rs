@@ -4,10 +4,9 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 
 use crate::data::{self, outbox};
-use crate::ui::{Copyable, Failure, TextInput, on_submit, plural};
+use crate::ui::*;
 
-#[component]
-pub fn SignIn() -> impl IntoView {
+pub fn sign_in() -> AnyView {
     document().set_title("Sign in · Tandem");
     let (link, refusal) = (RwSignal::new(String::new()), RwSignal::new(None));
     let submit = on_submit(move || {
@@ -16,26 +15,25 @@ pub fn SignIn() -> impl IntoView {
             refusal.try_set(data::sign_in(code, None).await.err().map(|error| error.message));
         });
     });
-    let problem = move || refusal.get().or_else(data::sign_in_problem).map(|message| view! { <Failure message /> });
-    let unsent = || {
-        let count = outbox::with_decisions(<[_]>::len);
-        (count > 0).then(
-            || view! { <p>{format!("This device keeps {} until you sign in.", plural(count, "unsent decision"))}</p> },
-        )
+    let problem = move || refusal.get().or_else(data::sign_in_problem).map_or_else(nothing, failure);
+    let unsent = || match outbox::with_decisions(<[_]>::len) {
+        0 => nothing(),
+        count => paragraph("", &format!("This device keeps {} until you sign in.", plural(count, "unsent decision"))),
     };
     view! {
         <main class="empty sign-in">
             <img src="/icon.svg" alt="" width="44" height="44" />
             <h1>"Sign in to Tandem"</h1>
-            {problem}
+            {live(problem)}
             <p>"On the computer that runs Tandem, this opens the board signed in:"</p>
-            <Copyable text="tandem open" />
+            {copyable("tandem open")}
             <p>"For a phone, scan the code that " <code>"tandem pair"</code> " shows, or paste its link here."</p>
             <form class="stack" on:submit=submit>
                 <TextInput label="Pairing link" value=link required=true mono=true />
                 <button class="btn primary">"Sign in"</button>
             </form>
-            {unsent}
+            {live(unsent)}
         </main>
     }
+    .into_any()
 }

@@ -46,11 +46,11 @@ impl Review {
             };
             tasks().filter(belongs).map(|task| task.id).collect()
         });
-        let undecided = Memo::new(move |_| {
+        let undecided = memo(move || {
             tasks().filter(|task| task.state == StateName::Proposed && store.waiting(task.id).is_none()).collect()
         });
-        let open = Memo::new(move |_| tasks().filter(|task| task.state.is_open()).collect::<Vec<_>>());
-        let forecast = Memo::new(move |_| forecast_of(&open.read()));
+        let open = memo(move || tasks().filter(|task| task.state.is_open()).collect::<Vec<_>>());
+        let forecast = memo(move || forecast_of(&open.read()));
         Self { store, goal, rows, undecided, open, forecast }
     }
 
@@ -113,12 +113,11 @@ impl Review {
 
     fn rows(self) -> AnyView {
         let row = move |id| row::row(id, self.forecast);
-        view! { <ul class="plan"><For each=move || self.rows.get() key=|id| *id children=row /></ul> }.into_any()
+        view! { <ul class="plan">{each(move || self.rows.get(), |id| *id, row)}</ul> }.into_any()
     }
 }
 
-pub fn page(subject: Subject) -> AnyView {
-    let Subject::Goal(id) = subject else { return nothing() };
+pub fn page(id: GoalId) -> AnyView {
     let review = Review::of(id);
     let empty = move || {
         let why = match review.store.goal(id).is_some_and(|goal| goal.planning) {
@@ -126,7 +125,7 @@ pub fn page(subject: Subject) -> AnyView {
             false => "No task of this goal waits for a decision.",
         };
         let content = vec![paragraph("", why), button("Open the goal").to(href_of(id))];
-        review.rows.read().is_empty().then(|| view! { <Empty title="No plan to review">{content}</Empty> })
+        view! { <Empty title="No plan to review">{content}</Empty> }.into_any()
     };
     view! {
         <Page
@@ -138,7 +137,7 @@ pub fn page(subject: Subject) -> AnyView {
         >
             {goal::sections(id)}
             <div class="split">
-                <div class="flush">{review.rows()}{empty}</div>
+                <div class="flush">{review.rows()}{live(move || if review.rows.read().is_empty() { empty() } else { nothing() })}</div>
                 <div class="aside">{goal::brief(id)}{live(move || forecast::forecast(review))}</div>
             </div>
         </Page>
@@ -149,7 +148,7 @@ pub fn page(subject: Subject) -> AnyView {
 /// A plan as the inbox shows it.
 pub fn inline(id: GoalId) -> AnyView {
     let review = Review::of(id);
-    let short = Memo::new(move |_| review.rows.read().len() <= INLINE_MAX);
+    let short = memo(move || review.rows.read().len() <= INLINE_MAX);
     let (title, page) = (goal::title(id), move || tab_of(id, "plan"));
     let about = vec![
         live(move || view! { <h2>{title_link(id, &title.read())}</h2> }.into_any()),
@@ -163,7 +162,7 @@ pub fn inline(id: GoalId) -> AnyView {
         live(move || paragraph("small muted", &forecast::sentence(&review.forecast.read()))),
         link("link small", page(), &"Graph and cost"),
     ];
-    let brief = Memo::new(move |_| review.store.goal(id).map(|goal| goal.brief.clone()).unwrap_or_default());
+    let brief = memo(move || review.store.goal(id).map(|goal| goal.brief.clone()).unwrap_or_default());
     let context = vec![live(move || goal::brief_text(&brief.read())), group("row forecast-line", context)];
     let tasks = move || {
         let forecast = group("aside", vec![live(move || forecast::forecast(review))]);

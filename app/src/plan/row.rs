@@ -28,13 +28,13 @@ fn expected_state(task: &TaskView) -> StateName {
 pub fn row(id: TaskId, forecast: Memo<Forecast>) -> AnyView {
     let store = data::store();
     let with_task = move |view: fn(&TaskView) -> AnyView| store.task(id).map_or_else(nothing, |task| view(&task));
-    let state = Memo::new(move |_| store.task(id).map(|task| expected_state(&task)));
+    let state = memo(move || store.task(id).map(|task| expected_state(&task)));
     let rejected = move || state.get() == Some(StateName::Rejected);
-    let reason = Memo::new(move |_| {
+    let reason = memo(move || {
         let verdict = store.task(id)?.review.clone().filter(|verdict| verdict.outcome == VerdictOutcome::Rejected);
         verdict.map(|verdict| verdict.reason).filter(|reason| !reason.is_blank())
     });
-    let clashes = Memo::new(move |_| {
+    let clashes = memo(move || {
         let forecast = forecast.read();
         let own = forecast.clashes.iter().filter(|clash| clash.tasks.contains(&id));
         joined(own.flat_map(|clash| clash.tasks).filter(|other| *other != id), ", ")
@@ -116,7 +116,7 @@ pub fn decision_buttons(task: &TaskView) -> AnyView {
     let (store, id) = (data::store(), task.id);
     let unsent = store.waiting(id).is_some();
     let undo = || {
-        let undo = move || if unsent { store.withdraw(id) } else { send(Command::Undo { ids: vec![id.into()] }, "") };
+        let undo = move || if unsent { store.withdraw(id) } else { send(store.undo(vec![id.into()]), "") };
         decision("Undo").key("U").on(undo)
     };
     let (approved, rejected) = (seen(task), seen(task));

@@ -24,8 +24,8 @@ const GROUPS: [(&str, &str); 8] = [
 
 pub fn page() -> AnyView {
     let store = data::store();
-    let (subject, actor, kinds) = (in_address("subject"), in_address("actor"), in_address("kind"));
-    let query = Memo::new(move |_| {
+    let (subject, actor, kinds) = (address::field("subject"), address::field("actor"), address::field("kind"));
+    let query = memo(move || {
         let subject = filled(subject).map(|text| text.parse::<Subject>().map(|subject| subject.to_string()));
         let filters = [("subject", subject.transpose().ok()?), ("actor", filled(actor)), ("kind", filled(kinds))];
         let given = filters.into_iter().filter_map(|(name, value)| Some(format!("{name}={}", data::encode(&value?))));

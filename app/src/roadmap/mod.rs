@@ -37,11 +37,11 @@ pub fn page() -> AnyView {
         let all = store.goal_ids().into_iter().rev().filter_map(move |id| store.goal(id));
         all.filter(move |goal| goal.state == GoalState::Open || goal.finished_at.is_some_and(|at| at.0 >= earliest()))
     };
-    let ids = Memo::new(move |_| {
+    let ids = memo(move || {
         let (open, ended): (Vec<_>, Vec<_>) = goals().partition(|goal| goal.state == GoalState::Open);
         open.iter().chain(&ended).map(|goal| goal.id).collect::<Vec<_>>()
     });
-    let axis = Memo::new(move |_| {
+    let axis = memo(move || {
         let to = (time::now() / time::MINUTE + 1) * time::MINUTE;
         let first = goals().map(|goal| goal.created_at.0).min().unwrap_or(to).max(earliest());
         Axis { from: first.min(to - TICKS * time::MINUTE), to }
@@ -57,15 +57,15 @@ pub fn page() -> AnyView {
             paragraph("", "Each goal appears here as a bar in time."),
             decision("Write a goal").on(goal::form::create),
         ];
-        ids.read().is_empty().then(|| view! { <Empty title="No goals in this period">{content}</Empty> })
+        view! { <Empty title="No goals in this period">{content}</Empty> }.into_any()
     };
     let actions =
         move || view! { <div class="filters"><Select label="Period" value=range options=options(&RANGES) /></div> };
     view! {
         <Page title="Roadmap" actions wide=true>
             <div class="roadmap-row roadmap-axis" aria-hidden="true" hidden=move || ids.read().is_empty()>{live(ticks)}</div>
-            <For each=move || ids.get() key=|id| *id children=move |id| row(id, axis, ids.read_untracked().first() == Some(&id)) />
-            {empty}
+            {each(move || ids.get(), |id| *id, move |id| row(id, axis, ids.read_untracked().first() == Some(&id)))}
+            {whenever(move || ids.read().is_empty(), empty)}
         </Page>
     }
     .into_any()

@@ -57,10 +57,14 @@ pub fn path_checks(checks: &[PathCheck]) -> (Entry, AnyView) {
 }
 
 fn editor(table: &'static Table, rows: Vec<Vec<String>>) -> (Entry, AnyView) {
-    let fields = |row: Vec<String>| row.into_iter().map(typed).collect::<Vec<_>>();
+    let made = StoredValue::new(0_u32);
+    let fields = move |row: Vec<String>| {
+        made.update_value(|made| *made += 1);
+        (made.get_value(), row.into_iter().map(typed).collect::<Vec<_>>())
+    };
     let rows = RwSignal::new(rows.into_iter().map(fields).collect::<Vec<_>>());
-    let value = move || rows.read().iter().map(|row| record(table, row)).collect::<Result<Value, String>>();
-    let row_view = move |row: Vec<RwSignal<String>>| {
+    let value = move || rows.read().iter().map(|(_, row)| record(table, row)).collect::<Result<Value, String>>();
+    let row_view = move |(key, row): (u32, Vec<RwSignal<String>>)| {
         let inputs =
             table.columns.iter().zip(&row).map(|(&(_, label, placeholder, _), &value)| {
                 view! { <TextInput label value placeholder /> }.into_any()
@@ -68,12 +72,12 @@ fn editor(table: &'static Table, rows: Vec<Vec<String>>) -> (Entry, AnyView) {
         let inputs = group("fields grow", inputs.collect());
         group(
             "row record",
-            vec![inputs, button("Remove").class("quiet").on(move || rows.write().retain(|other| *other != row))],
+            vec![inputs, button("Remove").class("quiet").on(move || rows.write().retain(|(other, _)| *other != key))],
         )
     };
     let add = move || rows.write().push(fields(vec![String::new(); table.columns.len()]));
     let view = view! {
-        <For each=move || rows.get() key=|row| row[0] children=row_view />
+        {each(move || rows.get(), |(key, _)| *key, row_view)}
         {group("row", vec![button(format!("Add a {}", table.noun)).on(add), span("hint grow", &table.hint)])}
     };
     ((table.key, Box::new(value)), view.into_any())

@@ -62,7 +62,7 @@ fn section(title: &str, entries: Vec<Entry>, fields: AnyView) -> AnyView {
 pub fn page() -> AnyView {
     let Some(canvas) = untrack(|| data::store().canvas()) else { return nothing() };
     let (name, chosen) = (typed(&canvas.name), typed(theme::current()));
-    Effect::new(move || theme::choose(&chosen.read()));
+    effect(move || theme::choose(&chosen.read()));
     let general = view! {
         <TextInput label="Name" value=name required=true />
         {facts(vec![

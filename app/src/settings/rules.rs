@@ -31,7 +31,7 @@ pub fn offered(rule: &Rule) -> AnyView {
 
 pub fn list() -> AnyView {
     let store = data::store();
-    let rules = Memo::new(move |_| store.canvas().map(|canvas| canvas.rules.clone()).unwrap_or_default());
+    let rules = memo(move || store.canvas().map(|canvas| canvas.rules.clone()).unwrap_or_default());
     let row =
         |rule: &Rule| view! { <div class="row" data-row tabindex="-1">{wording(rule)}{buttons(rule)}</div> }.into_any();
     let hint = span("hint grow", &"Every planner, producer and reviewer that touches a rule's paths is given it.");

@@ -1,8 +1,6 @@
 //! Choosing a canvas.
 
 use leptos::prelude::*;
-use leptos_router::NavigateOptions;
-use leptos_router::hooks::use_navigate;
 use shared::api::CanvasInfo;
 
 use crate::data;
@@ -17,20 +15,19 @@ pub fn remember(code: &str) {
 /// Goes on to the canvas that was open last, or else to the first.
 pub fn home() -> AnyView {
     data::refresh_session();
-    let navigate = use_navigate();
-    Effect::new(move || {
+    effect(move || {
         let (canvases, last) = (data::canvases(), remembered::get(LAST));
         if let Some(canvas) = canvases.iter().find(|canvas| Some(&canvas.code) == last.as_ref()).or(canvases.first()) {
-            navigate(&format!("/c/{}/board", canvas.code), NavigateOptions { replace: true, ..Default::default() });
+            address::replace(&format!("/c/{}/board", canvas.code));
         }
     });
     view! {
         <main class="empty" hidden=|| !data::canvases().is_empty()>
             <h1>"No canvas yet"</h1>
             <p>"A canvas is one project's space. Make one in your repository:"</p>
-            <Copyable text="tandem init" />
+            {copyable("tandem init")}
             <p>"Or watch scripted agents work on a sample:"</p>
-            <Copyable text="tandem demo" />
+            {copyable("tandem demo")}
             {button("Look again").on(data::refresh_session)}
         </main>
     }
@@ -46,7 +43,7 @@ pub fn no_such_canvas() -> AnyView {
 pub fn switcher() -> AnyView {
     data::refresh_session();
     let content = vec![live(canvases), paragraph("hint", "To add one, run tandem init in its repository.")];
-    view! { <Dialog title="Canvases" on_close=modal::close light=true>{content}</Dialog> }.into_any()
+    view! { <Dialog title="Canvases" light=true>{content}</Dialog> }.into_any()
 }
 
 fn canvases() -> AnyView {

@@ -9,66 +9,55 @@ mod shortcuts;
 pub mod theme;
 
 use leptos::prelude::*;
-use leptos_router::components::{Outlet, Router};
-use leptos_router::hooks::{use_location, use_params_map};
 
 use crate::data::{self, Session};
-use crate::outbox::{Outbox, SyncStatus};
-use crate::phones::SignIn;
-use crate::ui::modal::Modal;
+use crate::{outbox, phones};
 use crate::ui::*;
 
 #[component]
 pub fn App() -> impl IntoView {
     theme::apply(&theme::current());
     data::start();
-    view! { <Router><routes::Screens /><Toasts /></Router> }
+    address::listen();
+    view! { {routes::outermost()}<Toasts /> }
 }
 
-fn signed_in(content: fn() -> AnyView) -> AnyView {
+fn signed_in(content: impl Fn() -> AnyView + Send + 'static) -> AnyView {
     live(move || match data::session() {
-        Session::Loading => view! { <Loading /> }.into_any(),
-        Session::SignedOut => view! { <SignIn /> }.into_any(),
-        Session::SignedIn => untrack(content),
+        Session::Loading => loading(),
+        Session::SignedOut => phones::sign_in(),
+        Session::SignedIn => untrack(&content),
     })
-}
-
-/// The canvas that the address names. Another code starts it afresh.
-fn canvas() -> AnyView {
-    let params = use_params_map();
-    let code = Memo::new(move |_| params.read().get("code").map(|code| code.to_uppercase()));
-    view! { <For each=move || code.get() key=String::clone children=frame /> }.into_any()
 }
 
 fn frame(code: String) -> AnyView {
     let store = data::open(&code);
     keyboard::listen();
     crate::digest::watch_presence(store);
-    Effect::new(move || count_in_title(store.inbox().len()));
-    let path = use_location().pathname;
-    Effect::new(move || {
-        crate::work::remote::follow(path);
+    effect(move || count_in_title(store.inbox().len()));
+    effect(move || {
+        address::path();
         modal::close();
     });
-    let (missing, loaded) = (Memo::new(move |_| store.missing()), Memo::new(move |_| store.loaded()));
-    let offline = Memo::new(move |_| !loaded.get() && store.connection() == data::Connection::Offline);
-    let sample = Memo::new(move |_| store.canvas().is_some_and(|canvas| canvas.sample));
+    let (missing, loaded) = (memo(move || store.missing()), memo(move || store.loaded()));
+    let offline = memo(move || !loaded.get() && store.connection() == data::Connection::Offline);
+    let sample = memo(move || store.canvas().is_some_and(|canvas| canvas.sample));
     let screen = move || match (missing.get(), loaded.get(), offline.get()) {
         (true, ..) => home::no_such_canvas(),
         (_, true, _) => {
             home::remember(&store.code());
-            view! { <Outlet /> }.into_any()
+            routes::screen()
         }
         (.., true) => view! {
             <Page title="Offline">
                 <Empty title="Tandem cannot be reached">
                     <p>"This device has no copy of this canvas yet. It appears once the server is back."</p>
-                    <Copyable text="tandem start" />
+                    {copyable("tandem start")}
                 </Empty>
             </Page>
         }
         .into_any(),
-        _ => view! { <Loading /> }.into_any(),
+        _ => loading(),
     };
     let notice = move || {
         let damage = data::canvases().into_iter().find(|canvas| canvas.code == code).and_then(|canvas| canvas.damage);
@@ -93,17 +82,17 @@ fn frame(code: String) -> AnyView {
             <div class="sidebar desktop-only" role="complementary" aria-label="Canvas">
                 {button("Skip to the content").class("skip").on(skip)}
                 {navigation::sidebar()}
-                <div class="sidebar-foot"><SyncStatus /></div>
+                <div class="sidebar-foot">{outbox::status()}</div>
             </div>
             <main tabindex="-1">
                 {live(notice)}
-                <div class="topbar phone-only">{navigation::canvas_name()}<SyncStatus /></div>
-                <Outbox />
+                <div class="topbar phone-only">{navigation::canvas_name()}{outbox::status()}</div>
+                {outbox::second_look()}
                 {live(screen)}
             </main>
             {navigation::tab_bar()}
             {crate::import::drop_target()}
-            <Modal />
+            {modal::view()}
         </div>
     }
     .into_any()

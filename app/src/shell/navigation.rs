@@ -1,7 +1,6 @@
 //! The sidebar at a desk, and the tab bar with its menu on a phone.
 
 use leptos::prelude::*;
-use leptos_router::hooks::use_location;
 use shared::Timestamp;
 use shared::api::fleet::WorkerState;
 use shared::view::Freshness;
@@ -50,8 +49,7 @@ fn place_of(address: &str) -> &str {
 }
 
 fn entry(place: &'static Place) -> AnyView {
-    let address = use_location().pathname;
-    let current = move || (place_of(&address.read()) == place.path).then_some("page");
+    let current = move || (place_of(&address::path()) == place.path).then_some("page");
     view! {
         <a href=href(place.path) aria-current=current data-go=place.key on:click=|_| modal::close()>
             {place.icon.view()}
@@ -80,7 +78,7 @@ fn mark(place: &Place) -> AnyView {
 
 fn name() -> Memo<String> {
     let store = data::store();
-    Memo::new(move |_| store.canvas().map_or_else(|| "Tandem".to_owned(), |canvas| canvas.name.to_string()))
+    memo(move || store.canvas().map_or_else(|| "Tandem".to_owned(), |canvas| canvas.name.to_string()))
 }
 
 pub fn canvas_name() -> AnyView {
@@ -136,7 +134,7 @@ pub fn tab_bar() -> AnyView {
 
 fn menu() -> AnyView {
     view! {
-        <Dialog title="More" on_close=modal::close light=true>
+        <Dialog title="More" light=true>
             {switch()}
             <nav class="nav" aria-label="More">{search()}{PLACES.iter().filter(|place| !place.tab).map(entry).collect_view()}</nav>
             {working()}
@@ -148,7 +146,7 @@ fn menu() -> AnyView {
 /// Who holds what, and then the workers that cannot work.
 fn working() -> AnyView {
     let store = data::store();
-    let lines = Memo::new(move |_| {
+    let lines = memo(move || {
         let mut lines = Vec::new();
         for at in store.canvas().iter().flat_map(|canvas| &canvas.working) {
             lines.push((Tone::Good, words::holder(&at.hold), at.subject.to_string(), href_of(at.subject)));
@@ -166,12 +164,12 @@ fn working() -> AnyView {
         lines
     });
     let line = |(tone, name, state, href): (Tone, String, String, String)| {
-        view! { <a href=href>{dot(tone)}{span("label truncate", &name)}{span("id", &state)}</a> }
+        view! { <a href=href>{dot(tone)}{span("label truncate", &name)}{span("id", &state)}</a> }.into_any()
     };
     view! {
         <nav class="nav" aria-label="Working now" hidden=move || lines.read().is_empty()>
             <h2>"Working now"</h2>
-            {move || lines.get().into_iter().map(line).collect_view()}
+            {live(move || lines.get().into_iter().map(line).collect_view().into_any())}
         </nav>
     }
     .into_any()

@@ -1,7 +1,6 @@
 //! Search or jump: screens, commands, goals and tasks at once, and then the server's full-text search.
 
 use leptos::prelude::*;
-use leptos_router::hooks::use_navigate;
 use shared::Subject;
 use shared::api::{SearchHit, SearchKind, SearchResults};
 use web_sys::KeyboardEvent;
@@ -111,16 +110,15 @@ fn matching(known: &[Choice], query: &str, found: &[SearchHit]) -> Vec<Choice> {
 pub fn palette() -> AnyView {
     let (known, query, selected) = (known(), typed(""), RwSignal::new(0_usize));
     let found = remote::fetch::<SearchResults>(move || format!("/search?query={}", data::encode(&query.read())));
-    let choices = Memo::new(move |_| {
+    let choices = memo(move || {
         let found = found.get().filter(|_| filled(query).is_some() && found.is_current());
         matching(&known, &query.read(), found.as_ref().map_or(&[], |found| &found.results))
     });
-    let navigate = StoredValue::new_local(use_navigate());
     let choose = move |index: usize| {
         let Some(choice) = choices.read_untracked().get(index).cloned() else { return };
         modal::close();
         match choice.target {
-            Target::Address(address) => navigate.get_value()(&address, Default::default()),
+            Target::Address(address) => address::go(&address),
             Target::Command(index) => COMMANDS[index].1(),
             // The page takes clicks again once the dialog has gone.
             Target::Button(index) => {
@@ -149,9 +147,10 @@ pub fn palette() -> AnyView {
                 {span("when", &choice.note)}
             </div>
         }
+        .into_any()
     };
     view! {
-        <Dialog title="Search or jump" on_close=modal::close light=true>
+        <Dialog title="Search or jump" light=true>
             <input
                 class="input"
                 role="combobox"
@@ -168,9 +167,9 @@ pub fn palette() -> AnyView {
                 }
             />
             <div id="choices" class="palette-results" role="listbox" aria-label="Results" hidden=move || choices.read().is_empty()>
-                {move || choices.get().into_iter().enumerate().map(option).collect_view()}
+                {live(move || choices.get().into_iter().enumerate().map(option).collect_view().into_any())}
             </div>
-            {move || choices.read().is_empty().then(|| paragraph("muted", "Nothing matches."))}
+            {whenever(move || choices.read().is_empty(), || paragraph("muted", "Nothing matches."))}
         </Dialog>
     }
     .into_any()

@@ -1,64 +1,72 @@
-use leptos::prelude::*;
-use leptos_router::components::{ParentRoute, Route, Routes};
-use leptos_router::path;
-use shared::Subject;
+//! From an address to its screen.
 
-use super::{canvas, home, signed_in};
-use crate::work::remote::{missing, subject_page};
+use leptos::prelude::*;
+use shared::{BRIEFING, GoalId, Subject, TaskId};
+
+use super::{frame, home, signed_in};
+use crate::ui::*;
+use crate::work::remote::{missing, when_loaded};
 use crate::{
     board, digest, documents, goal, import, inbox, phones, plan, record, roadmap, settings, task, team, workers,
 };
 
-type Screen = Box<dyn Fn() -> AnyView + Send + Sync>;
-
-/// Gives every route's view one type, so that the router is in the WASM once.
-fn screen(view: fn() -> AnyView) -> impl Fn() -> AnyView + Clone + Send {
-    erased(Box::new(view))
+/// What is around the screens. It stays for as long as the address names the same canvas.
+pub fn outermost() -> AnyView {
+    let place = || match segments(&address::path())[..] {
+        ["join"] => "join".to_owned(),
+        ["c", code, ..] => format!("c/{}", code.to_uppercase()),
+        _ => String::new(),
+    };
+    afresh(place, |place| match place.strip_prefix("c/").map(str::to_owned) {
+        Some(code) => signed_in(move || frame(code.clone())),
+        None if place == "join" => team::join::page(),
+        None => signed_in(home::home),
+    })
 }
 
-fn of_task(page: fn(Subject) -> AnyView) -> impl Fn() -> AnyView + Clone + Send {
-    erased(Box::new(move || subject_page(|id| id.parse().ok().map(Subject::Task), page)))
+/// The screen of the open canvas.
+pub fn screen() -> AnyView {
+    afresh(address::path, |path| match *segments(&path).get(2..).unwrap_or_default() {
+        [] | ["board"] => board::page(),
+        ["inbox"] => inbox::page(),
+        ["roadmap"] => roadmap::page(),
+        ["digest"] => digest::page(),
+        ["record"] => record::page(),
+        ["workers"] => workers::page(),
+        ["team"] => team::page(),
+        ["phones"] => phones::page(),
+        ["settings"] => settings::page(),
+        ["import"] => import::page(),
+        ["briefing"] => documents::page(BRIEFING.to_owned()),
+        ["documents"] => documents::list(),
+        ["documents", name] => js_sys::decode_uri_component(name).map_or_else(|_| unknown(), |name| documents::page(name.into())),
+        ["tasks", id, ref tab @ ..] => of_subject(id.parse::<TaskId>().ok().map(Subject::Task), tab),
+        ["goals", id, ref tab @ ..] => of_subject(id.parse::<GoalId>().ok().map(Subject::Goal), tab),
+        _ => unknown(),
+    })
 }
 
-fn of_goal(page: fn(Subject) -> AnyView) -> impl Fn() -> AnyView + Clone + Send {
-    erased(Box::new(move || subject_page(|id| id.parse().ok().map(Subject::Goal), page)))
+fn of_subject(subject: Option<Subject>, tab: &[&str]) -> AnyView {
+    let Some(subject) = subject else { return missing("That is not the id of a task or a goal.") };
+    let page: Box<dyn Fn() -> AnyView + Send> = match (subject, tab) {
+        (Subject::Task(id), []) => Box::new(move || task::page(id)),
+        (Subject::Goal(id), []) => Box::new(move || goal::page(id)),
+        (Subject::Goal(id), ["plan"]) => Box::new(move || plan::page(id)),
+        (Subject::Goal(id), ["closeout"]) => Box::new(move || goal::closeout::page(id)),
+        (_, ["diff"]) => Box::new(move || task::diff::page(subject)),
+        (_, ["missions", lease]) => match lease.parse() {
+            Ok(lease) => Box::new(move || workers::log::page(subject, lease)),
+            Err(_) => return missing("That is not a mission's id."),
+        },
+        _ => return unknown(),
+    };
+    when_loaded(subject, page)
 }
 
-fn erased(view: Screen) -> impl Fn() -> AnyView + Clone + Send {
-    let view = std::sync::Arc::new(view);
-    move || view()
+fn unknown() -> AnyView {
+    missing("This canvas has no such page.")
 }
 
-#[component]
-pub fn Screens() -> impl IntoView {
-    view! {
-        <Routes fallback=|| signed_in(home::home)>
-            <Route path=path!("/join") view=screen(team::join::page) />
-            <ParentRoute path=path!("/c/:code") view=screen(|| signed_in(canvas))>
-                <Route path=path!("") view=screen(board::page) />
-                <Route path=path!("board") view=screen(board::page) />
-                <Route path=path!("inbox") view=screen(inbox::page) />
-                <Route path=path!("roadmap") view=screen(roadmap::page) />
-                <Route path=path!("digest") view=screen(digest::page) />
-                <Route path=path!("record") view=screen(record::page) />
-                <Route path=path!("workers") view=screen(workers::page) />
-                <Route path=path!("team") view=screen(team::page) />
-                <Route path=path!("settings") view=screen(settings::page) />
-                <Route path=path!("import") view=screen(import::page) />
-                <Route path=path!("briefing") view=screen(|| documents::Briefing().into_any()) />
-                <Route path=path!("documents") view=screen(|| documents::Documents().into_any()) />
-                <Route path=path!("documents/:name") view=screen(|| documents::DocumentPage().into_any()) />
-                <Route path=path!("phones") view=screen(|| phones::PhonesPage().into_any()) />
-                <Route path=path!("tasks/:id") view=of_task(task::page) />
-                <Route path=path!("tasks/:id/diff") view=of_task(task::diff::page) />
-                <Route path=path!("tasks/:id/missions/:lease") view=of_task(workers::log::page) />
-                <Route path=path!("goals/:id") view=of_goal(goal::page) />
-                <Route path=path!("goals/:id/plan") view=of_goal(plan::page) />
-                <Route path=path!("goals/:id/diff") view=of_goal(task::diff::page) />
-                <Route path=path!("goals/:id/closeout") view=of_goal(goal::closeout::page) />
-                <Route path=path!("goals/:id/missions/:lease") view=of_goal(workers::log::page) />
-                <Route path=path!("*rest") view=screen(|| missing("This canvas has no such page.")) />
-            </ParentRoute>
-        </Routes>
-    }
+fn segments(path: &str) -> Vec<&str> {
+    path.split('/').filter(|segment| !segment.is_empty()).collect()
 }

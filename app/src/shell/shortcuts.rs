@@ -38,7 +38,7 @@ pub fn shortcuts() -> AnyView {
     );
     let places = PLACES.iter().map(|place| shortcut(&format!("G {}", place.key.to_uppercase()), place.name));
     groups.push(listed("Go to", places.collect()));
-    view! { <Dialog title="Keyboard shortcuts" on_close=modal::close light=true>{groups}</Dialog> }.into_any()
+    view! { <Dialog title="Keyboard shortcuts" light=true>{groups}</Dialog> }.into_any()
 }
 
 fn shortcut(keys: &str, action: &str) -> AnyView {

@@ -3,9 +3,9 @@ use shared::view::TaskView;
 use shared::{Command, StateName, Subject};
 
 use super::form;
-use crate::plan;
 use crate::ui::*;
 use crate::work::act::{CANCEL_TASK, Question, SEND_BACK, WAIVE, send};
+use crate::{data, plan};
 
 const UNLOCK: Question = Question {
     verb: "Break the lock",
@@ -31,7 +31,7 @@ pub fn buttons(task: &TaskView) -> AnyView {
         StateName::InReview | StateName::Merging => group("row", vec![amend, send_back]),
         StateName::Done => send_back,
         StateName::Cancelled => {
-            decision("Restore").key("U").on(move || send(Command::Undo { ids: vec![subject] }, "Restored"))
+            decision("Restore").key("U").on(move || send(data::store().undo(vec![subject]), "Restored"))
         }
     }
 }
@@ -41,7 +41,7 @@ pub fn more(task: &TaskView) -> AnyView {
     let subject = Subject::from(task.id);
     let mut buttons = Vec::new();
     if matches!(task.state, StateName::Approved | StateName::Claimed) {
-        let undo = move || send(Command::Undo { ids: vec![subject] }, "Proposed again");
+        let undo = move || send(data::store().undo(vec![subject]), "Proposed again");
         buttons.push(decision("Undo approval").on(undo));
     }
     if task.state.holds_locks() {

@@ -35,7 +35,7 @@ fn unsent(id: TaskId) -> RwSignal<Vec<Comment>> {
 
 pub fn page(subject: Subject) -> AnyView {
     let store = data::store();
-    let version = Memo::new(move |_| match subject {
+    let version = memo(move || match subject {
         Subject::Task(id) => store.task(id).map(|task| task.digest.clone()),
         Subject::Goal(id) => store.goal(id).map(|goal| goal.digest.clone()),
     });
@@ -50,7 +50,7 @@ pub fn page(subject: Subject) -> AnyView {
         Subject::Task(id) => {
             let comments = unsent(id);
             let returnable = [StateName::InReview, StateName::Merging, StateName::Done];
-            let returnable = Memo::new(move |_| store.task(id).is_some_and(|task| returnable.contains(&task.state)));
+            let returnable = memo(move || store.task(id).is_some_and(|task| returnable.contains(&task.state)));
             let shown = diff.show(move |diff| files(subject, diff, returnable.get().then_some(comments)));
             super::frame(id, group("diff-page stack", vec![shown, send_back(id, comments)]))
         }
@@ -129,7 +129,7 @@ fn line_view(path: &str, line: &DiffLine, comments: Comments) -> AnyView {
             comments.write().push(Comment { place: place.clone(), code: text.clone(), text: ArcRwSignal::default() });
         }
     };
-    let comment = Memo::new(move |_| comments.read().iter().find(|comment| comment.place == own).cloned());
+    let comment = memo(move || comments.read().iter().find(|comment| comment.place == own).cloned());
     view! {
         <div class=class><button class="number" aria-label=label on:click=begin>{number}</button>{code}</div>
         {live(move || comment.get().map_or_else(nothing, |comment| comment_view(comment, comments)))}

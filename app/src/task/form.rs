@@ -134,7 +134,7 @@ pub fn add(goal: Option<GoalId>) {
             {fields.routing_view()}
         };
         let done = |reply| {
-            if let Some(Reply::Planned { tasks, .. }) = reply {
+            if let Some(data::Reply { tasks, .. }) = reply {
                 toast(format!("Added {}", joined(tasks, ", ")));
             }
         };

@@ -45,17 +45,16 @@ pub fn frame(id: TaskId, content: AnyView) -> AnyView {
     .into_any()
 }
 
-pub fn page(subject: Subject) -> AnyView {
-    let Subject::Task(id) = subject else { return nothing() };
-    let store = data::store();
+pub fn page(id: TaskId) -> AnyView {
+    let (store, subject) = (data::store(), Subject::from(id));
     let follow = move || drop(store.task(id));
     let detail = remote::fetch::<TaskView>(move || {
         follow();
         format!("/{}", path_of(subject))
     });
     // Offline, the synced view's latest receipts and notes stand in for the whole trail.
-    let trail = Memo::new(move |_| match detail.get() {
-        Some(detail) => detail.history.as_deref().cloned(),
+    let trail = memo(move || match detail.get() {
+        Some(detail) => detail.history.map(|trail| *trail),
         None => store.task(id).map(|task| Trail {
             receipts: task.receipts.clone(),
             notes: task.notes.clone(),

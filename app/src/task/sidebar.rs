@@ -75,5 +75,5 @@ fn step_in(task: &TaskView) -> AnyView {
         (StateName::Claimed, Some(Hold { mission: Some(_), .. })) => "takeover",
         _ => return nothing(),
     };
-    titled("Do it yourself", view! { <Copyable text=format!("tandem {command} {}", task.id) /> }.into_any())
+    titled("Do it yourself", copyable(&format!("tandem {command} {}", task.id)))
 }

@@ -3,10 +3,10 @@
 use leptos::prelude::*;
 use shared::api::team::{Invitation, InviteCode};
 
-use super::forms::request_form;
 use crate::data;
 use crate::ui::*;
-use crate::work::words;
+use crate::work::request_form::request_form;
+use crate::work::{remote, words};
 
 pub fn page() -> AnyView {
     // The code goes into a command to copy, so nothing but a code may pass.
@@ -17,25 +17,25 @@ pub fn page() -> AnyView {
     let code = RwSignal::new(read().unwrap_or_default());
     let pasted = window_event_listener(leptos::ev::hashchange, move |_| code.set(read().unwrap_or_default()));
     on_cleanup(move || pasted.remove());
-    let invitation = LocalResource::new(move || {
-        let invite = InviteCode { code: code.get() };
-        async move { data::post::<Invitation>("/invitation", &invite).await }
-    });
     document().set_title("Join · Tandem");
-    let content = move || match invitation.get() {
-        _ if code.read().is_empty() => {
-            refused("This link is not whole. Copy all of it, including the part after #.".into())
-        }
-        None => view! { <Loading /> }.into_any(),
-        Some(Ok(invitation)) => offer(invitation, code.get()),
-        Some(Err(error)) => refused(error.message),
-    };
-    view! { <main class="join"><img src="/icon.svg" alt="" width="44" height="44" />{content}</main> }.into_any()
+    view! { <main class="join"><img src="/icon.svg" alt="" width="44" height="44" />{afresh(move || code.get(), content)}</main> }.into_any()
+}
+
+fn content(code: String) -> AnyView {
+    if code.is_empty() {
+        return refused("This link is not whole. Copy all of it, including the part after #.".into());
+    }
+    let invite = InviteCode { code: code.clone() };
+    let invitation = remote::ask::<Invitation>(move || data::Request::post("/invitation", &invite));
+    live(move || match invitation.error() {
+        Some(error) => refused(error.message),
+        None => invitation.get().map_or_else(loading, |invitation| offer(invitation, code.clone())),
+    })
 }
 
 fn refused(message: String) -> AnyView {
     let board = data::me().map(|me| button(format!("Go to the board, as {}", me.terms.name)).to("/".into()));
-    view! { <h1>"You cannot join with this link"</h1><Failure message />{board} }.into_any()
+    view! { <h1>"You cannot join with this link"</h1>{failure(message)}{board} }.into_any()
 }
 
 fn offer(invitation: Invitation, code: String) -> AnyView {
@@ -79,9 +79,9 @@ fn with_computer(code: &str, platform: &str) -> AnyView {
                 "You get the board, the project and a worker. Tasks that the team approves then run commands on this computer, under your agents' logins. It asks you first."
             </p>
             <p>{format!("On {platform}, this gets Tandem from the host and joins:")}</p>
-            <Copyable text=fetch />
+            {copyable(&fetch)}
             <p>"On any other system, install Tandem as its README says, then run:"</p>
-            <Copyable text=join />
+            {copyable(&join)}
         </section>
     }
     .into_any()

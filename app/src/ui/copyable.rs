@@ -4,9 +4,8 @@ use wasm_bindgen_futures::JsFuture;
 use super::{Icon, toast, toast_error};
 
 /// A command or a link, with a button that copies it.
-#[component]
-pub fn Copyable(#[prop(into)] text: String) -> impl IntoView {
-    let shown = text.clone();
+pub fn copyable(text: &str) -> AnyView {
+    let (shown, text) = (text.to_owned(), text.to_owned());
     view! {
         <div class="copyable">
             <code>{shown}</code>
@@ -15,6 +14,7 @@ pub fn Copyable(#[prop(into)] text: String) -> impl IntoView {
             </button>
         </div>
     }
+    .into_any()
 }
 
 fn copy(text: &str) {

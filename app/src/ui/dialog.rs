@@ -3,22 +3,19 @@ use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::{Event, HtmlElement};
 
-use super::Icon;
+use super::{Icon, effect, modal, whenever};
 
-/// A modal that is open for as long as it is rendered; a sheet on a phone. Focus goes to its first field.
+/// What [`modal::open`] shows; a sheet on a phone. Focus goes to its first field.
 #[component]
 pub fn Dialog(
     #[prop(into)] title: String,
-    /// Called on Escape and on the close button.
-    #[prop(into)]
-    on_close: Callback<()>,
     /// Also close on a click outside. Leave it off where that would lose typed text.
     #[prop(optional)]
     light: bool,
     children: Children,
 ) -> impl IntoView {
     let node = NodeRef::<html::Dialog>::new();
-    Effect::new(move || {
+    effect(move || {
         if let Some(dialog) = node.get() {
             let _ = dialog.show_modal();
         }
@@ -32,7 +29,7 @@ pub fn Dialog(
     });
     let clicked = move |event: web_sys::MouseEvent| {
         if light && event.target() == node.get_untracked().map(Into::into) {
-            on_close.run(());
+            modal::close();
         }
     };
     // Escape is easily hit, so it asks once before it drops what was typed.
@@ -48,7 +45,7 @@ pub fn Dialog(
         }
     };
     let question =
-        || view! { <p class="notice warn dialog-question" role="alert">"Press Escape again to discard this."</p> };
+        || view! { <p class="notice warn dialog-question" role="alert">"Press Escape again to discard this."</p> }.into_any();
     let label = title.clone();
     view! {
         <dialog
@@ -57,14 +54,14 @@ pub fn Dialog(
             node_ref=node
             on:input=input
             on:cancel=cancel
-            on:close=move |_: Event| on_close.run(())
+            on:close=|_: Event| modal::close()
             on:click=clicked
         >
             <div class="dialog-frame">
                 <h2>{title}</h2>
-                {move || asked.get().then(question)}
+                {whenever(move || asked.get(), question)}
                 {children()}
-                <button type="button" class="btn quiet square dialog-close" aria-label="Close" on:click=move |_| on_close.run(())>
+                <button type="button" class="btn quiet square dialog-close" aria-label="Close" on:click=|_| modal::close()>
                     {Icon::Close.view()}
                 </button>
             </div>

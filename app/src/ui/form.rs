@@ -29,6 +29,11 @@ pub fn filled(field: RwSignal<String>) -> Option<String> {
     Some(field.read().trim().to_owned()).filter(|text| !text.is_empty())
 }
 
+/// Why a form was refused, while it is.
+pub fn problem(message: RwSignal<Option<String>>) -> AnyView {
+    super::live(move || message.get().map_or_else(super::nothing, super::failure))
+}
+
 fn field(label: &'static str, hint: Option<&'static str>, control: AnyView) -> impl IntoView {
     view! {
         <div class="field">

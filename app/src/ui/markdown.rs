@@ -3,9 +3,8 @@
 use leptos::prelude::*;
 use pulldown_cmark::{Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd};
 
-#[component]
-pub fn Markdown(#[prop(into)] text: Signal<String>) -> impl IntoView {
-    view! { <div class="markdown" inner_html=move || sanitized_html(&text.read())></div> }
+pub fn live_markdown(text: RwSignal<String>) -> AnyView {
+    view! { <div class="markdown" inner_html=move || sanitized_html(&text.read())></div> }.into_any()
 }
 
 /// A text that does not change, or nothing for an empty one.

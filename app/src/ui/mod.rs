@@ -1,6 +1,6 @@
 //! The design system: what every screen is made of. The classes are in `style/0*.css`.
 
-mod address;
+pub mod address;
 mod badge;
 mod button;
 mod copyable;
@@ -11,24 +11,24 @@ mod icon;
 mod markdown;
 pub mod modal;
 mod page;
+mod reactive;
 pub mod remembered;
 mod text;
 pub mod time;
 mod toast;
 mod word_diff;
 
-pub use address::in_address;
 pub use badge::{Tone, badge, dot, progress};
 pub use button::{button, decision, fold};
-pub use copyable::Copyable;
+pub use copyable::copyable;
 pub use dialog::Dialog;
 pub use download::{download, download_blob};
 pub use form::*;
 pub use icon::Icon;
-pub use markdown::{Markdown, is_safe_link, markdown};
-pub use page::{Empty, Failure, Loading, Page, Section, count_in_title};
+pub use markdown::{is_safe_link, live_markdown, markdown};
+pub use page::{Empty, Page, count_in_title, failure, failure_with_retry, loading};
+pub use reactive::*;
 pub use text::*;
-pub use time::Ago;
 pub use toast::{Toasts, toast, toast_error, toast_undo, withdraw_undo};
 pub use word_diff::word_diff;
 

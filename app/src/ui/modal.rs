@@ -25,7 +25,6 @@ pub fn close() {
     OPEN.with(|open| open.set(None));
 }
 
-#[component]
-pub fn Modal() -> impl IntoView {
-    view! { <For each=|| OPEN.with(Get::get) key=|(id, _)| *id children=|(_, content)| untrack(|| content()) /> }
+pub fn view() -> AnyView {
+    super::each(|| OPEN.with(Get::get).into_iter().collect(), |(id, _)| *id, |(_, content)| content())
 }

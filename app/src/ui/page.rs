@@ -1,5 +1,7 @@
 use leptos::prelude::*;
 
+use super::{button, effect, nothing, span};
+
 thread_local! {
     static WAITING: ArcRwSignal<usize> = ArcRwSignal::default();
 }
@@ -21,7 +23,7 @@ pub fn Page(
     #[prop(optional)] wide: bool,
     children: Children,
 ) -> impl IntoView {
-    Effect::new(move || {
+    effect(move || {
         let count = Some(WAITING.with(Get::get)).filter(|count| *count > 0);
         let count = count.map(|count| format!("({count}) ")).unwrap_or_default();
         document().set_title(&format!("{count}{} · Tandem", title.read()));
@@ -39,28 +41,29 @@ pub fn Page(
     }
 }
 
-#[component]
-pub fn Section(#[prop(into)] title: String, children: Children) -> impl IntoView {
-    view! { <section class="section"><h2>{title}</h2>{children()}</section> }
-}
-
 /// Nothing here yet. The children say what to do about that.
 #[component]
 pub fn Empty(#[prop(into)] title: String, children: Children) -> impl IntoView {
     view! { <div class="empty"><h2>{title}</h2>{children()}</div> }
 }
 
-#[component]
-pub fn Loading() -> impl IntoView {
+pub fn loading() -> AnyView {
     view! {
         <div class="loading" role="status">
             <span class="visually-hidden">"Loading"</span><i></i><i></i><i></i>
         </div>
     }
+    .into_any()
 }
 
-#[component]
-pub fn Failure(#[prop(into)] message: String, #[prop(optional, into)] retry: Option<Callback<()>>) -> impl IntoView {
-    let retry = retry.map(|retry| view! { <button class="btn" on:click=move |_| retry.run(())>"Try again"</button> });
-    view! { <div class="notice bad row" role="alert"><span class="grow">{message}</span>{retry}</div> }
+pub fn failure(message: String) -> AnyView {
+    failure_beside(message, nothing())
+}
+
+pub fn failure_with_retry(message: String, retry: Trigger) -> AnyView {
+    failure_beside(message, button("Try again").on(move || retry.notify()))
+}
+
+fn failure_beside(message: String, action: AnyView) -> AnyView {
+    view! { <div class="notice bad row" role="alert">{span("grow", &message)}{action}</div> }.into_any()
 }

@@ -56,14 +56,6 @@ pub fn facts(facts: Vec<(&'static str, AnyView)>) -> AnyView {
     view! { <dl class="facts">{facts.collect_view()}</dl> }.into_any()
 }
 
-/// A view that is drawn again when what it reads changes.
-pub fn live(view: impl Fn() -> AnyView + Send + 'static) -> AnyView {
-    fn erased(view: Box<dyn Fn() -> AnyView + Send>) -> AnyView {
-        view.into_any()
-    }
-    erased(Box::new(view))
-}
-
 pub fn nothing() -> AnyView {
     ().into_any()
 }

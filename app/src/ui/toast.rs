@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use leptos::prelude::*;
 
-use super::{Icon, Tone};
+use super::{Icon, Tone, button, each, effect};
 
 const SHOWN_MAX: usize = 3;
 
@@ -63,7 +63,7 @@ fn dismiss(id: u32) {
 pub fn Toasts() -> impl IntoView {
     let node = NodeRef::<leptos::html::Div>::new();
     // Only what entered the browser's top layer after an open dialog shows above it.
-    Effect::new(move || {
+    effect(move || {
         TOASTS.with(Track::track);
         if let (Some(toasts), Ok(Some(_))) = (node.get(), document().query_selector("dialog[open]")) {
             let _ = toasts.hide_popover();
@@ -72,18 +72,17 @@ pub fn Toasts() -> impl IntoView {
     });
     view! {
         <div class="toasts" role="status" popover="manual" node_ref=node>
-            <For each=|| TOASTS.with(Get::get) key=|toast| toast.id children=toast_view />
+            {each(|| TOASTS.with(Get::get), |toast| toast.id, toast_view)}
         </div>
     }
 }
 
-fn toast_view(Toast { id, tone, text, undo }: Toast) -> impl IntoView {
+fn toast_view(Toast { id, tone, text, undo }: Toast) -> AnyView {
     let undo = undo.map(|undo| {
-        let run = move |_| {
+        button("Undo").key("Z").on(move || {
             dismiss(id);
             undo();
-        };
-        view! { <button class="btn" aria-keyshortcuts="Z" on:click=run>"Undo"</button> }
+        })
     });
     view! {
         <div class=format!("toast {}", tone.class())>
@@ -92,4 +91,5 @@ fn toast_view(Toast { id, tone, text, undo }: Toast) -> impl IntoView {
             <button class="btn quiet square" aria-label="Dismiss" on:click=move |_| dismiss(id)>{Icon::Close.view()}</button>
         </div>
     }
+    .into_any()
 }

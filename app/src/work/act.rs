@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use shared::{Command, Reply, Ruling, Subject};
+use shared::{Command, Ruling, Subject};
 
-use crate::data::{self, Sent};
+use crate::data::{self, Reply, Sent};
 use crate::ui::*;
 
 const QUEUED: &str = "Saved on this device. It is sent when Tandem can be reached.";
@@ -46,7 +46,7 @@ pub fn send_in_turn(commands: Vec<Command>, done: &'static str) {
 fn announce(store: data::Store, done: &str, ids: Vec<Subject>) {
     if !ids.is_empty() {
         toast_undo(done, move || {
-            let sent = store.send(Command::Undo { ids: ids.clone() });
+            let sent = store.send(store.undo(ids.clone()));
             spawn_local(async move { sent.await.map_or_else(|error| toast_error(error.to_string()), drop) });
         });
     } else if !done.is_empty() {
@@ -101,7 +101,7 @@ impl Form {
             <form class="stack" on:submit=submit>
                 {fields}
                 <div class="stack form-foot">
-                    {move || error.get().map(|message| view! { <Failure message /> })}
+                    {problem(error)}
                     <div class="row end">
                         {beside}
                         <button class="btn primary decides" aria-busy=move || busy.get().to_string()>{self.submit}</button>
@@ -120,13 +120,13 @@ impl Form {
             done(reply);
         });
         let form = Self { submit, commands, done }.view(fields, button("Cancel").on(modal::close));
-        view! { <Dialog title=title.to_owned() on_close=modal::close>{form}</Dialog> }.into_any()
+        view! { <Dialog title=title.to_owned()>{form}</Dialog> }.into_any()
     }
 }
 
 async fn send_all(store: data::Store, commands: Vec<Command>) -> Result<Option<Reply>, String> {
     withdraw_undo();
-    let mut reply = Some(Reply::Done);
+    let mut reply = Some(Reply::default());
     for command in commands {
         reply = match store.send(command).await.map_err(|error| error.to_string())? {
             Sent::Done(reply) => Some(reply),
@@ -170,7 +170,7 @@ impl Question {
             let (asked, draft) = DRAFT.take();
             let reason = typed(if asked == title { draft } else { String::new() });
             let asked = title.clone();
-            Effect::new(move || DRAFT.set((asked.clone(), reason.get())));
+            effect(move || DRAFT.set((asked.clone(), reason.get())));
             let label = if self.needs_reason { "Reason" } else { "Reason (optional)" };
             let fields = view! {
                 {paragraph("muted", self.effect)}

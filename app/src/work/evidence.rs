@@ -125,7 +125,7 @@ pub fn note(note: &Note) -> AnyView {
 }
 
 pub fn when(at: Timestamp) -> AnyView {
-    view! { <span class="when"><Ago at=at.0 /></span> }.into_any()
+    view! { <span class="when">{time::ago_view(at.0)}</span> }.into_any()
 }
 
 /// Everything that happened to a task or a goal, by kind. Open findings are shown elsewhere, above the fold.

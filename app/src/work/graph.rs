@@ -1,6 +1,6 @@
 //! Tasks drawn by their dependencies, with the critical path marked.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write;
 use std::sync::Arc;
 
@@ -42,7 +42,7 @@ pub fn graph(tasks: &[Arc<TaskView>], forecast: &Forecast, flow: Flow) -> AnyVie
     };
     // Turns (along, across) into (x, y).
     let at = |along: usize, across: usize| if flow == Flow::Down { (across, along) } else { (along, across) };
-    let tasks: BTreeMap<TaskId, &TaskView> = tasks.iter().map(|task| (task.id, &**task)).collect();
+    let tasks: HashMap<TaskId, &TaskView> = tasks.iter().map(|task| (task.id, &**task)).collect();
     let (places, extent) = place(&tasks, forecast, &shape);
     let chain = if forecast.longest_chain.len() > 1 { &forecast.longest_chain[..] } else { &[] };
 
@@ -83,7 +83,7 @@ pub fn graph(tasks: &[Arc<TaskView>], forecast: &Forecast, flow: Flow) -> AnyVie
 type Places = BTreeMap<TaskId, (usize, usize)>;
 
 /// Each level is centred, and ordered by where its dependencies are, which keeps most edges from crossing.
-fn place(tasks: &BTreeMap<TaskId, &TaskView>, forecast: &Forecast, shape: &Shape) -> (Places, (usize, usize)) {
+fn place(tasks: &HashMap<TaskId, &TaskView>, forecast: &Forecast, shape: &Shape) -> (Places, (usize, usize)) {
     let mut levels = forecast.levels.clone();
     if let Some(first) = levels.first_mut().filter(|first| first.len() > LOOSE_MAX) {
         first.retain(|id| tasks.values().any(|task| task.spec.depends_on.contains(id)));

@@ -32,11 +32,11 @@ fn page(query: String, own: Option<Subject>, follow: Box<dyn Fn() + Send + Sync>
             path.clone()
         }
     });
-    let lines = move || fetched.get().map(|page| page.events.clone()).unwrap_or_default();
+    let lines = move || fetched.get().map(|page| page.events).unwrap_or_default();
     let filters = query.split("&before=").next().unwrap_or_default().to_owned();
     let rest = move || match older.get() {
         Some(before) => page(format!("{filters}&before={before}"), own, Box::new(|| ())),
-        None => match fetched.get().as_deref() {
+        None => match fetched.get() {
             Some(EventPage { events: lines, more: true, .. }) => {
                 let (newest, oldest) = (lines.first().map_or(0, |line| line.seq), lines.last().map(|line| line.seq));
                 let show = move || {
@@ -51,7 +51,7 @@ fn page(query: String, own: Option<Subject>, follow: Box<dyn Fn() + Send + Sync>
     };
     view! {
         {fetched.status()}
-        <ol class="history"><For each=lines key=|line| line.seq children=move |line| line_view(line, own) /></ol>
+        <ol class="history">{each(lines, |line| line.seq, move |line| line_view(line, own))}</ol>
         {live(rest)}
     }
     .into_any()

@@ -47,10 +47,9 @@ pub fn title_link(subject: impl Into<Subject>, title: &str) -> AnyView {
 
 /// Links between the tabs of a page, from each one's text and address.
 pub fn tabs(tabs: Vec<(&'static str, String)>) -> AnyView {
-    let path = leptos_router::hooks::use_location().pathname;
     let tab = move |(text, href): (&'static str, String)| {
         let own = href.clone();
-        view! { <a href=href aria-current=move || path.read().eq_ignore_ascii_case(&own).then_some("page")>{text}</a> }
+        view! { <a href=href aria-current=move || address::path().eq_ignore_ascii_case(&own).then_some("page")>{text}</a> }
     };
     view! { <nav class="tabs" aria-label="Sections">{tabs.into_iter().map(tab).collect_view()}</nav> }.into_any()
 }

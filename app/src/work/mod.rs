@@ -9,4 +9,5 @@ pub mod history;
 pub mod links;
 pub mod needs;
 pub mod remote;
+pub mod request_form;
 pub mod words;

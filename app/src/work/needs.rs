@@ -48,7 +48,7 @@ pub fn asked_of(subject: Subject) -> AnyView {
         let (tone, label) = label(&item.ask);
         group("card stack attention", vec![group("row", vec![badge(tone, label)]), body(&item, false)])
     };
-    view! { <For each=items key=key children=card /> }.into_any()
+    each(items, key, card)
 }
 
 /// `whole` adds the material that the subject's own page already has.
@@ -102,7 +102,7 @@ pub fn body(item: &InboxItem, whole: bool) -> AnyView {
             )
         }
         &Ask::BrokenDependency { dependency, state } => {
-            let restore = move || send(Command::Undo { ids: vec![dependency.into()] }, "Restored");
+            let restore = move || send(data::store().undo(vec![dependency.into()]), "Restored");
             (
                 vec![paragraph("", &format!("It depends on {dependency}, which was {}.", words::name_of(&state)))],
                 vec![

@@ -1,22 +1,18 @@
 //! What is fetched on demand and not synced: history, closeouts, diffs, finished work.
 
-use std::sync::Arc;
+use std::marker::PhantomData;
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use serde::de::DeserializeOwned;
 use shared::Subject;
+use shared::api::lean;
 
-use crate::data::{self, Connection};
+use crate::data::{self, Connection, Error, Request};
 use crate::ui::*;
 
 /// The latest answer. It stays on screen while a newer one is fetched.
-pub struct Remote<T: 'static> {
-    value: RwSignal<Option<Arc<T>>>,
-    error: RwSignal<Option<String>>,
-    running: RwSignal<bool>,
-    again: Trigger,
-}
+pub struct Remote<T>(Latest, PhantomData<fn() -> T>);
 
 impl<T> Clone for Remote<T> {
     fn clone(&self) -> Self {
@@ -26,97 +22,117 @@ impl<T> Clone for Remote<T> {
 
 impl<T> Copy for Remote<T> {}
 
+/// All of a [`Remote`] that needs no type.
+#[derive(Clone, Copy, Default)]
+struct Latest {
+    json: RwSignal<Option<String>>,
+    error: RwSignal<Option<Error>>,
+    running: RwSignal<bool>,
+    again: Trigger,
+}
+
 /// Subscribes to a memo. `track` alone would not do: a memo that was never read follows nothing.
 pub fn follow<T: Send + Sync + 'static>(memo: Memo<T>) {
     memo.with(|_| ());
 }
 
-/// Gets `path` from the canvas, and again whenever something that `path` read changes. One request runs at a time.
-pub fn fetch<T: DeserializeOwned + PartialEq + Send + Sync>(path: impl Fn() -> String + 'static) -> Remote<T> {
-    let store = data::store();
-    let (wanted, running) = (StoredValue::new(None::<String>), RwSignal::new(false));
-    let remote = Remote { value: RwSignal::new(None), error: RwSignal::new(None), running, again: Trigger::new() };
-    let live = Memo::new(move |_| store.connection() != Connection::Offline);
-    Effect::new(move || {
-        remote.again.track();
-        follow(live);
-        wanted.set_value(Some(path()));
-        if running.get_untracked() {
-            return;
-        }
-        running.set(true);
-        spawn_local(async move {
-            while let Some(path) = wanted.try_update_value(Option::take).flatten() {
-                remote.receive(store.get(&path).await);
-            }
-            running.try_set(false);
-        });
-    });
-    remote
+/// Gets `path` from the canvas, and again when the server is back or something that `path` read changes.
+pub fn fetch<T>(path: impl Fn() -> String + 'static) -> Remote<T> {
+    Remote(Latest::in_canvas(Box::new(path)), PhantomData)
 }
 
-impl<T: PartialEq + Send + Sync> Remote<T> {
-    fn receive(self, answer: Result<T, data::Error>) {
-        let error = answer.as_ref().err().map(ToString::to_string);
+/// Sends `request`, and again when something that it read changes.
+pub fn ask<T>(request: impl Fn() -> Request + 'static) -> Remote<T> {
+    Remote(Latest::of(Box::new(request)), PhantomData)
+}
+
+impl Latest {
+    fn in_canvas(path: Box<dyn Fn() -> String>) -> Self {
+        let store = data::store();
+        let reachable = memo(move || store.connection() != Connection::Offline);
+        Self::of(Box::new(move || {
+            follow(reachable);
+            store.get(&path())
+        }))
+    }
+
+    /// One request runs at a time.
+    fn of(request: Box<dyn Fn() -> Request>) -> Self {
+        let (latest, wanted) = (Self::default(), StoredValue::new_local(None));
+        effect(move || {
+            latest.again.track();
+            wanted.set_value(Some(request()));
+            if latest.running.get_untracked() {
+                return;
+            }
+            latest.running.set(true);
+            spawn_local(async move {
+                while let Some(request) = wanted.try_update_value(Option::take).flatten() {
+                    latest.receive(request.text().await);
+                }
+                latest.running.try_set(false);
+            });
+        });
+        latest
+    }
+
+    fn receive(self, answer: Result<String, Error>) {
+        let error = answer.as_ref().err().cloned();
         self.error.try_maybe_update(|old| (*old != error, *old = error));
-        if let Ok(value) = answer {
-            self.value.try_maybe_update(|old| (old.as_deref() != Some(&value), *old = Some(Arc::new(value))));
+        if let Ok(json) = answer {
+            self.json.try_maybe_update(|old| (old.as_ref() != Some(&json), *old = Some(json)));
         }
     }
 
-    pub fn get(self) -> Option<Arc<T>> {
-        self.value.get()
+    /// For an answer that is not there, or cannot be read.
+    fn pending(self) -> AnyView {
+        match self.error.get().or_else(|| self.json.read().is_some().then(Error::unreadable)) {
+            Some(error) => failure_with_retry(error.message, self.again),
+            None => loading(),
+        }
+    }
+}
+
+impl<T: DeserializeOwned + 'static> Remote<T> {
+    pub fn get(self) -> Option<T> {
+        lean::read(&self.0.json.get()?)
     }
 
-    /// The value answers the latest path.
+    pub fn error(self) -> Option<Error> {
+        self.0.error.get()
+    }
+
+    /// Notify it to ask again.
+    pub fn again(self) -> Trigger {
+        self.0.again
+    }
+
+    /// The value answers the latest request.
     pub fn is_current(self) -> bool {
-        !self.running.get() && self.error.read().is_none()
+        !self.0.running.get() && self.error().is_none()
     }
 
     /// The value as `view` draws it, or else that it is loading or why it failed.
     pub fn show(self, view: impl Fn(&T) -> AnyView + Send + 'static) -> AnyView {
-        live(move || match self.get() {
-            Some(value) => view(&value),
-            None => pending(self.error.get(), self.again),
-        })
+        live(move || self.get().map_or_else(|| self.0.pending(), |value| view(&value)))
     }
 
     /// Only whether it is loading or has failed, for a view that draws the value itself.
     pub fn status(self) -> AnyView {
-        live(move || match (self.error.get(), self.value.read().is_some()) {
-            (None, true) => nothing(),
-            (error, _) => pending(error, self.again),
-        })
+        live(move || if self.error().is_none() && self.0.json.read().is_some() { nothing() } else { self.0.pending() })
     }
 }
 
-fn pending(error: Option<String>, again: Trigger) -> AnyView {
-    match error {
-        Some(message) => view! { <Failure message retry=move || again.notify() /> }.into_any(),
-        None => view! { <Loading /> }.into_any(),
-    }
-}
-
-/// The page of the task or goal that the address names. Finished work is fetched first.
-pub fn subject_page(parse: fn(&str) -> Option<Subject>, page: fn(Subject) -> AnyView) -> AnyView {
-    let params = leptos_router::hooks::use_params_map();
-    let subject = Memo::new(move |_| params.read().get_str("id").and_then(parse));
-    let page = move |subject: Option<Subject>| match subject {
-        Some(subject) => when_loaded(subject, page),
-        None => missing("That is not the id of a task or a goal."),
-    };
-    view! { <For each=move || [subject.get()] key=|subject| *subject children=page /> }.into_any()
-}
-
-fn when_loaded(subject: Subject, page: fn(Subject) -> AnyView) -> AnyView {
+/// The page of a task or a goal. Finished work is fetched first.
+pub fn when_loaded(subject: Subject, page: Box<dyn Fn() -> AnyView + Send>) -> AnyView {
     let store = data::store();
-    let present = Memo::new(move |_| match subject {
+    let present = memo(move || match subject {
         Subject::Task(id) => store.task(id).is_some(),
         Subject::Goal(id) => store.goal(id).is_some(),
     });
-    let connection = Memo::new(move |_| store.connection());
+    let connection = memo(move || store.connection());
     let error = RwSignal::new(None);
-    Effect::new(move || {
+    effect(move || {
         follow(connection);
         if present.get() && matches!(subject, Subject::Task(_)) {
             return;
@@ -130,8 +146,8 @@ fn when_loaded(subject: Subject, page: fn(Subject) -> AnyView) -> AnyView {
         });
     });
     live(move || match present.get() {
-        true => untrack(|| page(subject)),
-        false => error.get().map_or_else(|| view! { <Loading /> }.into_any(), |error| missing(&error)),
+        true => untrack(&page),
+        false => error.get().map_or_else(loading, |error| missing(&error)),
     })
 }
 

@@ -14,12 +14,8 @@ use crate::{goal, task};
 /// A reader this near the end of the page is following the log.
 const FOLLOWING_PX: f64 = 120.0;
 
-pub fn page(subject: Subject) -> AnyView {
-    let params = leptos_router::hooks::use_params_map();
-    let lease = Memo::new(move |_| params.read().get_str("lease").and_then(|lease| lease.parse().ok()));
-    let content =
-        live(move || lease.get().map_or_else(|| paragraph("notice bad", "That is not a mission's id."), mission));
-    let content = group("diff-page stack", vec![content]);
+pub fn page(subject: Subject, lease: LeaseId) -> AnyView {
+    let content = group("diff-page stack", vec![mission(lease)]);
     match subject {
         Subject::Task(id) => task::frame(id, content),
         Subject::Goal(id) => goal::frame(id, content),
@@ -45,13 +41,13 @@ fn log(lease: LeaseId) -> AnyView {
     let store = data::store();
     let (chunks, next) = (RwSignal::new(Vec::<(u64, Vec<String>)>::new()), StoredValue::new(0));
     let status = RwSignal::new(Ok(true));
-    let connected = Memo::new(move |_| store.connection() == Connection::Live);
-    Effect::new(move || {
+    let connected = memo(move || store.connection() == Connection::Live);
+    effect(move || {
         remote::follow(connected);
         // Each request waits on the server for new lines.
         let (following, handle) = abortable(async move {
             loop {
-                let answer = store.get::<LogLines>(&format!("/missions/{lease}/log?from={}", next.get_value())).await;
+                let answer = store.get(&format!("/missions/{lease}/log?from={}", next.get_value())).send::<LogLines>().await;
                 status.set(answer.as_ref().map(|answer| answer.live).map_err(ToString::to_string));
                 let Ok(LogLines { from, lines, live }) = answer else { return };
                 if !lines.is_empty() {
@@ -70,10 +66,10 @@ fn log(lease: LeaseId) -> AnyView {
         Ok(true) => group("row small muted", vec![dot(Tone::Good), span("", &"Running")]),
         Ok(false) if chunks.read().is_empty() => paragraph("small muted", "This mission left no log."),
         Ok(false) => paragraph("small muted", "The mission has ended."),
-        Err(message) => view! { <Failure message /> }.into_any(),
+        Err(message) => failure(message),
     };
-    let chunk = |(_, lines): (u64, Vec<String>)| lines.iter().map(|line| paragraph("", line)).collect_view();
-    view! { <div class="log" role="log"><For each=move || chunks.get() key=|(from, _)| *from children=chunk /></div>{live(end)} }.into_any()
+    let chunk = |(_, lines): (u64, Vec<String>)| lines.iter().map(|line| paragraph("", line)).collect_view().into_any();
+    view! { <div class="log" role="log">{each(move || chunks.get(), |(from, _)| *from, chunk)}</div>{live(end)} }.into_any()
 }
 
 fn keep_following() {

@@ -40,12 +40,12 @@ pub fn page() -> AnyView {
         view! {
             <Empty title="No worker is connected">
                 <p>"A worker runs approved tasks headless, each in its own worktree. Start one in the repository:"</p>
-                <Copyable text="tandem worker" />
+                {copyable("tandem worker")}
             </Empty>
         }
         .into_any()
     };
-    let own = Memo::new(move |_| {
+    let own = memo(move || {
         store
             .canvas()
             .iter()

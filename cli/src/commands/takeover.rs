@@ -30,7 +30,7 @@ pub async fn run(Args { id, agent }: Args, context: &Context) -> anyhow::Result<
         // A task that is kept for someone who never came would hold its goal up.
         let is_kept = |task: TaskView| task.waiting_on.iter().any(|it| matches!(it, Waiting::Reserved { .. }));
         if canvas.task(id).await.is_ok_and(is_kept) {
-            canvas.command(Command::Undo { ids: vec![id.into()] }).await?;
+            canvas.command(Command::Undo { ids: vec![id.into()], seen: Vec::new() }).await?;
         }
         return Err(error);
     }

@@ -7,7 +7,6 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::{GoalId, TaskId};
@@ -119,7 +118,7 @@ pub struct Frame<T> {
     pub chunks: Vec<Vec<u8>>,
 }
 
-impl<T: Serialize + DeserializeOwned> Frame<T> {
+impl<T: Serialize> Frame<T> {
     pub fn bare(message: T) -> Self {
         Self { message, chunks: Vec::new() }
     }
@@ -134,8 +133,8 @@ impl<T: Serialize + DeserializeOwned> Frame<T> {
         bytes
     }
 
-    pub fn decode(mut bytes: &[u8]) -> Option<Self> {
-        let message = serde_json::from_slice(next_piece(&mut bytes)?).ok()?;
+    pub fn decode(mut bytes: &[u8], read_json: fn(&str) -> Option<T>) -> Option<Self> {
+        let message = read_json(str::from_utf8(next_piece(&mut bytes)?).ok()?)?;
         let mut chunks = Vec::new();
         while !bytes.is_empty() {
             chunks.push(next_piece(&mut bytes)?.to_vec());

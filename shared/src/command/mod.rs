@@ -119,6 +119,9 @@ pub enum Command {
     /// Takes back the last decision on each task. A goal's id stands for its approved, unfinished tasks.
     Undo {
         ids: Vec<Subject>,
+        /// Each task's `digest` or `revision` as it was shown. If one has changed, nothing is undone.
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        seen: Vec<Ruling>,
     },
     SendBack(Ruling),
     /// Resumes what needs you. A reason is the answer to its question, and upholds disputed findings.

@@ -114,7 +114,12 @@ impl Draft {
         }
     }
 
-    pub(super) fn undo(&mut self, ids: &[Subject]) -> Answer {
+    pub(super) fn undo(&mut self, ids: &[Subject], seen: &[Ruling]) -> Answer {
+        for Ruling { id, shown, .. } in seen {
+            let Subject::Task(task) = *id else { continue };
+            let task = self.task(task)?;
+            unchanged(*id, shown.as_deref().filter(|shown| *shown != task.revision), &task.digest())?;
+        }
         let mut tasks = Vec::new();
         for &id in ids {
             self.open_goal(id)?;

@@ -73,7 +73,7 @@ impl Draft {
             Command::FinishMission { lease, outcome, trace } => self.finish_mission(lease, outcome, trace),
             Command::Approve { tasks } => self.approve(&tasks),
             Command::Reject { tasks, reason } => self.reject(&tasks, &reason),
-            Command::Undo { ids } => self.undo(&ids),
+            Command::Undo { ids, seen } => self.undo(&ids, &seen),
             Command::SendBack(ruling) => self.send_back(&ruling),
             Command::Retry(ruling) => self.retry(&ruling),
             Command::Cancel(ruling) => self.cancel(&ruling),
