@@ -19,6 +19,7 @@ pub fn key(item: &InboxItem) -> String {
         Ask::Rule { rule } => format!("{}{}", rule.id, rule.text),
         Ask::BrokenDependency { dependency, .. } => dependency.to_string(),
         Ask::NoReviewer { hurdle, .. } => words::hurdle(*hurdle).to_owned(),
+        Ask::NoModel { role, model } => format!("{role} {model}"),
         Ask::Plan { .. } | Ask::Accept | Ask::Findings | Ask::Budget | Ask::Merge => String::new(),
     };
     format!("{} {} {detail}", item.subject, label(&item.ask).1)
@@ -30,6 +31,7 @@ pub fn label(ask: &Ask) -> (Tone, &'static str) {
         Ask::Need { need } => (Tone::Warn, words::cause(need.cause)),
         Ask::Accept => (Tone::Info, "result to accept"),
         Ask::NoReviewer { .. } => (Tone::Warn, "no reviewer"),
+        Ask::NoModel { .. } => (Tone::Warn, "model not offered"),
         Ask::BrokenDependency { .. } => (Tone::Warn, "broken dependency"),
         Ask::Flag { flag } => (Tone::Warn, words::flag(flag.kind)),
         Ask::Findings => (Tone::Warn, "open findings"),
@@ -101,6 +103,13 @@ pub fn body(item: &InboxItem, whole: bool) -> AnyView {
                 vec![button("See the workers").to(href("workers")), WAIVE.button(subject, Command::Waive)],
             )
         }
+        Ask::NoModel { role, model } => (
+            vec![paragraph("", &format!("Its {role} waits for {model}, which no connected worker offers."))],
+            vec![
+                button("See the workers").to(href("workers")),
+                decision("Choose another").on(move || goal::form::edit(goal)),
+            ],
+        ),
         &Ask::BrokenDependency { dependency, state } => {
             let restore = move || send(data::store().undo(vec![dependency.into()]), "Restored");
             (

@@ -39,6 +39,10 @@ fn question(item: &InboxItem) -> (String, Vec<String>) {
             let why = if *unknown_producer { "its producer's model is unknown" } else { "no worker has another model" };
             (format!("Its {} cannot start: {why}", name(hurdle)), vec!["worker --model MODEL".into(), because("waive")])
         }
+        Ask::NoModel { role, model } => (
+            format!("Its {role} waits for {model}, which no connected worker offers"),
+            vec!["worker --model MODEL".into(), format!("goal --amend {id} --model {role}=MODEL")],
+        ),
         Ask::BrokenDependency { dependency, state } => (
             format!("It depends on {dependency}, which was {state}"),
             vec![format!("amend {id} --depends-on …"), on("cancel"), format!("undo {dependency}")],

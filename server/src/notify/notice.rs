@@ -82,7 +82,11 @@ fn kind_of(ask: &Ask) -> Option<Kind> {
         Ask::Merge => Some(Kind::Finished),
         // Whoever rejected it is looking at the inbox, and the rest holds nothing up.
         Ask::BrokenDependency { state: StateName::Rejected, .. } | Ask::Rule { .. } | Ask::Flag { .. } => None,
-        Ask::Need { .. } | Ask::NoReviewer { .. } | Ask::BrokenDependency { .. } | Ask::Findings => Some(Kind::Stalled),
+        Ask::Need { .. }
+        | Ask::NoReviewer { .. }
+        | Ask::NoModel { .. }
+        | Ask::BrokenDependency { .. }
+        | Ask::Findings => Some(Kind::Stalled),
     }
 }
 

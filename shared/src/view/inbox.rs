@@ -29,6 +29,9 @@ pub enum Ask {
     Accept,
     /// No connected worker has a model that may judge it. Answered by connecting one, or by `Waive`.
     NoReviewer { hurdle: Hurdle, unknown_producer: bool },
+    /// A step waits for the model that the goal binds to its role, which no connected worker offers. Answered by
+    /// connecting one, or by `AmendGoal`.
+    NoModel { role: Role, model: String },
     /// Answered by amending or cancelling the task, or undoing the dependency's end.
     BrokenDependency { dependency: TaskId, state: StateName },
     /// Answered by `Amend`, `SendBack` or `Dismiss`.
@@ -107,6 +110,11 @@ impl Canvas {
         if goal.paused == Some(Pause::Budget) {
             asks.push((Ask::Budget, counts.open()));
         }
+        for (&role, model) in &goal.policy.models {
+            if lacks_model(goal, role, fleet) && self.waits_for_role(goal, role) {
+                asks.push((Ask::NoModel { role, model: model.clone() }, counts.open().max(1)));
+            }
+        }
         if let Some(need) = &goal.need {
             asks.push((Ask::Need { need: need.clone() }, counts.open().max(1)));
         } else if goal.running && counts.open() == 0 && counts.done > 0 && goal.trail.lease.is_none() {
@@ -122,13 +130,33 @@ impl Canvas {
         asks
     }
 
+    fn waits_for_role(&self, goal: &Goal, role: Role) -> bool {
+        let step = |task: &Task| match task.state {
+            State::Approved => self.waiting_on(task).next().is_none().then_some(Step::Produce),
+            _ => self.step_of_task(task),
+        };
+        let mut steps = self.step_of_goal(goal).into_iter().chain(self.tasks_of(goal.id).filter_map(|task| step(task)));
+        goal.running && goal.paused.is_none() && steps.any(|step| step.role() == Some(role))
+    }
+
     fn lacks_judge(&self, subject: Subject, hurdle: Hurdle, fleet: &[Capacity]) -> bool {
         let Some((step, role)) = hurdle.step().and_then(|step| Some((step, step.role()?))) else { return false };
+        if self.goal_of(subject).is_ok_and(|goal| lacks_model(goal, role, fleet)) {
+            return false;
+        }
         let worker = Actor::new(Rights::Worker, "", "");
         !fleet.iter().any(|capacity| {
             capacity.roles.contains(&role) && self.model_for(subject, step, &worker, capacity).is_some()
         })
     }
+}
+
+/// Whether workers take this role, and none has the model that the goal binds to it. One that rests takes no role.
+fn lacks_model(goal: &Goal, role: Role, fleet: &[Capacity]) -> bool {
+    let takers = || fleet.iter().filter(|capacity| capacity.roles.contains(&role));
+    let is_offered =
+        |bound: &str| takers().flat_map(|capacity| &capacity.models).any(|offer| model::same(bound, &offer.model));
+    takers().next().is_some() && goal.policy.models.get(&role).is_some_and(|bound| !is_offered(bound))
 }
 
 impl Goal {

@@ -121,3 +121,26 @@ fn a_digest_puts_the_diff_that_weakens_tests_first() {
     );
     assert_eq!(board.canvas.digest(board.now.plus_seconds(1), &[]).done, 0);
 }
+
+#[test]
+fn a_role_that_waits_for_a_model_which_no_worker_offers_is_in_the_inbox() {
+    let mut planned = Board::new();
+    let policy = json!({ "models": { "planner": "gamma", "producer": "delta" } });
+    planned.person(json!({ "kind": "new_goal", "brief": { "intent": "Add login" }, "policy": policy, "plan": true }));
+    planned.start_branch(G1);
+    let bound = |role: &str| Board::running(json!([task("A", &["a.rs"])]), json!({ "models": { role: "gamma" } }));
+    let mut in_review = bound("reviewer");
+    assert_eq!(in_review.inbox(&["alpha"]), [""; 0], "nothing waits for a reviewer yet");
+    in_review.produce(&["a.rs"]);
+
+    for (mut board, role) in
+        [(planned, Role::Planner), (bound("producer"), Role::Producer), (in_review, Role::Reviewer)]
+    {
+        let asks: Vec<_> =
+            board.canvas.inbox(&[capacity("one", &["alpha"])]).into_iter().map(|item| item.ask).collect();
+        assert_eq!(asks, [view::Ask::NoModel { role, model: "gamma".into() }]);
+        assert_eq!(board.inbox(&["vendor/gamma-latest"]), [""; 0]);
+        board.person(json!({ "kind": "pause", "id": "G-1" }));
+        assert_eq!(board.inbox(&["alpha"]), [""; 0]);
+    }
+}
