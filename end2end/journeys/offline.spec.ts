@@ -39,6 +39,25 @@ test("offline approvals wait through a reload; one is applied, and a stale one c
   await expect.poll(() => site.owner<Task>("show", deliver)).toMatchObject({ state: "approved", check: "./deploy.sh" });
 });
 
+test("an undo made offline does not take back somebody's later decision", async ({ site, traveller, tunnel }) => {
+  const { tasks: [id] } = await (await site.httpAgent("ada")).propose("Search", [task("Index")]);
+  await site.owner("approve", id);
+  await load(traveller, `tasks/${id}`);
+  await expect(traveller.getByRole("button", { name: "Undo approval" })).toBeVisible();
+  tunnel.cut();
+  await expect(status(traveller)).toHaveText("Offline");
+  await traveller.getByRole("button", { name: "Undo approval" }).click();
+
+  await site.owner("cancel", id);
+  tunnel.mend();
+
+  const returned = traveller.getByRole("region", { name: `Not applied: Undo ${id}` });
+  await expect(returned.locator("ins")).toHaveText("cancelled");
+  expect(await site.state(id)).toBe("cancelled");
+  await returned.getByRole("button", { name: "as it is now" }).click();
+  await expect.poll(() => site.state(id)).toBe("approved");
+});
+
 test("approving a whole plan offline does not cover a task that was added meanwhile", async ({ site, traveller, tunnel }) => {
   const agent = await site.httpAgent("ada");
   const { goal } = await agent.propose("Order webhooks", [task("Sign payloads"), task("Deliver")]);

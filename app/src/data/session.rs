@@ -87,7 +87,8 @@ pub(super) fn start() {
 
 /// Trades a single-use code for this browser's own credential.
 pub async fn sign_in(code: String, name: Option<String>) -> Result<(), Error> {
-    let issued: IssuedCredential = Request::post(SIGN_IN, &SignIn { code, name, device: Some(device_name()) }).send().await?;
+    let issued: IssuedCredential =
+        Request::post(SIGN_IN, &SignIn { code, name, device: Some(device_name()) }).send().await?;
     remembered::set(TOKEN, &issued.token);
     state().token.set(Some(issued.token));
     state().problem.set(None);
@@ -119,8 +120,8 @@ pub fn refresh_session() {
 
 /// Forgets the credential and every copy of the server's data. Unsent work stays for the next sign-in.
 pub(super) fn end(problem: Option<&str>) {
-    remembered::set(TOKEN, "");
-    remembered::set(ACCOUNT, "");
+    remembered::remove(TOKEN);
+    remembered::remove(ACCOUNT);
     recall();
     state().problem.set(problem.map(str::to_owned));
     super::store::forget();
@@ -128,7 +129,7 @@ pub(super) fn end(problem: Option<&str>) {
 }
 
 fn recall() {
-    let token = remembered::get(TOKEN).filter(|token| !token.is_empty());
+    let token = remembered::get(TOKEN);
     let account = remembered::get(ACCOUNT).and_then(|json| lean::read(&json));
     show(match (&token, &account) {
         (None, _) => Session::SignedOut,

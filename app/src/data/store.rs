@@ -192,7 +192,10 @@ impl Store {
             let Subject::Task(id) = *subject else { return None };
             let task = self.task(id)?;
             let binds_whole = self.connection() == Connection::Offline && self.waiting(id).is_none();
-            Some(Ruling { shown: Some(if binds_whole { &task.digest } else { &task.revision }.clone()), ..Ruling::on(id) })
+            Some(Ruling {
+                shown: Some(if binds_whole { &task.digest } else { &task.revision }.clone()),
+                ..Ruling::on(id)
+            })
         };
         Command::Undo { seen: untrack(|| ids.iter().filter_map(seen).collect()), ids }
     }

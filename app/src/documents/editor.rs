@@ -38,7 +38,9 @@ pub fn editor(name: String) -> AnyView {
         }
     };
     let too_large = move || shared.get_value().text.read().len() > DOCUMENT_BYTES;
-    let warning = || view! { <p class="notice bad" role="alert">"This is over the 1 MB that a document can hold."</p> }.into_any();
+    let warning = || {
+        view! { <p class="notice bad" role="alert">"This is over the 1 MB that a document can hold."</p> }.into_any()
+    };
     view! {
         <div class="editor">
             {whenever(too_large, warning)}

@@ -37,7 +37,8 @@ pub fn section() -> AnyView {
         matching.sort_unstable_by_key(|memory| std::cmp::Reverse(memory.at));
         let more = match matching.len() {
             0 if wanted.is_empty() => {
-                let about = "Nothing yet. Agents note here what the next one should know, such as a slow test or a trap.";
+                let about =
+                    "Nothing yet. Agents note here what the next one should know, such as a slow test or a trap.";
                 return paragraph("muted", about);
             }
             0 => return paragraph("muted", "No memory matches."),

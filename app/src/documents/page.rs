@@ -106,7 +106,8 @@ fn tabs(current: RwSignal<Tab>) -> AnyView {
 
 fn freshness(store: Store) -> AnyView {
     let state = memo(move || Some(Freshness::of(Some(store.canvas()?.briefing?), Timestamp(time::now()))));
-    let confirm = || send(Command::ConfirmDocument { name: BRIEFING.to_owned() }, "Agents will see the briefing as fresh");
+    let confirm =
+        || send(Command::ConfirmDocument { name: BRIEFING.to_owned() }, "Agents will see the briefing as fresh");
     live(move || {
         let (tone, word) = match state.get() {
             None => return nothing(),

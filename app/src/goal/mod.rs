@@ -171,7 +171,6 @@ fn task_list(id: GoalId) -> AnyView {
         true => group("row", vec![decision("Add a task").key("C").on(move || task::form::add(Some(id)))]),
         false => nothing(),
     };
-    let list =
-        view! { <ul class="list">{each(move || store.tasks_of(id), |id| *id, row)}</ul>{live(add)} };
+    let list = view! { <ul class="list">{each(move || store.tasks_of(id), |id| *id, row)}</ul>{live(add)} };
     titled("Tasks", list.into_any())
 }

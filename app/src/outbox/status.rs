@@ -77,7 +77,8 @@ fn decision_row(store: Store, decision: Decision) -> AnyView {
     let title = span("muted clamp", &decision.seen.first().map_or("", |shown| &shown.title));
     let doubt = decision.tried.then(|| span("hint", &"It may have arrived already."));
     let withdraw = button("Withdraw").on(move || outbox::discard(&decision.id));
-    view! { <li class="row nowrap"><span class="grow"><strong>{label}</strong>{title}{doubt}</span>{withdraw}</li> }.into_any()
+    view! { <li class="row nowrap"><span class="grow"><strong>{label}</strong>{title}{doubt}</span>{withdraw}</li> }
+        .into_any()
 }
 
 fn document_row(store: Store, name: &str) -> AnyView {

@@ -16,7 +16,8 @@ use crate::ui::*;
 pub fn page() -> AnyView {
     // Fires when a device came or went, and with it perhaps a channel.
     let changed = Trigger::new();
-    let actions = move || button("Pair a phone").class("primary").on(move || modal::open(move || pair::dialog(changed)));
+    let actions =
+        move || button("Pair a phone").class("primary").on(move || modal::open(move || pair::dialog(changed)));
     let warning = paragraph("notice warn", if window().is_secure_context() { "" } else { PLAIN_HTTP_COSTS });
     let content = vec![warning, devices::section(changed), notifications::section(changed)];
     view! { <Page title="Phones" subtitle="Decide from anywhere" actions>{content}</Page> }.into_any()

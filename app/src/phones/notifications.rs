@@ -23,7 +23,8 @@ pub fn section(changed: Trigger) -> AnyView {
         Request::get("/channels")
     });
     let list = channels.show(move |all| {
-        view! { <ul class="list channels">{all.iter().map(|channel| row(channel, changed)).collect_view()}</ul> }.into_any()
+        view! { <ul class="list channels">{all.iter().map(|channel| row(channel, changed)).collect_view()}</ul> }
+            .into_any()
     });
     let can_subscribe = move || {
         let here =
@@ -98,10 +99,14 @@ fn form(service: Service, changed: Trigger) -> AnyView {
             let about = paragraph("", "Check each request's signature with this secret. It is shown only now.");
             return vec![about, copyable(&secret)].into_any();
         }
-        let mut fields =
-            vec![view! { <TextInput label="URL" value=url required=true mono=true placeholder="https://" hint /> }.into_any()];
+        let mut fields = vec![
+            view! { <TextInput label="URL" value=url required=true mono=true placeholder="https://" hint /> }
+                .into_any(),
+        ];
         if service == Service::Ntfy {
-            fields.push(view! { <TextInput label="Access token, if the topic needs one" value=token mono=true /> }.into_any());
+            fields.push(
+                view! { <TextInput label="Access token, if the topic needs one" value=token mono=true /> }.into_any(),
+            );
         }
         request_form(fields.into_any(), ("Add", "btn primary"), add)
     });

@@ -11,8 +11,8 @@ pub mod theme;
 use leptos::prelude::*;
 
 use crate::data::{self, Session};
-use crate::{outbox, phones};
 use crate::ui::*;
+use crate::{outbox, phones};
 
 #[component]
 pub fn App() -> impl IntoView {

@@ -39,7 +39,9 @@ pub fn screen() -> AnyView {
         ["import"] => import::page(),
         ["briefing"] => documents::page(BRIEFING.to_owned()),
         ["documents"] => documents::list(),
-        ["documents", name] => js_sys::decode_uri_component(name).map_or_else(|_| unknown(), |name| documents::page(name.into())),
+        ["documents", name] => {
+            js_sys::decode_uri_component(name).map_or_else(|_| unknown(), |name| documents::page(name.into()))
+        }
         ["tasks", id, ref tab @ ..] => of_subject(id.parse::<TaskId>().ok().map(Subject::Task), tab),
         ["goals", id, ref tab @ ..] => of_subject(id.parse::<GoalId>().ok().map(Subject::Goal), tab),
         _ => unknown(),

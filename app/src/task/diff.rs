@@ -1,37 +1,16 @@
-//! What a task or a goal changes. Comments on a task's lines go to its producer as one send-back.
-
-use std::cell::RefCell;
-use std::collections::HashMap;
+//! What a task or a goal changes.
 
 use leptos::prelude::*;
 use shared::api::git::{Diff, DiffLine, FileChange, FileDiff};
-use shared::{Command, StateName, Subject, TaskId};
+use shared::{StateName, Subject};
 
+use super::comments::Comments;
 use crate::ui::*;
-use crate::work::act::{Form, ruling_now};
 use crate::work::{remote, words};
 use crate::{data, goal};
 
 /// Files start folded once this many lines are on the page.
 const UNFOLDED_LINES: usize = 1_500;
-
-/// A comment being written. `place` is `path:line`.
-#[derive(Clone, PartialEq)]
-struct Comment {
-    place: String,
-    code: String,
-    text: ArcRwSignal<String>,
-}
-
-/// Absent where there is nothing to send back.
-type Comments = Option<RwSignal<Vec<Comment>>>;
-
-/// The unsent comments on a task. They outlast a look at another screen.
-fn unsent(id: TaskId) -> RwSignal<Vec<Comment>> {
-    type ByTask = HashMap<(String, TaskId), ArcRwSignal<Vec<Comment>>>;
-    thread_local!(static UNSENT: RefCell<ByTask> = RefCell::default());
-    UNSENT.with_borrow_mut(|unsent| unsent.entry((data::store().code(), id)).or_default().clone()).into()
-}
 
 pub fn page(subject: Subject) -> AnyView {
     let store = data::store();
@@ -48,16 +27,17 @@ pub fn page(subject: Subject) -> AnyView {
             goal::frame(id, group("diff-page stack", vec![diff.show(move |diff| files(subject, diff, None))]))
         }
         Subject::Task(id) => {
-            let comments = unsent(id);
+            let comments = Comments::of(id);
             let returnable = [StateName::InReview, StateName::Merging, StateName::Done];
             let returnable = memo(move || store.task(id).is_some_and(|task| returnable.contains(&task.state)));
             let shown = diff.show(move |diff| files(subject, diff, returnable.get().then_some(comments)));
-            super::frame(id, group("diff-page stack", vec![shown, send_back(id, comments)]))
+            super::frame(id, group("diff-page stack", vec![shown, comments.send_back()]))
         }
     }
 }
 
-fn files(subject: Subject, diff: &Diff, comments: Comments) -> AnyView {
+/// There are no `comments` where there is nothing to send back.
+fn files(subject: Subject, diff: &Diff, comments: Option<Comments>) -> AnyView {
     let Some(commit) = diff.commit.as_deref().filter(|_| !diff.files.is_empty()) else {
         return view! { <Empty title="No changes yet">"The diff appears once there is a commit."</Empty> }.into_any();
     };
@@ -75,7 +55,7 @@ fn files(subject: Subject, diff: &Diff, comments: Comments) -> AnyView {
     parts.into_any()
 }
 
-fn file_view(subject: Subject, file: FileDiff, open: bool, comments: Comments) -> AnyView {
+fn file_view(subject: Subject, file: FileDiff, open: bool, comments: Option<Comments>) -> AnyView {
     let name = file.renamed_from.as_ref().map_or_else(|| file.path.clone(), |old| format!("{old} → {}", file.path));
     let mut head = vec![span("mono grow", &name)];
     head.extend((file.change != FileChange::Modified).then(|| badge(Tone::Plain, words::name_of(&file.change))));
@@ -105,7 +85,7 @@ fn file_view(subject: Subject, file: FileDiff, open: bool, comments: Comments) -
     view! { <details class="diff" open=open><summary on:click=unfold>{head}</summary>{live(body)}</details> }.into_any()
 }
 
-fn hunks(file: &FileDiff, comments: Comments) -> AnyView {
+fn hunks(file: &FileDiff, comments: Option<Comments>) -> AnyView {
     let hunks = file.hunks.iter().flat_map(|hunk| {
         [paragraph("hunk", &hunk.header)]
             .into_iter()
@@ -114,7 +94,7 @@ fn hunks(file: &FileDiff, comments: Comments) -> AnyView {
     hunks.collect_view().into_any()
 }
 
-fn line_view(path: &str, line: &DiffLine, comments: Comments) -> AnyView {
+fn line_view(path: &str, line: &DiffLine, comments: Option<Comments>) -> AnyView {
     let (class, sign, number, side) = match (line.old, line.new) {
         (None, Some(new)) => ("diff-line plus", "+", new, ""),
         (Some(old), None) => ("diff-line minus", "−", old, " (removed line)"),
@@ -124,59 +104,12 @@ fn line_view(path: &str, line: &DiffLine, comments: Comments) -> AnyView {
     let Some(comments) = comments else { return group(class, vec![span("number", &number), code]) };
     let (place, text) = (format!("{path}:{number}{side}"), line.text.clone());
     let (label, own) = (format!("Comment on {place}"), place.clone());
-    let begin = move |_| {
-        if !comments.read_untracked().iter().any(|comment| comment.place == place) {
-            comments.write().push(Comment { place: place.clone(), code: text.clone(), text: ArcRwSignal::default() });
-        }
-    };
-    let comment = memo(move || comments.read().iter().find(|comment| comment.place == own).cloned());
+    let begin = move |_| comments.begin(&place, &text);
     view! {
-        <div class=class><button class="number" aria-label=label on:click=begin>{number}</button>{code}</div>
-        {live(move || comment.get().map_or_else(nothing, |comment| comment_view(comment, comments)))}
+        <div class=class><button class="number" aria-label=label on:click=begin>{number.to_string()}</button>{code}</div>
+        {comments.field(own)}
     }
     .into_any()
-}
-
-fn comment_view(Comment { place, text, .. }: Comment, comments: RwSignal<Vec<Comment>>) -> AnyView {
-    let field = NodeRef::<leptos::html::Textarea>::new();
-    if text.read_untracked().is_empty() {
-        field.on_load(|field| request_animation_frame(move || drop(field.focus())));
-    }
-    let label = format!("Your comment on {place}");
-    view! {
-        <div class="comment row nowrap">
-            <textarea
-                class="input"
-                node_ref=field
-                aria-label=label
-                placeholder="What should change here?"
-                prop:value=text.get_untracked()
-                on:input=move |event| text.set(event_target_value(&event))
-            ></textarea>
-            {button("Remove").class("quiet").on(move || comments.write().retain(|comment| comment.place != place))}
-        </div>
-    }
-    .into_any()
-}
-
-fn send_back(id: TaskId, comments: RwSignal<Vec<Comment>>) -> AnyView {
-    let written = move || {
-        let all = comments.get().into_iter().filter(|comment| !comment.text.read().trim().is_empty());
-        all.map(|Comment { place, code, text }| format!("{place}\n> {}\n{}", code.trim(), text.get()))
-            .collect::<Vec<_>>()
-    };
-    let kept = ArcRwSignal::from(comments);
-    let form = Form {
-        submit: "Send back with comments",
-        commands: Box::new(move || Ok(vec![Command::SendBack(ruling_now(id.into()).because(&written().join("\n\n")))])),
-        done: Box::new(move |reply| {
-            kept.set(Vec::new());
-            reply.into_iter().for_each(|_| toast("Sent back"));
-        }),
-    };
-    let count = live(move || span("grow muted", &plural(written().len(), "comment")));
-    view! { <div class="card send-back" hidden=move || written().is_empty()>{form.view(nothing(), count)}</div> }
-        .into_any()
 }
 
 /// A unified diff that came as text, such as a spec's.

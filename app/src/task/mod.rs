@@ -1,6 +1,7 @@
 //! A task's page: what it asks for, where it stands, the evidence and its whole history.
 
 mod actions;
+mod comments;
 pub mod diff;
 pub mod form;
 mod sidebar;

@@ -44,8 +44,10 @@ pub fn Dialog(
             asked.set(true);
         }
     };
-    let question =
-        || view! { <p class="notice warn dialog-question" role="alert">"Press Escape again to discard this."</p> }.into_any();
+    let question = || {
+        view! { <p class="notice warn dialog-question" role="alert">"Press Escape again to discard this."</p> }
+            .into_any()
+    };
     let label = title.clone();
     view! {
         <dialog

@@ -1,4 +1,4 @@
-//! Small preferences of this browser. Where storage is blocked they are simply not kept.
+//! Small things that this browser keeps. Where storage is blocked they are simply not kept.
 
 use leptos::prelude::window;
 
@@ -9,5 +9,11 @@ pub fn get(key: &str) -> Option<String> {
 pub fn set(key: &str, value: &str) {
     if let Ok(Some(storage)) = window().local_storage() {
         let _ = storage.set_item(key, value);
+    }
+}
+
+pub fn remove(key: &str) {
+    if let Ok(Some(storage)) = window().local_storage() {
+        let _ = storage.remove_item(key);
     }
 }

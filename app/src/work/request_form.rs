@@ -38,4 +38,3 @@ fn boxed_form(fields: AnyView, (label, class): (&'static str, &'static str), sen
     }
     .into_any()
 }
-

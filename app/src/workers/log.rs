@@ -47,7 +47,8 @@ fn log(lease: LeaseId) -> AnyView {
         // Each request waits on the server for new lines.
         let (following, handle) = abortable(async move {
             loop {
-                let answer = store.get(&format!("/missions/{lease}/log?from={}", next.get_value())).send::<LogLines>().await;
+                let answer =
+                    store.get(&format!("/missions/{lease}/log?from={}", next.get_value())).send::<LogLines>().await;
                 status.set(answer.as_ref().map(|answer| answer.live).map_err(ToString::to_string));
                 let Ok(LogLines { from, lines, live }) = answer else { return };
                 if !lines.is_empty() {
@@ -69,7 +70,8 @@ fn log(lease: LeaseId) -> AnyView {
         Err(message) => failure(message),
     };
     let chunk = |(_, lines): (u64, Vec<String>)| lines.iter().map(|line| paragraph("", line)).collect_view().into_any();
-    view! { <div class="log" role="log">{each(move || chunks.get(), |(from, _)| *from, chunk)}</div>{live(end)} }.into_any()
+    view! { <div class="log" role="log">{each(move || chunks.get(), |(from, _)| *from, chunk)}</div>{live(end)} }
+        .into_any()
 }
 
 fn keep_following() {

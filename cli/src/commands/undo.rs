@@ -14,6 +14,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
-    let reply = context.canvas(Access::Person).await?.command(Command::Undo { ids: args.ids, seen: Vec::new() }).await?;
+    let reply =
+        context.canvas(Access::Person).await?.command(Command::Undo { ids: args.ids, seen: Vec::new() }).await?;
     print_affected(context, "Undid the last decision on", reply)
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { button, call, card, command, item, review, shellWorker, submit, visit } from "../../support/board.ts";
 import { expect, screenshot, task, test } from "../../support/fixtures.ts";
 
-test("approve and run, follow the log, comment on the diff, accept, close out and merge @phone", async ({ site, board }) => {
+test("approve and run, follow the log, comment on the diff, accept, close out and merge @phone", async ({ site, board, isMobile }) => {
   await site.owner("config", "set", "check", "test -f price.txt");
   const agent = await site.httpAgent("ada");
   await agent.propose("Prices", [task("Set the price", { files: ["price.txt"] })]);
@@ -36,8 +36,10 @@ test("approve and run, follow the log, comment on the diff, accept, close out an
   await board.getByLabel("Your comment on price.txt:1").fill("Use cents");
   await board.getByRole("link", { name: "Overview" }).click();
   await expect(board.getByRole("heading", { name: "Who let this in" })).toBeVisible();
-  await board.getByRole("link", { name: "Diff", exact: true }).click();
+  await board.goBack();
+  await board.reload();
   await expect(board.getByLabel("Your comment on price.txt:1")).toHaveValue("Use cents");
+  expect((await button(board, "Comment on price.txt:1").boundingBox())?.height).toBe(isMobile ? 44 : 24);
   await screenshot(board, "diff-comment");
   await button(board, "Send back with comments").click();
   await expect(board.locator(".diff")).toContainText("+ 999");

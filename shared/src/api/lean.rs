@@ -1,8 +1,8 @@
 //! How the board reads JSON. It gives the same values as `serde_json`, in far less WASM.
 //!
 //! Two things make derived code small here. A struct is handed its fields in their declared order, which leaves out the
-//! code that matches keys. And the error says nothing, which leaves out every message. The price is that a struct read
-//! this way cannot give a field an `alias`.
+//! code that matches keys. And the error says nothing, which leaves out every message. The price is that a type read
+//! this way has no field with an `alias`, and no map whose keys are bare numbers.
 
 use std::fmt;
 
@@ -11,11 +11,7 @@ use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
 use serde_json::{Map, Value};
 
 pub fn read<T: DeserializeOwned>(json: &str) -> Option<T> {
-    T::deserialize(Node(&parse(json)?)).ok()
-}
-
-fn parse(json: &str) -> Option<Value> {
-    serde_json::from_str(json).ok()
+    T::deserialize(Node(&json.parse().ok()?)).ok()
 }
 
 #[derive(Debug, thiserror::Error)]

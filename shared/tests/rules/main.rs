@@ -4,6 +4,7 @@ mod board;
 mod delivery;
 mod findings;
 mod gate;
+mod lean;
 mod leases;
 mod locks;
 mod missions;

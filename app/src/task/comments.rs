@@ -1,0 +1,112 @@
+//! Comments on the lines of a task's diff. They stay on the device until they go to its producer, as one send-back.
+
+use leptos::prelude::*;
+use serde::{Deserialize, Serialize};
+use shared::api::lean;
+use shared::{Command, TaskId};
+
+use crate::data;
+use crate::ui::*;
+use crate::work::act::{Form, ruling_now};
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Comment {
+    /// `path:line`.
+    place: String,
+    code: String,
+    text: String,
+}
+
+#[derive(Clone, Copy)]
+pub struct Comments {
+    task: TaskId,
+    all: RwSignal<Vec<Comment>>,
+}
+
+impl Comments {
+    pub fn of(task: TaskId) -> Self {
+        let all = RwSignal::new(remembered::get(&key(task)).and_then(|json| lean::read(&json)).unwrap_or_default());
+        Self { task, all }
+    }
+
+    pub fn begin(self, place: &str, code: &str) {
+        if untrack(|| self.text_at(place)).is_none() {
+            self.all.write().push(Comment { place: place.to_owned(), code: code.to_owned(), text: String::new() });
+        }
+    }
+
+    /// The field of the comment at `place`, while there is one.
+    pub fn field(self, place: String) -> AnyView {
+        let own = place.clone();
+        whenever(move || self.text_at(&own).is_some(), move || self.editor(place.clone()))
+    }
+
+    /// The form that sends them, while there are any.
+    pub fn send_back(self) -> AnyView {
+        let (id, key) = (self.task, key(self.task));
+        let form = Form {
+            submit: "Send back with comments",
+            commands: Box::new(move || {
+                Ok(vec![Command::SendBack(ruling_now(id.into()).because(&self.written().join("\n\n")))])
+            }),
+            done: Box::new(move |reply| {
+                remembered::remove(&key);
+                self.all.try_set(Vec::new());
+                reply.into_iter().for_each(|_| toast("Sent back"));
+            }),
+        };
+        let count = live(move || span("grow muted", &plural(self.written().len(), "comment")));
+        view! { <div class="card send-back" hidden=move || self.written().is_empty()>{form.view(nothing(), count)}</div> }
+            .into_any()
+    }
+
+    fn editor(self, place: String) -> AnyView {
+        let (field, text) = (NodeRef::<leptos::html::Textarea>::new(), self.text_at(&place).unwrap_or_default());
+        if text.is_empty() {
+            field.on_load(|field| request_animation_frame(move || drop(field.focus())));
+        }
+        let (label, removed) = (format!("Your comment on {place}"), place.clone());
+        view! {
+            <div class="comment row nowrap">
+                <textarea
+                    class="input"
+                    node_ref=field
+                    aria-label=label
+                    placeholder="What should change here?"
+                    prop:value=text
+                    on:input=move |event| self.write(&place, Some(event_target_value(&event)))
+                ></textarea>
+                {button("Remove").class("quiet").on(move || self.write(&removed, None))}
+            </div>
+        }
+        .into_any()
+    }
+
+    /// `None` removes the comment.
+    fn write(self, place: &str, text: Option<String>) {
+        let mut all = self.all.write();
+        match (all.iter().position(|comment| comment.place == place), text) {
+            (Some(at), Some(text)) => all[at].text = text,
+            (Some(at), None) => drop(all.remove(at)),
+            (None, _) => {}
+        }
+        match serde_json::to_string(&*all) {
+            Ok(json) if !all.is_empty() => remembered::set(&key(self.task), &json),
+            _ => remembered::remove(&key(self.task)),
+        }
+    }
+
+    fn text_at(self, place: &str) -> Option<String> {
+        self.all.read().iter().find(|comment| comment.place == place).map(|comment| comment.text.clone())
+    }
+
+    fn written(self) -> Vec<String> {
+        let all = self.all.read();
+        let written = all.iter().filter(|comment| !comment.text.trim().is_empty());
+        written.map(|Comment { place, code, text }| format!("{place}\n> {}\n{text}", code.trim())).collect()
+    }
+}
+
+fn key(task: TaskId) -> String {
+    format!("tandem.{}.comments.{task}", data::store().code())
+}
