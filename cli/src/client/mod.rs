@@ -206,11 +206,14 @@ impl Client {
     }
 
     fn unreachable(&self, url: &str, error: reqwest::Error) -> Failure {
+        let cause = anyhow::Error::new(error).root_cause().to_string();
         let hint = match &self.server {
             Server::Home { home, .. } => format!("try again, or read {}.", home.join(daemon::LOG).display()),
+            Server::At(_) if cause.contains("certificate") => {
+                "check the proxy's certificate. If a private authority signed it, have this computer trust that.".into()
+            }
             Server::At(_) => "check that its computer is awake and that the address is right, then try again.".into(),
         };
-        let cause = anyhow::Error::new(error).root_cause().to_string();
         Failure::new(format!("The server at {url} did not answer: {cause}.")).code(UNREACHABLE).hint(hint)
     }
 }
