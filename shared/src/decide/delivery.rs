@@ -10,6 +10,11 @@ impl Canvas {
     pub fn may_merge(&self, goal: &Goal) -> Result<(), Refusal> {
         let id = goal.id;
         let no = |why: String| Err(Refusal::conflict(why));
+        if goal.is_open() && goal.running && goal.branch.is_none() {
+            return no(format!(
+                "Work on {id} has not begun. `tandem inbox` and `tandem workers` say what it waits for."
+            ));
+        }
         let Some(branch) = goal.branch.as_ref().filter(|_| goal.is_open()) else {
             return no(format!(
                 "{id} has no branch to merge. Hand it to the workers with `tandem run {id}`, or close it."
