@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use adapters::cli::{Client, DENIED};
+use adapters::cli::{AgentCli, DENIED};
 use anyhow::anyhow;
 use clap::builder::PossibleValuesParser;
 use tokio::io::AsyncReadExt;
@@ -17,7 +17,7 @@ const EXIT_DENIED: u8 = 2;
 #[derive(clap::Args)]
 pub struct Args {
     /// The agent CLI whose event is on stdin
-    #[arg(value_parser = PossibleValuesParser::new(Client::ALL.map(Client::name)))]
+    #[arg(value_parser = PossibleValuesParser::new(AgentCli::ALL.map(AgentCli::name)))]
     client: String,
     /// A mission's credential. With it, an edit that cannot be checked is denied
     #[arg(long, value_name = "FILE")]

@@ -4,7 +4,7 @@ use std::env;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use adapters::cli::{Client as AgentCli, HOOK_SECONDS};
+use adapters::cli::{AgentCli, HOOK_SECONDS};
 use adapters::{find_program, real_path};
 use serde_json::{Value, json};
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use adapters::cli::Client;
+use adapters::cli::AgentCli;
 use adapters::find_program;
 use adapters::process::shell_quote;
 use anyhow::{Context, Result};
@@ -55,7 +55,7 @@ impl Launcher {
     }
 
     /// The edit hook as a line for the shell.
-    pub fn hook(&self, client: Client) -> String {
+    pub fn hook(&self, client: AgentCli) -> String {
         let home = self.home.as_ref().filter(|_| cfg!(unix)).map(|home| format!("TANDEM_HOME={} ", shell_quote(home)));
         format!("{}{} hook {}", home.unwrap_or_default(), shell_quote(&self.program.to_string_lossy()), client.name())
     }
@@ -65,5 +65,5 @@ impl Launcher {
 pub fn is_hook(command: &str) -> bool {
     let Some((program, client)) = command.rsplit_once(" hook ") else { return false };
     let name = program.rsplit(['/', '\\', ' ']).next().unwrap_or_default();
-    name.starts_with("tandem") && Client::ALL.iter().any(|known| known.name() == client)
+    name.starts_with("tandem") && AgentCli::ALL.iter().any(|known| known.name() == client)
 }

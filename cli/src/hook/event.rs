@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use adapters::cli::Client;
+use adapters::cli::AgentCli;
 use serde::Deserialize;
 use serde_json::Value;
 use shared::LeaseId;
@@ -33,7 +33,7 @@ impl Event {
     /// Whether a file is about to change. Any CLI's tool counts, since some run another's hooks.
     pub fn is_edit(&self) -> bool {
         let is_before = matches!(self.hook_event_name.as_deref(), None | Some("PreToolUse" | "BeforeTool"));
-        is_before && Client::ALL.iter().any(|client| client.edit_tools().contains(&self.tool_name.as_str()))
+        is_before && AgentCli::ALL.iter().any(|client| client.edit_tools().contains(&self.tool_name.as_str()))
     }
 
     /// The files that the edit would really touch, through links and `..`.

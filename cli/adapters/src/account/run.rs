@@ -1,7 +1,7 @@
 //! Runs an account's agent, keeps its keys out of what comes back, and prices the run.
 
 use super::{Account, Agent, Price};
-use crate::cli::{self, Client};
+use crate::cli::{self, AgentCli};
 use crate::log::Log;
 use crate::{Cost, Ending, Launch, Outcome, Redactor, Usage, api, command};
 
@@ -42,10 +42,10 @@ impl Account {
 
     async fn dispatch(&self, launch: &Launch, key: Option<&str>, log: &Log) -> Outcome {
         let client = match self.agent {
-            Agent::Claude | Agent::Glm => Client::Claude,
-            Agent::Codex => Client::Codex,
-            Agent::Gemini => Client::Gemini,
-            Agent::Kimi => Client::Kimi,
+            Agent::Claude | Agent::Glm => AgentCli::Claude,
+            Agent::Codex => AgentCli::Codex,
+            Agent::Gemini => AgentCli::Gemini,
+            Agent::Kimi => AgentCli::Kimi,
             Agent::Command => return command::run(self, launch, log).await,
             _ => return api::run(self, key, launch, log).await,
         };

@@ -1,12 +1,12 @@
 //! The four agent CLIs. `setup` knows how to start each one, and `stream` how to read it.
 
-mod client;
+mod agent_cli;
 mod setup;
 mod stream;
 
 use jiff::ZonedDateTime;
 
-pub use self::client::Client;
+pub use self::agent_cli::AgentCli;
 pub(crate) use self::setup::KIMI_OWN_MODEL;
 use self::setup::Setup;
 pub use self::setup::{HOOK_SECONDS, codex_hook_hash};
@@ -15,7 +15,7 @@ use crate::log::Log;
 use crate::process::{Process, Stream};
 use crate::{Account, Cost, Ending, Launch, Outcome};
 
-pub(crate) async fn run(client: Client, account: &Account, key: Option<&str>, launch: &Launch, log: &Log) -> Outcome {
+pub(crate) async fn run(client: AgentCli, account: &Account, key: Option<&str>, launch: &Launch, log: &Log) -> Outcome {
     let program = match account.find_program() {
         Ok(program) => program,
         Err(message) => return Ending::AuthError { message }.into(),
@@ -49,7 +49,7 @@ pub(crate) async fn run(client: Client, account: &Account, key: Option<&str>, la
         Ok(finished) => reader.finish(finished.exit, &ZonedDateTime::now()),
         Err(error) => Ending::failed(format!("{client} could not be started: {error}.")).into(),
     };
-    if client == Client::Kimi {
+    if client == AgentCli::Kimi {
         (outcome.usage, outcome.model) = setup.kimi_usage();
     }
     if account.url().is_some() {

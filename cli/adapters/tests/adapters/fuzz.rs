@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use serde_json::{Value, json};
 use tandem_adapters::Ending;
-use tandem_adapters::cli::Client;
+use tandem_adapters::cli::AgentCli;
 use tandem_adapters::process::Stream;
 
 use crate::streams::{lines, read};
@@ -32,7 +32,7 @@ fn mangle(value: &mut Value, path: &[Index], with: Value) {
 
 proptest! {
     #[test]
-    fn noise_is_never_a_success(client in select(Client::ALL.to_vec()), noise: Vec<(bool, String)>) {
+    fn noise_is_never_a_success(client in select(AgentCli::ALL.to_vec()), noise: Vec<(bool, String)>) {
         let noise: Vec<_> =
             noise.into_iter().map(|(is_out, line)| (if is_out { Stream::Stdout } else { Stream::Stderr }, line)).collect();
         prop_assert!(!matches!(read(client, &noise, 0).0.ending, Ending::Finished { .. }), "noise was a success");
@@ -40,7 +40,7 @@ proptest! {
 
     #[test]
     fn a_mangled_stream_of_a_failed_run_is_never_a_success(
-        client in select(Client::ALL.to_vec()),
+        client in select(AgentCli::ALL.to_vec()),
         name in select(vec!["success", "usage-limit", "auth-error", "hook-deny"]),
         changes in prop::collection::vec((any::<Index>(), prop::collection::vec(any::<Index>(), 1..5), odd_value()), 1..30),
         code in any::<i32>().prop_filter("a failure", |code| *code != 0),
@@ -62,7 +62,7 @@ proptest! {
         time in "(try again at (Dec|Xyz) [0-9]{1,4}th, [0-9]{4} [0-9]{1,3}:[0-9]{2} PM|reset after [0-9.]{1,25}h|reset at [0-9-]{10} [0-9:]{8})",
     ) {
         let event = json!({"type": "turn.failed", "error": {"message": format!("usage limit, {time}")}});
-        let ending = read(Client::Codex, &[(Stream::Stdout, event.to_string())], 1).0.ending;
+        let ending = read(AgentCli::Codex, &[(Stream::Stdout, event.to_string())], 1).0.ending;
         prop_assert!(matches!(ending, Ending::UsageLimit { .. }), "{ending:?}");
     }
 }

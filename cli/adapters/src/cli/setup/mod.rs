@@ -12,7 +12,7 @@ use serde_json::{Map, Value, json};
 
 pub use self::codex::codex_hook_hash;
 pub(crate) use self::kimi::KIMI_OWN_MODEL;
-use super::Client;
+use super::AgentCli;
 use crate::process::{link, shell_quote};
 use crate::{Account, Launch};
 
@@ -22,7 +22,7 @@ pub const HOOK_SECONDS: u32 = 60;
 const TOOL_SECONDS: u32 = 900;
 
 pub(super) struct Setup<'a> {
-    pub client: Client,
+    pub client: AgentCli,
     pub account: &'a Account,
     pub key: Option<&'a str>,
     pub launch: &'a Launch,
@@ -49,10 +49,10 @@ impl Invocation {
 impl Setup<'_> {
     pub fn invocation(&self) -> io::Result<Invocation> {
         match self.client {
-            Client::Claude => claude::invocation(self),
-            Client::Codex => Ok(codex::invocation(self)),
-            Client::Gemini => gemini::invocation(self),
-            Client::Kimi => kimi::invocation(self),
+            AgentCli::Claude => claude::invocation(self),
+            AgentCli::Codex => Ok(codex::invocation(self)),
+            AgentCli::Gemini => gemini::invocation(self),
+            AgentCli::Kimi => kimi::invocation(self),
         }
     }
 

@@ -8,7 +8,7 @@ mod kimi;
 use jiff::ZonedDateTime;
 use serde_json::Value;
 
-use super::Client;
+use super::AgentCli;
 use crate::diagnosis::Trouble;
 use crate::log::tool_error;
 use crate::process::{Exit, Stream};
@@ -19,7 +19,7 @@ pub const DENIED: &str = "Tandem denied this edit";
 
 /// Takes one run's output line by line, then judges it together with the exit code.
 pub struct Reader {
-    client: Client,
+    client: AgentCli,
     seen: Seen,
 }
 
@@ -44,7 +44,7 @@ struct Seen {
 }
 
 impl Reader {
-    pub fn new(client: Client) -> Self {
+    pub fn new(client: AgentCli) -> Self {
         Self { client, seen: Seen::default() }
     }
 
@@ -53,15 +53,15 @@ impl Reader {
         let seen = &mut self.seen;
         match (stream, serde_json::from_str::<Value>(line)) {
             (Stream::Stdout, Ok(event)) => match self.client {
-                Client::Claude => claude::read(seen, &event),
-                Client::Codex => codex::read(seen, &event),
-                Client::Gemini => gemini::read(seen, &event),
-                Client::Kimi => kimi::read(seen, &event),
+                AgentCli::Claude => claude::read(seen, &event),
+                AgentCli::Codex => codex::read(seen, &event),
+                AgentCli::Gemini => gemini::read(seen, &event),
+                AgentCli::Kimi => kimi::read(seen, &event),
             },
-            (Stream::Stderr, _) if self.client == Client::Kimi && line.starts_with(kimi::FAILED) => {
+            (Stream::Stderr, _) if self.client == AgentCli::Kimi && line.starts_with(kimi::FAILED) => {
                 kimi::fail(seen, line)
             }
-            (Stream::Stderr, _) if self.client == Client::Gemini && line.contains(gemini::NO_MODEL) => {
+            (Stream::Stderr, _) if self.client == AgentCli::Gemini && line.contains(gemini::NO_MODEL) => {
                 seen.status = Some(404)
             }
             (Stream::Stderr, _) if line.contains(DENIED) => seen.say_denial(line),
@@ -87,7 +87,7 @@ impl Reader {
             (Exit::Code(code), trouble, _) => {
                 let unexplained = format!("{client} exited with code {code}. {}", seen.last_stderr);
                 let mut trouble = trouble.unwrap_or_else(|| Trouble::new(unexplained.trim_end()));
-                if client == Client::Gemini {
+                if client == AgentCli::Gemini {
                     trouble.status = gemini::status(code).or(seen.status);
                 }
                 trouble.ending(now)

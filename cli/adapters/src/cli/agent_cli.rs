@@ -3,14 +3,14 @@
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Client {
+pub enum AgentCli {
     Claude,
     Codex,
     Gemini,
     Kimi,
 }
 
-impl Client {
+impl AgentCli {
     pub const ALL: [Self; 4] = [Self::Claude, Self::Codex, Self::Gemini, Self::Kimi];
 
     /// The program's name, and the `CLIENT` of `tandem hook CLIENT`.
@@ -34,7 +34,7 @@ impl Client {
     }
 }
 
-impl fmt::Display for Client {
+impl fmt::Display for AgentCli {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
             Self::Claude => "Claude Code",
