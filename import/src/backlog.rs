@@ -3,8 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use sha2::{Digest, Sha256};
+use shared::ImportedStatus;
 
-use crate::item::{Item, Outcome, Reading};
+use crate::item::{Item, Reading};
 use crate::text::{one_line, paragraphs, quoted};
 use crate::{ImportError, links};
 
@@ -70,7 +71,7 @@ pub struct Task {
     pub body: String,
     pub files: Vec<String>,
     pub priority: Option<u8>,
-    pub outcome: Outcome,
+    pub outcome: ImportedStatus,
     /// Positions in [`Backlog::tasks`].
     pub depends_on: Vec<usize>,
 }
@@ -90,7 +91,7 @@ impl Backlog {
         Ok(Self { format, tasks, dependencies: links.stated, skipped, warnings })
     }
 
-    pub fn count(&self, outcome: Outcome) -> usize {
+    pub fn count(&self, outcome: ImportedStatus) -> usize {
         self.tasks.iter().filter(|task| task.outcome == outcome).count()
     }
 

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use shared::{ImportedGoal, ImportedStatus, ImportedTask, LockPath, TaskDraft, Text, limits};
+use shared::{ImportedGoal, ImportedTask, LockPath, TaskDraft, Text, limits};
 
 use crate::backlog::digest;
 use crate::text::{quoted, shortened};
-use crate::{Backlog, Outcome, Task};
+use crate::{Backlog, Task};
 
 impl Backlog {
     /// The tasks that `wanted` picks, by goal, in their order. What had to be cut is added to the warnings.
@@ -20,13 +20,8 @@ impl Backlog {
                 let title = Text::from(&*shortened(&task.goal, limits::TITLE_BYTES));
                 goals.push(ImportedGoal { source, title, ..ImportedGoal::default() });
             }
-            let status = match task.outcome {
-                Outcome::Open => ImportedStatus::Open,
-                Outcome::Done => ImportedStatus::Done,
-                Outcome::Dropped => ImportedStatus::Dropped,
-            };
             let draft = draft(task, &self.tasks, &mut self.warnings);
-            goals[position].tasks.push(ImportedTask { source: task.key.clone(), status, draft });
+            goals[position].tasks.push(ImportedTask { source: task.key.clone(), status: task.outcome, draft });
         }
         goals
     }

@@ -3,18 +3,11 @@
 use std::collections::HashSet;
 use std::fmt::Write as _;
 
+use shared::ImportedStatus;
+
 use crate::syntax::sections::split_done_condition;
 use crate::text::{one_line, paragraphs, quoted};
 use crate::{Format, words};
-
-/// How a task stood in its source.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Outcome {
-    #[default]
-    Open,
-    Done,
-    Dropped,
-}
 
 /// One task in its source's terms.
 #[derive(Debug, Default)]
@@ -31,7 +24,7 @@ pub struct Item {
     pub done_when: String,
     pub files: Vec<String>,
     pub priority: Option<u8>,
-    pub outcome: Outcome,
+    pub outcome: ImportedStatus,
     pub group: String,
     /// The `id`s that the source says this item waits for.
     pub depends_on: Vec<String>,
@@ -88,12 +81,12 @@ impl Reading {
     }
 
     /// An unknown status counts as open, with one warning: a person sees every open task before it can run.
-    pub fn outcome(&mut self, status: &str) -> Outcome {
+    pub fn outcome(&mut self, status: &str) -> ImportedStatus {
         words::outcome(status).unwrap_or_else(|| {
             if self.unknown_statuses.insert(one_line(status).to_lowercase()) {
                 self.warnings.push(format!("The status {} is not a known one, and counts as open.", quoted(status)));
             }
-            Outcome::Open
+            ImportedStatus::Open
         })
     }
 }

@@ -17,7 +17,6 @@ mod words;
 pub use backlog::{Backlog, Format, Task};
 pub use error::ImportError;
 pub use formats::table::FORMULA_STARTS;
-pub use item::Outcome;
 use shared::api::IMPORT_BYTES;
 pub use text::decode;
 

@@ -2,7 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::item::{Item, Outcome};
+use shared::ImportedStatus;
+
+use crate::item::Item;
 use crate::text::quoted;
 
 pub struct Links {
@@ -49,7 +51,7 @@ fn implied_links(items: &[Item], positions: &HashMap<&str, usize>) -> Vec<Vec<us
     for (at, item) in items.iter().enumerate() {
         let from_parent = item.parent.iter().filter_map(position).map(|parent| (parent, at));
         for (from, to) in from_parent.chain(item.follows.iter().filter_map(position).map(|first| (at, first))) {
-            if items[from].outcome == Outcome::Open && items[to].outcome != Outcome::Dropped {
+            if items[from].outcome == ImportedStatus::Open && items[to].outcome != ImportedStatus::Dropped {
                 implied[from].push(to);
             }
         }

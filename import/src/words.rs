@@ -1,6 +1,7 @@
 //! What trackers and people call a status, a priority and a done condition.
 
-use crate::Outcome;
+use shared::ImportedStatus;
+
 use crate::text::folded;
 
 const OPEN: &str = "open opened reopened new todo backlog icebox triage ready readyfordev selectedfordevelopment next \
@@ -21,14 +22,14 @@ pub fn is_among(word: &str, words: &str) -> bool {
 }
 
 /// What a status means, if it is a known one. None at all means open.
-pub fn outcome(status: &str) -> Option<Outcome> {
+pub fn outcome(status: &str) -> Option<ImportedStatus> {
     if matches!(status.trim(), "✓" | "✔" | "✔️" | "✅" | "☑") {
-        return Some(Outcome::Done);
+        return Some(ImportedStatus::Done);
     }
     let word = folded(status);
-    let lists = [(OPEN, Outcome::Open), (DONE, Outcome::Done), (DROPPED, Outcome::Dropped)];
+    let lists = [(OPEN, ImportedStatus::Open), (DONE, ImportedStatus::Done), (DROPPED, ImportedStatus::Dropped)];
     let known = lists.into_iter().find(|(words, _)| is_among(&word, words)).map(|(_, outcome)| outcome);
-    known.or(status.trim().is_empty().then_some(Outcome::Open))
+    known.or(status.trim().is_empty().then_some(ImportedStatus::Open))
 }
 
 /// Reads `1`, `1.0`, `P1` and `high` alike.

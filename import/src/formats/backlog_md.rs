@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use crate::item::{Item, Outcome, Reading};
+use shared::ImportedStatus;
+
+use crate::item::{Item, Reading};
 use crate::syntax::front_matter::{self, Fields};
 use crate::text::{self, folded};
 use crate::{Format, ImportError, SourceFile, words};
@@ -47,8 +49,8 @@ pub fn read(files: &[SourceFile]) -> Result<Reading, ImportError> {
     }
     for (name, text, is_completed) in &tasks {
         let mut item = item(text, &project, &mut reading).map_err(|error| error.in_file(name))?;
-        if *is_completed && item.outcome == Outcome::Open {
-            item.outcome = Outcome::Done;
+        if *is_completed && item.outcome == ImportedStatus::Open {
+            item.outcome = ImportedStatus::Done;
         }
         reading.items.push(Item { file: Some((*name).to_owned()), ..item });
     }
@@ -76,7 +78,7 @@ fn item(text: &str, project: &Project, reading: &mut Reading) -> Result<Item, Im
         body: body.lines().filter(|line| !is_marker(line)).collect::<Vec<_>>().join("\n"),
         files: fields.list("modifiedfiles"),
         priority: words::priority(&fields.text("priority")),
-        outcome: if is_final { Outcome::Done } else { reading.outcome(&status) },
+        outcome: if is_final { ImportedStatus::Done } else { reading.outcome(&status) },
         group: project.milestones.get(&milestone.to_lowercase()).unwrap_or(&milestone).clone(),
         depends_on: fields.list("dependencies").iter().filter_map(|written| id(written)).collect(),
         parent: id(&fields.text("parenttaskid")),

@@ -1,6 +1,8 @@
 //! GitHub issues, from `gh issue list --json` or the REST API. A dump holds only the fields that were asked for.
 
-use crate::item::{Item, Outcome, Reading};
+use shared::ImportedStatus;
+
+use crate::item::{Item, Reading};
 use crate::syntax::json::Object;
 use crate::text::folded;
 use crate::{Format, ImportError, words};
@@ -65,16 +67,16 @@ fn id(number: &str) -> String {
     format!("#{}", number.trim().trim_end_matches(".0"))
 }
 
-fn outcome(issue: &Object, reading: &mut Reading) -> Result<Outcome, ImportError> {
+fn outcome(issue: &Object, reading: &mut Reading) -> Result<ImportedStatus, ImportError> {
     let closed_at = issue.text("closedat")?;
     let outcome = match issue.text("state")? {
         state if !state.is_empty() => reading.outcome(&state),
-        _ if issue.text("closed")? == "true" => Outcome::Done,
-        _ if !issue.has("closed") && closed_at.starts_with('2') => Outcome::Done,
-        _ => Outcome::Open,
+        _ if issue.text("closed")? == "true" => ImportedStatus::Done,
+        _ if !issue.has("closed") && closed_at.starts_with('2') => ImportedStatus::Done,
+        _ => ImportedStatus::Open,
     };
-    let abandoned = words::outcome(&issue.text("statereason")?) == Some(Outcome::Dropped);
-    Ok(if outcome == Outcome::Done && abandoned { Outcome::Dropped } else { outcome })
+    let abandoned = words::outcome(&issue.text("statereason")?) == Some(ImportedStatus::Dropped);
+    Ok(if outcome == ImportedStatus::Done && abandoned { ImportedStatus::Dropped } else { outcome })
 }
 
 /// The issues that a field names, as a list or as a GraphQL connection.

@@ -1,8 +1,10 @@
 //! spec-kit's tasks.md: `- [ ] T011 [P] [US1] Add the page in src/page.rs (depends on T010)`, under phase headings.
 
+use shared::ImportedStatus;
+
 use super::todo;
 use crate::Format;
-use crate::item::{Item, Outcome, Reading};
+use crate::item::{Item, Reading};
 use crate::syntax::outline::Outline;
 use crate::text::{folded, one_line};
 
@@ -68,7 +70,7 @@ impl Phases {
         }
         item.follows.clone_from(&self.barrier);
         let name = folded(phase.split_once(':').map_or(phase, |(_, name)| name));
-        if item.outcome == Outcome::Open && (name.starts_with("setup") || name.starts_with("foundation")) {
+        if item.outcome == ImportedStatus::Open && (name.starts_with("setup") || name.starts_with("foundation")) {
             self.blocking.extend(item.id.clone());
         }
     }

@@ -3,7 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use crate::item::{Item, Outcome, Reading};
+use shared::ImportedStatus;
+
+use crate::item::{Item, Reading};
 use crate::syntax::rows::{Row, Rows};
 use crate::text::{folded, one_line, quoted};
 use crate::{Format, ImportError, words};
@@ -175,21 +177,21 @@ fn item(header: &Header, row: &Row, reading: &mut Reading) -> Result<Item, Impor
     Ok(item)
 }
 
-fn outcome(header: &Header, row: &Row, reading: &mut Reading) -> Result<Outcome, ImportError> {
+fn outcome(header: &Header, row: &Row, reading: &mut Reading) -> Result<ImportedStatus, ImportError> {
     let outcome = match (header.cell(row, Column::Status), header.cell(row, Column::Ticked)) {
         ("", ticked) => match folded(ticked).as_str() {
-            "yes" | "y" | "x" | "true" | "1" | "100" | "ja" | "wahr" | "oui" | "vrai" | "si" => Outcome::Done,
-            "no" | "n" | "false" | "0" | "nein" | "falsch" | "non" | "faux" => Outcome::Open,
-            _ if matches!(ticked, "-" | "☐" | "[ ]") || ticked.ends_with('%') => Outcome::Open,
-            date if date.matches(char::is_numeric).count() >= 4 => Outcome::Done,
+            "yes" | "y" | "x" | "true" | "1" | "100" | "ja" | "wahr" | "oui" | "vrai" | "si" => ImportedStatus::Done,
+            "no" | "n" | "false" | "0" | "nein" | "falsch" | "non" | "faux" => ImportedStatus::Open,
+            _ if matches!(ticked, "-" | "☐" | "[ ]") || ticked.ends_with('%') => ImportedStatus::Open,
+            date if date.matches(char::is_numeric).count() >= 4 => ImportedStatus::Done,
             _ => words::outcome(ticked).ok_or_else(|| {
                 ImportError::at(row.line, format!("Does {} mean done? Write yes or no.", quoted(ticked)))
             })?,
         },
         (status, _) => reading.outcome(status),
     };
-    let abandoned = words::outcome(header.cell(row, Column::Resolution)) == Some(Outcome::Dropped);
-    Ok(if outcome == Outcome::Done && abandoned { Outcome::Dropped } else { outcome })
+    let abandoned = words::outcome(header.cell(row, Column::Resolution)) == Some(ImportedStatus::Dropped);
+    Ok(if outcome == ImportedStatus::Done && abandoned { ImportedStatus::Dropped } else { outcome })
 }
 
 fn list(cell: &str) -> impl Iterator<Item = &str> {

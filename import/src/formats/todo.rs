@@ -1,6 +1,8 @@
 //! TODO.md: headings group the items, and indentation nests them.
 
-use crate::item::{Item, Outcome, Reading};
+use shared::ImportedStatus;
+
+use crate::item::{Item, Reading};
 use crate::syntax::outline::{Entry, Outline};
 use crate::syntax::sections::split_done_condition;
 use crate::text::{folded, quoted};
@@ -12,7 +14,7 @@ pub fn read(outline: &Outline, file_stem: &str) -> Reading {
         let mut item = item(entry);
         // "In progress" and "Done" are columns that an item passes through, and no goals.
         let (columns, groups): (Vec<_>, Vec<_>) = entry.sections(outline).partition(|name| column(name).is_some());
-        if entry.mark.is_none() && item.outcome == Outcome::Open {
+        if entry.mark.is_none() && item.outcome == ImportedStatus::Open {
             item.outcome = columns.last().and_then(|name| column(name)).unwrap_or_default();
         }
         let groups: Vec<_> = groups.iter().map(|name| name.trim_end_matches(':')).collect();
@@ -39,19 +41,19 @@ pub fn item(entry: &Entry) -> Item {
     let struck = text.strip_prefix("~~").and_then(|text| text.strip_suffix("~~"));
     let struck = struck.filter(|text| !text.contains("~~") && !text.trim().is_empty());
     let outcome = match entry.mark.unwrap_or_default() {
-        Outcome::Open if struck.is_some() => Outcome::Dropped,
+        ImportedStatus::Open if struck.is_some() => ImportedStatus::Dropped,
         marked => marked,
     };
     let (body, done_when) = split_done_condition(&entry.details);
     Item { line: entry.line, title: struck.unwrap_or(&text).to_owned(), body, done_when, outcome, ..Item::default() }
 }
 
-fn column(heading: &str) -> Option<Outcome> {
+fn column(heading: &str) -> Option<ImportedStatus> {
     let is_column = words::is_among(
         &folded(heading),
         "todo backlog open doing inprogress blocked done completed finished cancelled canceled wontdo dropped",
     );
-    if is_column { words::outcome(heading) } else { heading.ends_with(['✓', '✔']).then_some(Outcome::Done) }
+    if is_column { words::outcome(heading) } else { heading.ends_with(['✓', '✔']).then_some(ImportedStatus::Done) }
 }
 
 /// Splits off the trailing `~3d #tag @name 2026-03-20`. A name or a date alone is part of the sentence.

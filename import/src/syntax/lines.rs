@@ -1,21 +1,23 @@
 //! What each line of a Markdown or plain-text file is. More forgiving than a CommonMark library, which would take
 //! `• task`, `-[ ] task` and a tab-indented list for prose or code.
 
+use shared::ImportedStatus;
+
 use super::front_matter;
-use crate::{ImportError, Outcome};
+use crate::ImportError;
 
 const BULLETS: [char; 13] = ['-', '*', '+', '•', '◦', '▪', '‣', '●', '○', '·', '–', '—', '⁃'];
 const WRAPPED_CHARS_MIN: usize = 60;
-const BALLOTS: [(char, Outcome); 9] = [
-    ('☐', Outcome::Open),
-    ('⬜', Outcome::Open),
-    ('☑', Outcome::Done),
-    ('☒', Outcome::Done),
-    ('✓', Outcome::Done),
-    ('✔', Outcome::Done),
-    ('✅', Outcome::Done),
-    ('✘', Outcome::Dropped),
-    ('❌', Outcome::Dropped),
+const BALLOTS: [(char, ImportedStatus); 9] = [
+    ('☐', ImportedStatus::Open),
+    ('⬜', ImportedStatus::Open),
+    ('☑', ImportedStatus::Done),
+    ('☒', ImportedStatus::Done),
+    ('✓', ImportedStatus::Done),
+    ('✔', ImportedStatus::Done),
+    ('✅', ImportedStatus::Done),
+    ('✘', ImportedStatus::Dropped),
+    ('❌', ImportedStatus::Dropped),
 ];
 
 /// A heading's level and text.
@@ -31,7 +33,7 @@ pub struct Line<'a> {
 #[derive(Clone, Copy)]
 pub enum Kind<'a> {
     Heading(usize, &'a str),
-    Item { boxed: bool, mark: Option<Outcome>, text: &'a str },
+    Item { boxed: bool, mark: Option<ImportedStatus>, text: &'a str },
     Code,
     Prose,
 }
@@ -151,12 +153,12 @@ fn list_item(text: &str) -> Option<Kind<'_>> {
     is_item.then_some(Kind::Item { boxed: false, mark: None, text: content })
 }
 
-fn checkbox(content: &str) -> Option<(Outcome, &str)> {
+fn checkbox(content: &str) -> Option<(ImportedStatus, &str)> {
     let (inside, text) = content.strip_prefix('[')?.split_once(']')?;
     let mark = match inside.trim() {
-        "" | "/" | ">" | "!" | "?" | "." => Outcome::Open,
-        "x" | "X" | "✓" | "✔" | "✔️" | "✅" | "×" | "х" | "Х" | "*" => Outcome::Done,
-        "~" | "-" => Outcome::Dropped,
+        "" | "/" | ">" | "!" | "?" | "." => ImportedStatus::Open,
+        "x" | "X" | "✓" | "✔" | "✔️" | "✅" | "×" | "х" | "Х" | "*" => ImportedStatus::Done,
+        "~" | "-" => ImportedStatus::Dropped,
         _ => return None,
     };
     // `[x](…)` is a link, and `[x]: …` defines one.

@@ -2,8 +2,10 @@
 
 use std::rc::Rc;
 
+use shared::ImportedStatus;
+
 use super::lines::{Heading, Kind, Line, classify};
-use crate::{ImportError, Outcome};
+use crate::ImportError;
 
 pub struct Outline<'a> {
     /// The file's only top-level heading.
@@ -22,7 +24,7 @@ pub struct Entry<'a> {
     /// The headings above it, outermost first.
     pub headings: Rc<[Heading<'a>]>,
     /// What its checkbox or tick says.
-    pub mark: Option<Outcome>,
+    pub mark: Option<ImportedStatus>,
     pub text: &'a str,
     /// The rest of `text`, where an editor wrapped it.
     pub wrapped: String,

@@ -1,7 +1,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use tandem_import::{Backlog, ImportError, Outcome, SourceFile};
+use shared::ImportedStatus;
+use tandem_import::{Backlog, ImportError, SourceFile};
 
 /// One fixture for each format that is a single file.
 pub const FILES: [&str; 6] = ["TODO.md", "tasks.md", "issues.jsonl", "tasks.json", "issues.json", "sheet.csv"];
@@ -47,9 +48,9 @@ pub fn read(name: &str, bytes: impl AsRef<[u8]>) -> Backlog {
 pub fn outline(backlog: &Backlog) -> Vec<String> {
     let line = |task: &tandem_import::Task| {
         let mark = match task.outcome {
-            Outcome::Open => ' ',
-            Outcome::Done => 'x',
-            Outcome::Dropped => '~',
+            ImportedStatus::Open => ' ',
+            ImportedStatus::Done => 'x',
+            ImportedStatus::Dropped => '~',
         };
         let waits: String = task.depends_on.iter().flat_map(|at| [" <- ", &backlog.tasks[*at].title]).collect();
         format!("{}: [{mark}] {}{waits}", task.goal, task.title)

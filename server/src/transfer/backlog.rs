@@ -1,6 +1,6 @@
 //! Adds what is new of another tool's backlog to a canvas.
 
-use import::{Backlog, Outcome, SourceFile};
+use import::{Backlog, SourceFile};
 use shared::api::{CommandRequest, ImportReport, ImportRequest, ImportedGroup};
 use shared::{Canvas, Command, ImportedGoal, ImportedStatus, ImportedTask, Refusal, TaskId, limits};
 
@@ -60,9 +60,9 @@ fn plan(canvas: &Canvas, mut backlog: Backlog) -> Result<(ImportReport, Vec<Impo
     let report = ImportReport {
         format: backlog.format.name().to_owned(),
         tasks: backlog.tasks.len(),
-        open: backlog.count(Outcome::Open),
-        done: backlog.count(Outcome::Done),
-        dropped: backlog.count(Outcome::Dropped),
+        open: backlog.count(ImportedStatus::Open),
+        done: backlog.count(ImportedStatus::Done),
+        dropped: backlog.count(ImportedStatus::Dropped),
         dependencies: backlog.dependencies,
         skipped: backlog.skipped,
         new: new().count(),
