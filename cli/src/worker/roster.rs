@@ -81,6 +81,10 @@ impl Roster {
         status
     }
 
+    pub fn key_variables(&self) -> impl Iterator<Item = String> {
+        self.accounts.iter().flat_map(Account::hidden_variables)
+    }
+
     /// The first ready account that has the model which a lease names.
     pub fn cast(&self, wanted: Option<&str>) -> Option<Casting> {
         self.ready(&Ledger::read(&self.ledger)).into_iter().find_map(|account| {

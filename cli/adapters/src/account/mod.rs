@@ -182,7 +182,7 @@ impl Account {
     }
 
     /// The variables that an agent must not inherit. Claude Code, for one, would bill a fallback's key and not its login.
-    pub(crate) fn hidden_variables(&self) -> Vec<String> {
+    pub fn hidden_variables(&self) -> Vec<String> {
         self.key_variables.iter().cloned().chain(self.key_variable().map(String::from)).collect()
     }
 

@@ -9,7 +9,6 @@ use anyhow::{Context, Result, bail};
 use server::git::Git;
 
 use super::{Worktree, project};
-use crate::worker::CREDENTIAL_VARIABLES;
 
 /// A change to a file with one of these names makes `setup` run again.
 const DEPENDENCY_FILES: [&str; 14] = [
@@ -34,6 +33,8 @@ pub struct Furnishing<'a> {
     pub copy: &'a [String],
     pub setup: Option<&'a str>,
     pub env: &'a [(String, String)],
+    /// Variables that `setup` does not inherit.
+    pub withheld: &'a [String],
     pub time_limit: Duration,
 }
 
@@ -56,7 +57,7 @@ impl Worktree {
         self.write_notes()?;
         log(&format!("$ {setup}"));
         let process =
-            Process::shell(setup, self.path()).without_envs(CREDENTIAL_VARIABLES).envs(furnishing.env.iter().cloned());
+            Process::shell(setup, self.path()).without_envs(furnishing.withheld).envs(furnishing.env.iter().cloned());
         let run =
             process.time_limit(furnishing.time_limit).cancel(self.cancel.clone()).run(|_, line| log(line)).await?;
 

@@ -40,7 +40,7 @@ fn one_model_produces_and_another_reviews_through_the_missions_tools() {
             ["task_complete", {"result": "Greets."}],
         ],
         "beta": [
-            ["evidence_run", {"command": "cat TDM-1.txt"}],
+            ["evidence_run", {"command": "echo $(cat TDM-1.txt) ${SHOP_KEY:+with the key}."}],
             ["review_submit", {"verdict": "pass", "summary": "It does.", "criteria": criteria}],
         ],
     });
@@ -48,12 +48,15 @@ fn one_model_produces_and_another_reviews_through_the_missions_tools() {
     let (url, requests) = provider(&runtime, calls);
     shop.configure(&format!(
         "[[accounts]]\nagent = 'openai-compatible'\nbase_url = '{url}'\nmodel = 'alpha'\nmodels = {{ hard = 'beta' }}
+        key_env = 'SHOP_KEY'
         price = {{ input = 2, output = 10 }}"
     ));
     shop.run_goal("one", &parts(2));
     let mut holder = shop.agent("ada");
     holder.call("task_claim", json!({"id": "TDM-2"}));
-    shop.spawn(shop.tandem(&["worker"]));
+    let mut worker = shop.tandem(&["worker"]);
+    worker.env("SHOP_KEY", "made-up-key-0123456789");
+    shop.spawn(worker);
     shop.await_state("TDM-1", "done");
 
     assert_eq!(
@@ -64,6 +67,7 @@ fn one_model_produces_and_another_reviews_through_the_missions_tools() {
     assert_eq!(shop.show("TDM-1")["cost"], cost);
     let requests = requests.lock().unwrap();
     assert!(requests[1]["messages"].to_string().contains("TDM-2.txt is locked by TDM-2"), "{}", requests[1]);
+    assert!(requests[5]["messages"].to_string().contains("hello ."), "{}", requests[5]);
     let offers = |request: &Value, name: &str| items(&request["tools"]).iter().any(|it| it["function"]["name"] == name);
     let tools = |request| ["write_file", "task_complete", "review_submit"].map(|name| offers(request, name));
     assert_eq!([tools(&requests[0]), tools(&requests[6])], [[true, true, false], [false, false, true]]);
