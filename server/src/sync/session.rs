@@ -79,7 +79,7 @@ impl Session {
             Up::Open { name, heads } => {
                 limits::few("documents", self.texts.len(), DOCUMENTS_MAX)?;
                 limits::fits("name", &name, limits::TEXT_BYTES)?;
-                let document = documents::open(&self.canvas, &name);
+                let document = documents::open(&self.canvas, name.trim());
                 if !self.texts.contains_key(&name) {
                     self.listen(document.watch(), News::Text(name.clone()));
                 }

@@ -70,6 +70,11 @@ fn writers(audience: Audience) -> bool {
     audience != Audience::Viewer
 }
 
+/// A planner's and an auditor's mission is about a goal.
+fn holders(audience: Audience) -> bool {
+    writers(audience) && !matches!(audience, Audience::Mission(Role::Planner | Role::Auditor))
+}
+
 fn agents(audience: Audience) -> bool {
     audience == Audience::Agent
 }
@@ -149,7 +154,7 @@ pub static TOOLS: &[Tool] = &[
         optional("residuals", List(&Text)).about("What is left open"),
         optional("disputes", List(&DISPUTE)).about("Review findings that you hold to be wrong"),
     ]),
-    tool("task_release", writers, "Give back a task that you hold. With kind question, `reason` is put to a person.").takes(&[
+    tool("task_release", holders, "Give back a task that you hold. With kind question, `reason` is put to a person.").takes(&[
         ID,
         LEASE,
         required("reason", Text),
