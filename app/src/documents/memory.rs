@@ -42,7 +42,7 @@ pub fn section() -> AnyView {
                 return paragraph("muted", about);
             }
             0 => return paragraph("muted", "No memory matches."),
-            ..=SHOWN_MAX => String::new(),
+            1..=SHOWN_MAX => String::new(),
             count => format!("{} more. Filter to find them.", count - SHOWN_MAX),
         };
         let rows = matching.into_iter().take(SHOWN_MAX).map(|memory| row(store, memory)).collect_view();
