@@ -36,8 +36,7 @@ pub async fn print_standing(context: &Context, canvas: &Canvas, subject: Subject
     match subject {
         Subject::Task(id) => {
             let view = canvas.task(id).await?;
-            let now = Some(task::situation(&view)).filter(|now| !now.is_empty()).map(|now| format!(" ({now})"));
-            context.print(&view, || format!("{id}: {}{}", words::name(&view.state), words::optional(now)))
+            context.print(&view, || format!("{id}: {}", task::standing(&view)))
         }
         Subject::Goal(id) => {
             let view = canvas.goal(id).await?;

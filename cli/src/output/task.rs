@@ -12,8 +12,14 @@ pub fn table<'a>(tasks: impl IntoIterator<Item = &'a TaskView>) -> Table {
     }))
 }
 
+/// Its state, with its situation in brackets if it has one.
+pub fn standing(task: &TaskView) -> String {
+    let now = Some(situation(task)).filter(|now| !now.is_empty()).map(|now| format!(" ({now})"));
+    format!("{}{}", name(&task.state), optional(now))
+}
+
 /// Who has the task, or what it waits for.
-pub fn situation(task: &TaskView) -> String {
+fn situation(task: &TaskView) -> String {
     match (&task.hold, &task.need, task.hurdle) {
         (Some(hold), ..) => holder(hold),
         (_, Some(need), _) => format!("{}: {}", name(&need.cause), need.detail.excerpt(80)),

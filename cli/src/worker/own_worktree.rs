@@ -93,14 +93,14 @@ impl OwnWorktree {
 /// Why a task cannot be had now.
 pub(super) async fn unavailable(canvas: &Canvas, id: TaskId) -> Result<Failure> {
     let view = canvas.task(id).await?;
-    let message = format!("{id} cannot be worked on now. It is {}. {}", view.state, task::situation(&view));
+    let message = format!("{id} cannot be worked on now. It is {}.", task::standing(&view));
     let is_running = view.hold.is_some_and(|hold| hold.mission.is_some());
     let hint = if is_running {
         format!("`tandem takeover {id}` stops its mission.")
     } else {
         format!("see `tandem show {id}`.")
     };
-    Ok(Failure::new(message.trim_end()).code("conflict").hint(hint))
+    Ok(Failure::new(message).code("conflict").hint(hint))
 }
 
 async fn call(context: &Context, canvas: &Canvas, tool: &str, arguments: Value) -> Result<Value> {
