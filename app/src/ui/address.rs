@@ -7,6 +7,8 @@ use web_sys::{Element, HtmlAnchorElement, MouseEvent, Url};
 
 thread_local! {
     static PATH: ArcRwSignal<String> = ArcRwSignal::new(shown_path());
+    /// Notified by a link and by the back button, either of which may change the query alone.
+    static MOVED: ArcTrigger = ArcTrigger::new();
 }
 
 /// A tracked read.
@@ -16,7 +18,7 @@ pub fn path() -> String {
 
 /// Makes the board's own links and the back button change the screen without loading a page.
 pub fn listen() {
-    window_event_listener(ev::popstate, |_| follow());
+    window_event_listener(ev::popstate, |_| moved());
     window_event_listener(ev::click, |event| {
         if let Some(address) = own_link(&event) {
             event.prevent_default();
@@ -29,7 +31,7 @@ pub fn go(address: &str) {
     if Url::new_with_base(address, &shown()).is_ok_and(|url| url.href() != shown()) {
         let _ = window().history().and_then(|history| history.push_state_with_url(&JsValue::NULL, "", Some(address)));
     }
-    follow();
+    moved();
     window().scroll_to_with_x_and_y(0.0, 0.0);
 }
 
@@ -39,9 +41,16 @@ pub fn replace(address: &str) {
     follow();
 }
 
-/// A filter that starts from the query parameter `name` and writes itself back, so that a link and a reload keep it.
+/// A filter that follows the query parameter `name` and writes itself back, so that a link and a reload keep it.
 pub fn field(name: &'static str) -> RwSignal<String> {
-    let field = super::typed(Url::new(&shown()).ok().and_then(|url| url.search_params().get(name)).unwrap_or_default());
+    let given = move || Url::new(&shown()).ok().and_then(|url| url.search_params().get(name)).unwrap_or_default();
+    let field = super::typed(given());
+    super::effect(move || {
+        MOVED.with(Track::track);
+        if field.get_untracked() != given() {
+            field.set(given());
+        }
+    });
     super::effect(move || {
         let Ok(url) = Url::new(&shown()) else { return };
         match field.get().as_str() {
@@ -59,6 +68,11 @@ fn shown() -> String {
 
 fn shown_path() -> String {
     location().pathname().unwrap_or_default()
+}
+
+fn moved() {
+    follow();
+    MOVED.with(Notify::notify);
 }
 
 fn follow() {

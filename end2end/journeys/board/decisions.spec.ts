@@ -103,6 +103,11 @@ test("a person adds, reprioritizes, filters, breaks a lock and reads the record 
   await board.getByLabel("Task or goal").fill("#1");
   await board.getByLabel("Events").selectOption("Who let it in");
   await expect(board.locator(".history li")).toHaveText([/approved TDM-1/, /planner.* proposed TDM-1/]);
+  await visit(board, site, "record");
+  await expect(board.getByLabel("Task or goal")).toHaveValue("");
+  await board.goBack();
+  await expect(board.getByLabel("Task or goal")).toHaveValue("#1");
+  await expect(board.locator(".history li")).toHaveCount(2);
 });
 
 test("a gate rule from the settings lets a matching task in, and no other", async ({ site, board }) => {
