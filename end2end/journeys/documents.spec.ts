@@ -113,6 +113,10 @@ test("a person starts a document, and corrects and forgets what agents remember"
   await agent.call("memory_write", { key: "slow-tests", text: "The suite takes `9` minutes", files: ["tests/"] });
   await load(board, "documents");
   await board.getByRole("button", { name: "New document" }).click();
+  await board.getByLabel("Name").fill("..");
+  await board.getByRole("button", { name: "Create" }).click();
+  await expect(board.getByRole("alert")).toContainText("cannot be");
+  expect((await agent.attempt("doc_write", { name: "..", text: "Out of reach" })).message).toContain("cannot be");
   await board.getByLabel("Name").fill("api/v2 100% 笔记");
   await board.getByRole("button", { name: "Create" }).click();
   await editor(board).fill("Cursors, not pages.");
@@ -121,6 +125,9 @@ test("a person starts a document, and corrects and forgets what agents remember"
   await load(board, "documents");
   await expect(board.getByRole("link", { name: /api\/v2/ })).toBeVisible();
   await board.getByRole("button", { name: "Edit" }).click();
+  await board.getByLabel("Fact").fill(" ");
+  await board.getByRole("button", { name: "Save", exact: true }).click();
+  await expect(board.getByRole("alert")).toContainText("The fact is blank");
   await board.getByLabel("Fact").fill("The suite takes 2 minutes");
   await board.getByRole("button", { name: "Save", exact: true }).click();
   await expect(board.getByRole("listitem").getByText("The suite takes 2 minutes")).toBeVisible();

@@ -65,6 +65,14 @@ pub fn name(field: &str, text: &str) -> Result<(), Refusal> {
     given(field, text, NAME_BYTES)
 }
 
+/// A document's name is a part of its address, where a dot or two would mean a folder.
+pub fn document_name(text: &str) -> Result<(), Refusal> {
+    if matches!(text.trim(), "." | "..") {
+        return Err(Refusal::invalid("`name` cannot be `.` or `..`. Use a word, such as api-notes."));
+    }
+    name("name", text)
+}
+
 pub fn few(field: &str, count: usize, most: usize) -> Result<(), Refusal> {
     if count <= most {
         return Ok(());

@@ -41,7 +41,7 @@ fn new_document() -> AnyView {
     let (name, refusal) = (typed(""), RwSignal::new(None));
     let create = on_submit(move || {
         let name = name.read_untracked().trim().to_owned();
-        match limits::name("name", &name) {
+        match limits::document_name(&name) {
             Ok(()) => address::go(&document_path(data::store(), &name)),
             Err(refused) => refusal.set(Some(refused.message)),
         }

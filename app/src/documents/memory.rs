@@ -100,8 +100,11 @@ fn edit(fact: Fact) {
             <TextArea label="Fact" value=text required=true />
             <TextArea label="Files" value=files mono=true hint="One a line. Agents that work on them are told first." />
         };
-        let commands =
-            move || Ok(vec![Fact { key: key.get(), text: text.get(), files: lines(&files.read()) }.command()]);
+        let commands = move || {
+            // The server takes a blank fact to mean "forget it".
+            let text = filled(text).ok_or("The fact is blank. Write it, or cancel and choose Forget.")?;
+            Ok(vec![Fact { key: key.get(), text, files: lines(&files.read()) }.command()])
+        };
         Form { submit: "Save", commands: Box::new(commands), done: Box::new(drop) }.dialog(&title, fields.into_any())
     });
 }

@@ -1,7 +1,7 @@
 //! From an address to its screen.
 
 use leptos::prelude::*;
-use shared::{BRIEFING, GoalId, Subject, TaskId};
+use shared::{BRIEFING, GoalId, Subject, TaskId, limits};
 
 use super::{frame, home, signed_in};
 use crate::ui::*;
@@ -39,9 +39,10 @@ pub fn screen() -> AnyView {
         ["import"] => import::page(),
         ["briefing"] => documents::page(BRIEFING.to_owned()),
         ["documents"] => documents::list(),
-        ["documents", name] => {
-            js_sys::decode_uri_component(name).map_or_else(|_| unknown(), |name| documents::page(name.into()))
-        }
+        ["documents", name] => match js_sys::decode_uri_component(name).map(String::from) {
+            Ok(name) if limits::document_name(&name).is_ok() => documents::page(name),
+            _ => missing("That is not a document's name."),
+        },
         ["tasks", id, ref tab @ ..] => of_subject(id.parse::<TaskId>().ok().map(Subject::Task), tab),
         ["goals", id, ref tab @ ..] => of_subject(id.parse::<GoalId>().ok().map(Subject::Goal), tab),
         _ => unknown(),

@@ -44,7 +44,7 @@ pub async fn write(
     write: DocumentWrite,
 ) -> ApiResult<String> {
     let DocumentWrite { text, base, request } = write;
-    limits::name("name", name)?;
+    limits::document_name(name)?;
     limits::fits("text", &text, limits::DOCUMENT_BYTES)?;
     // A browser's text field has no carriage returns, and its positions must be the document's.
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
