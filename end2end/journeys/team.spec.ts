@@ -45,6 +45,12 @@ test("a teammate joins in a browser, decides under their name, and is revoked @p
   await expect(guest.getByText("This device was signed out")).toBeVisible();
   await expect(board.getByText("Ada <b>L</b>")).toHaveCount(0);
 
+  await guest.goto((await site.api<{ link: string }>("invites", { rights: "viewer", name: "Vi" })).link);
+  await guest.getByRole("button", { name: "Join" }).click();
+  await guest.getByText("Table", { exact: true }).click();
+  await expect(guest.getByText("P2, normal")).toBeVisible();
+  await expect(guest.getByRole("button", { name: /P2, normal|Amend|Undo approval/ })).toHaveCount(0);
+
   await guest.goto(`${site.url}/join#invite=x';rm`);
   await expect(guest.getByRole("alert")).toContainText("not whole");
   await guest.context().close();

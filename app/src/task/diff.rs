@@ -29,7 +29,8 @@ pub fn page(subject: Subject) -> AnyView {
         Subject::Task(id) => {
             let comments = Comments::of(id);
             let returnable = [StateName::InReview, StateName::Merging, StateName::Done];
-            let returnable = memo(move || store.task(id).is_some_and(|task| returnable.contains(&task.state)));
+            let returnable =
+                memo(move || data::may_decide() && store.task(id).is_some_and(|task| returnable.contains(&task.state)));
             let shown = diff.show(move |diff| files(subject, diff, returnable.get().then_some(comments)));
             super::frame(id, group("diff-page stack", vec![shown, comments.send_back()]))
         }

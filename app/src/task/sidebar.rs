@@ -26,7 +26,7 @@ fn standing(task: &TaskView) -> AnyView {
     let marks = evidence::marks(task);
     rows.extend((!marks.is_empty()).then(|| ("Evidence", group("row marks", marks))));
     rows.extend(task.merged.then(|| ("Merged onto", span("mono", &task.goal.branch()))));
-    let open = task.state.is_open();
+    let open = task.state.is_open() && data::may_decide();
     let editable = |text: String| match open {
         true => button(text).class("quiet inline").on(move || form::route(id)),
         false => span("", &text),
