@@ -1,3 +1,4 @@
+import { visit } from "../support/board.ts";
 import { status, test, load } from "../support/devices.ts";
 import { expect, screenshot, task } from "../support/fixtures.ts";
 import { Subscriber, vapidSender, webhookSignature } from "../support/receiver.ts";
@@ -51,6 +52,13 @@ test("a phone pairs through a proxy and follows the board, until revoking it clo
   await device.getByLabel("Pairing link").fill((await site.owner<{ url: string }>("pair")).url);
   await device.getByRole("button", { name: "Sign in" }).click();
   await expect(status(device)).toHaveText("Live · all saved");
+
+  tunnel.cut();
+  await visit(device, site, "phones");
+  await expect(device.getByText("Tandem cannot be reached")).toHaveCount(2);
+  tunnel.mend();
+  await expect(device.getByText("this device", { exact: true })).toBeVisible();
+  await expect(device.getByText("Tandem cannot be reached")).toHaveCount(0);
 });
 
 test("on plain HTTP a phone is told the cost, and can still decide", async ({ site, device, tunnel }) => {

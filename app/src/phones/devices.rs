@@ -7,7 +7,7 @@ use crate::work::remote;
 use crate::work::request_form::request_form;
 
 pub fn section(changed: Trigger) -> AnyView {
-    let devices = remote::ask::<Vec<Credential>>(move || {
+    let devices = remote::fetch_with::<Vec<Credential>>(move || {
         changed.track();
         Request::get("/devices")
     });

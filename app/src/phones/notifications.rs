@@ -18,7 +18,7 @@ enum Service {
 }
 
 pub fn section(changed: Trigger) -> AnyView {
-    let channels = remote::ask::<Vec<Channel>>(move || {
+    let channels = remote::fetch_with::<Vec<Channel>>(move || {
         changed.track();
         Request::get("/channels")
     });

@@ -24,7 +24,9 @@ pub fn dialog(closed: Trigger) -> AnyView {
     let expired = RwSignal::new(false);
     let pairing = remote::ask::<Pairing>(move || {
         expired.set(false);
-        set_timeout(move || _ = expired.try_set(true), SHOWN_FOR);
+        if let Ok(timer) = set_timeout_with_handle(move || _ = expired.try_set(true), SHOWN_FOR) {
+            on_cleanup(move || timer.clear());
+        }
         Request::post("/pairings", &NewSignInLink { path: Some(href("inbox")) })
     });
     let body = live(move || match pairing.error() {

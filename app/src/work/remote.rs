@@ -38,7 +38,13 @@ pub fn follow<T: Send + Sync + 'static>(memo: Memo<T>) {
 
 /// Gets `path` from the canvas, and again when the server is back or something that `path` read changes.
 pub fn fetch<T>(path: impl Fn() -> String + 'static) -> Remote<T> {
-    Remote(Latest::in_canvas(Box::new(path)), PhantomData)
+    let store = data::store();
+    fetch_with(move || store.get(&path()))
+}
+
+/// As [`fetch`], for what lies outside the canvas.
+pub fn fetch_with<T>(request: impl Fn() -> Request + 'static) -> Remote<T> {
+    Remote(Latest::reconnecting(Box::new(request)), PhantomData)
 }
 
 /// Sends `request`, and again when something that it read changes.
@@ -47,12 +53,12 @@ pub fn ask<T>(request: impl Fn() -> Request + 'static) -> Remote<T> {
 }
 
 impl Latest {
-    fn in_canvas(path: Box<dyn Fn() -> String>) -> Self {
+    fn reconnecting(request: Box<dyn Fn() -> Request>) -> Self {
         let store = data::store();
         let reachable = memo(move || store.connection() != Connection::Offline);
         Self::of(Box::new(move || {
             follow(reachable);
-            store.get(&path())
+            request()
         }))
     }
 
