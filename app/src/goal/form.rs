@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use shared::*;
 
-use super::policy::{PolicyFields, budget_cents, budget_field};
+use super::policy::{PolicyFields, budget_cents, budget_field, models_for};
 use crate::data;
 use crate::ui::*;
 use crate::work::act::Form;
@@ -96,6 +96,22 @@ pub fn edit(id: GoalId) {
         };
         Form { submit: "Save", commands: Box::new(commands), done: Box::new(drop) }
             .dialog(&format!("Edit {id}"), fields.into_any())
+    });
+}
+
+pub fn choose_model(id: GoalId, role: Role) {
+    modal::open(move || {
+        let Some(goal) = data::store().goal(id) else { return nothing() };
+        let model = typed("");
+        let fields = view! { <Select label="Model" value=model options=models_for(role, None) /> };
+        let commands = move || {
+            let mut policy = data::store().goal(id).as_ref().unwrap_or(&goal).policy.clone();
+            policy.models.remove(&role);
+            policy.models.extend(filled(model).map(|model| (role, model)));
+            Ok(vec![Command::AmendGoal { id, title: None, brief: None, policy: Some(policy) }])
+        };
+        Form { submit: "Save and go on", commands: Box::new(commands), done: Box::new(drop) }
+            .dialog(&format!("The {role} of {id}"), fields.into_any())
     });
 }
 

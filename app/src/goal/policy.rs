@@ -142,7 +142,7 @@ impl PolicyFields {
 }
 
 /// What the connected workers offer for a role, and the present choice even if its worker has left.
-fn models_for(role: Role, chosen: Option<String>) -> Vec<(String, String)> {
+pub fn models_for(role: Role, chosen: Option<String>) -> Vec<(String, String)> {
     let mut models = BTreeSet::new();
     for worker in data::store().fleet().iter().filter(|worker| worker.status.capacity.roles.contains(&role)) {
         models.extend(worker.status.capacity.models.iter().map(|offer| offer.model.clone()));

@@ -44,19 +44,25 @@ impl Comments {
     /// The form that sends them, while there are any.
     pub fn send_back(self) -> AnyView {
         let (id, key) = (self.task, key(self.task));
+        let own = key.clone();
+        // A comment outlives its line when the diff changes, and then has no field to remove it by.
+        let discard = button("Discard").class("quiet").on(move || {
+            let (key, discarded) = (own.clone(), self.all.get_untracked());
+            self.keep(&key, Vec::new());
+            toast_undo("Discarded the comments", move || self.keep(&key, discarded.clone()));
+        });
         let form = Form {
             submit: "Send back with comments",
             commands: Box::new(move || {
                 Ok(vec![Command::SendBack(ruling_now(id.into()).because(&self.written().join("\n\n")))])
             }),
             done: Box::new(move |reply| {
-                remembered::remove(&key);
-                self.all.try_set(Vec::new());
+                self.keep(&key, Vec::new());
                 reply.into_iter().for_each(|_| toast("Sent back"));
             }),
         };
         let count = live(move || span("grow muted", &plural(self.written().len(), "comment")));
-        view! { <div class="card send-back" hidden=move || self.written().is_empty()>{form.view(nothing(), count)}</div> }
+        view! { <div class="card send-back" hidden=move || self.written().is_empty()>{form.view(nothing(), vec![count, discard].into_any())}</div> }
             .into_any()
     }
 
@@ -84,16 +90,22 @@ impl Comments {
 
     /// `None` removes the comment.
     fn write(self, place: &str, text: Option<String>) {
-        let mut all = self.all.write();
+        let mut all = self.all.get_untracked();
         match (all.iter().position(|comment| comment.place == place), text) {
             (Some(at), Some(text)) => all[at].text = text,
             (Some(at), None) => drop(all.remove(at)),
             (None, _) => {}
         }
-        match serde_json::to_string(&*all) {
-            Ok(json) if !all.is_empty() => remembered::set(&key(self.task), &json),
-            _ => remembered::remove(&key(self.task)),
+        self.keep(&key(self.task), all);
+    }
+
+    /// It may be called after the page has gone, when another canvas may be open.
+    fn keep(self, key: &str, all: Vec<Comment>) {
+        match serde_json::to_string(&all) {
+            Ok(json) if !all.is_empty() => remembered::set(key, &json),
+            _ => remembered::remove(key),
         }
+        self.all.try_set(all);
     }
 
     fn text_at(self, place: &str) -> Option<String> {

@@ -103,11 +103,11 @@ pub fn body(item: &InboxItem, whole: bool) -> AnyView {
                 vec![button("See the workers").to(href("workers")), WAIVE.button(subject, Command::Waive)],
             )
         }
-        Ask::NoModel { role, model } => (
+        &Ask::NoModel { role, ref model } => (
             vec![paragraph("", &format!("Its {role} waits for {model}, which no connected worker offers."))],
             vec![
                 button("See the workers").to(href("workers")),
-                decision("Choose another").on(move || goal::form::edit(goal)),
+                decision("Choose another").on(move || goal::form::choose_model(goal, role)),
             ],
         ),
         &Ask::BrokenDependency { dependency, state } => {

@@ -37,6 +37,9 @@ test("approve and run, follow the log, comment on the diff, accept, close out an
   await board.getByRole("link", { name: "Overview" }).click();
   await expect(board.getByRole("heading", { name: "Who let this in" })).toBeVisible();
   await board.goBack();
+  await button(board, "Discard").click();
+  await expect(board.getByLabel("Your comment on price.txt:1")).toBeHidden();
+  await button(board, "Undo").click();
   await board.reload();
   await expect(board.getByLabel("Your comment on price.txt:1")).toHaveValue("Use cents");
   expect((await button(board, "Comment on price.txt:1").boundingBox())?.height).toBe(isMobile ? 44 : 24);
@@ -101,14 +104,21 @@ test("one sentence is planned, paused, disputed, waived and reverted", async ({ 
   await expect(board.locator(".history li").filter({ hasText: "moved the branch" })).toHaveCount(2);
 });
 
-test("a changed spec and a missing reviewer reach the inbox", async ({ site, board }) => {
+test("a missing model, a missing reviewer and a changed spec reach the inbox", async ({ site, board }) => {
   site.commit("Specify", { "SPEC.md": "Prices are in dollars.\n" });
   await site.approved("Prices", [task("Set the price", { key: "set" }), task("Show it", { depends_on: ["set"] })]);
-  await command(site, { kind: "amend_goal", id: "G-1", policy: { specs: ["SPEC.md"] } });
+  await command(site, { kind: "amend_goal", id: "G-1", policy: { specs: ["SPEC.md"], models: { producer: "absent-1" } } });
   await site.owner("run", "G-1");
   await expect(board.getByText("no worker is connected")).toBeVisible();
   shellWorker(site, "producer", "maker-1", 'echo done > "$TANDEM_TASK.txt"');
   await visit(board, site, "inbox");
+  const unoffered = item(board, "G-1: model not offered");
+  await expect(unoffered).toContainText("Its producer waits for absent-1");
+  await button(unoffered, "Choose another").click();
+  await board.getByRole("dialog").getByLabel("Model").selectOption("maker-1");
+  await screenshot(board, "choose-model");
+  await submit(board, "Save and go on");
+  await expect(unoffered).toBeHidden();
   await expect(item(board, "TDM-1: no reviewer")).toBeVisible();
 
   await button(item(board, "TDM-1: no reviewer"), "Waive").click();
