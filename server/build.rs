@@ -24,7 +24,9 @@ const NO_TOOLCHAIN: &str = "built without the board: no Rust toolchain here can 
     Run `rustup target add wasm32-unknown-unknown` (or ./scripts/run in the source), then build again.";
 
 fn main() -> Result<()> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().ok_or("server/ has no parent")?;
+    // Read now and not compiled in, since the source may have moved after this script was built.
+    let server = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
+    let root = server.parent().ok_or("server/ has no parent")?;
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let release = env::var("PROFILE")? == "release";
     println!("cargo:rerun-if-env-changed=TANDEM_BOARD");
