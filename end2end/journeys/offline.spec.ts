@@ -77,12 +77,18 @@ test("approving a whole plan offline does not cover a task that was added meanwh
 test("a decision whose answer was lost is carried out once", async ({ site, board }) => {
   const { goal, tasks: [id] } = await (await site.httpAgent("ada")).propose("Search", [task("Index"), task("Query")]);
   await load(board, `goals/${goal}/plan`);
-  await board.route("**/commands", (route) => route.fetch().then(() => route.abort()), { times: 1 });
-  const repeated = board.waitForResponse("**/commands");
+  // The page has settled, so that neither a late redraw nor the service worker's arrival falls into the tap.
+  await expect(status(board)).toHaveText("Live · all saved");
+  await board.waitForFunction(() => navigator.serviceWorker.controller !== null);
+  const answers: number[] = [];
+  await board.route("**/commands", async (route) => {
+    const response = await route.fetch();
+    await (answers.push(response.status()) === 1 ? route.abort() : route.fulfill({ response }));
+  });
 
   await decide(board, id, "Approve");
 
-  expect((await repeated).ok()).toBe(true);
+  await expect.poll(() => answers).toEqual([200, 200]);
   await expect(status(board)).toHaveText("Live · all saved");
   const { events } = await site.api<{ events: unknown[] }>("events?kind=approved");
   expect(events).toHaveLength(1);

@@ -4,7 +4,7 @@ use super::*;
 
 fn disk_use(path: &Path) -> u64 {
     match fs::read_dir(path) {
-        Ok(entries) => entries.map(|entry| disk_use(&entry.unwrap().path())).sum(),
+        Ok(entries) => entries.flatten().map(|entry| disk_use(&entry.path())).sum(),
         Err(_) => path.symlink_metadata().map_or(0, |file| file.len()),
     }
 }
@@ -193,7 +193,7 @@ fn after_a_hundred_merged_tasks_the_disk_is_given_back_and_missions_have_not_gro
     shop.owner(&["merge", "G-1"]);
     assert!(shop.repo.join("TDM-100.txt").exists());
     until("the worktrees are removed", || shop.worktrees().is_empty().then_some(()));
-    assert!(disk_use(&shop.work_folder()) < CACHE_BYTES / 4);
+    until("their files are gone", || (disk_use(&shop.work_folder()) < CACHE_BYTES / 4).then_some(()));
     assert_eq!(shop.mirrored(&["for-each-ref", "refs/unfinished"]), "");
 }
 
