@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use crate::site::{Site, task};
+use crate::site::{Site, task, until};
 
 const PROTECT_MAIN: &str = r#"
 while read -r old new name; do
@@ -34,6 +34,14 @@ pub fn finish_goal(site: &Site) {
     site.owner(&["run", "G-1", "--review", "none"]);
     work(site);
     assert_eq!([site.state("TDM-1"), site.state("TDM-2")], ["done", "done"]);
+    await_branch(site);
+}
+
+/// G-1's branch follows the record a moment later, in the bare repository and then in the person's.
+pub fn await_branch(site: &Site) {
+    let head = site.owner(&["show", "G-1"])["branch"]["head"].clone();
+    let shown = || site.git(&["for-each-ref", "--format=%(objectname)", "refs/remotes/tandem/G-1"]);
+    until("the goal's branch is shown", || (head == shown()).then_some(()));
 }
 
 pub struct Remote {

@@ -8,7 +8,7 @@ use nix::sys::signal::Signal;
 use serde_json::{Value, json};
 
 use crate::agent::Agent;
-use crate::remote::{script, work};
+use crate::remote::{await_branch, script, work};
 use crate::site::{Outcome, Site, task, until};
 
 pub fn invite(host: &Site) -> String {
@@ -151,6 +151,7 @@ fn joining_inside_a_clone_of_the_project_uses_it() {
     let (host, guest) = (Site::new().serve(), Site::new());
     running(&host, &[task("Page", json!({}))]);
     work(&host);
+    await_branch(&host);
     let clone = guest.root.join("clone");
     guest.git(&["clone", "-q", host.repo.to_str().unwrap(), clone.to_str().unwrap()]);
     assert_eq!(run_in(&guest, &clone, &["--json", "join", &invite(&host), "--yes"]).json()["checkout"], json!(clone));
