@@ -21,13 +21,22 @@ const TURN_LOCK: &str = "start.lock";
 /// The server, if one runs. Its lock decides that: a killed server leaves `server.json`, and its port may now be
 /// another program's.
 pub fn running(home: &Home) -> Option<ServerInfo> {
-    home.server_info().filter(|_| is_locked(home))
+    is_locked(home).then(|| home.server_info())?
 }
 
 /// Shared, so that two who ask at once do not take each other for a server.
 fn is_locked(home: &Home) -> bool {
     File::open(home.join("server.lock"))
         .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+}
+
+/// Between a new server's lock and its own `server.json`, a killed one's would pass for it and be sent a token.
+fn forget_killed_server(home: &Home) {
+    // Held, so that no server starts and writes the file meanwhile.
+    let lock = File::open(home.join("server.lock"));
+    if lock.as_ref().is_ok_and(|lock| lock.try_lock_shared().is_ok()) {
+        let _ = fs::remove_file(home.join("server.json"));
+    }
 }
 
 /// The server, started if none runs and restarted if it is of an older release. Leases outlive a restart.
@@ -121,6 +130,7 @@ async fn start(home: &Home) -> anyhow::Result<ServerInfo> {
             // A lock without `server.json` is a server on its way up or down.
             None if is_locked(home) => {}
             None => {
+                forget_killed_server(home);
                 let started = Detached::spawn(home, &["serve", "--on-demand"], LOG)?;
                 fs::write(home.join(BACKGROUND_PID), started.pid().to_string())?;
                 launch = Some(started);
