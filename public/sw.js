@@ -16,6 +16,11 @@ worker.addEventListener("activate", (event) => {
   event.waitUntil(dropOtherReleases().then(() => worker.clients.claim()));
 });
 
+// A page that was loading during the claim above asks for its own.
+worker.addEventListener("message", (event) => {
+  if (event.data === "claim") event.waitUntil(worker.clients.claim());
+});
+
 worker.addEventListener("fetch", (event) => {
   const { origin, pathname } = new URL(event.request.url);
   if (event.request.method !== "GET" || origin !== location.origin) return;

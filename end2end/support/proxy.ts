@@ -9,6 +9,8 @@ export class Proxy {
   port = 0;
   /** Added to the service worker's cache name, as a new release would change it. */
   release = "";
+  /** Sees each answer of the server's, and loses it by returning true. */
+  loses: (path: string, status: number) => boolean = () => false;
   readonly #site: Site;
   readonly #sockets = new Set<Socket>();
   readonly #server: Server;
@@ -21,7 +23,10 @@ export class Proxy {
       const rewrite = incoming.url === "/sw.js" && this.release !== "";
       const headers = rewrite ? { host: incoming.headers.host } : forwarded(incoming);
       const onward = request(site.url + incoming.url, { method: incoming.method, headers, agent: false }, (answer) => {
-        outgoing.writeHead(answer.statusCode ?? 502, rewrite ? { "content-type": "text/javascript" } : answer.headers);
+        const status = answer.statusCode ?? 502;
+        // A browser would itself repeat a request whose connection broke.
+        if (this.loses(incoming.url ?? "", status)) return void answer.resume().on("end", () => outgoing.writeHead(502).end());
+        outgoing.writeHead(status, rewrite ? { "content-type": "text/javascript" } : answer.headers);
         if (rewrite) void text(answer).then((js) => outgoing.end(js.replace('"tandem-', `"tandem-${this.release}`)));
         else answer.pipe(outgoing);
       });

@@ -38,7 +38,13 @@ pub async fn install() {
         }
     });
     workers.set_oncontrollerchange(Some(replaced.into_js_value().unchecked_ref()));
-    REGISTRATION.set(JsFuture::from(workers.register("/sw.js")).await.ok().map(JsCast::unchecked_into));
+    let Ok(registration) = JsFuture::from(workers.register("/sw.js")).await else { return };
+    let registration: ServiceWorkerRegistration = registration.unchecked_into();
+    // After a hard reload, or a load during which the worker arrived, the next release would pass for the first.
+    if let (None, Some(worker)) = (workers.controller(), registration.active()) {
+        let _ = worker.post_message(&"claim".into());
+    }
+    REGISTRATION.set(Some(registration));
 }
 
 /// A server that is back may be a new one.
