@@ -74,22 +74,17 @@ test("approving a whole plan offline does not cover a task that was added meanwh
   expect(await site.state(added)).toBe("proposed");
 });
 
-test("a decision whose answer was lost is carried out once", async ({ site, board }) => {
+test("a decision whose answer was lost is carried out once", async ({ site, traveller, tunnel }) => {
   const { goal, tasks: [id] } = await (await site.httpAgent("ada")).propose("Search", [task("Index"), task("Query")]);
-  await load(board, `goals/${goal}/plan`);
-  // The page has settled, so that neither a late redraw nor the service worker's arrival falls into the tap.
-  await expect(status(board)).toHaveText("Live · all saved");
-  await board.waitForFunction(() => navigator.serviceWorker.controller !== null);
+  await load(traveller, `goals/${goal}/plan`);
+  await expect(status(traveller)).toHaveText("Live · all saved");
   const answers: number[] = [];
-  await board.route("**/commands", async (route) => {
-    const response = await route.fetch();
-    await (answers.push(response.status()) === 1 ? route.abort() : route.fulfill({ response }));
-  });
+  tunnel.loses = (path, status) => path.endsWith("/commands") && answers.push(status) === 1;
 
-  await decide(board, id, "Approve");
+  await decide(traveller, id, "Approve");
 
   await expect.poll(() => answers).toEqual([200, 200]);
-  await expect(status(board)).toHaveText("Live · all saved");
+  await expect(status(traveller)).toHaveText("Live · all saved");
   const { events } = await site.api<{ events: unknown[] }>("events?kind=approved");
   expect(events).toHaveLength(1);
 });
@@ -117,6 +112,27 @@ test("a new release of the app sends what the old one left unsent", async ({ sit
   await traveller.goto(app);
   await expect.poll(() => site.state(id)).toBe("approved");
   await expect.poll(async () => (await agent.call("doc_read")).text).toBe("Left unsent");
+});
+
+test("a page that loaded past the service worker still learns of a new release", async ({ traveller, tunnel }) => {
+  const browser = await traveller.context().newCDPSession(traveller);
+  await Promise.all([traveller.waitForEvent("load"), browser.send("Page.reload", { ignoreCache: true })]);
+  await traveller.waitForFunction(() => navigator.serviceWorker.controller !== null);
+  // A younger page would reload without asking.
+  await traveller.waitForFunction(() => performance.now() > 3_000);
+
+  tunnel.release = "next-";
+  await traveller.evaluate(async () => void (await (await navigator.serviceWorker.ready).update()));
+  await expect(traveller.getByRole("button", { name: /Reload/ })).toBeVisible();
+});
+
+test("signing out offline says that the server still lists the device @phone", async ({ traveller, tunnel }) => {
+  await load(traveller, "settings");
+  await expect(status(traveller)).toHaveText("Live · all saved");
+  tunnel.cut();
+  await traveller.getByRole("button", { name: "Sign out" }).click();
+  await expect(traveller.getByText("could not tell the server, which still lists it")).toBeVisible();
+  await screenshot(traveller, "signed-out-offline");
 });
 
 test("the browser finds the app installable", async ({ traveller }) => {

@@ -6,15 +6,16 @@ use leptos::task::spawn_local;
 use serde::{Deserialize, Serialize};
 use shared::api::{CanvasInfo, Credential, IssuedCredential, SignIn, lean};
 use shared::{Rights, Timestamp};
-use wasm_bindgen::JsValue;
 
 use super::http::{Error, Request};
 use super::{disk, outbox};
 use crate::ui::time::DAY;
-use crate::ui::{remembered, toast_error};
+use crate::ui::{address, remembered, toast_error};
 
 pub(super) const SIGN_IN: &str = "/sign-in";
 pub(super) const ENDED: &str = "This device was signed out: its access was revoked or has expired.";
+const NOT_REVOKED: &str = "This device is signed out, but could not tell the server, which still lists it. \
+    Revoke it on the Phones page of another device.";
 const TOKEN: &str = "tandem.token";
 const ACCOUNT: &str = "tandem.account";
 
@@ -102,8 +103,8 @@ pub async fn sign_in(code: String, name: Option<String>) -> Result<(), Error> {
 /// Revokes this browser's credential, if the server can be reached, and forgets it.
 pub fn sign_out() {
     spawn_local(async {
-        let _ = Request::post("/sign-out", &serde_json::Map::new()).text().await;
-        end(None);
+        let answer = Request::post("/sign-out", &serde_json::Map::new()).text().await;
+        end(answer.is_err_and(|error| error.code.is_none()).then_some(NOT_REVOKED));
     });
 }
 
@@ -174,8 +175,7 @@ fn redeem_fragment() -> bool {
     let Some(code) = place.hash().ok().and_then(|hash| Some(hash.strip_prefix("#code=")?.to_owned())) else {
         return false;
     };
-    let bare = format!("{}{}", place.pathname().unwrap_or_default(), place.search().unwrap_or_default());
-    let _ = window().history().map(|history| history.replace_state_with_url(&JsValue::NULL, "", Some(&bare)));
+    address::replace(&format!("{}{}", place.pathname().unwrap_or_default(), place.search().unwrap_or_default()));
     show(Session::Loading);
     spawn_local(async {
         if has_all_rights() && load_account().await.is_ok() {
