@@ -99,7 +99,7 @@ impl Context {
 
     /// This home's server, if it runs. It starts none, and restarts no older one.
     pub fn running_client(&self) -> anyhow::Result<Option<Client>> {
-        if daemon::running(&self.home).is_none() {
+        if self.home.running_server().is_none() {
             return Ok(None);
         }
         let token = self.given_token()?.map_or_else(|| self.home.token(HomeToken::Agent), Ok)?;

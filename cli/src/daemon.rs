@@ -18,34 +18,13 @@ const BACKGROUND_PID: &str = "background.pid";
 /// Held by whoever is starting or stopping the server.
 const TURN_LOCK: &str = "start.lock";
 
-/// The server, if one runs. Its lock decides that: a killed server leaves `server.json`, and its port may now be
-/// another program's.
-pub fn running(home: &Home) -> Option<ServerInfo> {
-    is_locked(home).then(|| home.server_info())?
-}
-
-/// Shared, so that two who ask at once do not take each other for a server.
-fn is_locked(home: &Home) -> bool {
-    File::open(home.join("server.lock"))
-        .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
-}
-
-/// Between a new server's lock and its own `server.json`, a killed one's would pass for it and be sent a token.
-fn forget_killed_server(home: &Home) {
-    // Held, so that no server starts and writes the file meanwhile.
-    let lock = File::open(home.join("server.lock"));
-    if lock.as_ref().is_ok_and(|lock| lock.try_lock_shared().is_ok()) {
-        let _ = fs::remove_file(home.join("server.json"));
-    }
-}
-
 /// The server, started if none runs and restarted if it is of an older release. Leases outlive a restart.
 pub async fn ensure(home: &Home) -> anyhow::Result<ServerInfo> {
-    if let Some(server) = running(home).filter(|server| !is_older(&server.version)) {
+    if let Some(server) = home.running_server().filter(|server| !is_older(&server.version)) {
         return Ok(server);
     }
     let _turn = take_turn(home).await?;
-    match running(home) {
+    match home.running_server() {
         Some(server) if !is_older(&server.version) => return Ok(server),
         Some(server) => retire(home, &server).await?,
         None => {}
@@ -57,7 +36,7 @@ pub async fn ensure(home: &Home) -> anyhow::Result<ServerInfo> {
 pub async fn stop(home: &Home) -> anyhow::Result<bool> {
     let _turn = if home.join(TURN_LOCK).exists() { Some(take_turn(home).await?) } else { None };
     let began = Instant::now();
-    while is_locked(home) {
+    while home.is_locked() {
         if let Some(server) = home.server_info() {
             return shut_down(home, &server).await.map(|()| true);
         }
@@ -76,7 +55,7 @@ async fn shut_down(home: &Home, server: &ServerInfo) -> anyhow::Result<()> {
     }
     let began = Instant::now();
     // Another client may start a new one at once.
-    while is_locked(home) && home.server_info().is_none_or(|now| now.pid == server.pid) {
+    while home.is_locked() && home.server_info().is_none_or(|now| now.pid == server.pid) {
         anyhow::ensure!(began.elapsed() < PATIENCE, stuck());
         tokio::time::sleep(POLL).await;
     }
@@ -120,7 +99,7 @@ async fn take_turn(home: &Home) -> anyhow::Result<File> {
 async fn start(home: &Home) -> anyhow::Result<ServerInfo> {
     let (began, mut launch) = (Instant::now(), None::<Detached>);
     while began.elapsed() < PATIENCE {
-        if let Some(server) = running(home) {
+        if let Some(server) = home.running_server() {
             if let Some(launch) = launch {
                 launch.release();
             }
@@ -128,9 +107,8 @@ async fn start(home: &Home) -> anyhow::Result<ServerInfo> {
         }
         match &mut launch {
             // A lock without `server.json` is a server on its way up or down.
-            None if is_locked(home) => {}
+            None if home.is_locked() => {}
             None => {
-                forget_killed_server(home);
                 let started = Detached::spawn(home, &["serve", "--on-demand"], LOG)?;
                 fs::write(home.join(BACKGROUND_PID), started.pid().to_string())?;
                 launch = Some(started);

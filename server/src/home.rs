@@ -3,8 +3,12 @@
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use shared::api::ServerInfo;
+
+const LOCK: &str = "server.lock";
+const SERVER_INFO: &str = "server.json";
 
 /// `TANDEM_HOME`, or else `~/.tandem`.
 #[derive(Debug, Clone, PartialEq)]
@@ -66,7 +70,7 @@ impl Home {
 
     /// What `server.json` says. A server that was killed leaves it behind.
     pub fn server_info(&self) -> Option<ServerInfo> {
-        serde_json::from_slice(&fs::read(self.join("server.json")).ok()?).ok()
+        serde_json::from_slice(&fs::read(self.join(SERVER_INFO)).ok()?).ok()
     }
 
     /// Makes the folder if it is missing, and closes it to everyone but its owner.
@@ -93,12 +97,36 @@ impl Home {
 
     /// The lock that a server holds for as long as it runs, or nothing if one does. The system frees it on a crash.
     pub fn try_lock(&self) -> io::Result<Option<File>> {
-        let file = private_file().open(self.join("server.lock"))?;
-        match file.try_lock() {
-            Ok(()) => Ok(Some(file)),
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(error),
+        let file = private_file().read(true).open(self.join(LOCK))?;
+        // Only a server refuses a shared lock. Callers of `is_locked` hold one for a moment, and are waited for.
+        while was_free(file.try_lock_shared())? {
+            // Once the lock is taken, a killed server's address would pass for the new one's and be sent tokens.
+            self.forget_server();
+            file.unlock()?;
+            if was_free(file.try_lock())? {
+                return Ok(Some(file));
+            }
+            std::thread::sleep(Duration::from_millis(1));
         }
+        Ok(None)
+    }
+
+    /// Whether a server runs, is on its way up or is on its way down.
+    pub fn is_locked(&self) -> bool {
+        File::open(self.join(LOCK)).is_ok_and(|lock| matches!(was_free(lock.try_lock_shared()), Ok(false)))
+    }
+
+    /// The server, if one accepts requests. Its lock decides that, since a killed one's port may be another program's.
+    pub fn running_server(&self) -> Option<ServerInfo> {
+        self.is_locked().then(|| self.server_info())?
+    }
+
+    pub(crate) fn announce_server(&self, server: &ServerInfo) -> io::Result<()> {
+        self.write(SERVER_INFO, serde_json::to_vec(server)?)
+    }
+
+    pub(crate) fn forget_server(&self) {
+        let _ = fs::remove_file(self.join(SERVER_INFO));
     }
 
     /// Reads a token, and makes one where the file is missing or empty.
@@ -112,6 +140,14 @@ impl Home {
                 Ok(token)
             }
         }
+    }
+}
+
+fn was_free(attempt: Result<(), TryLockError>) -> io::Result<bool> {
+    match attempt {
+        Ok(()) => Ok(true),
+        Err(TryLockError::WouldBlock) => Ok(false),
+        Err(TryLockError::Error(error)) => Err(error),
     }
 }
 

@@ -74,8 +74,6 @@ impl Server {
         let unusable = || format!("cannot use {}; set TANDEM_HOME to a folder of yours", home.path().display());
         home.create().with_context(unusable)?;
         let lock = home.try_lock().with_context(unusable)?.ok_or(StartError::AlreadyRunning)?;
-        // What a killed server left behind would send clients to a port that may now be someone else's.
-        let _ = std::fs::remove_file(home.join("server.json"));
         Config::write_template(&home).with_context(unusable)?;
         let stored = Config::load(&home)?;
         let config = Config {
@@ -97,8 +95,7 @@ impl Server {
         accept(&app, listener);
         crate::team::resume_sharing(&app);
         let server = Self { info: app.addresses.server_info(), app, _lock: lock };
-        let info = serde_json::to_vec(&server.info).context("cannot describe the server")?;
-        if let Err(error) = server.app.home.write("server.json", info) {
+        if let Err(error) = server.app.home.announce_server(&server.info) {
             server.stop().await;
             return Err(anyhow::Error::new(error).context("cannot write server.json").into());
         }
@@ -111,7 +108,7 @@ impl Server {
         self.app.tasks.close();
         let _ = tokio::time::timeout(GRACE, self.app.tasks.wait()).await;
         self.app.engine.stop().await;
-        let _ = std::fs::remove_file(self.app.home.join("server.json"));
+        self.app.home.forget_server();
     }
 }
 

@@ -127,7 +127,7 @@ impl Client {
         Ok(match &self.server {
             Server::At(url) => url.to_string(),
             Server::Home { home, starts: true } => daemon::ensure(home).await?.url,
-            Server::Home { home, starts: false } => daemon::running(home).ok_or_else(stopped)?.url,
+            Server::Home { home, starts: false } => home.running_server().ok_or_else(stopped)?.url,
         })
     }
 

@@ -9,7 +9,7 @@ use shared::api::{CanvasInfo, ServerInfo};
 use crate::client::{Client, Joined};
 use crate::connect::health::{self, Health};
 use crate::output::words::count;
-use crate::{Access, Context, Failure, VERSION, connect, daemon};
+use crate::{Access, Context, Failure, VERSION, connect};
 
 const ANSWER_TIME: Duration = Duration::from_secs(10);
 
@@ -114,7 +114,7 @@ async fn host(joined: &Joined) -> Check {
 }
 
 async fn server(context: &Context, joined: Option<&Joined>) -> Check {
-    if let Some(server) = daemon::running(&context.home).filter(|server| server.version != VERSION) {
+    if let Some(server) = context.home.running_server().filter(|server| server.version != VERSION) {
         let detail = format!("it is Tandem {}, and this is {VERSION}", server.version);
         return Check::problem("server", detail, "run `tandem stop`, then `tandem start` with the newer of the two.");
     }

@@ -8,7 +8,7 @@ use super::session::Session;
 use super::{Denial, Event, ask, name_in};
 use crate::client::{Canvas, Client, Joined};
 use crate::repository::Repository;
-use crate::{Access, Context, daemon};
+use crate::{Access, Context};
 
 /// The longest that a frozen or distant server holds up an edit.
 pub const TIME_LIMIT: Duration = Duration::from_secs(8);
@@ -80,7 +80,7 @@ async fn remote_canvas(context: &Context, session: &Session<'_>) -> anyhow::Resu
         Some(code) => code.eq_ignore_ascii_case(&joined.canvas),
         None if joined.is_checked_out_in(context.repository.as_ref()) => true,
         // A stopped server cannot say whether the repository is one of its own.
-        None => daemon::running(&context.home).is_some() || !context.home.database().exists(),
+        None => context.home.running_server().is_some() || !context.home.database().exists(),
     };
     let Some(joined) = Joined::load(&context.home)?.filter(is_meant) else { return Ok(None) };
     let token = context.given_token()?.unwrap_or_else(|| joined.token_for(Access::Agent).into());

@@ -90,6 +90,19 @@ fn twenty_bridges_start_one_server_despite_a_stale_file_and_a_taken_port() {
 }
 
 #[test]
+fn serve_drops_a_killed_servers_address_before_it_takes_the_lock_and_waits_for_whoever_looks_at_it() {
+    let site = Site::new().serve();
+    site.end_server(Signal::SIGKILL);
+    let looking = fs::File::open(site.home.join("server.lock")).unwrap();
+    looking.lock_shared().unwrap();
+
+    let server = site.spawn(site.tandem(&["serve", "--port", "0"]));
+    until("the old address is gone", || site.server().is_null().then_some(()));
+    looking.unlock().unwrap();
+    until("the new server runs", || (site.server()["pid"] == server).then_some(()));
+}
+
+#[test]
 fn a_server_that_cannot_start_says_why() {
     let site = Site::new();
     fs::create_dir(&site.home).unwrap();

@@ -140,7 +140,7 @@ fn check_ready(args: &Args, context: &Context, invitation: &Invitation) -> anyho
 }
 
 fn is_own_server(context: &Context, link: &str) -> bool {
-    crate::daemon::running(&context.home).is_some_and(|server| link.starts_with(&format!("{}/", server.url)))
+    context.home.running_server().is_some_and(|server| link.starts_with(&format!("{}/", server.url)))
 }
 
 fn consent(args: &Args, context: &Context, url: &str, invitation: &Invitation) -> anyhow::Result<()> {
