@@ -53,7 +53,8 @@ impl Workshop {
             Worktree::unused(mirror, &self.slot_locks(), Unused::WithDraft).await?;
             Slot::take(&self.slot_locks())?
         };
-        let worktree = Worktree::open(mirror, slot, cancel).await?;
+        let mut worktree = Worktree::open(mirror, slot, cancel).await?;
+        worktree.withheld.extend(self.roster.key_variables());
         std::fs::remove_dir_all(worktree.scratch()).ok();
         std::fs::create_dir_all(worktree.scratch())?;
         Ok(worktree)

@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 use server::git::Git;
 
 use super::{Worktree, project};
-use crate::worker::CREDENTIAL_VARIABLES;
 
 const UNFINISHED_SUBJECT: &str = "Unfinished work";
 const FORMAT_HINT: &str = "\n\nIf it is the subject that is wrong, the `commit_format` setting changes it.";
@@ -171,7 +170,7 @@ impl Worktree {
             .args(args)
             .envs(set.into_iter().filter_map(|(name, value)| Some((name, value?))))
             .without_envs(unset.into_iter().map(|(name, _)| name))
-            .without_envs(CREDENTIAL_VARIABLES);
+            .without_envs(&self.withheld);
         let run =
             process.stdin(message).time_limit(COMMIT_TIME_LIMIT).cancel(self.cancel.clone()).run(|_, _| {}).await?;
         Ok(match run.exit {

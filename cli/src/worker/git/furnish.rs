@@ -33,8 +33,6 @@ pub struct Furnishing<'a> {
     pub copy: &'a [String],
     pub setup: Option<&'a str>,
     pub env: &'a [(String, String)],
-    /// Variables that `setup` does not inherit.
-    pub withheld: &'a [String],
     pub time_limit: Duration,
 }
 
@@ -57,7 +55,7 @@ impl Worktree {
         self.write_notes()?;
         log(&format!("$ {setup}"));
         let process =
-            Process::shell(setup, self.path()).without_envs(furnishing.withheld).envs(furnishing.env.iter().cloned());
+            Process::shell(setup, self.path()).without_envs(&self.withheld).envs(furnishing.env.iter().cloned());
         let run =
             process.time_limit(furnishing.time_limit).cancel(self.cancel.clone()).run(|_, line| log(line)).await?;
 

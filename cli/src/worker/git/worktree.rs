@@ -10,6 +10,7 @@ use server::git::Git;
 use tokio_util::sync::CancellationToken;
 
 use super::{Draft, Mirror, Slot, project};
+use crate::worker::CREDENTIAL_VARIABLES;
 
 pub struct Worktree {
     pub(super) mirror: Mirror,
@@ -17,6 +18,8 @@ pub struct Worktree {
     pub(super) notes: Notes,
     /// Stops a setup command or a commit hook.
     pub(super) cancel: CancellationToken,
+    /// Variables that setup, checks and commit hooks do not inherit, since a model may have written what they run.
+    pub withheld: Vec<String>,
     pub slot: Slot,
 }
 
@@ -36,7 +39,8 @@ impl Worktree {
     pub async fn open(mirror: &Mirror, slot: Slot, cancel: CancellationToken) -> Result<Self> {
         let git = mirror.git.within(mirror.folder.join(slot.number.to_string()));
         let notes = fs::read(git.dir().with_extension("json")).ok().and_then(|json| serde_json::from_slice(&json).ok());
-        let mut worktree = Self { mirror: mirror.clone(), git, notes: notes.unwrap_or_default(), cancel, slot };
+        let (notes, withheld) = (notes.unwrap_or_default(), CREDENTIAL_VARIABLES.map(String::from).into());
+        let mut worktree = Self { mirror: mirror.clone(), git, notes, cancel, withheld, slot };
         if worktree.exists() {
             // The slot is ours, so whoever held this lock is dead.
             remove(&project::git_path(&worktree.git, "index.lock").await?)?;

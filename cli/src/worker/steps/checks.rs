@@ -5,7 +5,6 @@ use anyhow::{Result, bail};
 use shared::{Command, Fact, Outcome, ReceiptId, Reply, Run, Text, limits};
 
 use crate::output::words::tail;
-use crate::worker::CREDENTIAL_VARIABLES;
 use crate::worker::git::Furnishing;
 use crate::worker::mission::Mission;
 
@@ -68,7 +67,7 @@ impl Mission {
 
     pub async fn run_command(&self, command: &str, commit: &str) -> Result<Run> {
         self.log.say(&format!("$ {command}"));
-        let process = Process::shell(command, self.worktree.path()).without_envs(self.withheld());
+        let process = Process::shell(command, self.worktree.path()).without_envs(&self.worktree.withheld);
         let process = process.envs(self.variables()).time_limit(self.time_limit()).cancel(self.halt.token.clone());
         self.run_of(command, commit, process.run(|_, line| self.log.say(line)).await?)
     }
@@ -77,17 +76,11 @@ impl Mission {
     pub(super) async fn furnish(&mut self, commit: &str) -> Result<Option<FailedSetup>> {
         let (settings, env, log) = (self.view().settings.clone(), self.variables(), self.log.clone());
         let copy: Vec<String> = settings.copy.iter().map(|path| path.as_str().to_owned()).collect();
-        let (setup, withheld) = (settings.setup.as_deref(), self.withheld());
-        let furnishing =
-            Furnishing { copy: &copy, setup, env: &env, withheld: &withheld, time_limit: self.time_limit() };
+        let setup = settings.setup.as_deref();
+        let furnishing = Furnishing { copy: &copy, setup, env: &env, time_limit: self.time_limit() };
         let Some(failed) = self.worktree.furnish(&furnishing, |line| log.say(line)).await? else { return Ok(None) };
         let run = self.run_of(setup.unwrap_or_default(), commit, failed)?;
         Ok(Some(FailedSetup { output: run.output.clone(), receipt: self.post(Fact::Setup(run)).await? }))
-    }
-
-    /// A model writes what setup and checks run, so they get no key that its own shell would not.
-    fn withheld(&self) -> Vec<String> {
-        CREDENTIAL_VARIABLES.map(String::from).into_iter().chain(self.workshop.roster.key_variables()).collect()
     }
 
     fn run_of(&self, command: &str, commit: &str, finished: Finished) -> Result<Run> {

@@ -51,6 +51,7 @@ fn one_model_produces_and_another_reviews_through_the_missions_tools() {
         key_env = 'SHOP_KEY'
         price = {{ input = 2, output = 10 }}"
     ));
+    executable(&shop.repo.join(".git/hooks/pre-commit"), r#"echo "hook${SHOP_KEY:+ with the key}" > "$HOME/hook""#);
     shop.run_goal("one", &parts(2));
     let mut holder = shop.agent("ada");
     holder.call("task_claim", json!({"id": "TDM-2"}));
@@ -68,6 +69,7 @@ fn one_model_produces_and_another_reviews_through_the_missions_tools() {
     let requests = requests.lock().unwrap();
     assert!(requests[1]["messages"].to_string().contains("TDM-2.txt is locked by TDM-2"), "{}", requests[1]);
     assert!(requests[5]["messages"].to_string().contains("hello ."), "{}", requests[5]);
+    assert_eq!(shop.noted("hook"), "hook\n");
     let offers = |request: &Value, name: &str| items(&request["tools"]).iter().any(|it| it["function"]["name"] == name);
     let tools = |request| ["write_file", "task_complete", "review_submit"].map(|name| offers(request, name));
     assert_eq!([tools(&requests[0]), tools(&requests[6])], [[true, true, false], [false, false, true]]);
