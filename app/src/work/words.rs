@@ -1,6 +1,7 @@
 //! The rules' terms, as the board words them.
 
 use leptos::prelude::*;
+use shared::api::fleet::WorkerView;
 use shared::view::{GoalView, Hold, Standing, TaskView};
 use shared::*;
 
@@ -140,7 +141,7 @@ pub fn goal_status(goal: &GoalView) -> Option<(Tone, String)> {
         _ if goal.need.is_some() => (Tone::Warn, "needs you"),
         (.., Some(Delivery::Published { .. })) => (Tone::Info, "pushed"),
         (.., Some(_)) => (Tone::Info, "merging"),
-        _ if waits_for_a_worker(goal) => (Tone::Warn, "no worker is connected"),
+        _ if let Some(lack) = lack_of_workers(goal) => (Tone::Warn, lack),
         _ if goal.planning && goal.hold.is_none() => (Tone::Info, "waits for a planner"),
         _ => {
             let waits = goal.hurdle.map(|next| format!("waits for {}", hurdle(next)));
@@ -150,9 +151,11 @@ pub fn goal_status(goal: &GoalView) -> Option<(Tone, String)> {
     Some((tone, text.to_owned()))
 }
 
-fn waits_for_a_worker(goal: &GoalView) -> bool {
+fn lack_of_workers(goal: &GoalView) -> Option<&'static str> {
     let has_work = goal.planning || goal.running && goal.counts.approved > 0;
-    has_work && crate::data::store().fleet().is_empty()
+    let fleet = has_work.then(|| crate::data::store().fleet())?;
+    let lack = if fleet.is_empty() { "no worker is connected" } else { "no worker is ready" };
+    (!fleet.iter().any(WorkerView::is_ready)).then_some(lack)
 }
 
 pub fn goal_badge(goal: &GoalView) -> AnyView {

@@ -1,4 +1,4 @@
-//! A goal that is left to workers stands still, with no other sign, while there is none.
+//! A goal that is left to workers stands still, with no other sign, while none is ready.
 //!
 //! These notices follow a command that has succeeded, and so cannot fail it.
 
@@ -16,17 +16,23 @@ pub(super) const START_ONE: &str =
     "Start one with `tandem worker`, or in the background with `tandem start --workers 1`.";
 
 pub(super) async fn mention(context: &Context, canvas: &Canvas) {
-    if context.json || !workers(canvas).await.is_some_and(|workers| workers.is_empty()) {
+    if context.json {
         return;
     }
-    if let Some(goal) = canvas.goals().await.unwrap_or_default().iter().find(|goal| waits_for_worker(goal)) {
-        note(format!("No worker is connected, and {} waits for one. {START_ONE}", goal.id));
-    }
+    let Some(workers) = workers(canvas).await.filter(|workers| !workers.iter().any(WorkerView::is_ready)) else {
+        return;
+    };
+    let goals = canvas.goals().await.unwrap_or_default();
+    let Some(GoalView { id, .. }) = goals.iter().find(|goal| waits_for_worker(goal)) else { return };
+    note(match workers.is_empty() {
+        true => format!("No worker is connected, and {id} waits for one. {START_ONE}"),
+        false => format!("No worker can launch a model now, and {id} waits. `tandem workers` says why."),
+    });
 }
 
 /// For a goal that was just handed to the workers. It also names each model of the policy that none of them offers.
 pub(super) async fn mention_with_models(context: &Context, canvas: &Canvas, policy: &Policy) {
-    let Some(workers) = workers(canvas).await.filter(|workers| !workers.is_empty()) else {
+    let Some(workers) = workers(canvas).await.filter(|workers| workers.iter().any(WorkerView::is_ready)) else {
         return mention(context, canvas).await;
     };
     let accounts = workers.iter().flat_map(|worker| &worker.status.accounts);

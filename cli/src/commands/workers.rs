@@ -21,7 +21,9 @@ pub async fn run(_: Args, context: &Context) -> anyhow::Result<()> {
 
 fn account(AccountStatus { name, state, headroom, .. }: &AccountStatus) -> String {
     match (state, headroom) {
-        (AccountState::Resting { until, .. }, _) => format!("{name} (rests until {})", words::date_time(*until)),
+        (AccountState::Resting { until, message }, _) => {
+            format!("{name} (rests until {}: {message})", words::date_time(*until))
+        }
         (AccountState::Stopped { message }, _) => format!("{name} (stopped: {message})"),
         (AccountState::Ready, Some(headroom)) => format!("{name} ({}% used)", headroom.used_percent),
         (AccountState::Ready, None) => name.clone(),

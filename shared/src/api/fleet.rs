@@ -86,6 +86,13 @@ pub struct RunningMission {
     pub since: Timestamp,
 }
 
+impl WorkerView {
+    /// Whether it has a mission, or would take one.
+    pub fn is_ready(&self) -> bool {
+        matches!(self.state, WorkerState::Idle | WorkerState::Working)
+    }
+}
+
 impl WorkerStatus {
     pub fn is_capped(&self) -> bool {
         self.daily_cap_cents.is_some_and(|cents| self.spent_today.micros >= cents.saturating_mul(10_000))

@@ -125,6 +125,28 @@ fn a_network_that_is_down_is_no_fault_of_the_task() {
     }
 }
 
+fn gives_up(client: AgentCli, lines: &[(Stream, String)]) -> bool {
+    let mut reader = Reader::new(client);
+    lines.iter().for_each(|(stream, line)| drop(reader.read(*stream, line)));
+    reader.is_hopeless()
+}
+
+#[test]
+fn codex_is_stopped_once_it_has_done_nothing_but_wait_for_the_network() {
+    let mut waiting = lines(AgentCli::Codex, "refused-connection");
+    assert!(gives_up(AgentCli::Codex, &waiting));
+    assert!(matches!(read(AgentCli::Codex, &waiting, 1).0.ending, Ending::Unreachable { .. }));
+    waiting.swap(1, 4);
+    assert!(!gives_up(AgentCli::Codex, &waiting));
+}
+
+#[test]
+fn claude_keeps_all_its_retries_only_once_its_provider_has_answered() {
+    let retrying = lines(AgentCli::Claude, "no-network");
+    assert!(gives_up(AgentCli::Claude, &retrying));
+    assert!(!gives_up(AgentCli::Claude, &[lines(AgentCli::Claude, "sigterm"), retrying].concat()));
+}
+
 #[test]
 fn a_killed_or_cut_off_run_fails() {
     for (client, name, code) in [

@@ -62,6 +62,18 @@ fn a_resting_account_resumes_by_itself_and_no_sooner() {
 }
 
 #[test]
+fn a_provider_out_of_reach_is_given_up_on_and_the_inbox_leads_to_the_reason() {
+    let retries = r#"echo '{"type":"system","subtype":"api_retry","attempt":7,"error_status":null}'; sleep 600"#;
+    let shop = Shop::with_claude(retries, "");
+    shop.run_goal("none", &parts(1));
+    shop.spawn(shop.tandem(&["worker"]));
+    let notice = "No worker can launch a model now, and G-1 waits. `tandem workers` says why.";
+    until("the inbox says so", || shop.run(&["inbox"]).stderr.contains(notice).then_some(()));
+    assert!(shop.run(&["workers"]).ok().contains("Claude Code got no answer from its provider"));
+    assert_eq!(shop.missions("TDM-1"), ["produce handed_back"]);
+}
+
+#[test]
 fn an_auth_error_stops_the_account_and_burns_no_task() {
     let shop = Shop::with_claude("refuse", "");
     shop.run_goal("none", &parts(2));

@@ -3,13 +3,15 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Seen, content, count, items, text};
+use super::{AgentCli, Seen, content, count, items, text};
 use crate::diagnosis::Trouble;
 use crate::log::{tool_call, tool_error};
 use crate::{Cost, Headroom, Usage};
 
 /// The first 401s may only mean that a login needs refreshing. Left alone, the CLI retries for three minutes.
 const REFUSALS_MAX: u64 = 3;
+/// About half a minute. A run that has been answered has a context to lose, and keeps all of the CLI's retries.
+const SILENCES_MAX: u64 = 7;
 
 #[derive(Default)]
 pub(super) struct Memory {
@@ -47,8 +49,14 @@ fn init(seen: &mut Seen, event: &Value) {
 }
 
 fn retry(seen: &mut Seen, event: &Value) {
-    seen.say(format!("Retrying after {}", text(&event["error"])));
-    if event["error_status"] == 401 && count(&event["attempt"]) >= REFUSALS_MAX {
+    let (status, attempt) = (&event["error_status"], count(&event["attempt"]));
+    seen.say(format!(
+        "Retrying after {}",
+        if status.is_null() { "a failed connection" } else { text(&event["error"]) }
+    ));
+    if status.is_null() && attempt >= SILENCES_MAX && seen.model.is_none() {
+        seen.give_up_on_the_provider(AgentCli::Claude);
+    } else if status == 401 && attempt >= REFUSALS_MAX {
         seen.trouble = Some(Trouble { status: Some(401), ..Trouble::new("The provider refused the credential (401)") });
         seen.hopeless = true;
     }

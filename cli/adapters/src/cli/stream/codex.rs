@@ -2,11 +2,19 @@
 
 use serde_json::Value;
 
-use super::{Seen, content, count, items, text};
+use super::{AgentCli, Seen, content, count, items, text};
 use crate::diagnosis::Trouble;
 use crate::log::{tool_call, tool_error};
 
+/// About a minute and a half. Left alone, Codex waits for ever.
+const NETWORK_WAITS_MAX: u64 = 5;
+
 pub(super) fn read(seen: &mut Seen, event: &Value) {
+    let waits = event["type"] == "error" && text(&event["message"]).contains("waiting for network");
+    seen.network_waits = if waits { seen.network_waits + 1 } else { 0 };
+    if seen.network_waits >= NETWORK_WAITS_MAX {
+        seen.give_up_on_the_provider(AgentCli::Codex);
+    }
     let item = &event["item"];
     match (text(&event["type"]), text(&item["type"])) {
         ("item.started", "command_execution") => seen.say(tool_call("shell", item)),

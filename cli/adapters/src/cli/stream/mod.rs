@@ -39,6 +39,8 @@ struct Seen {
     model: Option<String>,
     headroom: Option<Headroom>,
     claude: claude::Memory,
+    /// How often in a row Codex has said that it waits for the network.
+    network_waits: u64,
     /// Readable lines that the caller has not had yet.
     said: Vec<String>,
 }
@@ -100,6 +102,12 @@ impl Reader {
 impl Seen {
     fn say(&mut self, line: impl Into<String>) {
         self.said.push(line.into());
+    }
+
+    fn give_up_on_the_provider(&mut self, client: AgentCli) {
+        let message = format!("{client} got no answer from its provider. Check the network, and any `base_url`.");
+        self.trouble = Some(Trouble { is_unreachable: true, ..Trouble::new(message) });
+        self.hopeless = true;
     }
 
     fn say_denial(&mut self, told: &str) {
