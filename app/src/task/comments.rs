@@ -41,11 +41,29 @@ impl Comments {
         whenever(move || self.text_at(&own).is_some(), move || self.editor(place.clone()))
     }
 
+    /// The comments whose lines have left the diff since they were written. They are sent like the others.
+    pub fn without_a_line(self, has_line: &dyn Fn(&str) -> bool) -> AnyView {
+        let stray = |Comment { place, code, .. }: Comment| {
+            let own = place.clone();
+            let card = move || {
+                let about = paragraph("small muted", &format!("{place} is no longer in the diff. It was:"));
+                group("card stack tight", vec![about, paragraph("mono", &code), untrack(|| self.editor(place.clone()))])
+            };
+            whenever(move || self.text_at(&own).is_some(), card)
+        };
+        self.all
+            .get_untracked()
+            .into_iter()
+            .filter(|comment| !has_line(&comment.place))
+            .map(stray)
+            .collect_view()
+            .into_any()
+    }
+
     /// The form that sends them, while there are any.
     pub fn send_back(self) -> AnyView {
         let (id, key) = (self.task, key(self.task));
         let own = key.clone();
-        // A comment outlives its line when the diff changes, and then has no field to remove it by.
         let discard = button("Discard").class("quiet").on(move || {
             let (key, discarded) = (own.clone(), self.all.get_untracked());
             self.keep(&key, Vec::new());

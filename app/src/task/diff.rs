@@ -31,7 +31,10 @@ pub fn page(subject: Subject) -> AnyView {
             let returnable = [StateName::InReview, StateName::Merging, StateName::Done];
             let returnable =
                 memo(move || data::may_decide() && store.task(id).is_some_and(|task| returnable.contains(&task.state)));
-            let shown = diff.show(move |diff| files(subject, diff, returnable.get().then_some(comments)));
+            let shown = diff.show(move |diff| {
+                let strays = comments.without_a_line(&|place| has_place(diff, place));
+                vec![strays, files(subject, diff, returnable.get().then_some(comments))].into_any()
+            });
             super::frame(id, group("diff-page stack", vec![shown, comments.send_back()]))
         }
     }
@@ -95,15 +98,32 @@ fn hunks(file: &FileDiff, comments: Option<Comments>) -> AnyView {
     hunks.collect_view().into_any()
 }
 
+/// A line that its file's cut hides may still be there.
+fn has_place(diff: &Diff, wanted: &str) -> bool {
+    diff.files.iter().filter(|file| wanted.starts_with(&format!("{}:", file.path))).any(|file| {
+        file.truncated || file.hunks.iter().flat_map(|hunk| &hunk.lines).any(|line| place(&file.path, line) == wanted)
+    })
+}
+
+fn place(path: &str, line: &DiffLine) -> String {
+    let side = if line.new.is_none() { " (removed line)" } else { "" };
+    format!("{path}:{}{side}", number(line))
+}
+
+fn number(line: &DiffLine) -> u32 {
+    line.new.or(line.old).unwrap_or(0)
+}
+
 fn line_view(path: &str, line: &DiffLine, comments: Option<Comments>) -> AnyView {
-    let (class, sign, number, side) = match (line.old, line.new) {
-        (None, Some(new)) => ("diff-line plus", "+", new, ""),
-        (Some(old), None) => ("diff-line minus", "−", old, " (removed line)"),
-        (_, new) => ("diff-line", " ", new.unwrap_or(0), ""),
+    let (class, sign) = match (line.old, line.new) {
+        (None, Some(_)) => ("diff-line plus", "+"),
+        (Some(_), None) => ("diff-line minus", "−"),
+        _ => ("diff-line", " "),
     };
+    let number = number(line);
     let code = view! { <code>{format!("{sign} {}", line.text)}</code> }.into_any();
     let Some(comments) = comments else { return group(class, vec![span("number", &number), code]) };
-    let (place, text) = (format!("{path}:{number}{side}"), line.text.clone());
+    let (place, text) = (place(path, line), line.text.clone());
     let (label, own) = (format!("Comment on {place}"), place.clone());
     let begin = move |_| comments.begin(&place, &text);
     view! {

@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { addToConfig } from "../../support/agent-clis.ts";
 import { button, call, card, command, item, review, shellWorker, submit, visit } from "../../support/board.ts";
 import { expect, screenshot, task, test } from "../../support/fixtures.ts";
 
@@ -64,6 +65,25 @@ test("approve and run, follow the log, comment on the diff, accept, close out an
   await expect(card(board, "TDM-2")).toContainText("Only one currency");
 });
 
+test("a comment whose line has left the diff is shown, and can be removed @phone", async ({ site, board }) => {
+  await site.approved("Prices", [task("Set the price", { files: ["price.txt"] })]);
+  await command(site, { kind: "amend_goal", id: "G-1", policy: { accept: true } });
+  await site.owner("run", "G-1", "--review", "none");
+  shellWorker(site, "producer", "maker-1", 'if grep -q "Use cents"; then echo 999; else echo 9.99; echo dollars; fi > price.txt');
+  await visit(board, site, "tasks/TDM-1/diff");
+  await button(board, "Comment on price.txt:2").click();
+  await board.getByLabel("Your comment on price.txt:2").fill("Which dollars?");
+
+  await site.owner("send-back", "TDM-1", "--reason", "Use cents");
+
+  await expect(board.locator(".diff")).toContainText("+ 999");
+  await expect(board.getByText("price.txt:2 is no longer in the diff")).toBeVisible();
+  await expect(board.getByLabel("Your comment on price.txt:2")).toHaveValue("Which dollars?");
+  await screenshot(board, "diff-comment-without-a-line");
+  await button(board, "Remove").click();
+  await expect(button(board, "Send back with comments")).toBeHidden();
+});
+
 test("one sentence is planned, paused, disputed, waived and reverted", async ({ site, board }) => {
   const tasks = [task("Cache prices", { files: ["cache.txt"] })];
   shellWorker(site, "planner", "thinker-1", call("plan_propose", { goal: "G-1", tasks }));
@@ -102,6 +122,18 @@ test("one sentence is planned, paused, disputed, waived and reverted", async ({ 
   await button(board, "Revert").click();
   await submit(board, "Revert");
   await expect(board.locator(".history li").filter({ hasText: "moved the branch" })).toHaveCount(2);
+});
+
+test("a goal says when its only worker cannot launch a model, and the Workers page says why @phone", async ({ site, board }) => {
+  await site.approved("Prices", [task("Set the price")]);
+  await site.owner("run", "G-1");
+  addToConfig(site, "[worker]\ndaily_spend = 0");
+  shellWorker(site, "producer", "maker-1", "true");
+  await visit(board, site, "board");
+  await expect(board.getByText("no worker is ready")).toBeVisible();
+  await screenshot(board, "no-worker-ready");
+  await visit(board, site, "workers");
+  await expect(board.getByText("at its daily cap")).toBeVisible();
 });
 
 test("a missing model, a missing reviewer and a changed spec reach the inbox", async ({ site, board }) => {
