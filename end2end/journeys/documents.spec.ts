@@ -108,7 +108,7 @@ test("the briefing starts from its template, and its history restores a version 
   await expect(editor(board)).toHaveValue(mine.text);
 });
 
-test("a person starts a document, and corrects and forgets what agents remember", async ({ site, board }) => {
+test("a person starts a document, and corrects and forgets what agents remember @phone", async ({ site, board }) => {
   const agent = await site.httpAgent("ada");
   await agent.call("memory_write", { key: "slow-tests", text: "The suite takes `9` minutes", files: ["tests/"] });
   await load(board, "documents");
@@ -132,6 +132,13 @@ test("a person starts a document, and corrects and forgets what agents remember"
   await board.getByRole("button", { name: "Save", exact: true }).click();
   await expect(board.getByRole("listitem").getByText("The suite takes 2 minutes")).toBeVisible();
   await screenshot(board, "documents");
+  await board.getByRole("button", { name: "Add", exact: true }).click();
+  await board.getByLabel("Key").fill("slow-tests");
+  await board.getByLabel("Fact").fill("Something else");
+  await board.getByRole("button", { name: "Save", exact: true }).click();
+  await expect(board.getByRole("alert")).toContainText("A fact has that key already");
+  await screenshot(board, "memory-key-taken");
+  await board.getByRole("button", { name: "Cancel" }).click();
   await board.getByRole("button", { name: "Forget" }).click();
   await expect(board.getByText("Nothing yet.")).toBeVisible();
   expect(JSON.stringify(await agent.call("context_get"))).not.toContain("slow-tests");

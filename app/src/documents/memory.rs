@@ -31,23 +31,13 @@ pub fn section() -> AnyView {
         "/memory".to_owned()
     });
     let list = memories.show(move |memories| {
-        let wanted = filter.read().trim().to_lowercase();
-        let matches = |memory: &&Memory| format!("{} {}", memory.key, memory.text).to_lowercase().contains(&wanted);
-        let mut matching: Vec<_> = memories.iter().filter(matches).collect();
-        matching.sort_unstable_by_key(|memory| std::cmp::Reverse(memory.at));
-        let more = match matching.len() {
-            0 if wanted.is_empty() => {
-                let about =
-                    "Nothing yet. Agents note here what the next one should know, such as a slow test or a trap.";
-                return paragraph("muted", about);
-            }
-            0 => return paragraph("muted", "No memory matches."),
-            1..=SHOWN_MAX => String::new(),
-            count => format!("{} more. Filter to find them.", count - SHOWN_MAX),
-        };
-        let rows = matching.into_iter().take(SHOWN_MAX).map(|memory| row(store, memory)).collect_view();
-        view! { <ul class="list">{rows}</ul>{paragraph("hint", &more)} }.into_any()
+        let memories = memories.clone();
+        live(move || matching(store, &memories, &filter.read().trim().to_lowercase()))
     });
+    let add = move || {
+        let taken = untrack(|| memories.get()).unwrap_or_default().into_iter().map(|memory| memory.key).collect();
+        edit(Fact::default(), taken);
+    };
     view! {
         <section class="section">
             <div class="row nowrap">
@@ -59,12 +49,29 @@ pub fn section() -> AnyView {
                     placeholder="Filter"
                     on:input=move |event| filter.set(event_target_value(&event))
                 />
-                {decision("Add").on(|| edit(Fact::default()))}
+                {decision("Add").on(add)}
             </div>
             {list}
         </section>
     }
     .into_any()
+}
+
+fn matching(store: Store, memories: &[Memory], wanted: &str) -> AnyView {
+    let matches = |memory: &&Memory| format!("{} {}", memory.key, memory.text).to_lowercase().contains(wanted);
+    let mut matching: Vec<_> = memories.iter().filter(matches).collect();
+    matching.sort_unstable_by_key(|memory| std::cmp::Reverse(memory.at));
+    let more = match matching.len() {
+        0 if wanted.is_empty() => {
+            let about = "Nothing yet. Agents note here what the next one should know, such as a slow test or a trap.";
+            return paragraph("muted", about);
+        }
+        0 => return paragraph("muted", "No memory matches."),
+        1..=SHOWN_MAX => String::new(),
+        count => format!("{} more. Filter to find them.", count - SHOWN_MAX),
+    };
+    let rows = matching.into_iter().take(SHOWN_MAX).map(|memory| row(store, memory)).collect_view();
+    view! { <ul class="list">{rows}</ul>{paragraph("hint", &more)} }.into_any()
 }
 
 fn row(store: Store, memory: &Memory) -> AnyView {
@@ -84,14 +91,16 @@ fn row(store: Store, memory: &Memory) -> AnyView {
     let head = vec![
         view! { <strong class="mono grow">{memory.key.clone()}</strong> }.into_any(),
         super::edited(&memory.by, memory.at),
-        decision("Edit").class("quiet").on(move || edit(fact.get_value())),
+        decision("Edit").class("quiet").on(move || edit(fact.get_value(), Vec::new())),
         decision("Forget").class("quiet").on(forget),
     ];
     view! { <li class="stack tight">{group("row", head)}{markdown(&memory.text)}{paths}</li> }.into_any()
 }
 
-fn edit(fact: Fact) {
+/// A fact under one of the `taken` keys would replace another.
+fn edit(fact: Fact, taken: Vec<String>) {
     modal::open(move || {
+        let taken = taken.clone();
         let is_new = fact.key.is_empty();
         let title = if is_new { "Add to the memory".to_owned() } else { format!("Edit {}", fact.key) };
         let (key, text, files) = (typed(&fact.key), typed(&fact.text), typed(fact.files.join("\n")));
@@ -101,6 +110,9 @@ fn edit(fact: Fact) {
             <TextArea label="Files" value=files mono=true hint="One a line. Agents that work on them are told first." />
         };
         let commands = move || {
+            if taken.iter().any(|taken| taken == key.read().trim()) {
+                return Err("A fact has that key already. Choose another, or cancel and edit that one.".into());
+            }
             // The server takes a blank fact to mean "forget it".
             let text = filled(text).ok_or("The fact is blank. Write it, or cancel and choose Forget.")?;
             Ok(vec![Fact { key: key.get(), text, files: lines(&files.read()) }.command()])
