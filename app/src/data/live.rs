@@ -1,7 +1,7 @@
 //! One canvas in this tab: read from the device first, then kept in step with the server.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BinaryHeap};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -112,13 +112,10 @@ impl Live {
     }
 
     fn prefetch(&self) {
-        let mut documents = self.views.documents.get_untracked();
-        for _ in 0..PREFETCH_MAX {
-            let Some(latest) = documents.iter().max_by_key(|(_, stamp)| stamp.at).map(|(name, _)| name.clone()) else {
-                break;
-            };
-            self.document(&latest);
-            documents.remove(&latest);
+        let documents = self.views.documents.get_untracked();
+        let mut latest: BinaryHeap<_> = documents.iter().map(|(name, stamp)| (stamp.at, name)).collect();
+        for (_, name) in std::iter::from_fn(|| latest.pop()).take(PREFETCH_MAX) {
+            self.document(name);
         }
     }
 }

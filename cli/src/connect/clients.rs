@@ -42,13 +42,17 @@ impl Client {
 
     /// Its name on the command line.
     pub fn name(self) -> &'static str {
+        self.agent_cli().map_or(if self == Self::Cursor { "cursor" } else { "vscode" }, AgentCli::name)
+    }
+
+    /// An editor is none.
+    fn agent_cli(self) -> Option<AgentCli> {
         match self {
-            Self::Claude => "claude",
-            Self::Codex => "codex",
-            Self::Gemini => "gemini",
-            Self::Kimi => "kimi",
-            Self::Cursor => "cursor",
-            Self::VsCode => "vscode",
+            Self::Claude => Some(AgentCli::Claude),
+            Self::Codex => Some(AgentCli::Codex),
+            Self::Gemini => Some(AgentCli::Gemini),
+            Self::Kimi => Some(AgentCli::Kimi),
+            Self::Cursor | Self::VsCode => None,
         }
     }
 
@@ -120,7 +124,7 @@ impl Client {
 
 impl fmt::Display for Client {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match AgentCli::ALL.into_iter().find(|cli| cli.name() == self.name()) {
+        match self.agent_cli() {
             Some(cli) => cli.fmt(f),
             None => f.write_str(if *self == Self::Cursor { "Cursor" } else { "VS Code" }),
         }
