@@ -3,11 +3,13 @@
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use shared::api::ServerInfo;
 
 const LOCK: &str = "server.lock";
+/// Whoever holds the shared lock for longer has been suspended.
+const LOOK_TIME_MAX: Duration = Duration::from_secs(60);
 const SERVER_INFO: &str = "server.json";
 
 /// `TANDEM_HOME`, or else `~/.tandem`.
@@ -98,8 +100,9 @@ impl Home {
     /// The lock that a server holds for as long as it runs, or nothing if one does. The system frees it on a crash.
     pub fn try_lock(&self) -> io::Result<Option<File>> {
         let file = private_file().read(true).open(self.join(LOCK))?;
+        let began = Instant::now();
         // Only a server refuses a shared lock. Callers of `is_locked` hold one for a moment, and are waited for.
-        while was_free(file.try_lock_shared())? {
+        while began.elapsed() < LOOK_TIME_MAX && was_free(file.try_lock_shared())? {
             // Once the lock is taken, a killed server's address would pass for the new one's and be sent tokens.
             self.forget_server();
             file.unlock()?;

@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use serde::{Deserialize, Serialize};
 use shared::api::{CanvasInfo, Credential, IssuedCredential, SignIn, lean};
-use shared::{Rights, Timestamp};
+use shared::{Code, Rights, Timestamp};
 
 use super::http::{Error, Request};
 use super::{disk, outbox};
@@ -103,8 +103,8 @@ pub async fn sign_in(code: String, name: Option<String>) -> Result<(), Error> {
 /// Revokes this browser's credential, if the server can be reached, and forgets it.
 pub fn sign_out() {
     spawn_local(async {
-        let answer = Request::post("/sign-out", &serde_json::Map::new()).text().await;
-        end(answer.is_err_and(|error| error.code.is_none()).then_some(NOT_REVOKED));
+        let answer = Request::post("/sign-out", &serde_json::Map::new()).send::<Credential>().await;
+        end(answer.is_err_and(|error| error.code != Some(Code::Unauthorized)).then_some(NOT_REVOKED));
     });
 }
 

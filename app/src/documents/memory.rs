@@ -7,7 +7,7 @@ use shared::{Command, Memory};
 use crate::data::{self, Store};
 use crate::ui::*;
 use crate::work::act::Form;
-use crate::work::remote;
+use crate::work::remote::{self, Remote};
 
 const SHOWN_MAX: usize = 100;
 
@@ -34,10 +34,6 @@ pub fn section() -> AnyView {
         let memories = memories.clone();
         live(move || matching(store, &memories, &filter.read().trim().to_lowercase()))
     });
-    let add = move || {
-        let taken = untrack(|| memories.get()).unwrap_or_default().into_iter().map(|memory| memory.key).collect();
-        edit(Fact::default(), taken);
-    };
     view! {
         <section class="section">
             <div class="row nowrap">
@@ -49,7 +45,7 @@ pub fn section() -> AnyView {
                     placeholder="Filter"
                     on:input=move |event| filter.set(event_target_value(&event))
                 />
-                {decision("Add").on(add)}
+                {decision("Add").on(move || edit(Fact::default(), Some(memories)))}
             </div>
             {list}
         </section>
@@ -91,16 +87,15 @@ fn row(store: Store, memory: &Memory) -> AnyView {
     let head = vec![
         view! { <strong class="mono grow">{memory.key.clone()}</strong> }.into_any(),
         super::edited(&memory.by, memory.at),
-        decision("Edit").class("quiet").on(move || edit(fact.get_value(), Vec::new())),
+        decision("Edit").class("quiet").on(move || edit(fact.get_value(), None)),
         decision("Forget").class("quiet").on(forget),
     ];
     view! { <li class="stack tight">{group("row", head)}{markdown(&memory.text)}{paths}</li> }.into_any()
 }
 
-/// A fact under one of the `taken` keys would replace another.
-fn edit(fact: Fact, taken: Vec<String>) {
+/// A new fact must not replace one of the `others`. Offline they may be unknown, and it is taken as it is.
+fn edit(fact: Fact, others: Option<Remote<Vec<Memory>>>) {
     modal::open(move || {
-        let taken = taken.clone();
         let is_new = fact.key.is_empty();
         let title = if is_new { "Add to the memory".to_owned() } else { format!("Edit {}", fact.key) };
         let (key, text, files) = (typed(&fact.key), typed(&fact.text), typed(fact.files.join("\n")));
@@ -110,7 +105,7 @@ fn edit(fact: Fact, taken: Vec<String>) {
             <TextArea label="Files" value=files mono=true hint="One a line. Agents that work on them are told first." />
         };
         let commands = move || {
-            if taken.iter().any(|taken| taken == key.read().trim()) {
+            if others.and_then(Remote::get).is_some_and(|all| all.iter().any(|other| other.key == key.read().trim())) {
                 return Err("A fact has that key already. Choose another, or cancel and edit that one.".into());
             }
             // The server takes a blank fact to mean "forget it".

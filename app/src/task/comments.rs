@@ -9,11 +9,17 @@ use crate::data;
 use crate::ui::*;
 use crate::work::act::{Form, ruling_now};
 
+/// What a comment is on. After a rework the same place may hold other code.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Line {
+    /// `path:line`.
+    pub place: String,
+    pub code: String,
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 struct Comment {
-    /// `path:line`.
-    place: String,
-    code: String,
+    line: Line,
     text: String,
 }
 
@@ -29,35 +35,30 @@ impl Comments {
         Self { task, all }
     }
 
-    pub fn begin(self, place: &str, code: &str) {
-        if untrack(|| self.text_at(place)).is_none() {
-            self.all.write().push(Comment { place: place.to_owned(), code: code.to_owned(), text: String::new() });
+    pub fn begin(self, line: &Line) {
+        if untrack(|| self.text_at(line)).is_none() {
+            self.all.write().push(Comment { line: line.clone(), text: String::new() });
         }
     }
 
-    /// The field of the comment at `place`, while there is one.
-    pub fn field(self, place: String) -> AnyView {
-        let own = place.clone();
-        whenever(move || self.text_at(&own).is_some(), move || self.editor(place.clone()))
+    /// The field of the comment on `line`, while there is one.
+    pub fn field(self, line: Line) -> AnyView {
+        let own = line.clone();
+        whenever(move || self.text_at(&own).is_some(), move || self.editor(line.clone()))
     }
 
     /// The comments whose lines have left the diff since they were written. They are sent like the others.
-    pub fn without_a_line(self, has_line: &dyn Fn(&str) -> bool) -> AnyView {
-        let stray = |Comment { place, code, .. }: Comment| {
-            let own = place.clone();
+    pub fn without_a_line(self, is_in_diff: &dyn Fn(&Line) -> bool) -> AnyView {
+        let stray = |line: Line| {
+            let own = line.clone();
             let card = move || {
-                let about = paragraph("small muted", &format!("{place} is no longer in the diff. It was:"));
-                group("card stack tight", vec![about, paragraph("mono", &code), untrack(|| self.editor(place.clone()))])
+                let about = paragraph("small muted", &format!("{} has changed or left the diff. It was:", line.place));
+                group("card stack tight", vec![about, paragraph("mono", &line.code), self.editor(line.clone())])
             };
             whenever(move || self.text_at(&own).is_some(), card)
         };
-        self.all
-            .get_untracked()
-            .into_iter()
-            .filter(|comment| !has_line(&comment.place))
-            .map(stray)
-            .collect_view()
-            .into_any()
+        let lines = self.all.get_untracked().into_iter().map(|comment| comment.line);
+        lines.filter(|line| !is_in_diff(line)).map(stray).collect_view().into_any()
     }
 
     /// The form that sends them, while there are any.
@@ -84,12 +85,12 @@ impl Comments {
             .into_any()
     }
 
-    fn editor(self, place: String) -> AnyView {
-        let (field, text) = (NodeRef::<leptos::html::Textarea>::new(), self.text_at(&place).unwrap_or_default());
+    fn editor(self, line: Line) -> AnyView {
+        let (field, text) = (NodeRef::<leptos::html::Textarea>::new(), self.text_at(&line).unwrap_or_default());
         if text.is_empty() {
             field.on_load(|field| request_animation_frame(move || drop(field.focus())));
         }
-        let (label, removed) = (format!("Your comment on {place}"), place.clone());
+        let (label, removed) = (format!("Your comment on {}", line.place), line.clone());
         view! {
             <div class="comment row nowrap">
                 <textarea
@@ -98,7 +99,7 @@ impl Comments {
                     aria-label=label
                     placeholder="What should change here?"
                     prop:value=text
-                    on:input=move |event| self.write(&place, Some(event_target_value(&event)))
+                    on:input=move |event| self.write(&line, Some(event_target_value(&event)))
                 ></textarea>
                 {button("Remove").class("quiet").on(move || self.write(&removed, None))}
             </div>
@@ -107,9 +108,9 @@ impl Comments {
     }
 
     /// `None` removes the comment.
-    fn write(self, place: &str, text: Option<String>) {
+    fn write(self, line: &Line, text: Option<String>) {
         let mut all = self.all.get_untracked();
-        match (all.iter().position(|comment| comment.place == place), text) {
+        match (all.iter().position(|comment| comment.line == *line), text) {
             (Some(at), Some(text)) => all[at].text = text,
             (Some(at), None) => drop(all.remove(at)),
             (None, _) => {}
@@ -126,14 +127,16 @@ impl Comments {
         self.all.try_set(all);
     }
 
-    fn text_at(self, place: &str) -> Option<String> {
-        self.all.read().iter().find(|comment| comment.place == place).map(|comment| comment.text.clone())
+    fn text_at(self, line: &Line) -> Option<String> {
+        self.all.read().iter().find(|comment| comment.line == *line).map(|comment| comment.text.clone())
     }
 
     fn written(self) -> Vec<String> {
         let all = self.all.read();
         let written = all.iter().filter(|comment| !comment.text.trim().is_empty());
-        written.map(|Comment { place, code, text }| format!("{place}\n> {}\n{text}", code.trim())).collect()
+        written
+            .map(|Comment { line: Line { place, code }, text }| format!("{place}\n> {}\n{text}", code.trim()))
+            .collect()
     }
 }
 

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use shared::api::git::{Diff, DiffLine, FileChange, FileDiff};
 use shared::{StateName, Subject};
 
-use super::comments::Comments;
+use super::comments::{Comments, Line};
 use crate::ui::*;
 use crate::work::{remote, words};
 use crate::{data, goal};
@@ -32,7 +32,7 @@ pub fn page(subject: Subject) -> AnyView {
             let returnable =
                 memo(move || data::may_decide() && store.task(id).is_some_and(|task| returnable.contains(&task.state)));
             let shown = diff.show(move |diff| {
-                let strays = comments.without_a_line(&|place| has_place(diff, place));
+                let strays = comments.without_a_line(&|line| is_in(diff, line));
                 vec![strays, files(subject, diff, returnable.get().then_some(comments))].into_any()
             });
             super::frame(id, group("diff-page stack", vec![shown, comments.send_back()]))
@@ -99,15 +99,17 @@ fn hunks(file: &FileDiff, comments: Option<Comments>) -> AnyView {
 }
 
 /// A line that its file's cut hides may still be there.
-fn has_place(diff: &Diff, wanted: &str) -> bool {
-    diff.files.iter().filter(|file| wanted.starts_with(&format!("{}:", file.path))).any(|file| {
-        file.truncated || file.hunks.iter().flat_map(|hunk| &hunk.lines).any(|line| place(&file.path, line) == wanted)
+fn is_in(diff: &Diff, wanted: &Line) -> bool {
+    diff.files.iter().filter(|file| wanted.place.starts_with(&format!("{}:", file.path))).any(|file| {
+        let mut lines = file.hunks.iter().flat_map(|hunk| &hunk.lines);
+        let found = lines.find(|line| commentable(&file.path, line).place == wanted.place);
+        found.map_or(file.truncated, |line| line.text == wanted.code)
     })
 }
 
-fn place(path: &str, line: &DiffLine) -> String {
+fn commentable(path: &str, line: &DiffLine) -> Line {
     let side = if line.new.is_none() { " (removed line)" } else { "" };
-    format!("{path}:{}{side}", number(line))
+    Line { place: format!("{path}:{}{side}", number(line)), code: line.text.clone() }
 }
 
 fn number(line: &DiffLine) -> u32 {
@@ -123,9 +125,9 @@ fn line_view(path: &str, line: &DiffLine, comments: Option<Comments>) -> AnyView
     let number = number(line);
     let code = view! { <code>{format!("{sign} {}", line.text)}</code> }.into_any();
     let Some(comments) = comments else { return group(class, vec![span("number", &number), code]) };
-    let (place, text) = (place(path, line), line.text.clone());
-    let (label, own) = (format!("Comment on {place}"), place.clone());
-    let begin = move |_| comments.begin(&place, &text);
+    let line = commentable(path, line);
+    let (label, own) = (format!("Comment on {}", line.place), line.clone());
+    let begin = move |_| comments.begin(&line);
     view! {
         <div class=class><button class="number" aria-label=label on:click=begin>{number.to_string()}</button>{code}</div>
         {comments.field(own)}

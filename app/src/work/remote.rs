@@ -101,7 +101,7 @@ impl Latest {
 
 impl<T: DeserializeOwned + 'static> Remote<T> {
     pub fn get(self) -> Option<T> {
-        lean::read(&self.0.json.get()?)
+        lean::read(&self.0.json.try_get()??)
     }
 
     pub fn error(self) -> Option<Error> {

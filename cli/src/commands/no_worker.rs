@@ -23,7 +23,9 @@ pub(super) async fn mention(context: &Context, canvas: &Canvas) {
         return;
     };
     let goals = canvas.goals().await.unwrap_or_default();
-    let Some(GoalView { id, .. }) = goals.iter().find(|goal| waits_for_worker(goal)) else { return };
+    let Some(GoalView { id, .. }) = goals.iter().find(|goal| waits_for_worker(goal, workers.is_empty())) else {
+        return;
+    };
     note(match workers.is_empty() {
         true => format!("No worker is connected, and {id} waits for one. {START_ONE}"),
         false => format!("No worker can launch a model now, and {id} waits. `tandem workers` says why."),
@@ -32,9 +34,8 @@ pub(super) async fn mention(context: &Context, canvas: &Canvas) {
 
 /// For a goal that was just handed to the workers. It also names each model of the policy that none of them offers.
 pub(super) async fn mention_with_models(context: &Context, canvas: &Canvas, policy: &Policy) {
-    let Some(workers) = workers(canvas).await.filter(|workers| workers.iter().any(WorkerView::is_ready)) else {
-        return mention(context, canvas).await;
-    };
+    mention(context, canvas).await;
+    let Some(workers) = workers(canvas).await.filter(|workers| !workers.is_empty()) else { return };
     let accounts = workers.iter().flat_map(|worker| &worker.status.accounts);
     let offered: BTreeSet<&String> = accounts.flat_map(|account| &account.models).collect();
     for (role, wanted) in &policy.models {
@@ -49,7 +50,8 @@ async fn workers(canvas: &Canvas) -> Option<Vec<WorkerView>> {
     canvas.get("/workers").await.ok()
 }
 
-fn waits_for_worker(goal: &GoalView) -> bool {
-    let has_work = goal.counts.approved + goal.counts.in_review + goal.counts.merging > 0;
+fn waits_for_worker(goal: &GoalView, none_is_connected: bool) -> bool {
+    // A resting worker still merges, and what is in review may wait only for a person.
+    let has_work = goal.counts.approved > 0 || none_is_connected && goal.counts.in_review + goal.counts.merging > 0;
     goal.state == GoalState::Open && goal.paused.is_none() && (goal.planning || goal.running && has_work)
 }

@@ -87,9 +87,9 @@ pub struct RunningMission {
 }
 
 impl WorkerView {
-    /// Whether it has a mission, or would take one.
+    /// Whether it has a mission, or would launch a model for one.
     pub fn is_ready(&self) -> bool {
-        matches!(self.state, WorkerState::Idle | WorkerState::Working)
+        self.state == WorkerState::Working || self.state == WorkerState::Idle && !self.status.capacity.roles.is_empty()
     }
 }
 

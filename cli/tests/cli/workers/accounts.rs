@@ -71,6 +71,17 @@ fn a_provider_out_of_reach_is_given_up_on_and_the_inbox_leads_to_the_reason() {
     until("the inbox says so", || shop.run(&["inbox"]).stderr.contains(notice).then_some(()));
     assert!(shop.run(&["workers"]).ok().contains("Claude Code got no answer from its provider"));
     assert_eq!(shop.missions("TDM-1"), ["produce handed_back"]);
+    assert_ne!(shop.show("TDM-1")["cost"]["unknown"], true);
+}
+
+#[test]
+fn a_worker_that_launches_no_account_still_keeps_their_keys_from_checks() {
+    let shop = Shop(Site::new().with("SHOP_KEY", "made-up-key-123").serve());
+    shop.configure("[[accounts]]\nagent = 'claude'\nkey_env = 'SHOP_KEY'");
+    shop.set("check", r#"echo "check${SHOP_KEY:+ with the key}" > "$HOME/check""#);
+    shop.run_goal("none", &parts(1));
+    shop.work(WRITE_OWN_FILE);
+    assert_eq!(shop.noted("check"), "check\n");
 }
 
 #[test]

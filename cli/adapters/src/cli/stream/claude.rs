@@ -56,6 +56,7 @@ fn retry(seen: &mut Seen, event: &Value) {
     ));
     if status.is_null() && attempt >= SILENCES_MAX && seen.model.is_none() {
         seen.give_up_on_the_provider(AgentCli::Claude);
+        seen.usage.cost = Cost::Observed(0);
     } else if status == 401 && attempt >= REFUSALS_MAX {
         seen.trouble = Some(Trouble { status: Some(401), ..Trouble::new("The provider refused the credential (401)") });
         seen.hopeless = true;
