@@ -130,7 +130,8 @@ impl PolicyFields {
             <TextArea label="Spec files" value=self.specs mono=true hint="One path a line. A change to one flags the open tasks." />
         };
         let models = ROLES.iter().zip(self.models).map(|(&(role, label), value)| {
-            view! { <Select label value options=models_for(role, filled(value)) /> }.into_any()
+            let offered = memo(move || models_for(role, untrack(|| filled(value))));
+            live(move || view! { <Select label value options=offered.get() /> }.into_any())
         });
         vec![
             folded("Approval, reviews and budget", group("stack", vec![controls.into_any()])),
