@@ -8,10 +8,12 @@ use super::{Git, GitError};
 use crate::Home;
 
 /// Unreferenced objects are never pruned: the record names commits that a later push to the same lease replaced.
-const SETTINGS: [(&str, &str); 8] = [
+const SETTINGS: [(&str, &str); 9] = [
     ("core.hooksPath", "/dev/null"),
     ("core.fsync", "committed,reference"),
     ("core.fsyncMethod", "batch"),
+    // Two who bring the same commit lock the same ref, and one fsync can outlast git's 100 ms.
+    ("core.filesRefLockTimeout", "10000"),
     ("gc.pruneExpire", "never"),
     ("receive.fsckObjects", "true"),
     ("receive.maxInputSize", "2g"),

@@ -70,11 +70,13 @@ pub async fn look(canvas: &CanvasHandle, id: GoalId, url: &str) -> ApiResult<()>
     if !goal.is_open() {
         return Ok(());
     }
-    if goal.pull_request.as_ref() != Some(&pull_request) {
-        canvas.observe(Observation::PullRequest { goal: id, pull_request }).await?;
-    }
-    if let Some(ending) = ending {
-        return canvas.observe(ending).await.map(drop);
+    let is_news = goal.pull_request.as_ref() != Some(&pull_request);
+    let seen = is_news.then_some(Observation::PullRequest { goal: id, pull_request });
+    let has_ended = ending.is_some();
+    // Queued together: a server that stopped between the two would never look at this pull request again.
+    futures::future::try_join_all(seen.into_iter().chain(ending).map(|news| canvas.observe(news))).await?;
+    if has_ended {
+        return Ok(());
     }
     let mut tasks = feedback::tasks(url, &pull, &gh.line_comments(url).await?);
     let state = canvas.state();
