@@ -59,8 +59,8 @@ test("an input method composes undisturbed while someone else writes", async ({ 
   const input = await board.context().newCDPSession(board);
   await input.send("Input.imeSetComposition", { text: "とう", selectionStart: 2, selectionEnd: 2 });
 
-  await agent.call("doc_write", { name: "briefing", text: "Appended." });
-  await expect(board.getByText(/^ada, /)).toBeVisible();
+  await (await site.httpAgent("bo")).call("doc_write", { name: "briefing", text: "Appended." });
+  await expect(board.getByText(/^bo, /)).toBeVisible();
   await input.send("Input.imeSetComposition", { text: "とうきょう", selectionStart: 5, selectionEnd: 5 });
   await input.send("Input.insertText", { text: "東京" });
 
@@ -85,6 +85,7 @@ test("the briefing starts from its template, and its history restores a version 
   }).toPass();
   await expect(status(board)).toHaveText("Live · all saved");
   await board.getByRole("button", { name: "Still true" }).click();
+  await expect(board.getByText("Agents will see the briefing as fresh")).toBeVisible();
   await expect(board.getByText("fresh", { exact: true })).toBeVisible();
   await screenshot(board, "briefing");
 

@@ -5,6 +5,15 @@ import { expect, screenshot, type Task, task } from "../support/fixtures.ts";
 const decide = (page: Page, id: string, verb: string) =>
   page.locator(`[data-task="${id}"]`).getByRole("button", { name: verb }).click();
 
+/** Asks again and again, since an update that is under way answers for a later one. */
+async function installNextRelease(page: Page) {
+  const update = async () => {
+    await (await navigator.serviceWorker.ready).update().catch(() => undefined);
+    return caches.keys();
+  };
+  await expect.poll(() => page.evaluate(update)).toEqual([expect.stringContaining("tandem-next-")]);
+}
+
 test("offline approvals wait through a reload; one is applied, and a stale one comes back with its change @phone", async ({ site, traveller, tunnel }) => {
   const agent = await site.httpAgent("ada");
   const tasks = [task("Sign payloads"), task("Deliver with retries", { files: ["src/deliver.rs"] }), task("Settings API")];
@@ -60,7 +69,7 @@ test("an undo made offline does not take back somebody's later decision", async 
 
 test("approving a whole plan offline does not cover a task that was added meanwhile", async ({ site, traveller, tunnel }) => {
   const agent = await site.httpAgent("ada");
-  const { goal } = await agent.propose("Order webhooks", [task("Sign payloads"), task("Deliver")]);
+  const { goal, tasks: seen } = await agent.propose("Order webhooks", [task("Sign payloads"), task("Deliver")]);
   await load(traveller, `goals/${goal}/plan`);
   await expect(traveller.getByText("Sign payloads").first()).toBeVisible();
   tunnel.cut();
@@ -71,7 +80,7 @@ test("approving a whole plan offline does not cover a task that was added meanwh
   tunnel.mend();
 
   await expect(status(traveller)).toHaveText("Live · all saved");
-  expect(await site.state(added)).toBe("proposed");
+  expect(await Promise.all([...seen, added].map((id) => site.state(id)))).toEqual(["approved", "approved", "proposed"]);
 });
 
 test("a decision whose answer was lost is carried out once", async ({ site, traveller, tunnel }) => {
@@ -105,8 +114,7 @@ test("a new release of the app sends what the old one left unsent", async ({ sit
   await traveller.goto(new URL("/icon.svg", app).href);
   tunnel.release = "next-";
   tunnel.mend();
-  await traveller.evaluate(async () => void (await (await navigator.serviceWorker.ready).update()));
-  await expect.poll(() => traveller.evaluate(() => caches.keys())).toEqual([expect.stringContaining("tandem-next-")]);
+  await installNextRelease(traveller);
   expect(await site.state(id)).toBe("proposed");
 
   await traveller.goto(app);
@@ -122,13 +130,13 @@ test("a page that loaded past the service worker still learns of a new release",
   await traveller.waitForFunction(() => performance.now() > 3_000);
 
   tunnel.release = "next-";
-  await traveller.evaluate(async () => void (await (await navigator.serviceWorker.ready).update()));
+  await installNextRelease(traveller);
   await expect(traveller.getByRole("button", { name: /Reload/ })).toBeVisible();
 });
 
 test("signing out offline says that the server still lists the device @phone", async ({ traveller, tunnel }) => {
   await load(traveller, "settings");
-  await expect(status(traveller)).toHaveText("Live · all saved");
+  await expect(traveller.getByRole("button", { name: "Sign out" })).toBeVisible();
   tunnel.cut();
   await traveller.getByRole("button", { name: "Sign out" }).click();
   await expect(traveller.getByText("could not tell the server, which still lists it")).toBeVisible();

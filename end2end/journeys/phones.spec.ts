@@ -51,7 +51,7 @@ test("a phone pairs through a proxy and follows the board, until revoking it clo
   await expect(device.getByText("works only once")).toBeVisible();
   await device.getByLabel("Pairing link").fill((await site.owner<{ url: string }>("pair")).url);
   await device.getByRole("button", { name: "Sign in" }).click();
-  await expect(status(device)).toHaveText("Live · all saved");
+  await expect(device.getByText("Order webhooks").first()).toBeVisible();
 
   tunnel.cut();
   await visit(device, site, "phones");
@@ -91,6 +91,7 @@ test("a plan sends one notification to each channel, and its link opens that dec
   }, { endpoint: `${receiver.url}/push`, keys: subscriber.keys });
   await load(board, "phones");
   await board.getByRole("button", { name: "Notify this device" }).click();
+  await expect(board.getByRole("button", { name: "Test" })).toHaveCount(1);
   await board.getByRole("button", { name: "Add ntfy" }).click();
   await board.getByLabel("URL").fill(`${receiver.url}/ntfy/my-topic`);
   await board.getByRole("button", { name: "Add", exact: true }).click();

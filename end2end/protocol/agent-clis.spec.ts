@@ -13,11 +13,13 @@ interface Worker {
 
 const detail = (site: Site, id: string) => site.owner<Detail>("show", id);
 
-/** Every file on a goal's branch. */
-function filesOf(site: Site, goal: string): Record<string, string> {
+/** Every file on a goal's branch, once the branch is where the record says. */
+async function filesOf(site: Site, goal: string): Promise<Record<string, string>> {
   const git = (...args: string[]) => site.git("--git-dir", `${site.home}/repos/${site.code}.git`, ...args);
-  const names = git("ls-tree", "-r", "--name-only", `tandem/${goal}`).split("\n");
-  return Object.fromEntries(names.map((name) => [name, git("show", `tandem/${goal}:${name}`)]));
+  const { branch } = await site.owner<{ branch: { head: string } }>("show", goal);
+  await expect.poll(() => git("for-each-ref", "--format=%(objectname)", `refs/heads/tandem/${goal}`)).toBe(branch.head);
+  const names = git("ls-tree", "-r", "--name-only", branch.head).split("\n");
+  return Object.fromEntries(names.map((name) => [name, git("show", `${branch.head}:${name}`)]));
 }
 
 async function work(site: Site, ...args: string[]): Promise<void> {
@@ -52,7 +54,7 @@ for (const agent of [...CLIS, "glm"] as const) {
     expect(papers).toMatch(/✗ [^"]*README.md is locked by TDM-1/);
     expect(papers).not.toContain(MODEL_KEY);
 
-    expect(filesOf(site, goal)).toEqual({ "README.md": "# Shop", "cart.txt": "a cart", "total.txt": "TDM-2" });
+    expect(await filesOf(site, goal)).toEqual({ "README.md": "# Shop", "cart.txt": "a cart", "total.txt": "TDM-2" });
   });
 }
 
@@ -93,7 +95,7 @@ for (const agent of CLIS) {
       const produced = (await detail(site, "TDM-1")).history.missions.filter(({ step }) => step === "produce");
       expect(produced.map(({ ending }) => ending)).toEqual(["handed_back", "finished"]);
       expect((await site.api<Worker[]>("workers"))[0]?.accounts).toMatchObject([{ state }, { state: "ready" }]);
-      expect(filesOf(site, goal)).toMatchObject({ "cart.txt": "begun\nfinished" });
+      expect(await filesOf(site, goal)).toMatchObject({ "cart.txt": "begun\nfinished" });
     });
   }
 }

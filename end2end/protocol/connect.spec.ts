@@ -15,7 +15,11 @@ function session(cli: Cli, url: string): [args: string[], env: Record<string, st
     case "claude":
       return [["-p", PROMPT, "--permission-mode", "acceptEdits"], { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: MODEL_KEY }];
     case "codex":
-      return [["exec", "-s", "workspace-write", "-c", 'model_provider="mock"', "-c", provider, PROMPT], { KEY: MODEL_KEY }];
+      // A scripted model answers at once, maybe before a server that is not required has started.
+      return [
+        ["exec", "-s", "workspace-write", "-c", 'model_provider="mock"', "-c", provider, "-c", "mcp_servers.tandem.required=true", PROMPT],
+        { KEY: MODEL_KEY },
+      ];
     case "gemini":
       return [
         ["-p", PROMPT, "-m", "gemini-2.5-pro", "--approval-mode", "auto_edit"],

@@ -184,7 +184,7 @@ export class Site {
     for (const child of this.#children.toReversed()) await end(child, "SIGTERM");
     // A server that was started on demand.
     await once(spawn("tandem", ["stop"], { cwd: this.root, env: this.env, stdio: "ignore" }), "exit");
-    fs.rmSync(this.root, { recursive: true, force: true });
+    fs.rmSync(this.root, { recursive: true, force: true, maxRetries: 10 });
   }
 }
 

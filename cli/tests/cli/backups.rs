@@ -42,6 +42,7 @@ fn unmerged_commits_are_in_the_backup() {
     let (goal, _) = site.approved(&[task("Page", json!({"files": ["page.txt"]}))]);
     site.owner(&["run", &goal, "--review", "none"]);
     site.run(&["worker", "--command", "echo cart > page.txt", "--until-idle"]).ok();
+    crate::remote::await_branch(&site);
     site.run(&["backup", "../saved.db"]).ok();
     site.run(&["stop"]).ok();
     fs::remove_dir_all(&site.home).unwrap();

@@ -184,6 +184,8 @@ fn start_answering(site: &Site, answer: &str) -> String {
     let terminal = nix::pty::openpty(None, None).unwrap();
     let side = || Stdio::from(terminal.slave.try_clone().unwrap());
     let mut child = site.tandem(&["start", "--no-open"]).stdin(side()).stdout(side()).stderr(side()).spawn().unwrap();
+    // Or a command that ends early would leave the read below waiting for ever.
+    drop(terminal.slave);
     let (mut screen, mut shown, mut byte) = (fs::File::from(terminal.master), Vec::new(), [0]);
     while !shown.ends_with(b"`tandem open`") {
         screen.read_exact(&mut byte).unwrap();

@@ -81,7 +81,8 @@ fn twenty_bridges_start_one_server_despite_a_stale_file_and_a_taken_port() {
         agents.iter_mut().zip(calls).map(|(agent, call)| agent.finish(call)["agent"].as_str().unwrap().to_owned());
     assert_eq!(handles.collect::<BTreeSet<_>>().len(), 20);
 
-    let log = fs::read_to_string(site.home.join("server.log")).unwrap();
+    let read = || fs::read_to_string(site.home.join("server.log")).ok();
+    let log = until("the server says where it is", || read().filter(|log| log.contains(" is at http")));
     assert_eq!(log.matches(" is at http").count(), 1, "{log}");
     squatter.set_nonblocking(true).unwrap();
     assert!(squatter.accept().is_err(), "a token was sent to the program that took the old port");
@@ -172,7 +173,7 @@ fn another_server_needs_its_own_credential() {
     assert!(guest.run(&["list"]).ok().contains("Remote"));
     assert!(!guest.home.exists());
 
-    host.end_server(Signal::SIGTERM);
+    host.fall_silent();
     assert!(guest.run(&["list"]).refusal().contains("did not answer"));
 }
 

@@ -8,7 +8,7 @@ use tandem::instructions::{with_block, without_block};
 
 use crate::agent::Agent;
 use crate::deciding::at_terminal;
-use crate::site::{Outcome, Site, task};
+use crate::site::{Outcome, Site, task, until};
 
 #[test]
 fn the_wrong_folder_names_the_canvases_and_makes_none() {
@@ -100,6 +100,7 @@ fn a_goal_with_no_worker_says_so_wherever_one_looks() {
     assert!(site.run(&["workers"]).ok().ends_with(advice));
     let (approved, shown) = at_terminal(&site, &["approve", "G-1"], || {}, "y\n");
     assert!(!approved && shown.contains("It is being planned"), "{shown}");
+    until("the goal has a branch", || site.owner(&["show", "G-1"])["branch"].is_object().then_some(()));
     assert!(site.as_owner(&["merge", "G-1"]).refusal().contains("still being planned"));
     assert!(site.as_owner(&["mission", "G-1"]).refusal().contains("`tandem show G-1` says what it waits for"));
     site.owner(&["pause", "G-1"]);

@@ -1,12 +1,12 @@
 //! A site whose repository follows a remote with a protected main, and goals that are ready to merge there.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use serde_json::json;
 
-use crate::site::{Site, task, until};
+use crate::site::{Outcome, Site, task, until};
 
 const PROTECT_MAIN: &str = r#"
 while read -r old new name; do
@@ -16,10 +16,12 @@ while read -r old new name; do
   fi
 done"#;
 
+/// A child writes it. Open here, the file could leak into another test's fork, and could then not be run.
 pub fn script(path: &Path, body: &str) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
-    fs::write(path, format!("#!/bin/sh\n{body}\n")).unwrap();
-    fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+    let mut write = Command::new("/bin/sh");
+    write.args(["-c", r#"cat > "$0" && chmod 755 "$0""#]).arg(path);
+    Outcome::of(&mut write, &format!("#!/bin/sh\n{body}\n")).ok();
 }
 
 /// Has a worker do every task that is ready. Each writes a file named for it.

@@ -150,6 +150,14 @@ impl Site {
         until("the server ends", || self.has_ended(pid).then_some(()));
     }
 
+    /// Ends the server, and keeps its port from other tests' servers.
+    pub fn fall_silent(&self) {
+        let address = self.url().replace("http://", "");
+        self.end_server(Signal::SIGTERM);
+        let port = until("the port is free", || std::net::TcpListener::bind(&address).ok());
+        std::thread::spawn(move || port.incoming().for_each(drop));
+    }
+
     /// What `server.json` says, or null.
     pub fn server(&self) -> Value {
         let bytes = fs::read(self.home.join("server.json")).unwrap_or_default();

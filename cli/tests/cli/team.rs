@@ -140,7 +140,7 @@ fn on_a_teammates_computer_doctor_checks_the_host() {
     let revoked = guest.run(&["doctor"]);
     assert!(revoked.code == 1 && revoked.stdout.contains("a new invite"), "{revoked:?}");
 
-    host.end_server(Signal::SIGTERM);
+    host.fall_silent();
     let asleep = guest.run(&["doctor"]);
     assert!(asleep.code == 1 && asleep.stdout.contains("its computer is awake"), "{asleep:?}");
     assert!(!guest.home.join("tandem.db").exists(), "the guest started a server of its own");
@@ -305,7 +305,7 @@ fn a_hundred_branches_and_a_large_push_pass_in_flat_memory() {
     let commit = first(&["rev-parse", "HEAD"]);
     host.git(&["fetch", "-q", &url, &commit]);
     assert_eq!(host.git(&["cat-file", "-s", &format!("{commit}:noise.bin")]), (50 * MEGABYTE).to_string());
-    let grown = peak() - before;
+    let grown = peak().saturating_sub(before);
     println!("the server's peak memory grew by {} kB", grown / 1024);
     assert!(grown < 15 * MEGABYTE, "the server's peak memory grew by {grown} bytes");
 }

@@ -59,9 +59,11 @@ test("the inbox takes an answer, a retry, a broken dependency and a rule @phone"
 
   await visit(board, site, "inbox");
   await board.getByLabel("Your answer").fill("shop@example.invalid");
-  await button(item(board, "TDM-2: keeps failing"), "Try again").click();
-  await button(item(board, "TDM-4: broken dependency"), "Go on without it").click();
-  await button(item(board, "TDM-5: suggested rule"), "Make it a rule").click();
+  const choices = { "TDM-2: keeps failing": "Try again", "TDM-4: broken dependency": "Go on without it", "TDM-5: suggested rule": "Make it a rule" };
+  for (const [name, verb] of Object.entries(choices)) {
+    await button(item(board, name), verb).click();
+    await expect(item(board, name)).toBeHidden();
+  }
   await expect(board.getByRole("article")).toHaveCount(1);
   await button(item(board, "TDM-1: question"), "Answer").click();
   await expect(board.getByRole("heading", { name: "Nothing needs you" })).toBeVisible();

@@ -109,6 +109,7 @@ test("one sentence is planned, paused, disputed, waived and reverted", async ({ 
   await expect(card(board, "TDM-1")).toContainText("Cache prices");
   await visit(board, site, "goals/G-1");
   await button(board, "Pause").click();
+  await expect.poll(() => site.owner("show", "G-1")).toMatchObject({ paused: "person" });
   await site.owner("approve", "G-1");
   await visit(board, site, "board");
   await expect(card(board, "TDM-1")).toContainText("Its goal is paused");

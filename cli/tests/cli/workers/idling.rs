@@ -23,9 +23,13 @@ impl Shop {
         self.spawn(worker);
         let (server, shared) = (self.url().replace("http://", ""), relay.clone());
         std::thread::spawn(move || {
-            for near in listener.incoming().flatten().filter(|_| !shared.lock().unwrap().is_cut) {
+            for near in listener.incoming().flatten() {
+                let mut relay = shared.lock().unwrap();
+                if relay.is_cut {
+                    continue;
+                }
                 let Ok(far) = TcpStream::connect(&server) else { return };
-                shared.lock().unwrap().connections.push(near.try_clone().unwrap());
+                relay.connections.push(near.try_clone().unwrap());
                 pass(near.try_clone().unwrap(), far.try_clone().unwrap(), shared.clone());
                 pass(far, near, shared.clone());
             }

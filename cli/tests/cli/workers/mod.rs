@@ -13,7 +13,6 @@ mod train;
 
 use std::fs;
 use std::ops::Deref;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
@@ -59,9 +58,7 @@ fn script(body: &str) -> String {
 }
 
 fn executable(path: &Path, body: &str) {
-    fs::create_dir_all(path.parent().unwrap()).unwrap();
-    fs::write(path, format!("#!/bin/sh\n{}", script(body))).unwrap();
-    fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+    crate::remote::script(path, &script(body));
 }
 
 fn items(list: &Value) -> &[Value] {
