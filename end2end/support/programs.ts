@@ -11,7 +11,7 @@ export function which(name: string): string | undefined {
 
 /** The binary under test. */
 export function tandemBinary(): string {
-  const path = resolve(projectRoot, process.env.TANDEM_BIN ?? "target/debug/tandem");
+  const path = resolve(projectRoot, process.env.TANDEM_BIN ?? `${process.env.CARGO_TARGET_DIR ?? "target"}/debug/tandem`);
   if (!existsSync(path)) throw new Error(`There is no ${path}. Run cargo build, or set TANDEM_BIN.`);
   return path;
 }
