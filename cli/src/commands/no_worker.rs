@@ -16,12 +16,17 @@ pub(super) const START_ONE: &str =
     "Start one with `tandem worker`, or in the background with `tandem start --workers 1`.";
 
 pub(super) async fn mention(context: &Context, canvas: &Canvas) {
-    if context.json {
+    if !context.json
+        && let Some(workers) = workers(canvas).await
+    {
+        mention_waiting_goal(canvas, &workers).await;
+    }
+}
+
+async fn mention_waiting_goal(canvas: &Canvas, workers: &[WorkerView]) {
+    if workers.iter().any(WorkerView::is_ready) {
         return;
     }
-    let Some(workers) = workers(canvas).await.filter(|workers| !workers.iter().any(WorkerView::is_ready)) else {
-        return;
-    };
     let goals = canvas.goals().await.unwrap_or_default();
     let Some(GoalView { id, .. }) = goals.iter().find(|goal| waits_for_worker(goal, workers.is_empty())) else {
         return;
@@ -34,8 +39,13 @@ pub(super) async fn mention(context: &Context, canvas: &Canvas) {
 
 /// For a goal that was just handed to the workers. It also names each model of the policy that none of them offers.
 pub(super) async fn mention_with_models(context: &Context, canvas: &Canvas, policy: &Policy) {
-    mention(context, canvas).await;
-    let Some(workers) = workers(canvas).await.filter(|workers| !workers.is_empty()) else { return };
+    let Some(workers) = workers(canvas).await else { return };
+    if !context.json {
+        mention_waiting_goal(canvas, &workers).await;
+    }
+    if workers.is_empty() {
+        return;
+    }
     let accounts = workers.iter().flat_map(|worker| &worker.status.accounts);
     let offered: BTreeSet<&String> = accounts.flat_map(|account| &account.models).collect();
     for (role, wanted) in &policy.models {
