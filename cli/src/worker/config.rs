@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use adapters::{Account, Accounts};
+use adapters::Accounts;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
@@ -21,14 +21,13 @@ pub struct Config {
     pub daily_spend: Option<f64>,
     /// Where the slots' port ranges begin.
     pub first_port: Option<u16>,
-    /// Where the file's accounts have their keys, whether or not this worker launches them.
+    /// The file's `[[accounts]]`, whether or not this worker launches them.
     #[serde(skip)]
-    pub key_variables: Vec<String>,
+    pub accounts: Accounts,
 }
 
 impl Config {
-    /// Reads the table, and gives the file's text too.
-    pub fn read(home: &Path) -> Result<(Self, String)> {
+    pub fn read(home: &Path) -> Result<Self> {
         #[derive(Deserialize)]
         struct File {
             #[serde(default)]
@@ -44,15 +43,14 @@ impl Config {
             Failure::new(format!("{}: {problem}", path.display())).hint("correct it, then start the worker again.")
         };
         // Only the message: the parser's full report quotes a line, which may hold a key.
-        let File { mut worker } = toml_edit::de::from_str(&text).map_err(|error| wrong(error.message()))?;
+        let File { worker } = toml_edit::de::from_str(&text).map_err(|error| wrong(error.message()))?;
         if worker.slots == Some(0) {
             return Err(wrong("`slots` must be 1 or more").into());
         }
         if worker.daily_spend.is_some_and(|dollars| !dollars.is_finite() || dollars < 0.0) {
             return Err(wrong("`daily_spend` must be a number of US dollars").into());
         }
-        worker.key_variables = Accounts::parse(&text)?.into_vec().iter().flat_map(Account::hidden_variables).collect();
-        Ok((worker, text))
+        Ok(Self { accounts: Accounts::parse(&text)?, ..worker })
     }
 
     pub fn allows(&self, model: &str) -> bool {

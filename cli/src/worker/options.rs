@@ -30,10 +30,10 @@ pub(super) struct Settled {
 impl Options {
     /// Fails if the worker could launch nothing that it is meant to.
     pub(super) fn settle(self, home: &Home) -> Result<Settled> {
-        let (config, text) = Config::read(home.path())?;
+        let config = Config::read(home.path())?;
         let usual = if self.command.is_some() { &[Role::Producer][..] } else { &Role::ALL };
         let roles = self.roles.clone().unwrap_or_else(|| usual.to_vec());
-        let accounts = if roles.is_empty() { Vec::new() } else { self.accounts(&text)? };
+        let accounts = if roles.is_empty() { Vec::new() } else { self.accounts(&config.accounts)? };
         let wanted = self.slots.or(config.slots).unwrap_or(1);
         let slots = wanted.min(config.slots.unwrap_or(u16::MAX));
         if slots < wanted {
@@ -53,11 +53,11 @@ impl Options {
         }
     }
 
-    fn accounts(&self, config: &str) -> Result<Vec<Account>> {
+    fn accounts(&self, configured: &Accounts) -> Result<Vec<Account>> {
         let mut accounts = match (&self.command, &self.agent) {
             (Some(command), _) => vec![Account::command(command)],
-            (None, Some(name)) => vec![Accounts::parse(config)?.named(name)?],
-            (None, None) => Accounts::parse(config)?.or_detected().into_vec(),
+            (None, Some(name)) => vec![configured.named(name)?],
+            (None, None) => configured.clone().or_detected().into_vec(),
         };
         let Some(first) = accounts.first() else {
             let hint = "install Claude Code, Codex, Gemini CLI or Kimi Code, add [[accounts]] to config.toml, or run `tandem worker --command CMD`.";

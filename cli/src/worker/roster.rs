@@ -82,7 +82,7 @@ impl Roster {
     }
 
     pub fn key_variables(&self) -> impl Iterator<Item = String> {
-        self.accounts.iter().flat_map(Account::hidden_variables).chain(self.config.key_variables.clone())
+        self.accounts.iter().chain(self.config.accounts.iter()).flat_map(Account::hidden_variables)
     }
 
     /// The first ready account that has the model which a lease names.

@@ -46,7 +46,7 @@ pub fn as_worker(context: &Context, canvas: &Canvas) -> Result<Canvas> {
 
 /// Takes the task as soon as it is free for this person, and holds it until their session ends.
 pub async fn step_in(context: &Context, canvas: Canvas, id: TaskId, agent: OwnAgent) -> Result<()> {
-    let (config, _) = Config::read(context.home.path())?;
+    let config = Config::read(context.home.path())?;
     let models = agent.model.iter().map(ModelOffer::new);
     let identity = super::options::identity(&config);
     let capacity =

@@ -52,6 +52,10 @@ impl Accounts {
         Ok(configured.unwrap_or(Account { key_variables, ..Account::new(agent) }))
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = &Account> {
+        self.0.iter()
+    }
+
     pub fn into_vec(self) -> Vec<Account> {
         self.0
     }
