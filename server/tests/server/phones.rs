@@ -158,7 +158,7 @@ async fn a_failure_shows_in_the_list_and_the_secret_does_not() {
 #[tokio::test]
 async fn only_the_owner_can_aim_notifications_at_the_servers_own_network() {
     let site = Site::start().await;
-    let (receiver, member) = (Receiver::start(0).await, site.credential(Rights::Member, "mo").await);
+    let (mut receiver, member) = (Receiver::start(0).await, site.credential(Rights::Member, "mo").await);
     let secure = receiver.url.replacen("http", "https", 1);
     for url in [&receiver.url, &secure] {
         let refusal = member.post("/channels", json!({ "kind": "webhook", "url": url })).await.unwrap_err();
@@ -171,5 +171,6 @@ async fn only_the_owner_can_aim_notifications_at_the_servers_own_network() {
     let id = text(&member.post("/channels", by_name).await.unwrap()["id"]);
     let refusal = member.post(&format!("/channels/{id}/test"), json!({})).await.unwrap_err();
     assert!(refusal.message.contains("only to public HTTPS addresses"), "{refusal}");
+    assert!(receiver.posts.try_recv().is_err());
     assert_eq!(site.owner().get("/channels").await.unwrap(), json!([]));
 }
