@@ -1,11 +1,13 @@
 //! The one door between a run and its sink.
 
+use std::path::{MAIN_SEPARATOR, Path};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use local::Redactor;
 use local::terminal::without_escapes;
 use serde_json::Value;
+use shared::LogStep;
 
 use crate::Sink;
 
@@ -17,13 +19,16 @@ const TRANSCRIPT_BYTES_MAX: usize = 32 << 20;
 pub(crate) struct Log {
     sink: Arc<dyn Sink>,
     redactor: Redactor,
+    /// How a path in the worktree begins, which a reader can do without.
+    folder: String,
     log_bytes: AtomicUsize,
     transcript_bytes: AtomicUsize,
 }
 
 impl Log {
-    pub fn new(sink: Arc<dyn Sink>, redactor: Redactor) -> Self {
-        Self { sink, redactor, log_bytes: AtomicUsize::new(0), transcript_bytes: AtomicUsize::new(0) }
+    pub fn new(sink: Arc<dyn Sink>, redactor: Redactor, worktree: &Path) -> Self {
+        let folder = format!("{}{MAIN_SEPARATOR}", worktree.display());
+        Self { sink, redactor, folder, log_bytes: AtomicUsize::new(0), transcript_bytes: AtomicUsize::new(0) }
     }
 
     pub fn redact(&self, text: &str) -> String {
@@ -32,7 +37,9 @@ impl Log {
 
     /// Shows text to a person. Keys are blanked before lines are cut, or half a key could get through.
     pub fn say(&self, text: &str) {
-        for line in self.redact(&without_escapes(text)).lines().filter(|line| !line.trim().is_empty()) {
+        let text = self.redact(&without_escapes(text));
+        let text = if text.starts_with(LogStep::CALL) { text.replace(&self.folder, "") } else { text };
+        for line in text.lines().filter(|line| !line.trim().is_empty()) {
             let mut printable = line.chars().map(|letter| if letter.is_control() { ' ' } else { letter });
             let mut line: String = printable.by_ref().take(LINE_CHARS_MAX).collect();
             line.extend(printable.next().map(|_| '…'));
@@ -58,11 +65,26 @@ pub(crate) fn tool_call(name: &str, arguments: &Value) -> String {
     let name = name.trim_start_matches("mcp__tandem__").trim_start_matches("mcp_tandem_");
     let telling = ["command", "pattern", "file_path", "path", "query", "verdict", "note", "result", "goal", "name"];
     let subject = telling.iter().find_map(|key| arguments[key].as_str()).unwrap_or_default();
-    format!("→ {name} {}", first_line(subject)).trim_end().to_owned()
+    format!("{}{name} {}", LogStep::CALL, first_line(subject)).trim_end().to_owned()
 }
 
 pub(crate) fn tool_error(text: &str) -> String {
-    format!("✗ {}", first_line(text))
+    format!("{}{}", LogStep::ERROR, first_line(text))
+}
+
+/// What the model said. Each line is signed, so that none can pose as something that it did.
+pub(crate) fn words(text: &str) -> String {
+    signed(LogStep::WORDS, text)
+}
+
+/// A person's message, once it has gone in.
+pub(crate) fn told(text: &str) -> String {
+    signed(LogStep::MESSAGE, text)
+}
+
+fn signed(sign: &str, text: &str) -> String {
+    let lines = text.lines().filter(|line| !line.trim().is_empty());
+    lines.map(|line| format!("{sign}{line}")).collect::<Vec<_>>().join("\n")
 }
 
 fn first_line(text: &str) -> &str {

@@ -16,7 +16,7 @@ impl Account {
         };
         self.teach(&launch.redactor);
         launch.redactor.learn_variables(launch.env.iter().cloned());
-        let log = Log::new(launch.sink.clone(), launch.redactor.clone());
+        let log = Log::new(launch.sink.clone(), launch.redactor.clone(), &launch.worktree);
 
         let mut outcome = self.dispatch(&launch, key.as_deref(), &log, meter).await;
         match &mut outcome.ending {

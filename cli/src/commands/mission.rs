@@ -1,16 +1,20 @@
 use client::{Access, CanvasClient};
 use local::Failure;
-use local::terminal::say;
+use local::terminal::{note, say};
 use shared::api::missions::{LogLines, LogQuery, Paper};
 use shared::{LeaseId, Subject};
 
 use crate::Context;
+use crate::output::steps;
 
-/// Follow a mission's log, or print what it was given and what it said
+/// Follow a mission's steps, or print what it was given and what it said
 #[derive(clap::Args)]
 pub struct Args {
     /// A lease such as L0-12, or a task or a goal for its latest mission with a model
     id: String,
+    /// Print the log's lines as they are stored, with all that the checks printed
+    #[arg(long, conflicts_with_all = ["input", "transcript"])]
+    raw: bool,
     /// Print its exact input
     #[arg(long)]
     input: bool,
@@ -36,9 +40,13 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     while log.live {
         let more: LogLines =
             canvas.query(&format!("/missions/{lease}/log"), &LogQuery { from: log.lines.len() as u64 }).await?;
-        more.lines.iter().filter(|_| !context.json).for_each(say);
+        let shown = |line: &String| if args.raw { Some(line.clone()) } else { steps::line(line) };
+        more.lines.iter().filter(|_| !context.json).filter_map(shown).for_each(say);
         log.lines.extend(more.lines);
         log.live = more.live;
+    }
+    if !args.raw && !context.json && log.lines.iter().any(|line| steps::line(line).is_none()) {
+        note(format!("To see what the commands printed: tandem mission {lease} --raw"));
     }
     context.print(&log, || "")
 }

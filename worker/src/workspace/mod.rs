@@ -33,6 +33,7 @@ use std::time::Duration;
 use anyhow::Result;
 use local::process::{Finished, Process};
 use local::sandbox::{Cell, Sandbox};
+use shared::LogStep;
 use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 
@@ -211,14 +212,14 @@ impl Fixtures {
     }
 
     async fn shell(&self, line: &str, folder: &Path) -> Result<Finished> {
-        self.fittings.log.say(&format!("$ {line}"));
+        self.fittings.log.say(&format!("{}{line}", LogStep::COMMAND));
         self.supervise(self.keyless_door_to(folder).shell(line, folder).time_limit(self.fittings.time_limit)).await
     }
 
     /// A failure that is the sandbox's doing says nothing of the work, so it is this computer's fault.
     async fn supervise(&self, process: Process) -> Result<Finished> {
         let Fittings { log, cancel, .. } = &self.fittings;
-        let finished = process.cancel(cancel.clone()).run(|_, line| log.say(line)).await?;
+        let finished = process.cancel(cancel.clone()).run(|_, line| log.say(&format!("{}{line}", LogStep::OUTPUT))).await?;
         let output = log.redact(&finished.output);
         if let Some(refusal) = finished.refusal {
             return Err(Fault::new(format!("{refusal} It said:\n{}", local::words::tail(output.trim(), 400))).into());
