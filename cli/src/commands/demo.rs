@@ -1,17 +1,16 @@
 use std::time::Duration;
 
-use client::{CanvasClient, Client, daemon};
-use local::terminal::note;
-use local::{HomeToken, terminal};
+use client::daemon;
+use local::terminal::{self, note};
 use serde_json::json;
-use shared::api::{CanvasInfo, NewCanvas};
+use shared::GoalState;
 
-use crate::demo::{self, Demo};
+use crate::demo::{Demo, script};
 use crate::{Context, browser};
 
-/// Watch scripted agents work on a sample canvas
+/// Watch a sample goal go from its plan to its proofs
 ///
-/// It needs no model and no repository, and touches none of your own canvases.
+/// Scripts stand in for the models. The repository, commits, checks and proofs are real, and none of them is yours.
 #[derive(clap::Args)]
 pub struct Args {
     /// Do not open a browser
@@ -23,29 +22,50 @@ pub struct Args {
     /// How long an agent takes over each step
     #[arg(long, value_name = "MS", default_value_t = 1_500)]
     pace: u16,
+    /// Be the agent of one mission
+    #[arg(long, hide = true)]
+    play: bool,
 }
 
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
+    let pace = Duration::from_millis(args.pace.into());
+    if args.play {
+        return script::play(context, pace).await;
+    }
     let server = daemon::ensure(&context.home).await?;
-    // The owner's token approves the sample's first plan, and is used on no other canvas.
-    let client = Client::of_home(&context.home, &context.home.token(HomeToken::Owner)?)?;
-    let sample = NewCanvas { name: Some(demo::NAME.into()), repository: None, sample: true };
-    let code = client.post::<CanvasInfo>("/canvases", &sample).await?.code;
-    let canvas = CanvasClient { client: client.without_starting(), code };
-    let demo = Demo::new(context, &canvas)?;
-    demo.set_up().await?;
-
-    let url = format!("{}/c/{}", server.url, canvas.code);
-    context.print(&json!({"code": canvas.code, "url": url}), || {
-        format!("The sample canvas is {}, at {url}.", canvas.code)
-    })?;
+    let demo = Demo::set_up(&context.home, args.pace).await?;
+    let code = &demo.canvas.code;
+    let url = format!("{}/c/{code}", server.url);
+    context.print(&json!({"code": code, "url": url}), || format!("The sample canvas is {code}, at {url}."))?;
     server::missing_board().into_iter().for_each(note);
     if terminal::has_terminal() && !args.no_open {
-        note(browser::open(&browser::sign_in_link(&canvas.client, Some(&canvas.code)).await?.url));
+        note(browser::open(&browser::sign_in_link(&demo.canvas.client, Some(code)).await?.url));
     }
-    let waits = args.wait || terminal::has_terminal();
-    note(format!("A second plan waits in your inbox.{}\n", if waits { " Ctrl-C ends the demo." } else { "" }));
-    demo.work(Duration::from_millis(args.pace.into()), waits).await?;
-    note("\nThe agents have done all they can. Run `tandem start` in a repository of your own.");
+
+    let is_staying = args.wait || terminal::has_terminal();
+    let mut work = std::pin::pin!(demo.work());
+    tokio::select! {
+        ended = &mut work => return ended,
+        told = tell_story(&demo, pace) => told?,
+    }
+    note(format!("The rest is yours to decide, on the board or from `tandem inbox --canvas {code}`."));
+    note("To try Tandem on a repository of your own, run `tandem do 'WHAT YOU WANT'` in it.");
+    if is_staying {
+        note("The agents go on with whatever you decide. Ctrl-C ends the demo.");
+        work.await?;
+    }
+    Ok(())
+}
+
+async fn tell_story(demo: &Demo, pace: Duration) -> anyhow::Result<()> {
+    demo.until(|goal| goal.counts.open() > 0 || goal.need.is_some()).await?;
+    tokio::time::sleep(pace).await;
+    note(format!("The demo approves the plan of {} for you.", demo.goal));
+    demo.approve_plan().await;
+    demo.until(|goal| {
+        goal.mergeable || goal.need.is_some() || goal.counts.needs_you > 0 || goal.state != GoalState::Open
+    })
+    .await?;
+    note(format!("\n{}", demo.canvas.closeout(demo.goal).await?.markdown()));
     Ok(())
 }

@@ -1,141 +1,118 @@
-//! Scripted agents on a sample canvas. They make real MCP calls, and only pretend to write code.
+//! A sample project whose goals a real worker runs, with a script in place of each model.
 
-mod scripted_agent;
+pub mod script;
+mod story;
 
-use std::time::Duration;
+use std::path::{Path, PathBuf};
 
-use client::CanvasClient;
-use local::Failure;
-use local::terminal::note;
-use scripted_agent::ScriptedAgent;
-use serde::Deserialize;
-use serde_json::{Value, json};
-use shared::{Command, Seen};
+use anyhow::bail;
+use client::{CanvasClient, Client};
+use local::process::shell_quote;
+use local::{Git, Home, HomeToken};
+use serde_json::json;
+use shared::api::documents::{DocumentVersion, DocumentWrite};
+use shared::view::GoalView;
+use shared::api::{CanvasInfo, EventFilter, EventPage, NewCanvas};
+use shared::{Brief, Command, GoalId, Policy, Reply, Seen};
+use worker::{Stay, WorkerOptions};
 
-use crate::Context;
+use self::story::Story;
 
-pub const NAME: &str = "Corner Shop";
-const AGENTS: [&str; 3] = ["scout", "mason", "tinker"];
+const NAME: &str = "Corner Shop";
+/// The reviewer must be another model than the producer.
+const MODELS: [&str; 2] = ["first-script", "second-script"];
 
-#[derive(Deserialize)]
-struct Story {
-    briefing: String,
-    memory: Vec<Value>,
-    /// The first is approved from the start, and the others wait for the person.
-    plans: Vec<Plan>,
+pub struct Demo {
+    /// With the owner's token, which is used on no other canvas.
+    pub canvas: CanvasClient,
+    /// The goal that is taken through to its proofs.
+    pub goal: GoalId,
+    as_worker: CanvasClient,
+    /// A home of the worker's own, so that none of the person's accounts or caps applies.
+    workers_home: Home,
 }
 
-#[derive(Deserialize)]
-struct Plan {
-    goal: String,
-    brief: String,
-    tasks: Vec<Scene>,
-}
+impl Demo {
+    pub async fn set_up(home: &Home, pace_ms: u16) -> anyhow::Result<Self> {
+        let story = Story::read()?;
+        let folder = home.join("samples").join(hex::encode(local::random::<4>()));
+        let repository = make_repository(&folder.join("corner-shop"), &story).await?;
+        let client = |token| anyhow::Ok(Client::of_home(home, &home.token(token)?)?.without_starting());
+        let owner = client(HomeToken::Owner)?;
+        let sample =
+            NewCanvas { name: Some(NAME.into()), repository: Some(repository.to_string_lossy().into()), sample: true };
+        let code = owner.post::<CanvasInfo>("/canvases", &sample).await?.code;
+        let canvas = CanvasClient { client: owner, code: code.clone() };
+        canvas.command(Command::Configure { key: "check".into(), value: story.check.into() }).await?;
+        let briefing = DocumentWrite { text: story.briefing, ..DocumentWrite::default() };
+        canvas.post::<DocumentVersion>(&format!("/documents/{}", shared::BRIEFING), &briefing).await?;
 
-/// A task, and what its agent will say about it.
-#[derive(Deserialize)]
-struct Scene {
-    note: String,
-    result: String,
-    question: Option<String>,
-    #[serde(flatten)]
-    draft: serde_json::Map<String, Value>,
-}
-
-pub struct Demo<'a> {
-    context: &'a Context,
-    canvas: &'a CanvasClient,
-    story: Story,
-}
-
-impl<'a> Demo<'a> {
-    pub fn new(context: &'a Context, canvas: &'a CanvasClient) -> anyhow::Result<Self> {
-        Ok(Self { context, canvas, story: toml_edit::de::from_str(include_str!("story.toml"))? })
-    }
-
-    /// Fills a new sample canvas.
-    pub async fn set_up(&self) -> anyhow::Result<()> {
-        let mut planner = ScriptedAgent::connect(&self.context.home, &self.canvas.code, "planner").await?;
-        planner.call("doc_write", json!({"name": shared::BRIEFING, "text": self.story.briefing})).await?;
-        for memory in &self.story.memory {
-            planner.call("memory_write", memory.clone()).await?;
-        }
-        for (number, Plan { goal, brief, tasks }) in self.story.plans.iter().enumerate() {
-            let tasks: Vec<_> = tasks.iter().map(|scene| &scene.draft).collect();
-            let plan = planner.call("plan_propose", json!({"goal": goal, "brief": brief, "tasks": tasks})).await?;
-            if number == 0 {
-                let goal = Seen { id: serde_json::from_value(plan["goal"].clone())?, revision: None };
-                self.canvas.command(Command::Approve { tasks: vec![goal], run: None }).await?;
+        let mut goals = Vec::new();
+        for chapter in story.goals {
+            let brief = Brief { intent: chapter.intent.into(), ..Brief::default() };
+            let (title, policy) = (Some(chapter.title.into()), Some(Policy::default()));
+            match canvas.command(Command::NewGoal { title, brief, policy, plan: true }).await? {
+                Reply::Planned { goal, .. } => goals.push(goal),
+                _ => bail!("The server did not answer with a goal."),
             }
         }
-        Ok(())
+
+        let workers_home = Home::at(folder.join("worker"));
+        workers_home.create()?;
+        workers_home.write("config.toml", accounts(pace_ms)?)?;
+        worker::remember_checkout(&workers_home, &code, &repository)?;
+        let as_worker = CanvasClient { client: client(HomeToken::Worker)?, code };
+        Ok(Self { canvas, goal: goals[0], as_worker, workers_home })
     }
 
-    /// Works until nothing is open or, with nobody to wait for, until all that is left needs a person.
-    pub async fn work(&self, beat: Duration, waits_for_person: bool) -> anyhow::Result<()> {
-        let agents = AGENTS.iter().zip(0..).map(|(name, place)| self.agent(name, beat + beat * place / 3));
-        tokio::select! {
-            failed = futures::future::try_join_all(agents) => failed.map(drop),
-            finished = self.finished(waits_for_person) => finished,
-        }
+    /// Until Ctrl-C.
+    pub async fn work(&self) -> anyhow::Result<()> {
+        let options = WorkerOptions { slots: Some(3), ..WorkerOptions::default() };
+        worker::run(&self.workers_home, self.as_worker.clone(), options, Stay::UntilSignalled).await
     }
 
-    async fn finished(&self, waits_for_person: bool) -> anyhow::Result<()> {
+    /// The person may have decided it first, so a refusal is no failure.
+    pub async fn approve_plan(&self) {
+        let plan = vec![Seen { id: self.goal.into(), revision: None }];
+        self.canvas.command(Command::Approve { tasks: plan, run: None }).await.ok();
+    }
+
+    /// Returns once the goal's view passes the test.
+    pub async fn until(&self, test: impl Fn(&GoalView) -> bool) -> anyhow::Result<()> {
         loop {
-            let view = self.canvas.view().await?;
-            let ready = self.canvas.tasks(Some(shared::StateName::Approved), None).await?;
-            let busy = view.counts.claimed > 0 || ready.iter().any(|task| task.waiting_on.is_empty());
-            if view.counts.open() == 0 || !waits_for_person && !busy && self.canvas.view().await?.seq == view.seq {
+            let next = EventFilter { after: Some(self.canvas.view().await?.seq), wait: Some(50), ..Default::default() };
+            if test(&self.canvas.goal(self.goal).await?) {
                 return Ok(());
             }
-            let next = shared::api::EventFilter { after: Some(view.seq), wait: Some(50), ..Default::default() };
-            self.canvas.query::<shared::api::EventPage>("/events", &next).await?;
+            self.canvas.query::<EventPage>("/events", &next).await?;
         }
     }
+}
 
-    async fn agent(&self, name: &str, beat: Duration) -> anyhow::Result<()> {
-        let mut session = ScriptedAgent::connect(&self.context.home, &self.canvas.code, name).await?;
-        session.call("context_get", json!({})).await?;
-        loop {
-            let next = session.call("queue_next", json!({"claim": true, "wait_seconds": 25})).await?;
-            if next["claimed"] == true {
-                self.perform(&mut session, name, &next, beat).await?;
-            }
-        }
+async fn make_repository(folder: &Path, story: &Story) -> anyhow::Result<PathBuf> {
+    story.files.write_in(folder)?;
+    let git = Git::at(folder);
+    git.run(&["init", "--quiet", "--initial-branch", "main"]).await?;
+    // The person's own hooks and signing key have no part in a sample.
+    let settings = [
+        ("user.name", "Tandem demo"),
+        ("user.email", "demo@example.invalid"),
+        ("commit.gpgSign", "false"),
+        ("core.hooksPath", "no-hooks"),
+        ("core.autocrlf", "false"),
+    ];
+    for (key, value) in settings {
+        git.run(&["config", key, value]).await?;
     }
+    git.run(&["add", "--all", "--force"]).await?;
+    git.run(&["commit", "--quiet", "--message", "Start the till"]).await?;
+    Ok(local::real_path(folder))
+}
 
-    /// The person may amend, undo or cancel the task meanwhile, so a refusal is no failure here.
-    async fn perform(
-        &self,
-        session: &mut ScriptedAgent,
-        name: &str,
-        claim: &Value,
-        beat: Duration,
-    ) -> anyhow::Result<()> {
-        let (task, lease) = (&claim["task"], &claim["lease"]);
-        let id = task["id"].as_str().ok_or_else(|| Failure::new("A claimed task has no id."))?;
-        let mut scenes = self.story.plans.iter().flat_map(|plan| &plan.tasks);
-        let scene = scenes.find(|scene| scene.draft.get("title") == task.get("title"));
-        note(format!("{name} claims {id}: {}", task["title"].as_str().unwrap_or_default()));
-        tokio::time::sleep(beat).await;
-        let progress = scene.map_or("Reading the files.", |scene| &scene.note);
-        session.attempt("task_progress", json!({"id": id, "lease": lease, "note": progress})).await?;
-        tokio::time::sleep(beat).await;
-        let is_new = task.get("answers").is_none() && task.get("notes").is_none();
-        if let Some(question) = scene.and_then(|scene| scene.question.as_ref()).filter(|_| is_new) {
-            note(format!("{name} asks you about {id}: {question}"));
-            session
-                .attempt("task_release", json!({"id": id, "lease": lease, "kind": "question", "reason": question}))
-                .await?;
-            return Ok(());
-        }
-        let result = scene.map_or("Done, as far as a script can do it.", |scene| &scene.result);
-        let completion = json!({"id": id, "lease": lease, "result": result});
-        let mut outcome = session.attempt("task_complete", completion.clone()).await?;
-        if outcome["error"] == "task_changed" {
-            outcome = session.attempt("task_complete", completion).await?;
-        }
-        note(format!("{name} {} {id}", if outcome.get("error").is_none() { "completes" } else { "has lost" }));
-        Ok(())
-    }
+fn accounts(pace_ms: u16) -> anyhow::Result<String> {
+    let program = shell_quote(&local::own_process::program()?.to_string_lossy());
+    let command = format!("{program} demo --play --pace {pace_ms}");
+    let account =
+        |model| json!({"name": model, "agent": "command", "model": model, "command": command, "price_per_mission": 0});
+    Ok(toml_edit::ser::to_string(&json!({"accounts": MODELS.map(account)}))?)
 }

@@ -201,16 +201,3 @@ fn another_server_needs_its_own_credential() {
     host.fall_silent();
     assert!(guest.run(&["list"]).refusal().contains("did not answer"));
 }
-
-#[test]
-fn the_demo_works_a_sample_canvas_and_leaves_the_decisions_to_the_person() {
-    let site = Site::new().serve();
-    let sample = site.run(&["demo", "--pace", "0", "--json"]).json();
-    let code = sample["code"].as_str().unwrap();
-    let inbox = site.owner(&["inbox", "--canvas", code]);
-    let asks: BTreeSet<_> = inbox.as_array().unwrap().iter().map(|item| item["kind"].as_str().unwrap()).collect();
-    assert_eq!(asks, BTreeSet::from(["need", "plan"]));
-    assert_eq!(site.owner(&["show", "G-1", "--canvas", code])["counts"]["done"], 6);
-    assert!(site.run(&["status"]).ok().contains("(a sample)"));
-    assert_eq!(site.owner(&["list"]), json!([]));
-}

@@ -12,6 +12,7 @@ mod clock;
 mod connecting;
 mod deciding;
 mod delivery;
+mod demo;
 mod exporting;
 mod faults;
 mod hook;
