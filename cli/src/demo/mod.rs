@@ -10,8 +10,8 @@ use client::{CanvasClient, Client};
 use local::process::shell_quote;
 use local::{Git, Home, HomeToken};
 use serde_json::json;
-use shared::view::GoalView;
 use shared::api::{CanvasInfo, DocumentVersion, DocumentWrite, EventFilter, EventPage, NewCanvas};
+use shared::view::GoalView;
 use shared::{Brief, Command, GoalId, Policy, Reply, Seen};
 use worker::{Stay, WorkerOptions};
 

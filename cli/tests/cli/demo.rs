@@ -13,7 +13,8 @@ fn each<'a>(list: &'a Value, field: &str) -> Vec<&'a str> {
 #[test]
 fn the_demo_takes_a_goal_to_its_proofs_with_nothing_of_the_persons_and_leaves_them_the_decisions() {
     let site = Site::new().serve();
-    let own = "[worker]\nmodels = ['mine']\n[[accounts]]\nagent = 'command'\nmodel = 'mine'\ncommand = 'touch ~/spent'\n";
+    let own =
+        "[worker]\nmodels = ['mine']\n[[accounts]]\nagent = 'command'\nmodel = 'mine'\ncommand = 'touch ~/spent'\n";
     fs::write(site.home.join("config.toml"), own).unwrap();
     site.git(&["config", "--global", "commit.gpgSign", "true"]);
 

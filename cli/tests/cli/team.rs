@@ -34,7 +34,7 @@ fn joining_says_what_will_run_and_uses_the_link_only_after_a_yes() {
     let link = invite(&host);
     let refusal = guest.run(&["join", &link]).refusal();
     assert!(
-        refusal.contains("They run commands here, as you") && refusal.contains("the link still works"),
+        refusal.contains("They run commands here") && refusal.contains("the link still works"),
         "{refusal}"
     );
     assert!(guest.run(&["join", &link, "--yes", "--into", "."]).refusal().contains("is not empty"));

@@ -219,7 +219,8 @@ impl Fixtures {
     /// A failure that is the sandbox's doing says nothing of the work, so it is this computer's fault.
     async fn supervise(&self, process: Process) -> Result<Finished> {
         let Fittings { log, cancel, .. } = &self.fittings;
-        let finished = process.cancel(cancel.clone()).run(|_, line| log.say(&format!("{}{line}", LogStep::OUTPUT))).await?;
+        let finished =
+            process.cancel(cancel.clone()).run(|_, line| log.say(&format!("{}{line}", LogStep::OUTPUT))).await?;
         let output = log.redact(&finished.output);
         if let Some(refusal) = finished.refusal {
             return Err(Fault::new(format!("{refusal} It said:\n{}", local::words::tail(output.trim(), 400))).into());

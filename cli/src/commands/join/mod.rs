@@ -147,8 +147,9 @@ fn consent(args: &Args, context: &Context, url: &str, invitation: &Invitation) -
     note(format!("{host} invites you to {project} at {url}, as {}.", words::name(rights)));
     if rights.decides() {
         note(
-            "A worker on this computer will take the tasks that the host's team approves. They run commands here, as you,\n\
-             with your files and your agents' logins and quota. Join only people whom you trust with that.",
+            "A worker on this computer will take the tasks that the host's team approves. They run commands here, with your\n\
+             agents' logins and quota and an open network. Only the sandbox keeps them from your files. Join only people\n\
+             whom you trust with that.",
         );
     }
     if url.starts_with("http:") && !url.contains("//127.0.0.1:") {
