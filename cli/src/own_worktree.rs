@@ -109,6 +109,7 @@ async fn call(context: &Context, canvas: &CanvasClient, tool: &str, arguments: V
     let call = ToolCall {
         arguments: serde_json::from_value(arguments)?,
         canvas: Some(canvas.code.clone()),
+        aside: true,
         ..ToolCall::default()
     };
     Ok(bridge::send(context, &canvas.client, tool, call).await?.result)

@@ -1,10 +1,10 @@
-//! Search over tasks, memory and documents. The index catches up when someone searches, so a claim never pays for it.
+//! Search over tasks, messages, memory and documents. The index catches up when someone searches, so a claim never pays for it.
 
 use std::sync::Arc;
 
 use rusqlite::Connection;
 use shared::api::{Search, SearchHit, SearchKind, SearchResults};
-use shared::{Canvas, Refusal, Subject, Task, TaskId, Text, limits};
+use shared::{Canvas, GoalId, Message, Refusal, Subject, Task, TaskId, Text, limits};
 
 use crate::engine::CanvasHandle;
 use crate::store::{blobs, events, search as index};
@@ -87,10 +87,19 @@ fn matches(
     };
     let wanted = |found: &index::Match| match found.kind {
         SearchKind::Task => task(found).is_some_and(|task| wants_task(search, task)),
+        SearchKind::Goal => {
+            search.kind.is_none_or(|kind| kind == SearchKind::Goal)
+                && search.state.is_none()
+                && search.goal.is_none_or(|goal| goal.to_string() == found.key)
+        }
         kind => wants_page(search, kind),
     };
     let hit = |found: index::Match| {
         let snippet = index::snippet(db, expression, found.row)?.into();
+        if let (SearchKind::Goal, Ok(id)) = (found.kind, found.key.parse::<GoalId>()) {
+            let title = state.title_of(id.into()).excerpt(TITLE_CHARS).to_string();
+            return Ok(SearchHit { title, goal: Some(id), ..page_hit(found.kind, &found.key, &snippet) });
+        }
         Ok(task(&found).map_or_else(|| page_hit(found.kind, &found.key, &snippet), |task| task_hit(task, &snippet)))
     };
     index::find(db, code, expression, wanted, (skip, PAGE + 1))?.into_iter().map(hit).collect()
@@ -137,17 +146,32 @@ pub(crate) async fn rebuild(app: &App, canvas: &CanvasHandle) -> ApiResult<()> {
 
 fn index_tasks(db: &Connection, code: &str, state: &Canvas, subjects: &[Subject]) -> ApiResult<()> {
     for subject in subjects {
-        let Subject::Task(id) = subject else { continue };
+        let id = match subject {
+            Subject::Task(id) => id,
+            Subject::Goal(id) => {
+                index_goal(db, code, state, *id)?;
+                continue;
+            }
+        };
         let Some(task) = state.tasks.get(id) else { continue };
         let (spec, key) = (&task.spec, id.to_string());
         let result = task.result();
         let texts = [&spec.done_when, &spec.body, &result].into_iter();
         let texts = texts.chain(task.verdict.iter().map(|verdict| &verdict.reason));
+        let texts = texts.chain(task.trail.messages.iter().flat_map(Message::words));
         let texts = texts.chain(task.trail.notes.iter().map(|note| &note.text)).map(|text| &**text);
         let body: Vec<&str> = texts.chain(task.locks().map(|path| path.as_str())).filter(|it| !it.is_empty()).collect();
         index::put(db, code, SearchKind::Task, &key, &format!("{key} {}", spec.title), &body.join("\n"))?;
     }
     Ok(())
+}
+
+/// A goal is found by its messages.
+fn index_goal(db: &Connection, code: &str, state: &Canvas, id: GoalId) -> ApiResult<()> {
+    let messages = state.goals.get(&id).into_iter().flat_map(|goal| &goal.trail.messages);
+    let body: Vec<&str> =
+        messages.filter(|message| !message.of_brief).flat_map(Message::words).map(|text| &**text).collect();
+    if body.is_empty() { Ok(()) } else { index::put(db, code, SearchKind::Goal, &id.to_string(), "", &body.join("\n")) }
 }
 
 fn index_memory(db: &Connection, code: &str, state: &Canvas) -> ApiResult<()> {

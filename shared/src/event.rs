@@ -296,6 +296,31 @@ pub enum Event {
         trace: Trace,
     },
 
+    Told {
+        subject: Subject,
+        message: MessageId,
+        text: Text,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        of_brief: bool,
+    },
+    /// A worker took messages to pass on to its running model.
+    Relayed {
+        lease: LeaseId,
+        messages: Vec<MessageId>,
+    },
+    /// Messages that were sent to `subject` have reached a lease's model.
+    Heard {
+        lease: LeaseId,
+        subject: Subject,
+        messages: Vec<MessageId>,
+    },
+    /// A lease's model answered a message that was sent to `subject`.
+    Responded {
+        subject: Subject,
+        message: MessageId,
+        lease: LeaseId,
+        text: Text,
+    },
     Noted {
         subject: Subject,
         note: NoteKind,
@@ -392,6 +417,9 @@ impl Event {
             | Flagged { task, .. } => Some((*task).into()),
             Claimed { lease } => Some(lease.subject),
             LeaseEnded { subject, .. }
+            | Told { subject, .. }
+            | Heard { subject, .. }
+            | Responded { subject, .. }
             | Noted { subject, .. }
             | Receipted { subject, .. }
             | Reviewed { subject, .. }
@@ -417,6 +445,7 @@ impl Event {
             | RuleWritten { .. }
             | RuleDropped { .. }
             | ChangeSeen { .. }
+            | Relayed { .. }
             | ReportStaged { .. }
             // One for each reply of a model, which would drown its subject's history.
             | Spent { .. } => None,

@@ -102,6 +102,7 @@ numbered_id!(ReceiptId, "RCP", "a receipt");
 numbered_id!(FindingId, "F", "a finding");
 numbered_id!(ResidualId, "RES", "a residual");
 numbered_id!(RuleId, "RULE", "a rule");
+numbered_id!(MessageId, "M", "a message");
 
 /// A lease's fence: `L0-12`. The epoch changes on restore, so a number from before it never matches again.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

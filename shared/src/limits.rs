@@ -32,6 +32,10 @@ pub const PENDING_PLANS_PER_CREDENTIAL: usize = 250;
 pub const HELD_PER_AGENT: usize = 50;
 /// Notes kept on a task. The record keeps them all.
 pub const NOTES_KEPT: usize = 100;
+/// Messages to one task or goal. Every later mission reads them all.
+pub const MESSAGES: usize = 500;
+/// What one mission or agent may say back to one message.
+pub const RESPONSES: usize = 20;
 /// The end of a command's output that its receipt keeps.
 pub const OUTPUT_BYTES: usize = 16_384;
 pub const RECEIPTS_PER_MISSION: usize = 100;

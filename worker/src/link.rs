@@ -9,9 +9,9 @@ use local::{Failure, Home};
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use shared::api::git::{Base, BaseRequest};
-use shared::api::missions::{Assignment, EvidenceAnswer, Kept, LogLines, News, Paper, Watch};
+use shared::api::missions::{Assignment, EvidenceAnswer, Kept, LogLines, News, Paper, Relay, Watch};
 use shared::api::{CommandReply, CommandRequest};
-use shared::{Command, GoalId, Lease, LeaseId, Reply};
+use shared::{Command, GoalId, Lease, LeaseId, MessageId, Reply};
 
 const PAUSE_FIRST: Duration = Duration::from_millis(100);
 /// Well within a lease's term, so that a worker is back before a restarted server gives up on it.
@@ -60,6 +60,38 @@ impl Link {
     pub async fn command(&self, command: Command) -> Result<Reply> {
         let request = CommandRequest { command, request: Some(request_id()), agent: None };
         Ok(self.post::<CommandReply>("/commands", &request).await?.reply)
+    }
+
+    /// Waits for messages to a running mission, and takes them so that no reply of Tandem carries them too. Until they
+    /// are confirmed they count as unheard, so dropping this at any point loses none.
+    pub async fn next_messages(&self, lease: LeaseId) -> Result<Vec<Relay>> {
+        loop {
+            let mut waiting: Vec<Relay> = self.get(&format!("/missions/{lease}/messages")).await?;
+            let Some(last) = waiting.last() else { continue };
+            // A reply of Tandem may have carried some of them meanwhile.
+            if let Reply::Messages { messages } =
+                self.command(Command::Listen { lease, through: Some(last.id) }).await?
+            {
+                waiting.retain(|relay| messages.contains(&relay.id));
+                if !waiting.is_empty() {
+                    return Ok(waiting);
+                }
+            }
+        }
+    }
+
+    /// Says that a mission's model has these messages.
+    pub async fn confirm_messages(&self, lease: LeaseId, messages: Vec<MessageId>) -> Result<()> {
+        if !messages.is_empty() {
+            self.command(Command::ConfirmMessages { lease, messages }).await?;
+        }
+        Ok(())
+    }
+
+    /// Records what a mission's model said back to the latest message that it has.
+    pub async fn respond(&self, lease: LeaseId, words: &str) -> Result<()> {
+        let text = shared::Text::from(words.trim()).excerpt(shared::limits::TEXT_BYTES / 8);
+        self.command(Command::Respond { lease, text }).await.map(drop)
     }
 
     pub async fn lease(&self, lease: LeaseId) -> Result<Lease> {

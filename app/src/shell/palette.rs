@@ -56,6 +56,7 @@ impl Choice {
     fn found(hit: &SearchHit) -> Option<Self> {
         let address = match hit.kind {
             SearchKind::Task => return Some(Self::of(hit.id.parse().ok()?, &hit.title, &words::state(hit.state?))),
+            SearchKind::Goal => href_of(Subject::Goal(hit.id.parse().ok()?)),
             SearchKind::Document => crate::components::links::document_href(&data::store().code(), &hit.id),
             SearchKind::Memory => href("documents"),
         };

@@ -62,6 +62,7 @@ mod step_in;
 mod stop;
 mod takeover;
 mod task_fields;
+mod tell;
 mod token;
 mod undo;
 mod unlock;
@@ -132,6 +133,7 @@ commands! {
     }
     "Steer" {
         Add => add,
+        Tell => tell,
         Retry => retry,
         Cancel => cancel,
         Unlock => unlock,

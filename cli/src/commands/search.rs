@@ -6,12 +6,12 @@ use shared::{GoalId, StateName};
 use crate::Context;
 use crate::output::Table;
 
-/// Search the tasks, memory and documents
+/// Search the tasks, messages, memory and documents
 #[derive(clap::Args)]
 pub struct Args {
     /// Words that must all occur
     words: Vec<String>,
-    /// Only one kind: task, memory or document
+    /// Only one kind: task, goal, memory or document
     #[arg(long, value_parser = variant::<SearchKind>)]
     kind: Option<SearchKind>,
     /// Only tasks in this state

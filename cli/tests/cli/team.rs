@@ -33,10 +33,7 @@ fn joining_says_what_will_run_and_uses_the_link_only_after_a_yes() {
     let (host, guest) = (Site::new().serve(), Site::new());
     let link = invite(&host);
     let refusal = guest.run(&["join", &link]).refusal();
-    assert!(
-        refusal.contains("They run commands here") && refusal.contains("the link still works"),
-        "{refusal}"
-    );
+    assert!(refusal.contains("They run commands here") && refusal.contains("the link still works"), "{refusal}");
     assert!(guest.run(&["join", &link, "--yes", "--into", "."]).refusal().contains("is not empty"));
     assert!(host.run(&["join", &link, "--yes"]).refusal().contains("This computer is the host"));
     assert_eq!(guest.run(&["join", &host.url()]).code, 2);

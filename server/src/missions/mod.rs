@@ -7,6 +7,7 @@ mod assignment;
 pub(crate) mod evidence;
 mod fleet;
 mod log;
+mod messages;
 mod papers;
 mod redact;
 mod watch;
@@ -14,7 +15,9 @@ mod watch;
 use std::sync::Arc;
 
 use shared::api::fleet::WorkerView;
-use shared::api::missions::{Assignment, EvidenceAnswer, Kept, LogLines, LogQuery, News, PAPER_BYTES, Paper, Watch};
+use shared::api::missions::{
+    Assignment, EvidenceAnswer, Kept, LogLines, LogQuery, News, PAPER_BYTES, Paper, Relay, Watch,
+};
 use shared::{Canvas, Code, Lease, LeaseId, Refusal, Reply};
 
 pub use self::fleet::Fleet;
@@ -39,6 +42,8 @@ pub fn routes() -> Vec<Route> {
         Route::get(&at(""), Allow::Worker, "Read a lease that you hold", assignment::lease).reply::<Lease>(),
         Route::get(&at("/assignment"), Allow::Worker, "Read all that your mission needs", assignment::read)
             .reply::<Assignment>(),
+        Route::get(&at("/messages"), Allow::Worker, "Wait for messages to your mission", messages::wait)
+            .reply::<Vec<Relay>>(),
         Route::post(&at("/evidence"), Allow::Worker, "Answer your mission's request for evidence", evidence::answer)
             .body::<EvidenceAnswer>()
             .reply::<Reply>(),

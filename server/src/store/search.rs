@@ -6,8 +6,12 @@ use shared::api::SearchKind;
 use crate::ApiResult;
 
 const WORDS_MAX: usize = 32;
-const KINDS: [(SearchKind, &str); 3] =
-    [(SearchKind::Task, "task"), (SearchKind::Memory, "memory"), (SearchKind::Document, "document")];
+const KINDS: [(SearchKind, &str); 4] = [
+    (SearchKind::Task, "task"),
+    (SearchKind::Goal, "goal"),
+    (SearchKind::Memory, "memory"),
+    (SearchKind::Document, "document"),
+];
 
 fn name(kind: SearchKind) -> &'static str {
     KINDS.iter().find(|(known, _)| *known == kind).map_or("", |(_, name)| name)

@@ -138,6 +138,11 @@ impl Call {
         self.app.submit(&self.canvas, &self.caller, sent).await
     }
 
+    /// The request id of a further command that this call makes.
+    pub fn request_for(&self, part: &str) -> Option<String> {
+        self.sent.request.as_ref().map(|request| format!("{request}/{part}"))
+    }
+
     /// The task or goal that `id` names. A mission may leave out its own.
     pub fn subject(&self) -> Result<Subject, Refusal> {
         let own = || Some(self.canvas.state().leases_of(&self.caller.actor).next()?.grant.subject);

@@ -140,8 +140,8 @@ pub static TOOLS: &[Tool] = &[
         "Take an approved task and lock its files. Work on it only if `claimed` is true, building on `start_from`.",
     )
     .takes(&[ID, TTL.about("Over HTTP: how long it lasts without task_progress; default 900")]),
-    tool("task_progress", holders, "Renew your claim, leave a note, or lock more files before you edit them. `changed` is what a person changed.")
-        .takes(&[ID, LEASE, optional("note", Text), FILES]),
+    tool("task_progress", |to| to != Audience::Viewer, "Renew your claim, leave a note, or lock more files before you edit them. Heed `changed` and `messages`; `reply` answers.")
+        .takes(&[ID, LEASE, optional("note", Text), optional("reply", Text), FILES]),
     tool("task_complete", producers, "Finish a task that you hold. Commit first, with the task's id in the message.").takes(&[
         ID,
         LEASE,

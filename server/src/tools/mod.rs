@@ -4,6 +4,7 @@ mod call;
 mod catalog;
 mod knowledge;
 mod mcp;
+mod messages;
 mod queue;
 mod shape;
 mod spelling;
@@ -82,7 +83,8 @@ async fn answer(app: App, caller: Caller, name: &str, sent: ToolCall, transport:
         return Err(Refusal::forbidden(format!("This credential may not call {name}. It has {}.", yours())).into());
     }
     let mut call = Call::open(app, caller, tool, audience, sent, transport).await?;
-    let result = run(name, &mut call).await?;
+    let mut result = run(name, &mut call).await?;
+    messages::attach(&call, name, transport, &mut result).await;
     Ok(call.reply(result))
 }
 

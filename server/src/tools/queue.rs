@@ -27,7 +27,7 @@ fn claimed(call: &mut Call, state: &Canvas, id: TaskId, lease: LeaseId) -> ApiRe
     let task = state.task(id)?;
     let start_from = Some(state.start_from(task)).filter(|commits| !commits.is_empty());
     Ok(without_nulls(
-        json!({ "claimed": true, "lease": lease, "task": state.task_view(task), "start_from": start_from }),
+        json!({ "claimed": true, "lease": lease, "task": state.task_for_agent(task), "start_from": start_from }),
     ))
 }
 

@@ -17,7 +17,7 @@ pub async fn propose(call: &Call) -> ApiResult<Value> {
 
 pub fn get(call: &Call) -> ApiResult<Value> {
     let state = call.canvas.state();
-    Ok(serde_json::to_value(state.task_view(state.task(call.task()?)?))?)
+    Ok(serde_json::to_value(state.task_for_agent(state.task(call.task()?)?))?)
 }
 
 pub async fn amend(call: &Call) -> ApiResult<Value> {
@@ -34,8 +34,18 @@ pub async fn amend(call: &Call) -> ApiResult<Value> {
 
 pub async fn progress(call: &Call) -> ApiResult<Value> {
     let arguments = &call.arguments;
-    let (lease, note, files) = (arguments.get("lease")?, arguments.get("note")?, arguments.get("files")?);
+    let (lease, note) = (arguments.get("lease")?, arguments.get::<shared::Text>("note")?);
+    let files: Option<Vec<String>> = arguments.get("files")?;
+    let subject = call.subject()?;
+    let holds_goal = call.canvas.state().leases_of(&call.actor()?).any(|lease| lease.grant.subject == subject);
+    if matches!(subject, Subject::Goal(_)) && holds_goal {
+        if note.is_some() || files.is_some() {
+            return Err(Refusal::invalid("A goal takes no `note` or `files`. Pass only `reply`.").into());
+        }
+        return super::messages::respond(call).await.map(|()| json!({ "ok": true }));
+    }
     let command = Command::Progress { id: call.task()?, lease, note, files: files.unwrap_or_default() };
+    super::messages::respond(call).await?;
     match call.submit(command).await?.reply {
         Reply::Progressed { changed, .. } => Ok(without_nulls(json!({ "ok": true, "changed": changed }))),
         other => Err(unexpected(&other)),

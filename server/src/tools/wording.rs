@@ -37,14 +37,21 @@ pub(super) fn description(tool: &str, audience: Audience) -> Option<&'static str
         }
         ("queue_next", Reviewer) => "Get the next review; with claim, take it too. Otherwise `reason` says why not.",
         ("task_progress", Mission(Step::Produce)) => {
-            "Leave a note, or lock more files before you edit them. `changed` is what a person changed."
+            "Leave a note, or lock more files before you edit them. `changed` is what a person changed. `reply` answers \
+             a person's `messages`, which any tool's result may bring."
         }
-        ("task_progress", Mission(_)) => "Leave a note on the task.",
-        ("task_progress", Reviewer) => "Renew your hold on a review, or leave a note.",
+        ("task_progress", Mission(Step::Review | Step::Secure | Step::Frame)) => {
+            "Leave a note on the task. `reply` answers a person's `messages`, which any tool's result may bring."
+        }
+        ("task_progress", Mission(_)) => "Answer a person's `messages`, which any tool's result may bring.",
+        ("task_progress", Reviewer) => {
+            "Renew your hold on a review, leave a note, or `reply` to a person's `messages`."
+        }
         ("task_complete", Mission(_)) => "Report that your task is done. Tandem commits what is in the folder.",
         ("task_release", Mission(_)) => "End your mission unfinished. With kind question, `reason` is put to a person.",
         ("task_amend", Mission(_)) => {
-            "Change or withdraw an unstarted task of this goal. A change needs approval again."
+            "Change or withdraw an unstarted task of this goal. Once the brief has changed, a started one can be changed \
+             too, which stops its work. A change needs approval again."
         }
         ("review_submit", Mission(_)) => "Give your verdict. Judge every criterion on evidence.",
         ("evidence_run", Mission(step)) if step != Step::Produce => {
@@ -60,6 +67,9 @@ pub(super) fn lists(tool: &str, argument: &str, audience: Audience) -> bool {
     use Audience::*;
     match (tool, argument) {
         ("task_complete", "commit" | "pr") | ("plan_propose", "brief") => !matches!(audience, Mission(_)),
+        ("task_progress", "note") => {
+            !matches!(audience, Mission(Step::Plan | Step::JudgePlan | Step::Audit | Step::Assess))
+        }
         ("task_progress", "files") => matches!(audience, Agent | Mission(Step::Produce)),
         ("review_submit", "accept_proof") => matches!(audience, Reviewer | Mission(Step::Review)),
         _ => true,

@@ -3,7 +3,7 @@
 use std::fmt::{Display, Write as _};
 
 use rusqlite::Connection;
-use shared::{Canvas, StateName, Task};
+use shared::{Canvas, StateName, Task, Trail};
 
 use crate::ApiResult;
 use crate::documents::Portable;
@@ -17,6 +17,9 @@ pub(super) fn markdown(db: &Connection, code: &str, canvas: &Canvas) -> ApiResul
         let _ = writeln!(page, "\n## {}\n", inline(&goal.title));
         if !goal.brief.intent.is_blank() {
             let _ = writeln!(page, "{}", quote(&goal.brief.intent, ""));
+        }
+        for (label, words) in conversation(&goal.trail) {
+            let _ = writeln!(page, "{}", quote(&format!("{label}: {words}"), ""));
         }
         canvas.tasks_of(goal.id).for_each(|task| page += &list_item(task));
     }
@@ -39,9 +42,19 @@ fn list_item(task: &Task) -> String {
         ("Files".to_owned(), joined(task.spec.files.iter().map(|file| file.as_str()))),
         ("Result".to_owned(), task.result().to_string()),
     ];
-    let facts = facts.iter().filter(|(_, value)| !value.trim().is_empty());
-    let facts: String = facts.map(|(label, value)| format!("  - {label}: {}\n", inline(value))).collect();
+    let facts = facts.into_iter().chain(conversation(&task.trail)).filter(|(_, value)| !value.trim().is_empty());
+    let facts: String = facts.map(|(label, value)| format!("  - {label}: {}\n", inline(&value))).collect();
     format!("- [{mark}] {}\n{facts}{}", inline(&task.spec.title), quote(&task.spec.body, "  "))
+}
+
+/// Each message, and what agents said back.
+fn conversation(trail: &Trail) -> Vec<(String, String)> {
+    let mut lines = Vec::new();
+    for message in trail.messages.iter().filter(|message| !message.of_brief) {
+        lines.push(("Message".to_owned(), format!("{}: {}", message.by, message.text)));
+        lines.extend(message.responses.iter().map(|it| ("Reply".to_owned(), format!("{}: {}", it.by, it.text))));
+    }
+    lines
 }
 
 /// On one line, and with no HTML.

@@ -149,6 +149,8 @@ pub struct HeartbeatReply {
 #[serde(rename_all = "snake_case")]
 pub enum SearchKind {
     Task,
+    /// The messages to a goal.
+    Goal,
     Memory,
     Document,
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::fleet::WorkerStatus;
 use super::git::Conflict;
 use crate::view::MissionView;
-use crate::{GoalId, LeaseId, Run};
+use crate::{GoalId, LeaseId, Message, MessageId, Run, Text};
 
 /// The most that is kept of a mission's input or transcript.
 pub const PAPER_BYTES: usize = 4 << 20;
@@ -62,6 +62,31 @@ pub struct News {
 pub struct Stop {
     pub lease: LeaseId,
     pub reason: String,
+}
+
+/// A person's message, for a worker to pass on to its running model.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Relay {
+    pub id: MessageId,
+    pub from: String,
+    pub text: Text,
+}
+
+impl From<&Message> for Relay {
+    fn from(message: &Message) -> Self {
+        Self { id: message.id, from: message.by.to_string(), text: message.text.clone() }
+    }
+}
+
+impl Relay {
+    /// As the model is to read it.
+    pub fn worded(&self) -> String {
+        format!(
+            "A message from {}, who directs this work. Answer it in a sentence or two, act on it, and go on with your \
+             mission. If it changes a report that you have made, report again.\n\n{}",
+            self.from, self.text
+        )
+    }
 }
 
 /// A command that a mission's model asks its worker to run.

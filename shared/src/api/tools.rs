@@ -21,6 +21,9 @@ pub struct ToolCall {
     /// Any unique string. Sending it again gives the first answer and changes nothing.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub request: Option<String>,
+    /// No model reads the reply, so it is to carry no messages.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub aside: bool,
     /// The sender keeps its leases alive with heartbeats.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub heartbeats: bool,

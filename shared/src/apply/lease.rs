@@ -93,6 +93,7 @@ fn grant(canvas: &mut Canvas, entry: &Entry, grant: &Grant) -> Option<()> {
         seq: entry.seq,
         revision: String::new(),
         untold: Untold::default(),
+        relayed: Vec::new(),
         commit: None,
         shown: Vec::new(),
         report: None,

@@ -72,6 +72,28 @@ pub enum Command {
         lease: Option<LeaseId>,
         review: Review,
     },
+    /// A person's message to a task or a goal. It changes no files, check, revision or approval.
+    Tell {
+        id: Subject,
+        text: Text,
+    },
+    /// Takes the messages that wait for a lease. Its model has thereby heard them; its worker is to confirm them.
+    Listen {
+        lease: LeaseId,
+        /// None after this one.
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        through: Option<MessageId>,
+    },
+    /// A worker's model has these messages, from its input or since.
+    ConfirmMessages {
+        lease: LeaseId,
+        messages: Vec<MessageId>,
+    },
+    /// What a lease's model says back to the latest message that it heard.
+    Respond {
+        lease: LeaseId,
+        text: Text,
+    },
     /// Blank text forgets the key.
     Remember {
         key: String,

@@ -54,6 +54,15 @@ pub enum Reply {
         state: StateName,
         warnings: Vec<String>,
     },
+    /// `prospect` says who will read the message, or that nobody will.
+    Told {
+        message: MessageId,
+        prospect: String,
+    },
+    /// Those that `Listen` took.
+    Messages {
+        messages: Vec<MessageId>,
+    },
     Started {
         lease: LeaseId,
     },

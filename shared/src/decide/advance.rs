@@ -8,6 +8,7 @@ impl Draft {
     pub(super) fn advance(&mut self, id: TaskId) {
         let task = &self.canvas.tasks[&id];
         let state = match task.work {
+            _ if self.canvas.returns_for_message(task) => State::Approved,
             _ if !self.canvas.goals[&task.goal].running => State::Done,
             _ if task.reverting => State::Merging,
             _ if self.canvas.hurdle_of_task(task).is_some() => State::InReview,

@@ -41,7 +41,7 @@ impl Draft {
         }
         if spec != task.spec || rerouted && !person {
             if !person {
-                self.revoke(id.into(), "Its holder amended it.");
+                self.revoke(id.into(), &format!("It was amended by {}.", self.actor.name));
             }
             self.respecify(&task, spec, reason)?;
             if !person {
@@ -65,7 +65,14 @@ impl Draft {
             || task.state == State::Approved && task.claim.is_none();
         let own = task.state == State::Claimed
             && self.canvas.lease_on(task.id).is_some_and(|lease| lease.holder.is(&self.actor));
-        if !unstarted && !own {
+        let is_outdated = mission.is_some() && !task.reverting && self.canvas.goal_moved_on_from(task);
+        if withdraw && !unstarted && is_outdated {
+            return Err(Refusal::forbidden(format!(
+                "{} has been started, so only a person cancels it. Amend it, or say so in your last words.",
+                task.id
+            )));
+        }
+        if !unstarted && !own && !is_outdated {
             return Err(Refusal::forbidden(format!(
                 "{} has been started, and you do not hold it. Ask the person to amend it.",
                 task.id

@@ -24,6 +24,7 @@ impl Draft {
             completion.commit.map(|commit| commit.trim().to_owned()).filter(|commit| !commit.is_empty());
         completion.document = completion.document.filter(|name| !name.trim().is_empty());
         self.check_completion(&task, &completion)?;
+        self.refuse_unheard(&lease, "task_complete")?;
         let mut warnings = Vec::new();
         if completion.proof.as_ref().is_some_and(|proof| task.approved_check().is_some_and(|check| check != proof)) {
             warnings.push(format!("The approved `check` of {id} is its proof, so `proof` is not used."));
@@ -207,7 +208,11 @@ impl Draft {
             }
         }
         self.end_lease(lease, Ending::Finished, "", trace);
-        self.advance(id);
+        if self.missed_message(lease) {
+            self.move_task(id, State::Approved);
+        } else {
+            self.advance(id);
+        }
         self.escalate(id);
         None
     }

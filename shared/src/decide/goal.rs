@@ -51,6 +51,9 @@ impl Draft {
         if revised || title != goal.title {
             self.emit(Event::GoalAmended { goal: id, title, brief });
         }
+        if revised {
+            self.tell_of_brief(id, &goal.brief);
+        }
         if revised && goal.governed {
             self.emit(Event::PlanWanted { goal: id });
         }

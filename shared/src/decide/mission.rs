@@ -88,6 +88,15 @@ impl Draft {
             self.let_go(lease, Ending::HandedBack, why, trace);
             return Ok(());
         }
+        if self.was_launched_deaf(lease) {
+            self.let_go(
+                lease,
+                Ending::Failed,
+                "Its worker did not pass on a person's message. Upgrade that worker.",
+                trace,
+            );
+            return Ok(());
+        }
         match (lease.report.clone(), lease.grant.step, lease.grant.subject) {
             (Some(Report::Release { how, reason }), _, Subject::Task(id)) => {
                 // A model that keeps handing a task back would be launched for ever, unless it waits for a lock.
@@ -101,6 +110,9 @@ impl Draft {
             (None, Step::Produce, Subject::Task(id)) if self.has_new_work(lease, id) => {
                 let result = if summary.is_blank() { "Changed files and gave no report.".into() } else { summary };
                 self.finish_production(lease, id, Completion { result, ..Completion::default() }, trace);
+            }
+            (None, Step::Produce, Subject::Task(id)) if let Some(same) = self.unchanged_completion(id, &summary) => {
+                self.finish_production(lease, id, same, trace);
             }
             // A revision may rightly add nothing, if the planner says why.
             (_, Step::Plan, Subject::Goal(goal))
@@ -145,9 +157,10 @@ impl Draft {
         self.canvas.tasks_of(goal).any(|task| task.proposed_by.rights == Rights::Mission(lease.grant.id))
     }
 
-    /// A request made after the planner started is still to be answered.
+    /// A request made after the planner started is still to be answered, and so is a message that it missed.
     pub(super) fn answer_plan(&mut self, lease: &Lease, goal: GoalId) {
-        if self.canvas.goals[&goal].plan_wanted.is_some_and(|(_, asked)| asked < lease.seq) {
+        let is_answered = self.canvas.goals[&goal].plan_wanted.is_some_and(|(_, asked)| asked < lease.seq);
+        if is_answered && !self.missed_message(lease) {
             self.emit(Event::PlanAnswered { goal });
         }
     }

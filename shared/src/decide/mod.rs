@@ -15,6 +15,7 @@ mod import;
 mod knowledge;
 mod lease;
 mod left_out;
+mod message;
 mod mission;
 mod observe;
 mod plan;
@@ -74,6 +75,10 @@ impl Draft {
             Command::Complete { id, lease, completion, observed } => self.complete(id, lease, completion, observed),
             Command::Release { id, lease, reason, how } => self.release(id, lease, how, reason),
             Command::SubmitReview { lease, review } => self.submit_review(lease, review),
+            Command::Tell { id, text } => self.tell(id, text),
+            Command::Listen { lease, through } => self.listen(lease, through),
+            Command::ConfirmMessages { lease, messages } => self.confirm_messages(lease, &messages),
+            Command::Respond { lease, text } => self.respond(lease, text),
             Command::Remember { key, text, files, seen } => self.remember(&key, text, &files, seen),
             Command::EditDocument { name, version, empty, overlaps } => {
                 self.edit_document(name, version, empty, overlaps)

@@ -10,6 +10,9 @@ use crate::*;
 
 impl Draft {
     pub(super) fn propose(&mut self, plan: Plan) -> Answer {
+        if let Some(lease) = self.own_mission() {
+            self.refuse_unheard(&lease, "plan_propose")?;
+        }
         if plan.tasks.is_empty() {
             return Err(Refusal::invalid("`tasks` is empty. Give at least one, with a title and done_when."));
         }

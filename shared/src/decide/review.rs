@@ -27,6 +27,9 @@ impl Draft {
                 }
             },
         };
+        if !self.is_stale(&lease) {
+            self.refuse_unheard(&lease, "review_submit")?;
+        }
         review.criteria.iter_mut().for_each(|criterion| criterion.met &= !criterion.unverified);
         self.check_review(&lease, &review)?;
         // A review of what has changed since is void, whatever it answers.
@@ -116,6 +119,10 @@ impl Draft {
             self.let_go(lease, Ending::HandedBack, "It changed during the review, which is therefore void.", trace);
             return Ok(());
         }
+        if step != Step::Frame && self.missed_message(lease) {
+            self.let_go(lease, Ending::HandedBack, "A message came as the review ended, so it is made again.", trace);
+            return Ok(());
+        }
         if matches!(step, Step::Review | Step::Secure | Step::JudgePlan) && !independent {
             self.let_go(
                 lease,
@@ -199,7 +206,12 @@ impl Draft {
         }
         self.raise(id.into(), step, objections);
         let open = listed(self.open_findings(id.into()).iter().map(|finding| finding.id));
-        self.send_for_fix(id, &format!("Still open: {open}."));
+        // Work cannot be blamed for words that came after it.
+        if self.canvas.was_told_since_produced(&self.canvas.tasks[&id]) {
+            self.move_task(id, State::Approved);
+        } else {
+            self.send_for_fix(id, &format!("Still open: {open}."));
+        }
         self.escalate(id);
     }
 

@@ -44,6 +44,9 @@ impl Canvas {
             Complete { .. } => producer || mission(&[Step::Produce]),
             Progress { .. } | Release { .. } => author || role.is_some(),
             SubmitReview { .. } => rights == Rights::Reviewer || role.is_some_and(Role::reviews),
+            Tell { .. } => person,
+            Listen { .. } | Respond { .. } => author || role.is_some() || rights == Rights::Worker,
+            ConfirmMessages { .. } => rights == Rights::Worker,
             Remember { .. } => author || mission(&[Step::Produce, Step::Plan]),
             EditDocument { name, .. } => {
                 author || rights == Rights::Server || mission(&[Step::Produce]) && name != BRIEFING
@@ -95,6 +98,7 @@ impl Canvas {
                 _,
                 PostReceipt { .. } | SaveWork { .. } | ReportCost { .. } | FinishMission { .. } | StartMission { .. },
             ) => "Only a worker does that. Start one with `tandem worker`.".to_owned(),
+            (_, Tell { .. }) => "Only a person sends a message. Leave a note with task_progress.".to_owned(),
             (_, SubmitReview { .. }) => "Reviewing takes a reviewer's credential. Ask the owner for one.".to_owned(),
             (Rights::Reviewer, Claim { .. } | ClaimNext { .. } | Complete { .. }) => {
                 "A reviewer's credential does not produce. Call queue_next for a review.".to_owned()

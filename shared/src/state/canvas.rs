@@ -41,6 +41,8 @@ pub(crate) struct Issued {
     pub findings: u32,
     pub residuals: u32,
     pub rules: u32,
+    #[serde(default)]
+    pub messages: u32,
     /// How often a task was finished here. It ages the briefing.
     pub completions: u64,
 }

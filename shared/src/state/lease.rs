@@ -140,6 +140,9 @@ pub struct Lease {
     pub revision: String,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub untold: Untold,
+    /// The messages that its worker has taken to pass on, and that no reply is to carry.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub relayed: Vec<MessageId>,
     /// The commit that it is about: the task's work, or the goal's head.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub commit: Option<String>,

@@ -20,6 +20,8 @@ pub struct Trail {
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub notes: Vec<Note>,
     #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub messages: Vec<Message>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
     pub receipts: Vec<Receipt>,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub reviews: Vec<Judgement>,
@@ -38,6 +40,13 @@ impl Trail {
 
     /// The decisions with a reason that was neither undone nor reworded, oldest first.
     pub fn reasons(&self) -> Vec<&Decision> {
+        let mut standing = self.standing_decisions();
+        standing.retain(|decision| !decision.reason.is_empty());
+        standing
+    }
+
+    /// As [`Self::reasons`], and those without one too.
+    pub(crate) fn standing_decisions(&self) -> Vec<&Decision> {
         use DecisionKind::*;
         let mut standing: Vec<&Decision> = Vec::new();
         for decision in &self.decisions {
@@ -59,7 +68,6 @@ impl Trail {
             }
             standing.push(decision);
         }
-        standing.retain(|decision| !decision.reason.is_empty());
         standing
     }
 

@@ -104,7 +104,9 @@ fn next_step(rights: Rights, held: Option<TaskId>) -> String {
 impl Canvas {
     pub fn context(&self, actor: &Actor, briefing: String, now: Timestamp) -> AgentContext {
         let held = |lease: &Arc<Lease>| match lease.grant.subject {
-            Subject::Task(id) => Some(HeldTask { lease: lease.grant.id, task: self.task_view(self.tasks.get(&id)?) }),
+            Subject::Task(id) => {
+                Some(HeldTask { lease: lease.grant.id, task: self.task_for_agent(self.tasks.get(&id)?) })
+            }
             Subject::Goal(_) => None,
         };
         let holding: Vec<HeldTask> = self.leases_of(actor).filter_map(held).collect();

@@ -63,6 +63,12 @@ pub struct GoalView {
     pub findings: Vec<Finding>,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub notes: Vec<Note>,
+    /// Its latest messages.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub told: Vec<Message>,
+    /// Who will read a message that has reached nobody yet.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub prospect: Option<String>,
     /// What a model said of the finished goal, unless that has changed since.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub summary: Option<Note>,
@@ -130,6 +136,8 @@ impl Canvas {
             broken: self.broken_proofs(goal.id).filter(|_| goal.is_open()).collect(),
             findings: goal.trail.open_findings().cloned().collect(),
             notes: latest(&goal.trail.notes).to_vec(),
+            told: super::prospect::told(&goal.trail),
+            prospect: self.prospect_if_undelivered(goal.id.into()),
             summary: goal.summing_up().map(|review| Note {
                 kind: NoteKind::Summary,
                 at: review.at,

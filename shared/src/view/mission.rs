@@ -3,8 +3,8 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::task::{answers, latest};
-use super::{Closeout, ProposalVerdict, Shipped, TaskView};
+use super::task::latest;
+use super::{Closeout, ProposalVerdict, Remark, Shipped, TaskView};
 use crate::*;
 
 /// How many earlier tasks a planner is shown.
@@ -72,12 +72,19 @@ pub struct MissionView {
     /// For a step on a goal, its open findings. For one on a task, those that a person waived, not to be raised again.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub findings: Vec<Finding>,
-    /// A person's answers about the goal itself.
+    /// Every answer, message and amendment on its goal and on its task, oldest first.
     #[serde(default, skip_serializing_if = "crate::is_default")]
-    pub answers: Vec<Decision>,
+    pub said: Vec<Remark>,
     /// For the auditor and the orchestrator, the goal's record so far.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub closeout: Option<Closeout>,
+}
+
+impl MissionView {
+    /// The messages that a model has heard once it is given `said`.
+    pub fn message_ids(&self) -> Vec<MessageId> {
+        self.said.iter().filter_map(|remark| remark.message).collect()
+    }
 }
 
 /// An earlier task like this goal: what it cost and what went wrong.
@@ -131,7 +138,7 @@ impl Canvas {
             done: Vec::new(),
             precedents: Vec::new(),
             findings: Vec::new(),
-            answers: Vec::new(),
+            said: self.said_to_mission(&lease.grant)?,
             closeout: None,
         };
         match subject {
@@ -236,7 +243,6 @@ impl Canvas {
 
     fn add_goal(&self, view: &mut MissionView, goal: &Goal) {
         view.findings = goal.trail.open_findings().cloned().collect();
-        view.answers = answers(&goal.trail);
         let tasks = || self.tasks_of(goal.id);
         match view.step {
             Step::Plan => {

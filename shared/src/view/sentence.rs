@@ -84,7 +84,7 @@ impl Event {
                 reason
             }
             Moved { to: State::NeedsYou { need, .. }, .. } | GoalStalled { need, .. } => &need.detail,
-            Noted { text, .. } | ResidualLeft { text, .. } => text,
+            Told { text, .. } | Responded { text, .. } | Noted { text, .. } | ResidualLeft { text, .. } => text,
             Completed { claim, .. } => &claim.result,
             Reviewed { judgement, .. } => &judgement.summary,
             FindingRaised { finding, .. } => &finding.objection.text,
@@ -189,6 +189,10 @@ impl Event {
             LeaseEnded { subject, ending, reason, .. } => {
                 format!("ended the lease on {subject} ({}){}", words(ending), because(reason))
             }
+            Told { subject, message, text, .. } => format!("sent {message} to {subject}{}", because(text)),
+            Relayed { lease, messages } => format!("took {} to pass on to {lease}", listed(messages)),
+            Heard { subject, messages, .. } => format!("got {} of {subject}", listed(messages)),
+            Responded { message, text, .. } => format!("answered {message}{}", because(text)),
             Noted { subject, text, .. } => format!("noted on {subject}{}", because(text)),
             Receipted { subject, receipt, fact, .. } => format!("got {receipt} for {subject}: {fact}"),
             Reviewed { subject, judgement } => {

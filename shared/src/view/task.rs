@@ -70,6 +70,15 @@ pub struct TaskView {
     /// What a person answered, each with its `question`, and why they amended it or sent it back.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub answers: Vec<Decision>,
+    /// For agents: every answer, message and amendment on it and on its goal, oldest first.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub said: Vec<super::Remark>,
+    /// For people: its latest messages.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub told: Vec<Message>,
+    /// For people: who will read a message that has reached nobody yet.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub prospect: Option<String>,
     /// The open ones.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub findings: Vec<Finding>,
@@ -187,7 +196,7 @@ pub(super) fn latest<T>(items: &[T]) -> &[T] {
 }
 
 /// What a person answered, and why they amended work or sent it back.
-pub(super) fn answers(trail: &Trail) -> Vec<Decision> {
+fn answers(trail: &Trail) -> Vec<Decision> {
     use DecisionKind::*;
     let for_holders = |decision: &&Decision| matches!(decision.kind, Answered | SentBack | Upheld | Amended);
     trail.reasons().into_iter().filter(for_holders).cloned().collect()
@@ -237,6 +246,9 @@ impl Canvas {
             notes: latest(&trail.notes).to_vec(),
             review: task.verdict.clone(),
             answers: answers(trail),
+            said: Vec::new(),
+            told: Vec::new(),
+            prospect: None,
             findings: trail.open_findings().cloned().collect(),
             flags: task.flags.clone(),
             weakened_tests: task.latest_work().map(|work| work.weakened_tests.clone()).unwrap_or_default(),
@@ -255,9 +267,19 @@ impl Canvas {
         }
     }
 
-    /// As [`Self::task_view`], with a person's controls.
+    /// As [`Self::task_view`], with all that people said.
+    pub fn task_for_agent(&self, task: &Task) -> TaskView {
+        TaskView { said: self.said_of_task(task), ..self.task_view(task) }
+    }
+
+    /// As [`Self::task_view`], with a person's controls and messages.
     pub fn task_for_person(&self, task: &Task) -> TaskView {
-        TaskView { controls: self.controls_of_task(task), ..self.task_view(task) }
+        TaskView {
+            controls: self.controls_of_task(task),
+            told: super::prospect::told(&task.trail),
+            prospect: self.prospect_if_undelivered(task.id.into()),
+            ..self.task_view(task)
+        }
     }
 
     /// A task with all its history.

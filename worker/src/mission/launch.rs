@@ -33,6 +33,7 @@ impl Mission {
         let link = self.workshop.link.clone();
         self.trace.input = Some(link.keep_paper(self.lease(), "input", &prompt).await?);
         let (launch, requests) = (self.settings_for(prompt, link.url().await?)?, self.evidence.take());
+        link.confirm_messages(self.lease(), self.view().message_ids()).await?;
         let outcome = tokio::select! {
             outcome = self.play(launch) => outcome?,
             never = self.serve_evidence(requests, commits) => match never {},

@@ -6,6 +6,7 @@ mod evidence;
 mod goal;
 mod page;
 mod proof;
+mod said;
 mod task;
 
 use anyhow::{Context, Result};
@@ -42,6 +43,7 @@ impl Mission {
             task::describe(&mut page, task, self.assignment());
         }
         goal::plan(&mut page, self.view());
+        said::show(&mut page, &self.view().said);
         task::feedback(&mut page, self.view(), situation);
         agent_files::show(&mut page, self.view().step, situation);
         conflicts::show(&mut page, &self.assignment().conflicts, self.view().step != shared::Step::Produce);

@@ -1,4 +1,4 @@
-//! The task in a mission's input, and what people and earlier missions said about it.
+//! The task in a mission's input, and what earlier missions said about it.
 
 use local::terminal::without_escapes;
 use local::words::joined;
@@ -51,17 +51,6 @@ pub(super) fn verdict(page: &mut Page, task: &TaskView) {
 
 pub(super) fn feedback(page: &mut Page, view: &MissionView, situation: &Situation) {
     let task = view.task.as_ref();
-    page.heading("What people said");
-    task.into_iter().for_each(|task| verdict(page, task));
-    let said_above = task.and_then(|task| task.review.as_ref()).map(|verdict| &verdict.reason);
-    for answer in task.map_or(&view.answers, |task| &task.answers) {
-        if let Some(question) = &answer.question {
-            page.quote("A person was asked:", question).field(&format!("{} answered", answer.by), &answer.reason);
-        } else if Some(&answer.reason) != said_above {
-            page.field(&answer.by, &answer.reason);
-        }
-    }
-
     page.heading("Open findings");
     task.map_or(&view.findings, |task| &task.findings).iter().for_each(|open| finding(page, open));
     page.heading("Findings that a person let stand, and that are not to be raised again");

@@ -74,7 +74,11 @@ fn readable(request: &Value) -> String {
         let [name, description] = ["name", "description"].map(|field| tool[field].as_str().unwrap());
         text += &format!("{name}: {description}\n    {}\n", tool["parameters"]);
     }
-    let varying = [(r"\b[0-9a-f]{40}\b|\b[0-9a-f]{7,12}\b", "[id]"), (r"\b[0-9.]+ m?s\b", "[time]")];
+    let varying = [
+        (r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d", "[date]"),
+        (r"\b[0-9a-f]{40}\b|\b[0-9a-f]{7,12}\b", "[id]"),
+        (r"\b[0-9.]+ m?s\b", "[time]"),
+    ];
     varying.iter().fold(text, |text, (pattern, name)| Regex::new(pattern).unwrap().replace_all(&text, *name).into())
 }
 
