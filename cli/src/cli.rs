@@ -3,6 +3,7 @@
 use std::fmt::Write as _;
 use std::process::ExitCode;
 
+use clap::builder::styling::Style;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, FromArgMatches};
 use local::Failure;
@@ -10,12 +11,22 @@ use local::Failure;
 use crate::Context;
 use crate::commands::{CliCommand, GROUPS};
 
+/// What `--help` lists. `tandem commands` lists all.
+const EVERYDAY: [(&str, &[&str]); 4] = [
+    ("One job", &["do", "tell", "diff", "try", "merge"]),
+    ("Larger work", &["goal", "approve"]),
+    ("Keep up", &["inbox", "answer", "list", "show", "digest"]),
+    ("Set up", &["start", "connect", "stop"]),
+];
+
+type Group<'a> = (&'static str, Vec<&'a clap::Command>);
+
 /// One queue, one briefing and one gate for many coding agents
 #[derive(clap::Parser)]
-#[command(name = "tandem", version, arg_required_else_help = true, max_term_width = 100)]
+#[command(name = "tandem", version, max_term_width = 100)]
 pub struct Cli {
     #[command(subcommand)]
-    command: CliCommand,
+    command: Option<CliCommand>,
     /// Print JSON for scripts
     #[arg(long, global = true, display_order = 900)]
     json: bool,
@@ -24,22 +35,41 @@ pub struct Cli {
     canvas: Option<String>,
 }
 
-/// The clap tree, with its subcommands listed in groups.
+/// The clap tree. Its help lists the everyday subcommands, and hides none from completions.
 pub fn command() -> clap::Command {
     let command = Cli::command();
     let heading = command.get_styles().get_header();
-    let (mut listing, mut subcommands) = (String::new(), command.get_subcommands());
-    for (title, size) in GROUPS {
+    let everyday = EVERYDAY.map(|(title, names)| {
+        (title, names.iter().filter_map(|name| command.find_subcommand(name)).collect::<Vec<_>>())
+    });
+    let listing = listing(&everyday, heading);
+    let rest = "`tandem` alone says where things stand. `tandem commands` lists every command.";
+    let options = format!("{heading}Options:{heading:#}\n{{options}}");
+    command.help_template(format!("{{about}}\n\n{{usage-heading}} {{usage}}\n\n{listing}{rest}\n\n{options}"))
+}
+
+pub(crate) fn every_command(tandem: &clap::Command) -> Vec<Group<'_>> {
+    let mut commands = tandem.get_subcommands();
+    let group = |&(title, size): &(&'static str, usize)| {
+        (title, commands.by_ref().take(size).filter(|command| !command.is_hide_set()).collect())
+    };
+    GROUPS.iter().map(group).collect()
+}
+
+pub(crate) fn listing(groups: &[Group], heading: &Style) -> String {
+    let mut listing = String::new();
+    for (title, commands) in groups {
         let _ = writeln!(listing, "{heading}{title}:{heading:#}");
-        for subcommand in subcommands.by_ref().take(*size).filter(|subcommand| !subcommand.is_hide_set()) {
-            let about = subcommand.get_about().map(ToString::to_string).unwrap_or_default();
-            let _ = writeln!(listing, "  {:12} {about}", subcommand.get_name());
+        for command in commands {
+            let _ = writeln!(listing, "  {:12} {}", command.get_name(), about(command));
         }
         listing.push('\n');
     }
-    drop(subcommands);
-    let options = format!("{heading}Options:{heading:#}\n{{options}}");
-    command.help_template(format!("{{about}}\n\n{{usage-heading}} {{usage}}\n\n{listing}{options}"))
+    listing
+}
+
+pub(crate) fn about(command: &clap::Command) -> String {
+    command.get_about().map(ToString::to_string).unwrap_or_default()
 }
 
 pub fn main() -> ExitCode {
@@ -73,11 +103,14 @@ fn run(cli: Cli) -> anyhow::Result<()> {
     let context = Context::new(cli.json, cli.canvas)?;
     // One thread starts sooner and takes less memory, which counts for a hook and for each agent's bridge.
     let mut runtime = match cli.command {
-        CliCommand::Serve(_) => tokio::runtime::Builder::new_multi_thread(),
+        Some(CliCommand::Serve(_)) => tokio::runtime::Builder::new_multi_thread(),
         _ => tokio::runtime::Builder::new_current_thread(),
     };
     let runtime = runtime.enable_all().build()?;
-    let outcome = runtime.block_on(cli.command.run(&context));
+    let outcome = match cli.command {
+        Some(command) => runtime.block_on(command.run(&context)),
+        None => runtime.block_on(crate::bearings::show(&context)),
+    };
     // A read of stdin cannot be cancelled, and must not keep the process alive.
     runtime.shutdown_background();
     outcome

@@ -3,6 +3,7 @@
 //! [`commands`] has a file for each subcommand. Each gets a [`Context`], which finds the server and the canvas.
 //! Only what the tests use is public, so that the compiler finds dead code in the rest.
 
+mod bearings;
 mod bridge;
 mod browser;
 pub mod cli;
@@ -10,11 +11,13 @@ pub mod commands;
 mod connect;
 mod context;
 mod demo;
+mod everywhere;
 pub mod hook;
 pub mod instructions;
 mod output;
 mod own_worktree;
 mod provenance;
+mod running_server;
 mod stopped_clock;
 mod trial;
 

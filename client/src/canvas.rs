@@ -1,7 +1,7 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use shared::api::{CommandReply, CommandRequest, EditAnswer, EditQuestion, Since, TaskFilter};
-use shared::view::{CanvasView, Closeout, Digest, GoalView, InboxItem, TaskView};
+use shared::view::{CanvasView, Closeout, Digest, GoalView, InboxItem, Stall, TaskView};
 use shared::{Command, GoalId, LeaseId, Reply, StateName, TaskId, Timestamp};
 
 use crate::{Client, Method, Repeat, request_id};
@@ -73,6 +73,10 @@ impl CanvasClient {
 
     pub async fn inbox(&self) -> anyhow::Result<Vec<InboxItem>> {
         self.get("/inbox").await
+    }
+
+    pub async fn stalls(&self) -> anyhow::Result<Vec<Stall>> {
+        self.get("/stalls").await
     }
 
     pub async fn digest(&self, since: Timestamp) -> anyhow::Result<Digest> {

@@ -104,6 +104,13 @@ numbered_id!(ResidualId, "RES", "a residual");
 numbered_id!(RuleId, "RULE", "a rule");
 numbered_id!(MessageId, "M", "a message");
 
+impl GoalId {
+    /// For a place that takes a goal's id or a title. Only `G-3` is an id there: `404` and `#3` are titles.
+    pub fn unless_title(text: &str) -> Option<Self> {
+        text.parse().ok().filter(|_| text.trim_start().starts_with(['G', 'g']))
+    }
+}
+
 /// A lease's fence: `L0-12`. The epoch changes on restore, so a number from before it never matches again.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct LeaseId {

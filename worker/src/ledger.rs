@@ -26,7 +26,7 @@ pub struct Ledger {
 #[derive(Default, Serialize, Deserialize)]
 struct WorkerShare {
     ended: Cost,
-    /// What a killed worker leaves here goes on counting.
+    /// By canvas and lease. What a killed worker leaves here goes on counting.
     running: BTreeMap<String, Cost>,
 }
 
@@ -63,14 +63,14 @@ impl Ledger {
     }
 
     /// What a launch has cost so far.
-    pub fn enter(&mut self, worker: &str, lease: LeaseId, cost: Cost) {
-        self.shares.entry(worker.to_owned()).or_default().running.insert(lease.to_string(), cost);
+    pub fn enter(&mut self, worker: &str, canvas: &str, lease: LeaseId, cost: Cost) {
+        self.shares.entry(worker.to_owned()).or_default().running.insert(format!("{canvas} {lease}"), cost);
     }
 
     /// What it cost in the end.
-    pub fn settle(&mut self, worker: &str, lease: LeaseId, cost: Cost) {
+    pub fn settle(&mut self, worker: &str, canvas: &str, lease: LeaseId, cost: Cost) {
         let share = self.shares.entry(worker.to_owned()).or_default();
-        share.running.remove(&lease.to_string());
+        share.running.remove(&format!("{canvas} {lease}"));
         share.ended += cost;
         self.spent_today += cost;
     }

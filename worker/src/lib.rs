@@ -2,10 +2,12 @@
 //!
 //! The server's rules say what comes next. [`pull`] waits for that, [`mission`] carries one lease to its outcome through
 //! one of the [`steps`], and [`report`] hands that in. All that it runs goes through a [`workspace`]. A person who steps in
-//! runs the same producer's mission with their own agent in place of an account.
+//! runs the same producer's mission with their own agent in place of an account. [`canvases`] runs one such loop for each
+//! canvas, and [`turns`] shares the slots among them.
 
 mod allowance;
 mod background;
+mod canvases;
 mod fault;
 mod ledger;
 mod link;
@@ -21,19 +23,22 @@ mod roster;
 mod step_in;
 mod steps;
 mod tools;
+mod turns;
 mod workshop;
 mod workspace;
 
+use std::fs::File;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use client::CanvasClient;
+use client::{CanvasClient, Client};
 use local::Home;
 use local::terminal::note;
 use shared::GoalId;
 use tokio_util::sync::CancellationToken;
 
-pub use self::background::{LOG, spawn_background, stop_background, stop_background_of};
+pub use self::background::{Duty, LOG, ensure_background, stop_background, stop_background_of};
+use self::canvases::AllCanvases;
 use self::link::Link;
 use self::options::Settled;
 pub use self::options::WorkerOptions;
@@ -41,6 +46,7 @@ pub use self::own_agent::OwnAgent;
 use self::pull::Worker;
 pub use self::rehearsal::{Rehearsal, Rehearsed};
 pub use self::step_in::{SteppedIn, step_in};
+use self::turns::Turns;
 use self::workshop::Workshop;
 pub use self::workshop::remember_checkout;
 pub use self::workspace::{copy_untracked, update_submodules};
@@ -54,23 +60,39 @@ pub enum Stay {
     InBackground,
 }
 
+/// Works on one canvas.
 pub async fn run(home: &Home, canvas: CanvasClient, options: WorkerOptions, stay: Stay) -> Result<()> {
     let shutdown = on_signals(true)?;
-    home.create()?;
-    let Settled { allowance, roster, slots, sandbox } = options.settle(home)?;
-    let _registered =
-        (stay == Stay::InBackground).then(|| background::register(home, &canvas.code, slots)).transpose()?;
+    let (Settled { allowance, roster, sandbox, .. }, _registered) = set_up(home, Some(&canvas.code), options, stay)?;
+    let workshop = Workshop::new(home, Link::new(canvas, home), allowance, roster, sandbox);
+    Worker::new(workshop).pull(stay == Stay::UntilIdle, shutdown).await
+}
 
+/// Works on every canvas that the client reaches, now or later, but for samples.
+pub async fn run_all(home: &Home, client: Client, options: WorkerOptions, stay: Stay) -> Result<()> {
+    let shutdown = on_signals(true)?;
+    let (settled, _registered) = set_up(home, None, options, stay)?;
+    let all = AllCanvases { home, client, turns: Turns::new(settled.slots), settled, shutdown };
+    if stay == Stay::UntilIdle { all.drain().await } else { all.serve().await }
+}
+
+/// Settles what the worker is, and says so. A background worker is registered for as long as the file stays open.
+fn set_up(home: &Home, canvas: Option<&str>, options: WorkerOptions, stay: Stay) -> Result<(Settled, Option<File>)> {
+    home.create()?;
+    let settled = options.settle(home)?;
+    let Settled { roster, slots, sandbox, .. } = &settled;
     let accounts: Vec<String> = roster.status().accounts.into_iter().map(|account| account.name).collect();
+    let launches = if accounts.is_empty() { 0 } else { *slots };
+    let registered = (stay == Stay::InBackground).then(|| background::register(home, canvas, launches)).transpose()?;
+
     let launching = if accounts.is_empty() { "no model".to_owned() } else { accounts.join(", then ") };
-    note(format!("Working on {}, {slots} at a time, with {launching}.", canvas.code));
+    note(format!("Working on {}, {slots} at a time, with {launching}.", canvas.unwrap_or("every canvas")));
     roster.credentials().for_each(note);
-    note(match &sandbox {
+    note(match sandbox {
         Some(sandbox) => format!("Missions are confined by {}.", sandbox.confinement()),
         None => "The sandbox is off: missions can read and change all that you can.".to_owned(),
     });
-    let workshop = Workshop::new(home, Link::new(canvas, home), allowance, roster, sandbox);
-    Worker::new(workshop).pull(stay == Stay::UntilIdle, shutdown).await
+    Ok((settled, registered))
 }
 
 /// The variables that hold this computer's accounts' keys.

@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use client::{CanvasClient, UNREACHABLE, daemon, request_id};
+use client::{CanvasClient, Client, UNREACHABLE, daemon, request_id};
 use local::terminal::{note, one_line};
 use local::{Failure, Home};
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use shared::api::git::{Base, BaseRequest};
 use shared::api::missions::{Assignment, EvidenceAnswer, Kept, LogLines, News, Paper, Relay, Watch};
-use shared::api::{CommandReply, CommandRequest};
+use shared::api::{CanvasInfo, CommandReply, CommandRequest, DAMAGED, KnownCanvases};
 use shared::{Command, GoalId, Lease, LeaseId, MessageId, Reply};
 
 const PAUSE_FIRST: Duration = Duration::from_millis(100);
@@ -154,25 +154,40 @@ impl Link {
     }
 
     async fn patiently<T, Call: Future<Output = Result<T>>>(&self, call: impl Fn() -> Call) -> Result<T> {
-        let mut pause = PAUSE_FIRST;
-        loop {
-            let error = match call().await {
-                Err(error)
-                    if [UNREACHABLE, "unavailable", "rate_limited"].iter().any(|code| Failure::is(&error, code)) =>
-                {
-                    error
-                }
-                answer => return answer,
-            };
-            if pause == PAUSE_WORTH_TELLING {
-                note(format!("Waiting for the server. {}", one_line(&error.to_string())));
+        patiently(&self.canvas.client, &self.home, call).await
+    }
+}
+
+/// The server's canvases, oldest first, once it has more than `known` or some minutes have passed.
+pub async fn await_canvases(client: &Client, home: &Home, known: Option<usize>) -> Result<Vec<CanvasInfo>> {
+    let (client, query) = (client.clone().without_starting().once(), KnownCanvases { known });
+    patiently(&client, home, || client.query("/workers/canvases", &query)).await
+}
+
+async fn patiently<T, Call: Future<Output = Result<T>>>(
+    client: &Client,
+    home: &Home,
+    call: impl Fn() -> Call,
+) -> Result<T> {
+    let mut pause = PAUSE_FIRST;
+    loop {
+        let error = match call().await {
+            Err(error)
+                if [UNREACHABLE, "unavailable", "rate_limited"].iter().any(|code| Failure::is(&error, code))
+                    && !error.to_string().starts_with(DAMAGED) =>
+            {
+                error
             }
-            // A server that crashed leaves `server.json` behind. One that was stopped stays stopped.
-            if pause >= PAUSE_WORTH_TELLING && self.is_local() && self.home.server_info().is_some() {
-                daemon::ensure(&self.home).await.ok();
-            }
-            tokio::time::sleep(pause).await;
-            pause = (pause * 2).min(PAUSE_MAX);
+            answer => return answer,
+        };
+        if pause == PAUSE_WORTH_TELLING {
+            note(format!("Waiting for the server. {}", one_line(&error.to_string())));
         }
+        // A server that crashed leaves `server.json` behind. One that was stopped stays stopped.
+        if pause >= PAUSE_WORTH_TELLING && client.is_local() && home.server_info().is_some() {
+            daemon::ensure(home).await.ok();
+        }
+        tokio::time::sleep(pause).await;
+        pause = (pause * 2).min(PAUSE_MAX);
     }
 }

@@ -1,5 +1,7 @@
 //! What a worker is asked to be, and what that comes to on this computer.
 
+use std::sync::Arc;
+
 use agents::{Account, Accounts};
 use anyhow::Result;
 use local::sandbox::Sandbox;
@@ -24,7 +26,7 @@ pub struct WorkerOptions {
 
 pub(super) struct Settled {
     pub allowance: Allowance,
-    pub roster: Roster,
+    pub roster: Arc<Roster>,
     pub slots: u16,
     pub sandbox: Option<Sandbox>,
 }
@@ -54,7 +56,7 @@ impl WorkerOptions {
         };
         match roster.status().accounts.iter().map(stopped).collect::<Option<Vec<_>>>() {
             Some(reasons) if !reasons.is_empty() => Err(Failure::new(reasons.join("\n")).into()),
-            _ => Ok(Settled { sandbox, allowance, roster, slots }),
+            _ => Ok(Settled { sandbox, allowance, roster: roster.into(), slots }),
         }
     }
 

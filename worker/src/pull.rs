@@ -1,13 +1,14 @@
-//! The worker's loop: one standing request, answered when there is something to do.
+//! The worker's loop on one canvas: one standing request, answered when there is something to do.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use local::terminal::{note, one_line};
+use futures::future::OptionFuture;
+use local::terminal::note;
 use local::words;
-use shared::api::fleet::{AccountState, WorkerStatus};
+use shared::api::fleet::WorkerStatus;
 use shared::api::missions::{EvidenceRequest, News, Watch, Watched};
 use shared::{Command, GoalId, LeaseId, Outcome, Reply};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
@@ -16,6 +17,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::mission::{self, Halt, Orders, Player};
 use super::roster::Roster;
+use super::turns::{SlotTurn, Ticket, Turns};
 use super::workshop::Workshop;
 
 /// How long missions get to save their work and hand it back. What is left is saved by the next worker here.
@@ -25,11 +27,16 @@ pub struct Worker {
     workshop: Arc<Workshop>,
     tasks: JoinSet<Option<Outcome>>,
     running: HashMap<Id, Running>,
+    turns: Turns,
+    /// While it waits for a slot that another canvas has.
+    ticket: Option<Ticket>,
     has_peers: bool,
     /// The goal that last asked it for a price.
     unpriced: Option<GoalId>,
     /// It may have folders that it has not tried to remove yet.
     untidy: bool,
+    /// Some could not be removed, since their slot was in use.
+    has_leftovers: bool,
 }
 
 struct Running {
@@ -37,12 +44,28 @@ struct Running {
     halt: Halt,
     evidence: UnboundedSender<EvidenceRequest>,
     evidence_seen: u64,
+    _turn: Option<SlotTurn>,
 }
 
 impl Worker {
     pub fn new(workshop: Workshop) -> Self {
-        let (untidy, workshop) = (workshop.has_folders(), Arc::new(workshop));
-        Self { workshop, tasks: JoinSet::new(), running: HashMap::new(), has_peers: false, unpriced: None, untidy }
+        let turns = Turns::new(workshop.roster.slots());
+        Self::among(workshop, turns)
+    }
+
+    /// One that shares its slots with other canvases.
+    pub fn among(workshop: Workshop, turns: Turns) -> Self {
+        Self {
+            untidy: workshop.has_folders(),
+            workshop: Arc::new(workshop),
+            tasks: JoinSet::new(),
+            running: HashMap::new(),
+            turns,
+            ticket: None,
+            has_peers: false,
+            unpriced: None,
+            has_leftovers: false,
+        }
     }
 
     /// Takes missions until it is told to stop or, with `until_idle`, until none is to come.
@@ -51,6 +74,7 @@ impl Worker {
             pulled = self.keep_pulling(until_idle) => pulled,
             () = shutdown.cancelled() => Ok(()),
         };
+        self.ticket = None;
         self.wind_down().await;
         pulled
     }
@@ -62,7 +86,7 @@ impl Worker {
         player: Player,
         shutdown: CancellationToken,
     ) -> Result<Option<Outcome>> {
-        self.begin(lease, player);
+        self.begin(lease, player, None);
         loop {
             let watch = self.watch(self.workshop.status());
             let watch = Watch { wants_offer: false, ..watch };
@@ -75,11 +99,21 @@ impl Worker {
     }
 
     async fn keep_pulling(&mut self, until_idle: bool) -> Result<()> {
-        let mut told = WorkerStatus::default();
+        let (roster, mut told) = (self.workshop.roster.clone(), None);
         loop {
-            let status = self.workshop.status();
-            tell_changes(&told, &status);
-            told = status.clone();
+            if let Some(turn) = self.ticket.as_ref().and_then(Ticket::take_turn) {
+                self.ticket = None;
+                self.take_offer(turn).await?;
+            }
+            let (mut spent, mut booked) = (roster.spending.subscribe(), roster.bookings.subscribe());
+            let status = WorkerStatus { waits_for_slot: self.ticket.is_some(), ..self.workshop.status() };
+            roster.tell_changes(&status);
+            let trouble = status.capacity.trouble.clone();
+            if let Some(trouble) = trouble.as_ref().filter(|_| trouble != told) {
+                let (label, until) = (&self.workshop.label, words::date_time(trouble.until));
+                note(format!("{label}This worker rests until {until}. {}", trouble.message));
+            }
+            told = trouble;
             let change = tokio::time::sleep(
                 [Roster::lasts(&status), self.workshop.fitness.lasts()]
                     .into_iter()
@@ -87,27 +121,44 @@ impl Worker {
                     .min()
                     .unwrap_or(Duration::MAX),
             );
-            let watch = Watch { wants_idle: until_idle && self.running.is_empty(), ..self.watch(status) };
+            let watch = Watch { wants_idle: until_idle && self.is_free(), ..self.watch(status) };
             let news = tokio::select! {
                 news = self.workshop.link.watch(&watch) => news?,
                 Some(ended) = self.tasks.join_next_with_id() => {
+                    // What follows from this mission competes for its slot, or it would wait out another's long one.
+                    if self.turns.are_wanted() {
+                        self.line_up();
+                    }
                     self.running.remove(&ended.map_or_else(|error| error.id(), |(id, _)| id));
                     continue;
                 }
+                Some(()) = OptionFuture::from(self.ticket.as_ref().map(Ticket::is_called)) => continue,
+                () = self.turns.changed(), if self.has_leftovers => {
+                    (self.untidy, self.has_leftovers) = (true, false);
+                    continue;
+                }
                 () = change => continue,
-                () = self.workshop.roster.spending.notified() => continue,
+                _ = spent.changed(), if !self.running.is_empty() => continue,
+                _ = booked.changed() => continue,
             };
             self.pass_on(&news);
             if news.offer {
-                self.take_offer().await?;
+                self.line_up();
             } else if news.tidy {
                 self.untidy = false;
-                self.workshop.tidy().await.unwrap_or_else(|error| note(format!("Folders were left: {error:#}")));
+                match self.workshop.tidy().await {
+                    Ok(()) => self.has_leftovers = self.workshop.has_folders(),
+                    Err(error) => note(format!("{}Folders were left: {error:#}", self.workshop.label)),
+                }
             } else if news.idle {
                 let trouble = self.workshop.fitness.trouble().filter(|_| !watch.wants_offer);
                 return trouble.map_or(Ok(()), |trouble| Err(local::Failure::new(trouble.message).into()));
             }
         }
+    }
+
+    fn line_up(&mut self) {
+        self.ticket.get_or_insert_with(|| self.turns.line_up(self.workshop.link.code()));
     }
 
     fn watch(&self, status: WorkerStatus) -> Watch {
@@ -118,20 +169,27 @@ impl Worker {
         };
         Watch {
             missions: self.running.values().map(watched).collect(),
-            wants_offer: self.running.len() < status.slots as usize && !self.workshop.fitness.is_resting(),
+            wants_offer: self.running.len() < status.slots as usize
+                && self.ticket.is_none()
+                && !self.workshop.fitness.is_resting(),
             wants_idle: false,
-            wants_tidy: self.untidy && self.running.is_empty(),
+            wants_tidy: self.untidy && self.is_free(),
             unpriced: self.unpriced,
             status,
         }
+    }
+
+    fn is_free(&self) -> bool {
+        self.running.is_empty() && self.ticket.is_none()
     }
 
     fn pass_on(&mut self, news: &News) {
         self.has_peers = news.has_peers;
         if let Some(goal) = news.unpriced.filter(|goal| self.unpriced.replace(*goal) != Some(*goal)) {
             note(format!(
-                "{goal} has a budget, and waits because what this worker's model costs is unknown. Set the account's \
-                `price` or `price_per_mission` in config.toml, or pass --price-per-mission, then start the worker again."
+                "{}{goal} has a budget, and waits because what this worker's model costs is unknown. Set the account's \
+                `price` or `price_per_mission` in config.toml, or pass --price-per-mission, then start the worker again.",
+                self.workshop.label
             ));
         }
         for running in self.running.values_mut() {
@@ -145,7 +203,7 @@ impl Worker {
         }
     }
 
-    async fn take_offer(&mut self) -> Result<()> {
+    async fn take_offer(&mut self, turn: SlotTurn) -> Result<()> {
         // Read again: another slot or process may have met a limit while the request stood.
         let mut capacity = self.workshop.status().capacity;
         capacity.has_peers = self.has_peers;
@@ -154,16 +212,16 @@ impl Worker {
         }
         let start = Command::StartMission { capacity, ttl_seconds: None };
         if let Reply::Started { lease } = self.workshop.link.command(start).await? {
-            self.begin(lease, Player::Account);
+            self.begin(lease, Player::Account, Some(turn));
         }
         Ok(())
     }
 
-    fn begin(&mut self, lease: LeaseId, player: Player) {
+    fn begin(&mut self, lease: LeaseId, player: Player, turn: Option<SlotTurn>) {
         let (halt, (requests, evidence)) = (Halt::default(), unbounded_channel());
         let orders = Orders { lease, halt: halt.clone(), evidence, player };
         let id = self.tasks.spawn(mission::carry_out(self.workshop.clone(), orders)).id();
-        self.running.insert(id, Running { lease, halt, evidence: requests, evidence_seen: 0 });
+        self.running.insert(id, Running { lease, halt, evidence: requests, evidence_seen: 0, _turn: turn });
         self.untidy = true;
     }
 
@@ -171,28 +229,5 @@ impl Worker {
         self.running.values().for_each(|running| running.halt.because("The worker was stopped."));
         let ended = tokio::time::timeout(SHUTDOWN_LIMIT, std::mem::take(&mut self.tasks).join_all()).await;
         ended.ok()?.pop()?
-    }
-}
-
-fn tell_changes(before: &WorkerStatus, now: &WorkerStatus) {
-    for (index, account) in now.accounts.iter().enumerate() {
-        let was = before.accounts.get(index).map_or(&AccountState::Ready, |account| &account.state);
-        match &account.state {
-            state if state == was => {}
-            AccountState::Ready => note(format!("{} is ready again.", account.name)),
-            AccountState::Stopped { message } => note(format!("{} is stopped: {}", account.name, one_line(message))),
-            AccountState::Resting { until, message } => {
-                note(format!("{} rests until {}: {}", account.name, words::date_time(*until), one_line(message)));
-            }
-        }
-    }
-    if let Some(trouble) = now.capacity.trouble.as_ref().filter(|_| now.capacity.trouble != before.capacity.trouble) {
-        note(format!("This worker rests until {}. {}", words::date_time(trouble.until), trouble.message));
-    }
-    if now.is_capped() && !before.is_capped() {
-        note(format!(
-            "Today's spend, {}, reached `daily_spend`. No model is launched until midnight.",
-            now.computer_spent_today
-        ));
     }
 }

@@ -7,9 +7,11 @@ use std::time::Duration;
 
 use agents::{Account, Charge, RunEnd, Usage};
 use anyhow::Result;
+use local::terminal::{note, one_line};
+use local::words;
 use shared::api::fleet::{AccountState, AccountStatus, Headroom, WorkerStatus};
 use shared::{Capacity, Cost, Difficulty, LeaseId, ModelOffer, Timestamp, model};
-use tokio::sync::Notify;
+use tokio::sync::watch;
 
 use super::allowance::Allowance;
 use super::ledger::{self, Ledger, Rest};
@@ -34,8 +36,12 @@ pub struct Roster {
     stopped: Mutex<BTreeMap<String, String>>,
     /// The accounts whose provider names no tokens to put a price on.
     doubted: Mutex<BTreeSet<String>>,
+    /// What its terminal was last told.
+    told: Mutex<WorkerStatus>,
     /// Wakes when a mission has spent more, which its status shows.
-    pub spending: Notify,
+    pub spending: watch::Sender<()>,
+    /// Wakes when a launch has ended, which may have rested an account or reached the cap for every canvas.
+    pub bookings: watch::Sender<()>,
 }
 
 /// An account, and the model to launch on it.
@@ -63,8 +69,14 @@ impl Roster {
             slots,
             stopped,
             doubted: Mutex::default(),
-            spending: Notify::new(),
+            told: Mutex::default(),
+            spending: watch::Sender::new(()),
+            bookings: watch::Sender::new(()),
         }
+    }
+
+    pub fn slots(&self) -> u16 {
+        self.slots
     }
 
     pub fn status(&self) -> WorkerStatus {
@@ -82,6 +94,7 @@ impl Roster {
             spent_today: ledger.spent_by(&self.capacity.worker),
             computer_spent_today: ledger.spent_by_all(),
             daily_cap_cents: self.allowance.daily_cap_cents(),
+            waits_for_slot: false,
         };
         let ready = self.ready(&ledger);
         if ready.is_empty() || status.is_capped() {
@@ -93,6 +106,30 @@ impl Roster {
             status.capacity.models = ready.into_iter().flat_map(|account| self.offers(account)).collect();
         }
         status
+    }
+
+    /// Says what has become of the accounts and the cap, once for all canvases.
+    pub fn tell_changes(&self, now: &WorkerStatus) {
+        let before = std::mem::replace(&mut *locked(&self.told), now.clone());
+        for (index, account) in now.accounts.iter().enumerate() {
+            let was = before.accounts.get(index).map_or(&AccountState::Ready, |account| &account.state);
+            match &account.state {
+                state if state == was => {}
+                AccountState::Ready => note(format!("{} is ready again.", account.name)),
+                AccountState::Stopped { message } => {
+                    note(format!("{} is stopped: {}", account.name, one_line(message)))
+                }
+                AccountState::Resting { until, message } => {
+                    note(format!("{} rests until {}: {}", account.name, words::date_time(*until), one_line(message)));
+                }
+            }
+        }
+        if now.is_capped() && !before.is_capped() {
+            note(format!(
+                "Today's spend, {}, reached `daily_spend`. No model is launched until midnight.",
+                now.computer_spent_today
+            ));
+        }
     }
 
     /// A line for each account that launches a model, which says what pays for it.
@@ -119,9 +156,9 @@ impl Roster {
     }
 
     /// Notes what a running launch has cost so far.
-    pub fn enter(&self, lease: LeaseId, cost: Cost) -> Result<()> {
-        Ledger::update(&self.ledger, |ledger| ledger.enter(&self.capacity.worker, lease, cost))?;
-        self.spending.notify_one();
+    pub fn enter(&self, canvas: &str, lease: LeaseId, cost: Cost) -> Result<()> {
+        Ledger::update(&self.ledger, |ledger| ledger.enter(&self.capacity.worker, canvas, lease, cost))?;
+        self.spending.send_replace(());
         Ok(())
     }
 
@@ -131,7 +168,7 @@ impl Roster {
     }
 
     /// Books a launch: its cost, and a rest or a stop for its account.
-    pub fn book(&self, account: &Account, lease: LeaseId, outcome: &agents::RunReport) -> Result<()> {
+    pub fn book(&self, account: &Account, canvas: &str, lease: LeaseId, outcome: &agents::RunReport) -> Result<()> {
         let name = account.name().to_owned();
         if let RunEnd::AuthError { message } | RunEnd::NoSuchModel { message } = &outcome.ending {
             locked(&self.stopped).insert(name.clone(), message.clone());
@@ -140,8 +177,8 @@ impl Roster {
         if cost.unknown && cost.input_tokens == 0 && matches!(outcome.ending, RunEnd::Finished { .. }) {
             self.doubt_price(account);
         }
-        Ledger::update(&self.ledger, |ledger| {
-            ledger.settle(&self.capacity.worker, lease, cost);
+        let booked = Ledger::update(&self.ledger, |ledger| {
+            ledger.settle(&self.capacity.worker, canvas, lease, cost);
             if let Some(agents::PlanUsage { window, used, resets_at }) = outcome.headroom.clone() {
                 let used_percent = (used * 100.0).round().clamp(0.0, 100.0) as u8;
                 ledger
@@ -149,7 +186,9 @@ impl Roster {
                     .insert(name.clone(), Headroom { window, used_percent, resets_at: resets_at.map(stamp) });
             }
             ledger.rests.extend(rest_after(&outcome.ending).map(|rest| (name, rest)));
-        })
+        });
+        self.bookings.send_replace(());
+        booked
     }
 
     /// How long until this status changes by itself.

@@ -69,8 +69,9 @@ pub async fn step_in(home: &Home, canvas: CanvasClient, id: TaskId, agent: OwnAg
     let player = Player::Person(TerminalSession { agent, shutdown: shutdown.clone() });
     // For `setup` and hooks. Where there is none, they run as the person's own session does.
     let sandbox = Sandbox::find(home, &allowance.sandbox).unwrap_or_default();
-    let outcome =
-        Worker::new(Workshop::new(home, link, allowance, roster, sandbox)).attend(lease, player, shutdown).await?;
+    let outcome = Worker::new(Workshop::new(home, link, allowance, roster.into(), sandbox))
+        .attend(lease, player, shutdown)
+        .await?;
     outcome.map(|_| SteppedIn::Worked).ok_or_else(|| {
         let hint = "your work is kept under refs/unfinished, and a new session on this computer continues from it.";
         Failure::new(format!("The server did not take the end of your session on {id}.")).hint(hint).into()

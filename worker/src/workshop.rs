@@ -1,4 +1,4 @@
-//! What all the missions of one worker share.
+//! What all the missions of one worker on one canvas share.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -45,7 +45,9 @@ pub fn variables<const N: usize>(
 pub struct Workshop {
     pub link: Link,
     pub allowance: Allowance,
-    pub roster: Roster,
+    pub roster: Arc<Roster>,
+    /// Goes before what it says, where it serves several canvases.
+    pub label: String,
     pub fitness: Fitness,
     pub sandbox: Option<Sandbox>,
     /// Held during a fetch, since two slots that begin together would both download the project.
@@ -56,9 +58,9 @@ pub struct Workshop {
 }
 
 impl Workshop {
-    pub fn new(home: &Home, link: Link, allowance: Allowance, roster: Roster, sandbox: Option<Sandbox>) -> Self {
-        let (fitness, fetching, choosing) = Default::default();
-        Self { link, allowance, roster, fitness, sandbox, fetching, home: home.clone(), choosing }
+    pub fn new(home: &Home, link: Link, allowance: Allowance, roster: Arc<Roster>, sandbox: Option<Sandbox>) -> Self {
+        let (label, fitness, fetching, choosing) = Default::default();
+        Self { link, allowance, roster, label, fitness, sandbox, fetching, home: home.clone(), choosing }
     }
 
     pub fn status(&self) -> WorkerStatus {

@@ -6,8 +6,12 @@ use shared::{LeaseId, Subject};
 
 use crate::data;
 
+/// As a context: the code of another canvas, which the links below it lead into.
+#[derive(Clone)]
+pub struct OtherCanvas(pub String);
+
 pub fn href(screen: &str) -> String {
-    format!("/c/{}/{screen}", data::store().code())
+    format!("/c/{}/{screen}", use_context::<OtherCanvas>().map_or_else(|| data::store().code(), |other| other.0))
 }
 
 pub fn href_of(subject: impl Into<Subject>) -> String {

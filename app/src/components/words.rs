@@ -1,8 +1,7 @@
 //! The rules' terms, as the board words them.
 
 use leptos::prelude::*;
-use shared::api::fleet::WorkerView;
-use shared::view::{GoalView, Hold, TaskView};
+use shared::view::{GoalView, Hold, StallKind, TaskView};
 use shared::*;
 
 use crate::ui::*;
@@ -137,7 +136,7 @@ pub fn goal_status(goal: &GoalView) -> Option<(Tone, String)> {
         _ if goal.need.is_some() || !goal.broken.is_empty() => (Tone::Warn, "needs you"),
         (.., Some(Delivery::Published { .. })) => (Tone::Info, "pushed"),
         (.., Some(_)) => (Tone::Info, "merging"),
-        _ if let Some(lack) = lack_of_workers(goal) => (Tone::Warn, lack),
+        _ if stands_still(goal.id) => (Tone::Warn, "stands still"),
         _ if goal.planning && goal.hold.is_none() => (Tone::Info, "waits for a planner"),
         _ => {
             let waits = goal.hurdle.map(|next| format!("waits for {}", hurdle(next)));
@@ -147,11 +146,8 @@ pub fn goal_status(goal: &GoalView) -> Option<(Tone, String)> {
     Some((tone, text.to_owned()))
 }
 
-fn lack_of_workers(goal: &GoalView) -> Option<&'static str> {
-    let has_work = goal.planning || goal.running && goal.counts.approved > 0;
-    let fleet = has_work.then(|| crate::data::store().fleet())?;
-    let lack = if fleet.is_empty() { "no worker is connected" } else { "no worker is ready" };
-    (!fleet.iter().any(WorkerView::is_ready)).then_some(lack)
+fn stands_still(goal: GoalId) -> bool {
+    crate::data::store().stalls().iter().any(|stall| stall.goal == goal && stall.kind != StallKind::Chosen)
 }
 
 /// What is special about a goal now, if anything is.

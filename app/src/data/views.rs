@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use shared::api::fleet::WorkerView;
 use shared::api::sync::BoardKey;
-use shared::view::{CanvasView, GoalView, InboxItem, OpenTotals, TaskView};
+use shared::view::{CanvasView, GoalView, InboxItem, OpenTotals, Stall, TaskView};
 use shared::{DocumentStamp, GoalId, Subject, TaskId};
 
 use super::expected;
@@ -26,6 +26,7 @@ pub struct Views {
     pub loaded: ArcRwSignal<bool>,
     pub canvas: Slot<CanvasView>,
     pub inbox: Slot<Vec<InboxItem>>,
+    pub stalls: Slot<Vec<Stall>>,
     pub totals: Slot<OpenTotals>,
     pub fleet: Slot<Vec<WorkerView>>,
     /// Changes whenever the memory does.
@@ -76,6 +77,7 @@ impl Views {
             match BoardKey::parse(&key) {
                 Some(BoardKey::Canvas) => fill(&self.canvas, parse(json).map(Arc::new)),
                 Some(BoardKey::Inbox) => fill(&self.inbox, parse(json).map(Arc::new)),
+                Some(BoardKey::Stalls) => fill(&self.stalls, parse(json).map(Arc::new)),
                 Some(BoardKey::Fleet) => fill(&self.fleet, parse(json).map(Arc::new)),
                 Some(BoardKey::Totals) => fill(&self.totals, parse(json).map(Arc::new)),
                 Some(BoardKey::Memory) => fill(&self.memory_stamp, json.map(str::to_owned).map(Arc::new)),

@@ -37,12 +37,14 @@ pub fn App() -> impl IntoView {
                     <Route path=path!("") view=board::BoardPage />
                     <Route path=path!("board") view=board::BoardPage />
                     <Route path=path!("roadmap") view=roadmap::RoadmapPage />
-                    <Route path=path!("digest") view=digest::DigestPage />
+                    <Route path=path!("digest") view=|| view! { <digest::DigestPage of_all=false /> } />
+                    <Route path=path!("digest/all") view=|| view! { <digest::DigestPage of_all=true /> } />
                     <Route path=path!("record") view=record::RecordPage />
                     <Route path=path!("workers") view=workers::WorkersPage />
                     <Route path=path!("tasks/:id/missions/:lease") view={of_mission::<TaskId>} />
                     <Route path=path!("goals/:id/missions/:lease") view={of_mission::<GoalId>} />
                     <Route path=path!("inbox") view=inbox::InboxPage />
+                    <Route path=path!("inbox/all") view=inbox::JointInboxPage />
                     <Route path=path!("goals/:id/plan") view=|| of_subject(|id: GoalId| view! { <plan::PlanPage id /> }) />
                     <Route path=path!("tasks/:id") view=|| of_subject(|id: TaskId| view! { <task::TaskPage id /> }) />
                     <Route path=path!("goals/:id") view=|| of_subject(|id: GoalId| view! { <goal::GoalPage id /> }) />

@@ -5,6 +5,7 @@
 mod commit;
 mod connected;
 mod heartbeats;
+mod lines;
 mod start_from;
 mod stdio;
 mod unpublished;
@@ -58,7 +59,7 @@ pub async fn serve(context: Context) -> anyhow::Result<()> {
     if matches!(bridge.context.given_token(), Ok(Some(_))) {
         let _ = tokio::time::timeout(INTRODUCTION_TIME, bridge.upstream()).await;
     }
-    match bridge.serve(stdio::streams()).await {
+    match bridge.serve(lines::RpcLines::new(stdio::streams())).await {
         Ok(service) => Ok(service.waiting().await.map(drop)?),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         Err(error) => Err(error.into()),

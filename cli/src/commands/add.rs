@@ -2,10 +2,11 @@ use anyhow::{Context as _, bail};
 use client::{Access, CanvasClient};
 use local::terminal::note;
 use shared::view::GoalView;
-use shared::{Command, GoalId, GoalState, Plan, Reply, TaskDraft, TaskId};
+use shared::{Command, GoalId, GoalState, Plan, Reply, TaskDraft};
 
 use super::task_fields::TaskFields;
 use crate::Context;
+use crate::output::stall;
 
 /// Add a task of your own, already approved
 #[derive(clap::Args)]
@@ -21,28 +22,18 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
-    let edit = args.fields.edit(None);
-    let draft = TaskDraft {
-        title: args.title.as_str().into(),
-        done_when: edit.done_when.unwrap_or_default(),
-        key: None,
-        body: edit.body.unwrap_or_default(),
-        files: edit.files.unwrap_or_default(),
-        depends_on: edit.depends_on.iter().flatten().map(TaskId::to_string).collect(),
-        priority: edit.priority,
-        difficulty: edit.difficulty,
-        check: edit.check,
-        assignee: edit.assignee,
-        security: edit.security.unwrap_or_default(),
-    };
+    let draft = TaskDraft::from(args.fields.edit(Some(args.title.clone())));
     let canvas = context.canvas(Access::Person).await?;
     let goal = match args.goal {
-        Some(named) if named.parse::<GoalId>().is_err() => {
+        Some(named) if GoalId::unless_title(&named).is_none() => {
             let is_meant =
                 |goal: &GoalView| goal.state == GoalState::Open && goal.title.eq_ignore_ascii_case(named.trim());
             canvas.goals().await?.into_iter().rfind(is_meant).map_or(named, |goal| goal.id.to_string())
         }
-        named => named.unwrap_or(args.title),
+        Some(id) => id,
+        // A task that is called "G7" is not meant for that goal.
+        None if GoalId::unless_title(&args.title).is_some() => format!("“{}”", args.title),
+        None => args.title,
     };
     let plan = Plan { goal: goal.into(), tasks: vec![draft], ..Plan::default() };
     print_added(context, &canvas, canvas.command(Command::Propose(plan)).await?).await
@@ -53,5 +44,12 @@ pub(super) async fn print_added(context: &Context, canvas: &CanvasClient, reply:
     let task = canvas.task(*tasks.first().context("The server added no task.")?).await?;
     // The rules word their warnings for an agent.
     warnings.iter().for_each(|warning| note(format!("warning: {}", warning.replace("task_amend", "`tandem amend`"))));
-    context.print(&task, || format!("Added {} to {goal}.", task.id))
+    let stalls = canvas.stalls().await.unwrap_or_default();
+    context.print(&stall::explained(&task, &stalls), || {
+        let own = stall::of(&task, &stalls);
+        let waits =
+            task.waiting_on.first().filter(|_| own.is_none()).map(|waiting| format!(" It is not ready: {waiting}."));
+        let why = own.map(|stall| format!("\n{}", stall::lines([stall], context.code.as_deref())));
+        format!("Added {} to {goal}.{}", task.id, why.or(waits).unwrap_or_default())
+    })
 }

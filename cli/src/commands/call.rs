@@ -20,7 +20,8 @@ pub struct Args {
 
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     let json = if args.arguments == "-" { std::io::read_to_string(std::io::stdin())? } else { args.arguments };
-    let arguments: Map<String, Value> = serde_json::from_str(&json).map_err(|error| {
+    let json = server::tools::keep_spelling(json.as_bytes());
+    let arguments: Map<String, Value> = serde_json::from_slice(&json).map_err(|error| {
         Failure::usage(format!("The arguments are not a JSON object: {error}."))
             .hint(r#"write them like '{"id": "TDM-7"}'."#)
     })?;

@@ -1,9 +1,8 @@
 use client::Access;
 use shared::{GoalId, StateName};
 
-use super::no_worker;
 use crate::Context;
-use crate::output::{goal, task};
+use crate::output::{goal, stall, task};
 
 /// List the tasks, or the goals
 #[derive(clap::Args)]
@@ -22,9 +21,17 @@ pub struct Args {
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     const FIRST_STEP: &str = "Nothing is planned yet. Ask an agent to propose a plan, or run `tandem goal TEXT`.";
     let canvas = context.canvas(Access::Agent).await?;
+    let mut stalls = canvas.stalls().await.unwrap_or_default();
+    stalls.retain(|stall| args.goal.is_none_or(|goal| goal == stall.goal));
+    let explain = || {
+        let lines = stall::lines(&stalls, context.code.as_deref());
+        if !context.json && !lines.is_empty() {
+            local::terminal::note(lines);
+        }
+    };
     if args.goals {
         let goals = canvas.goals().await?;
-        return context.print(&goals, || goal::table(&goals).or(FIRST_STEP));
+        return context.print(&goals, || goal::table(&goals).or(FIRST_STEP)).map(|()| explain());
     }
     let tasks = canvas.tasks(args.state, args.goal).await?;
     let empty = if args.state.is_some() || args.goal.is_some() {
@@ -34,7 +41,8 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     } else {
         "No goal has a task yet. `tandem list --goals` says where each stands."
     };
-    context.print(&tasks, || task::table(&tasks).or(empty))?;
-    no_worker::mention(context, &canvas).await;
+    let json: Vec<_> = tasks.iter().map(|task| stall::explained(task, &stalls)).collect();
+    context.print(&json, || task::table(&tasks, &stalls).or(empty))?;
+    explain();
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 mod accept;
 mod add;
+mod all_commands;
 mod amend;
 mod answer;
 mod approve;
@@ -108,6 +109,7 @@ commands! {
         Stop => stop,
         Serve => serve,
         Doctor => doctor,
+        Commands => all_commands,
         Completions => completions,
     }
     "Look" {

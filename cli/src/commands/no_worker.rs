@@ -1,4 +1,4 @@
-//! A goal that is left to workers stands still, with no other sign, while none is ready.
+//! Says of a goal that no worker will take why that is.
 //!
 //! These notices follow a command that has succeeded, and so cannot fail it.
 
@@ -8,43 +8,32 @@ use client::CanvasClient;
 use local::terminal::note;
 use local::words;
 use shared::api::fleet::WorkerView;
-use shared::view::GoalView;
-use shared::{GoalState, Policy, model};
+use shared::view::StallKind;
+use shared::{Policy, model};
 
 use crate::Context;
+use crate::output::stall;
 
 pub(super) const START_ONE: &str =
     "Start one with `tandem worker`, or in the background with `tandem start --workers 1`.";
 
 pub(super) async fn mention(context: &Context, canvas: &CanvasClient) {
-    if !context.json
-        && let Some(workers) = workers(canvas).await
-    {
-        mention_waiting_goal(canvas, &workers).await;
-    }
+    mention_those(context, canvas, |kind| kind != StallKind::Chosen).await;
 }
 
-async fn mention_waiting_goal(canvas: &CanvasClient, workers: &[WorkerView]) {
-    if workers.iter().any(WorkerView::is_ready) {
-        return;
+async fn mention_those(context: &Context, canvas: &CanvasClient, is_news: fn(StallKind) -> bool) {
+    let stalls = if context.json { Vec::new() } else { canvas.stalls().await.unwrap_or_default() };
+    let lines = stall::lines(stalls.iter().filter(|stall| is_news(stall.kind)), context.code.as_deref());
+    if !lines.is_empty() {
+        note(lines);
     }
-    let goals = canvas.goals().await.unwrap_or_default();
-    let Some(GoalView { id, .. }) = goals.iter().find(|goal| waits_for_worker(goal, workers.is_empty())) else {
-        return;
-    };
-    note(match workers.is_empty() {
-        true => format!("No worker is connected, and {id} waits for one. {START_ONE}"),
-        false => format!("No worker can launch a model now, and {id} waits. `tandem workers` says why."),
-    });
 }
 
 /// For a goal that was just handed to the workers. It also names each model of the policy that none of them offers,
-/// and each that its budget rules out.
+/// and each that its budget rules out, before any step waits for it.
 pub(super) async fn mention_with_models(context: &Context, canvas: &CanvasClient, policy: &Policy) {
-    let Some(workers) = workers(canvas).await else { return };
-    if !context.json {
-        mention_waiting_goal(canvas, &workers).await;
-    }
+    mention_those(context, canvas, |kind| kind == StallKind::Unattended).await;
+    let workers: Vec<WorkerView> = canvas.get("/workers").await.unwrap_or_default();
     if workers.is_empty() {
         return;
     }
@@ -65,14 +54,4 @@ pub(super) async fn mention_with_models(context: &Context, canvas: &CanvasClient
             note(format!("warning: No connected worker offers {wanted}, so the {role} waits. They offer {others}."));
         }
     }
-}
-
-async fn workers(canvas: &CanvasClient) -> Option<Vec<WorkerView>> {
-    canvas.get("/workers").await.ok()
-}
-
-fn waits_for_worker(goal: &GoalView, none_is_connected: bool) -> bool {
-    // A resting worker still merges, and what is in review may wait only for a person.
-    let has_work = goal.counts.approved > 0 || none_is_connected && goal.counts.in_review + goal.counts.merging > 0;
-    goal.state == GoalState::Open && goal.paused.is_none() && (goal.planning || goal.running && has_work)
 }

@@ -1,8 +1,10 @@
 use client::{Access, daemon};
+use futures::future::OptionFuture;
 use local::Failure;
 use local::terminal::{note, say};
 use serde_json::json;
 use shared::api::CanvasInfo;
+use worker::Duty;
 
 use super::init;
 use crate::{Context, browser, connect, trial};
@@ -13,7 +15,7 @@ pub struct Args {
     /// Do not open a browser
     #[arg(long)]
     no_open: bool,
-    /// Also run this many missions at once in the background, with the agents on this computer
+    /// Also run this many missions at once in the background, for all of this home's canvases
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=64))]
     workers: Option<u16>,
     /// Run the canvas's `setup` and check on its base, as a worker would. At a terminal this is offered until it has passed
@@ -46,10 +48,11 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     };
     let mut started = json!({"url": server.url, "pid": server.pid, "version": server.version, "code": code});
     if let Some(slots) = args.workers {
-        let no_canvas = || Failure::new("Workers need a canvas.").hint("run this in your project's repository.");
-        started["worker"] =
-            worker::spawn_background(&context.home, code.as_deref().ok_or_else(no_canvas)?, Some(slots)).await?.into();
-        place += &format!("\nA worker is running, and logs to {}.", context.home.join(worker::LOG).display());
+        let named =
+            OptionFuture::from(context.code.as_ref().map(|_| context.canvas(Access::Agent))).await.transpose()?;
+        started["worker"] = worker::ensure_background(&context.home, named.as_ref(), Duty::Slots(slots)).await?.into();
+        let reach = if named.is_none_or(|canvas| canvas.client.is_local()) { "every canvas" } else { "it" };
+        place += &format!("\nA worker serves {reach}, and logs to {}.", context.home.join(worker::LOG).display());
     }
     context.print(&started, || format!("Tandem is running at {}.\n{place}", server.url))?;
     server::missing_board().into_iter().for_each(note);
@@ -67,7 +70,7 @@ async fn start_as_teammate(args: &Args, context: &Context) -> anyhow::Result<()>
     let mut started = json!({"url": url, "code": info.code});
     let mut said = format!("{} is hosted at {url}, which you joined.", info.name);
     if let Some(slots) = args.workers {
-        started["worker"] = worker::spawn_background(&context.home, &canvas.code, Some(slots)).await?.into();
+        started["worker"] = worker::ensure_background(&context.home, &canvas, Duty::Slots(slots)).await?.into();
         said += &format!("\nA worker is running, and logs to {}.", context.home.join(worker::LOG).display());
     }
     context.print(&started, || said)?;

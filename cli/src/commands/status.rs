@@ -1,21 +1,27 @@
-use client::{Access, Client, JoinedHost};
+use client::Client;
 use local::{VERSION, words};
 use serde_json::json;
-use shared::api::{CanvasInfo, ServerInfo};
+use shared::api::{CanvasInfo, JointInbox, ServerInfo};
 
-use crate::Context;
-use crate::output::Table;
+use crate::everywhere::{self, OnCanvas};
+use crate::output::{Table, stall};
+use crate::{Context, running_server};
 
-/// Say whether Tandem is running, and list its canvases
+/// Say whether Tandem is running, list its canvases, and say why any work stands still
 #[derive(clap::Args)]
 pub struct Args {}
 
 pub async fn run(_: Args, context: &Context) -> anyhow::Result<()> {
-    let Some(client) = running_server(context).await? else {
+    let question = async |client: Client| {
+        let server = ServerInfo { url: client.url().await?, ..client.get("/status").await? };
+        let canvases: Vec<CanvasInfo> = client.get("/canvases").await?;
+        // A mission's credential reads no inbox.
+        let joint: JointInbox = client.get("/inbox").await.unwrap_or_default();
+        anyhow::Ok((server, canvases, joint.canvases))
+    };
+    let Some((server, canvases, inboxes)) = running_server::ask(context, question).await? else {
         return context.print(&json!({"running": false}), || "Tandem is not running. `tandem start` starts it.");
     };
-    let server = ServerInfo { url: client.url().await?, ..client.get("/status").await? };
-    let canvases: Vec<CanvasInfo> = client.get("/canvases").await?;
     let here = context.repository.as_ref().map(|repository| repository.main.to_string_lossy());
     let is_current = |canvas: &&CanvasInfo| match &context.code {
         Some(code) => code.eq_ignore_ascii_case(&canvas.code),
@@ -23,8 +29,11 @@ pub async fn run(_: Args, context: &Context) -> anyhow::Result<()> {
     };
     let current = canvases.iter().find(is_current).map(|canvas| &canvas.code);
     let ServerInfo { url, pid, version } = &server;
-    let status =
-        json!({"running": true, "url": url, "pid": pid, "version": version, "code": current, "canvases": canvases});
+    let stalls = inboxes.iter().flat_map(|inbox| inbox.stalls.iter().map(|stall| OnCanvas::new(&inbox.canvas, stall)));
+    let status = json!({
+        "running": true, "url": url, "pid": pid, "version": version, "code": current, "canvases": canvases,
+        "stalls": stalls.collect::<Vec<_>>(),
+    });
     context.print(&status, || {
         let skew = if version == VERSION { String::new() } else { format!(" This command is {VERSION}.") };
         let table = Table::new(["", "CANVAS", "NAME", "REPOSITORY", "TASKS"]).rows(canvases.iter().map(|canvas| {
@@ -35,18 +44,11 @@ pub async fn run(_: Args, context: &Context) -> anyhow::Result<()> {
             [mark.into(), canvas.code.clone(), canvas.name.to_string(), place, tasks]
         }));
         let table = table.or("It has no canvas yet. Run `tandem init` in a repository.");
-        format!("Tandem {version} is running at {url} (process {pid}).{skew}\n\n{table}")
+        let mut text = format!("Tandem {version} is running at {url} (process {pid}).{skew}\n\n{}", table.trim_end());
+        for inbox in inboxes.iter().filter(|inbox| !inbox.stalls.is_empty()) {
+            let lines = stall::lines(&inbox.stalls, Some(&inbox.canvas.code));
+            text += &format!("\n\nOn {}:\n{lines}", everywhere::name(&inbox.canvas));
+        }
+        text
     })
-}
-
-/// Asking must not start a server, or restart an older one.
-async fn running_server(context: &Context) -> anyhow::Result<Option<Client>> {
-    let own = context.running_client()?;
-    if context.other_url().is_some() || own.is_some() && context.joined_host().await?.is_some() {
-        return context.client(Access::Agent).await.map(Some);
-    }
-    match (own, JoinedHost::load(&context.home)?) {
-        (None, Some(joined)) => Client::at(&joined.url, joined.token_for(Access::Agent)).map(Some),
-        (own, _) => Ok(own),
-    }
 }

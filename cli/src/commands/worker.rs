@@ -1,3 +1,4 @@
+use client::Access;
 use shared::{GoalId, Refusal, Role};
 use worker::{Stay, WorkerOptions};
 
@@ -9,6 +10,9 @@ use crate::Context;
 /// Ctrl-C saves the work in hand and gives it back.
 #[derive(clap::Args)]
 pub struct Args {
+    /// Serve every canvas of this home, later ones too, with one set of slots [default: outside a repository]
+    #[arg(long, conflicts_with = "deliver")]
+    all: bool,
     /// An agent such as claude or codex, or an account in config.toml [default: all, in order]
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
@@ -51,18 +55,16 @@ fn dollars(text: &str) -> Result<f64, &'static str> {
 }
 
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
-    let Args { agent, command, model, price_per_mission, roles, slots, until_idle, deliver, background } = args;
+    let Args { all, agent, command, model, price_per_mission, roles, slots, until_idle, deliver, background } = args;
     let stay = match (until_idle, background) {
         (true, _) => Stay::UntilIdle,
         (_, true) => Stay::InBackground,
         _ => Stay::UntilSignalled,
     };
-    let canvas = context.canvas(client::Access::Worker).await?;
-    worker::run(
-        &context.home,
-        canvas,
-        WorkerOptions { agent, command, model, price_per_mission, roles: roles.map(|roles| roles.0), slots, deliver },
-        stay,
-    )
-    .await
+    let options =
+        WorkerOptions { agent, command, model, price_per_mission, roles: roles.map(|roles| roles.0), slots, deliver };
+    match context.means_all(all, Access::Worker).await? {
+        true => worker::run_all(&context.home, context.client_for_all(Access::Worker).await?, options, stay).await,
+        false => worker::run(&context.home, context.canvas(Access::Worker).await?, options, stay).await,
+    }
 }

@@ -2,21 +2,30 @@
 
 use local::words::{ago, count, name};
 use shared::Cause;
+use shared::api::CanvasInfo;
 use shared::view::{Ask, InboxItem};
 
 use super::Sheet;
 use super::task::said;
 
-pub fn items(items: &[InboxItem]) -> String {
-    let sheets = items.iter().map(|item| {
-        let (asks, commands) = question(item);
-        let heading = format!("{}  {}  ({})", item.subject, item.title, ago(item.since));
-        Sheet::new(heading)
-            .field("Asks", asks)
-            .list("Note", item.surprises.iter().flat_map(|it| it.lines()))
-            .list("Answer", commands.iter().map(|it| format!("tandem {it}")))
-    });
+/// With `canvas`, the commands work from any folder.
+pub fn items(items: &[InboxItem], canvas: Option<&str>) -> String {
+    items.iter().map(|item| sheet(item, "", canvas).to_string()).collect::<Vec<_>>().join("\n\n")
+}
+
+pub fn of_canvases(items: &[(&CanvasInfo, &InboxItem)]) -> String {
+    let sheets = items.iter().map(|(canvas, item)| sheet(item, &format!("{}  ", canvas.name), Some(&canvas.code)));
     sheets.map(|sheet| sheet.to_string()).collect::<Vec<_>>().join("\n\n")
+}
+
+fn sheet(item: &InboxItem, place: &str, canvas: Option<&str>) -> Sheet {
+    let tandem = canvas.map_or("tandem".to_owned(), |code| format!("tandem --canvas {code}"));
+    let (asks, commands) = question(item);
+    let heading = format!("{place}{}  {}  ({})", item.subject, item.title, ago(item.since));
+    Sheet::new(heading)
+        .field("Asks", asks)
+        .list("Note", item.surprises.iter().flat_map(|it| it.lines()))
+        .list("Answer", commands.iter().map(|it| format!("{tandem} {it}")))
 }
 
 fn question(item: &InboxItem) -> (String, Vec<String>) {

@@ -4,6 +4,7 @@ pub mod goal;
 pub mod inbox;
 pub mod qr;
 mod sheet;
+pub mod stall;
 pub mod steps;
 mod table;
 pub mod task;

@@ -2,14 +2,16 @@
 
 use local::process::shell_quote;
 use local::words::{ago, joined, name, optional};
-use shared::view::{Hold, TaskView};
+use shared::view::{Hold, Stall, TaskView};
 use shared::{Decision, Finding, Gate, Note, Proof, ProofState, Receipt, Residual, StateName, Trail};
 
 use super::{Sheet, Table};
 
-pub fn table<'a>(tasks: impl IntoIterator<Item = &'a TaskView>) -> Table {
+/// With why no worker takes each.
+pub fn table<'a>(tasks: impl IntoIterator<Item = &'a TaskView>, stalls: &[Stall]) -> Table {
     Table::new(["ID", "GOAL", "STATE", "TITLE", "NOW"]).rows(tasks.into_iter().map(|task| {
-        [task.id.to_string(), task.goal.to_string(), name(&task.state), task.spec.title.to_string(), situation(task)]
+        let now = super::stall::of(task, stalls).map_or_else(|| situation(task), |stall| stall.why.clone());
+        [task.id.to_string(), task.goal.to_string(), name(&task.state), task.spec.title.to_string(), now]
     }))
 }
 

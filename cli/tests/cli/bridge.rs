@@ -185,3 +185,26 @@ fn a_shell_runs_the_loop_with_call() {
     assert_eq!(site.run(&["call", "task_get", "TDM-1"]).code, 2);
     assert!(site.run(&["call", "task_approve"]).refusal().contains("queue_next"));
 }
+
+#[test]
+fn a_line_that_cannot_be_read_is_answered_and_the_next_is_served() {
+    let site = Site::new();
+    let long =
+        format!(r#"{{"jsonrpc": "2.0", "id": 5, "method": "ping", "params": {{"a": "{}"}}}}"#, "a".repeat(17 << 20));
+    let lines = [
+        "not json",
+        "",
+        r#"{"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": {"name": "#,
+        r#"{"jsonrpc": "2.0", "method": "tools/call", "params": {"name": "\ud83d"}, "id": "three"}"#,
+        r#"{"id": 4}"#,
+        &long,
+        r#"{"jsonrpc": "2.0", "id": 6, "result": {}}"#,
+        r#"{"jsonrpc": "2.0", "id": 7, "method": "ping"}"#,
+    ];
+    let said = crate::site::Ran::of(&mut site.tandem(&["mcp"]), &lines.join("\n")).ok();
+    let answers = said.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    assert_eq!(
+        json!(answers.map(|answer| json!([answer["id"], answer["error"]["code"]])).collect::<Vec<_>>()),
+        json!([[null, -32700], [2, -32700], ["three", -32700], [4, -32600], [5, -32600], [7, null]])
+    );
+}

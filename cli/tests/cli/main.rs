@@ -7,6 +7,7 @@ pub mod site;
 
 mod backups;
 mod bases;
+mod bearings;
 mod bridge;
 mod clock;
 mod connecting;

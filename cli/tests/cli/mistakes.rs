@@ -93,7 +93,7 @@ fn workers_need_a_first_commit_and_an_agent_cli() {
 fn a_goal_with_no_worker_says_so_wherever_one_looks() {
     let site = Site::new().serve();
     let advice = "Start one with `tandem worker`, or in the background with `tandem start --workers 1`.\n";
-    let notice = format!("No worker is connected, and G-1 waits for one. {advice}");
+    let notice = "G-1 waits: no worker is connected.\n  Next: tandem start --workers 1\n";
     for args in [&["goal", "Add a page"][..], &["inbox"], &["list"]] {
         assert_eq!(site.as_owner(args).stderr, notice, "{args:?}");
     }

@@ -111,7 +111,7 @@ test("a goal says when its only worker cannot launch a model, and the Workers pa
   addToConfig(site, "[worker]\ndaily_spend = 0");
   shellWorker(site, "producer", "maker-1", "true");
   await visit(board, site, "board");
-  await expect(board.getByText("no worker is ready")).toBeVisible();
+  await expect(board.getByText("its cap until midnight")).toBeVisible();
   await screenshot(board, "no-worker-ready");
   await visit(board, site, "workers");
   await expect(board.getByText("at its daily cap")).toBeVisible();

@@ -10,18 +10,19 @@ mod replay;
 mod verify;
 mod writer;
 
-use std::sync::{Mutex, mpsc};
+use std::sync::mpsc;
 
 pub use clock::{LeaseClock, StoppedClock};
 pub use handle::{Answered, CanvasHandle, Order};
 pub(crate) use leases::{LeaseTiming, expire_leases};
 pub(crate) use replay::RecordReplay;
 use shared::Refusal;
+use tokio::sync::watch;
 pub(crate) use verify::{verify, verify_skipped};
 use writer::WriterJob;
 
+use crate::ApiResult;
 use crate::store::{self, Store};
-use crate::{ApiResult, locked};
 
 /// No `0`, `O`, `1` or `I`, since codes are read aloud and typed.
 const CODE_LETTERS: &[u8; 32] = b"23456789ABCDEFGHJKLMNPQRSTUVWXYZ";
@@ -30,13 +31,13 @@ pub struct Engine {
     store: Store,
     jobs: mpsc::Sender<WriterJob>,
     timing: LeaseTiming,
-    canvases: Mutex<Vec<CanvasHandle>>,
+    canvases: watch::Sender<Vec<CanvasHandle>>,
 }
 
 impl Engine {
     /// Loads every canvas, so it blocks.
     pub(crate) fn start(store: Store, timing: LeaseTiming) -> ApiResult<Self> {
-        let engine = Self { jobs: writer::spawn(store.clone())?, store, timing, canvases: Mutex::default() };
+        let engine = Self { jobs: writer::spawn(store.clone())?, store, timing, canvases: watch::Sender::default() };
         for code in engine.store.read_blocking(store::events::canvases)? {
             engine.load(&code)?;
         }
@@ -45,12 +46,17 @@ impl Engine {
 
     /// Oldest first.
     pub fn canvases(&self) -> Vec<CanvasHandle> {
-        locked(&self.canvases).clone()
+        self.canvases.borrow().clone()
+    }
+
+    /// Wakes when a canvas is made or adopted.
+    pub fn watch_canvases(&self) -> watch::Receiver<Vec<CanvasHandle>> {
+        self.canvases.subscribe()
     }
 
     pub fn canvas(&self, code: &str) -> ApiResult<CanvasHandle> {
         let missing = "There is no canvas with that code. `tandem init` in a repository prints its code.";
-        let found = locked(&self.canvases).iter().find(|it| it.code().eq_ignore_ascii_case(code.trim())).cloned();
+        let found = self.canvases.borrow().iter().find(|it| it.code().eq_ignore_ascii_case(code.trim())).cloned();
         Ok(found.ok_or_else(|| Refusal::not_found(missing))?)
     }
 
@@ -64,7 +70,7 @@ impl Engine {
             local::random::<8>().map(|byte| char::from(CODE_LETTERS[usize::from(byte % 32)])).iter().collect();
         let canvas = CanvasHandle::new(&code, replay::LoadedCanvas::default(), self.jobs.clone(), self.timing.clone());
         canvas.order(first).await?;
-        locked(&self.canvases).push(canvas.clone());
+        self.canvases.send_modify(|canvases| canvases.push(canvas.clone()));
         Ok(canvas)
     }
 
@@ -78,7 +84,7 @@ impl Engine {
             );
         }
         let canvas = CanvasHandle::new(code, loaded, self.jobs.clone(), self.timing.clone());
-        locked(&self.canvases).push(canvas.clone());
+        self.canvases.send_modify(|canvases| canvases.push(canvas.clone()));
         Ok(canvas)
     }
 

@@ -186,9 +186,11 @@ impl Uncommitted {
         let code = self.canvas.code();
         if let Some(damage) = self.canvas.0.damage.get() {
             let message = format!(
-                "This canvas's record is damaged at event {}: {}. Nothing more is written to it. \
+                "{} at event {}: {}. Nothing more is written to it. \
                  Restore a backup into an empty home with `tandem restore`.",
-                damage.seq, damage.problem
+                shared::api::DAMAGED,
+                damage.seq,
+                damage.problem
             );
             return Ok(Err(ApiError::new(Code::Unavailable, message)));
         }

@@ -3,6 +3,7 @@
 mod canvases;
 mod devices;
 mod edits;
+mod joint;
 mod record;
 mod system;
 mod views;
@@ -10,8 +11,16 @@ mod views;
 use crate::routing::Route;
 
 pub fn all() -> Vec<Route> {
-    [system::routes(), devices::routes(), canvases::routes(), edits::routes(), views::routes(), record::routes()]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        system::routes(),
+        devices::routes(),
+        canvases::routes(),
+        edits::routes(),
+        views::routes(),
+        joint::routes(),
+        record::routes(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }

@@ -8,11 +8,12 @@ use axum::extract::State;
 use axum::http::header;
 use axum::response::IntoResponse;
 use shared::api::{Search, SearchResults, Since, TaskFilter};
-use shared::view::{BoardFilter, CanvasView, Closeout, Digest, DoneMatches, GoalView, InboxItem, TaskView};
+use shared::view::{BoardFilter, CanvasView, Closeout, Digest, DoneMatches, GoalView, InboxItem, Stall, TaskView};
 use shared::{Canvas, Fact, GoalId, Memory, Settings, Task, TaskId, limits};
 
 use crate::access::Allow::Reader;
 use crate::engine::CanvasHandle;
+use crate::missions::Fleet;
 use crate::routing::{Param, Query, Route};
 use crate::{ApiResult, App, modules};
 
@@ -35,6 +36,8 @@ pub fn routes() -> Vec<Route> {
             .query::<BoardFilter>()
             .reply::<DoneMatches>(),
         Route::get("/canvases/{canvas}/inbox", Reader, "List what waits for a person", inbox).reply::<Vec<InboxItem>>(),
+        Route::get("/canvases/{canvas}/stalls", Reader, "Say why work waits that no worker will take", stalls)
+            .reply::<Vec<Stall>>(),
         Route::get("/canvases/{canvas}/digest", Reader, "Sum up a period, by default the last day", digest)
             .query::<Since>()
             .reply::<Digest>(),
@@ -132,9 +135,17 @@ async fn inbox(canvas: CanvasHandle) -> Json<Vec<InboxItem>> {
     Json(canvas.state().inbox(&modules::fleet(&canvas)))
 }
 
+async fn stalls(canvas: CanvasHandle) -> Json<Vec<Stall>> {
+    Json(canvas.state().stalls(&canvas.part::<Fleet>().workers()))
+}
+
 async fn digest(canvas: CanvasHandle, Query(period): Query<Since>) -> Json<Digest> {
+    Json(digest_of(&canvas, &period))
+}
+
+pub(super) fn digest_of(canvas: &CanvasHandle, period: &Since) -> Digest {
     let since = period.since.unwrap_or_else(|| local::now().plus_seconds(-DAY_SECONDS));
-    Json(canvas.state().digest(since, &modules::fleet(&canvas)))
+    canvas.state().digest(since, &modules::fleet(canvas))
 }
 
 async fn memory(canvas: CanvasHandle) -> Json<Vec<Arc<Memory>>> {

@@ -55,6 +55,7 @@ impl Projection {
         batch.put(BoardKey::Canvas, Some(canvas.view()));
         batch.put(BoardKey::Totals, Some(canvas.open_totals()));
         batch.put(BoardKey::Fleet, Some(fleet));
+        batch.put(BoardKey::Stalls, Some(canvas.stalls(fleet)));
         batch.put(BoardKey::Inbox, Some(inbox));
 
         for (name, updates) in batch.0 {

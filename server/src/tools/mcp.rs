@@ -54,6 +54,7 @@ pub async fn serve(State(app): State<App>, caller: Caller, request: Request) -> 
     let handler = Handler { app, caller };
     let service =
         StreamableHttpService::new(move || Ok(handler.clone()), Arc::<NeverSessionManager>::default(), config);
+    let body = super::keep_spelling(&body).into_owned();
     Ok(service.handle(Request::from_parts(parts, Body::from(body))).await.into_response())
 }
 

@@ -20,7 +20,7 @@ pub use mcp::{server_config, tool_result};
 use serde_json::Value;
 use shared::api::{ToolCall, ToolReply};
 use shared::{Refusal, Rights};
-pub use spelling::argument;
+pub use spelling::{argument, keep_spelling};
 pub use wording::instructions;
 
 use crate::access::{Allow, Caller};

@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use shared::{Refusal, limits, misread};
 
-use super::spelling::{expand_braces, key_of, split_list};
+use super::spelling::{expand_braces, keep_spelling, key_of, split_list};
 
 #[derive(Clone, Copy)]
 pub enum Shape {
@@ -165,7 +165,7 @@ fn as_list(value: Value) -> Vec<Value> {
 fn unquoted(value: Value) -> Value {
     let json = value.as_str().filter(|text| text.trim_start().starts_with(['[', '{']));
     let json = json.filter(|json| crate::routing::is_modest(json.as_bytes()));
-    json.and_then(|json| serde_json::from_str(json).ok()).unwrap_or(value)
+    json.and_then(|json| serde_json::from_slice(&keep_spelling(json.as_bytes())).ok()).unwrap_or(value)
 }
 
 /// Keeps the known fields, each in its shape.

@@ -1,6 +1,8 @@
 //! The other ways in which models write an argument. Ignoring these would lose a body, a link or a lock in silence.
 
-use serde_json::{Map, Value};
+use std::borrow::Cow;
+
+use serde_json::{Map, Number, Value};
 
 /// What models call an argument when they go by other tools' habits.
 const OTHER_NAMES: &[(&str, &[&str])] = &[
@@ -36,6 +38,31 @@ pub(super) fn key_of<'a>(sent: &'a Map<String, Value>, name: &str) -> Option<&'a
     let others = OTHER_NAMES.iter().filter(|(own, _)| *own == name).flat_map(|(_, others)| others.iter().copied());
     let given = |name: &str| sent.iter().find(|(key, value)| !value.is_null() && letters(key).eq(letters(name)));
     std::iter::once(name).chain(others).find_map(given).map(|(key, _)| key)
+}
+
+/// Puts quotes around each number that reading would respell, so that the title `1.10` does not become `1.1`. Where a
+/// number is wanted, its text will do.
+pub fn keep_spelling(json: &[u8]) -> Cow<'_, [u8]> {
+    let (mut kept, mut copied, mut at, mut quoted) = (Vec::new(), 0, 0, false);
+    while let Some(byte) = json.get(at) {
+        let rest = &json[at..];
+        at += match byte {
+            b'\\' if quoted => 2,
+            b'-' | b'0'..=b'9' if !quoted => {
+                let number = &rest[..rest.iter().take_while(|byte| b"+-.0123456789Ee".contains(byte)).count()];
+                if serde_json::from_slice::<Number>(number).is_ok_and(|read| read.to_string().as_bytes() != number) {
+                    kept.extend([&json[copied..at], b"\"", number, b"\""].concat());
+                    copied = at + number.len();
+                }
+                number.len()
+            }
+            _ => {
+                quoted ^= *byte == b'"';
+                1
+            }
+        };
+    }
+    if copied == 0 { json.into() } else { [&kept, &json[copied..]].concat().into() }
 }
 
 /// `a, b` or one a line, as a list. A comma in braces belongs to its pattern.

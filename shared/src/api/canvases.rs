@@ -20,6 +20,9 @@ pub struct CanvasInfo {
     pub damage: Option<Damage>,
 }
 
+/// How a damaged canvas begins its refusal of each command, which waiting does not mend.
+pub const DAMAGED: &str = "This canvas's record is damaged";
+
 /// The first event of a record that cannot be trusted.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Damage {

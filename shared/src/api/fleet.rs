@@ -20,6 +20,9 @@ pub struct WorkerStatus {
     pub computer_spent_today: Cost,
     /// Its owner's limit on `computer_spent_today`, in US cents.
     pub daily_cap_cents: Option<u64>,
+    /// It would take a mission here, but every slot is in use, some of them for other canvases.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub waits_for_slot: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -72,6 +72,8 @@ pub struct BoardPart {
 pub enum BoardKey {
     Canvas,
     Inbox,
+    /// Why work stands still.
+    Stalls,
     /// The sums over all open goals, of which the board holds only some.
     Totals,
     /// The connected workers.
@@ -88,6 +90,7 @@ impl BoardKey {
         match key.split_once('/').unwrap_or((key, "")) {
             ("canvas", _) => Some(Self::Canvas),
             ("inbox", _) => Some(Self::Inbox),
+            ("stalls", _) => Some(Self::Stalls),
             ("totals", _) => Some(Self::Totals),
             ("fleet", _) => Some(Self::Fleet),
             ("memory", _) => Some(Self::Memory),
@@ -102,7 +105,9 @@ impl BoardKey {
     pub fn document(&self) -> String {
         const SHARD: u32 = 256;
         match self {
-            Self::Canvas | Self::Inbox | Self::Totals | Self::Fleet | Self::Memory => "canvas".to_owned(),
+            Self::Canvas | Self::Inbox | Self::Stalls | Self::Totals | Self::Fleet | Self::Memory => {
+                "canvas".to_owned()
+            }
             Self::Document(_) => "documents".to_owned(),
             Self::Goal(id) => format!("goals/{}", id.0 / SHARD),
             Self::Task(id) => format!("tasks/{}", id.0 / SHARD),
@@ -115,6 +120,7 @@ impl fmt::Display for BoardKey {
         match self {
             Self::Canvas => f.write_str("canvas"),
             Self::Inbox => f.write_str("inbox"),
+            Self::Stalls => f.write_str("stalls"),
             Self::Totals => f.write_str("totals"),
             Self::Fleet => f.write_str("fleet"),
             Self::Memory => f.write_str("memory"),

@@ -88,6 +88,25 @@ pub struct TaskEdit {
     pub security: Option<bool>,
 }
 
+/// A new task is an edit of an empty one.
+impl From<TaskEdit> for TaskDraft {
+    fn from(edit: TaskEdit) -> Self {
+        Self {
+            title: edit.title.unwrap_or_default(),
+            done_when: edit.done_when.unwrap_or_default(),
+            key: None,
+            body: edit.body.unwrap_or_default(),
+            files: edit.files.unwrap_or_default(),
+            depends_on: edit.depends_on.iter().flatten().map(TaskId::to_string).collect(),
+            priority: edit.priority,
+            difficulty: edit.difficulty,
+            check: edit.check.filter(|check| !check.is_blank()),
+            assignee: edit.assignee.filter(|name| !name.is_empty()),
+            security: edit.security.unwrap_or_default(),
+        }
+    }
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ImportedGoal {
     /// An existing goal to add to. Otherwise it is the open one with this `source`, or a new one.

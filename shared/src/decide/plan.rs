@@ -74,7 +74,7 @@ impl Draft {
     fn goal_for(&mut self, plan: &Plan, warnings: &mut Vec<String>) -> Result<GoalId, Refusal> {
         if let Some(lease) = self.own_mission() {
             let goal = self.open_goal(lease.grant.subject)?.id;
-            if plan.goal.parse().is_ok_and(|named: GoalId| named != goal) {
+            if GoalId::unless_title(&plan.goal).is_some_and(|named| named != goal) {
                 return Err(Refusal::forbidden(format!("Your mission is about {goal}. Propose its tasks only.")));
             }
             if lease.proposed {
@@ -84,7 +84,7 @@ impl Draft {
             }
             return Ok(goal);
         }
-        let Ok(id) = plan.goal.parse::<GoalId>() else {
+        let Some(id) = GoalId::unless_title(&plan.goal) else {
             limits::given("goal", &plan.goal, limits::TITLE_BYTES)?;
             let brief = Brief { intent: plan.brief.clone(), ..Brief::default() };
             return Ok(self.add_goal(plan.goal.trim().into(), brief, None));

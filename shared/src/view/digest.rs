@@ -47,6 +47,12 @@ pub struct Look {
 }
 
 impl Digest {
+    /// Nothing finished, cost anything or is stuck.
+    pub fn is_quiet(&self) -> bool {
+        let goals = self.merged_goals.len() + self.dropped_goals.len() + self.unattended_goals.len();
+        self.done == 0 && self.stuck.is_empty() && goals == 0 && self.cost == Cost::default()
+    }
+
     /// How many of its done tasks have a standing.
     pub fn with(&self, standing: Standing) -> usize {
         match standing {

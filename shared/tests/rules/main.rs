@@ -22,6 +22,7 @@ mod roles;
 mod runners;
 mod settings;
 mod simulator;
+mod stalls;
 mod summaries;
 mod trial;
 mod views;

@@ -78,7 +78,7 @@ pub async fn carry_out(workshop: Arc<Workshop>, orders: Orders) -> Option<Outcom
         }
         Err(error) => return finish(link, &log, lease, "A mission", failed(&error), Trace::default()).await,
     };
-    let name = format!("{} {}", mission.view().subject, mission.view().step);
+    let name = format!("{}{} {}", workshop.label, mission.view().subject, mission.view().step);
     note(format!(
         "{name}: started{}",
         mission.view().model.as_ref().map(|model| format!(" on {model}")).unwrap_or_default()

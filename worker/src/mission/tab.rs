@@ -49,7 +49,7 @@ impl<'a> Tab<'a> {
             return Ok(RunReport { usage: Usage::NONE, ..RunEnd::Cancelled.into() });
         }
         let mut outcome = self.account.run(launch, self).await;
-        self.roster.book(self.account, self.lease, &outcome)?;
+        self.roster.book(self.account, self.link.code(), self.lease, &outcome)?;
         let stopped_for = self.balance().stopped_for.take().filter(|_| outcome.ending == RunEnd::Cancelled);
         match stopped_for {
             // It lacks only its closing words, and to do it again would cost it all again.
@@ -92,7 +92,7 @@ impl Meter for Tab<'_> {
         Box::pin(async move {
             let cost = cost_of(usage);
             let before = std::mem::replace(&mut self.balance().cost, cost);
-            let entered = self.roster.enter(self.lease, cost);
+            let entered = self.roster.enter(self.link.code(), self.lease, cost);
             self.report(cost, model).await;
             let obstacle = match entered {
                 Err(error) => Some(format!("What it spends cannot be kept: {error:#}")),

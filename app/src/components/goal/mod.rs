@@ -17,6 +17,7 @@ pub use self::branch::GoalBranch;
 use super::graph::{Flow, Graph, forecast_of};
 use super::links::{Tabs, href_of, tab_of};
 use super::outbox::Pending;
+use super::stall::StallsOf;
 use crate::data;
 use crate::ui::*;
 
@@ -49,6 +50,7 @@ pub fn GoalFrame(
             <GoalTabs id />
             <div class="page-notices stack">
                 <Pending subject=id />
+                <StallsOf subject=id />
                 <MergeObstacle id shows_needs />
             </div>
             {children()}

@@ -1,7 +1,7 @@
 //! The fields of a task, and what they come to.
 
 use leptos::prelude::*;
-use shared::{Difficulty, Routing, Spec, TaskDraft, TaskEdit, TaskId, Text};
+use shared::{Difficulty, Routing, Spec, TaskEdit, TaskId, Text};
 
 use crate::components::words::name_of;
 use crate::ui::*;
@@ -58,23 +58,6 @@ impl SpecDrafts {
 fn task_ids(text: &str) -> Result<Vec<TaskId>, String> {
     let unreadable = |id: &str| format!("“{id}” is not a task. Under “Comes after”, write ids such as TDM-3.");
     lines(&text.replace([',', ' '], "\n")).iter().map(|id| id.parse().map_err(|_| unreadable(id))).collect()
-}
-
-/// A new task is an edit of an empty one.
-pub fn new_task(edit: TaskEdit) -> TaskDraft {
-    TaskDraft {
-        title: edit.title.unwrap_or_default(),
-        done_when: edit.done_when.unwrap_or_default(),
-        key: None,
-        body: edit.body.unwrap_or_default(),
-        files: edit.files.unwrap_or_default(),
-        depends_on: edit.depends_on.iter().flatten().map(TaskId::to_string).collect(),
-        priority: edit.priority,
-        difficulty: edit.difficulty,
-        check: edit.check.filter(|check| !check.is_blank()),
-        assignee: edit.assignee.filter(|name| !name.is_empty()),
-        security: edit.security.unwrap_or_default(),
-    }
 }
 
 #[component]

@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use shared::view::TaskView;
 use shared::{Amendment, Command, Control, GoalId, Plan, Routing, Spec, TaskEdit, TaskId, Text};
 
-use super::fields::{RoutingDrafts, RoutingFields, SpecDrafts, SpecFields, new_task, with_labels};
+use super::fields::{RoutingDrafts, RoutingFields, SpecDrafts, SpecFields, with_labels};
 use super::proposal::SpecChanges;
 use crate::components::act::{submit, submit_for_reply};
 use crate::components::controls::offers;
@@ -58,7 +58,11 @@ fn NewTaskDialog(goal: Option<GoalId>) -> impl IntoView {
         chosen.clear();
     }
     let action = move || {
-        let plan = |edit| Plan { goal: chosen.get().into(), brief: Text::default(), tasks: vec![new_task(edit)] };
+        let plan = |edit| Plan {
+            goal: chosen.get().into(),
+            brief: Text::default(),
+            tasks: vec![shared::TaskDraft::from(edit)],
+        };
         let sent = spec.edit(routing.edit()).map(|edit| submit_for_reply(Command::Propose(plan(edit)), ""));
         async move {
             if let Some(reply) = sent?.await.map_err(|error| with_labels(error.message))? {

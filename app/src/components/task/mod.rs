@@ -13,6 +13,7 @@ use self::actions::HeaderActions;
 pub use self::fields::priority_name;
 use super::links::{Tabs, href_of, tab_of};
 use super::outbox::Pending;
+use super::stall::StallsOf;
 use super::words;
 use crate::data::{self, Connection};
 use crate::ui::*;
@@ -45,7 +46,7 @@ pub fn TaskFrame(id: TaskId, children: Children) -> impl IntoView {
     view! {
         <Page id=id.to_string() title actions=move || view! { <HeaderActions id /> } wide=true>
             <Tabs tabs=vec![("Overview", href_of(id)), ("Diff", tab_of(id, "diff"))] />
-            <div class="page-notices stack"><Pending subject=id /></div>
+            <div class="page-notices stack"><Pending subject=id /><StallsOf subject=id /></div>
             {children()}
         </Page>
     }

@@ -11,7 +11,7 @@ use futures::future::abortable;
 use leptos::prelude::*;
 use serde::Serialize;
 use shared::api::fleet::WorkerView;
-use shared::view::{CanvasView, GoalView, InboxItem, LaneMatches, OpenTotals, TaskView};
+use shared::view::{CanvasView, GoalView, InboxItem, LaneMatches, OpenTotals, Stall, TaskView};
 use shared::{DocumentStamp, GoalId, TaskId};
 
 use super::document::Document;
@@ -80,6 +80,10 @@ impl Store {
 
     pub fn inbox(self) -> Arc<Vec<InboxItem>> {
         self.live().views.inbox.get().unwrap_or_default()
+    }
+
+    pub fn stalls(self) -> Arc<Vec<Stall>> {
+        self.live().views.stalls.get().unwrap_or_default()
     }
 
     /// Over all open goals, of which the board may hold only some.

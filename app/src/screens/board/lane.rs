@@ -9,6 +9,7 @@ use super::card::Card;
 use super::cards::{COLUMNS, LaneCards};
 use crate::components::links::{TitleLink, tab_of};
 use crate::components::outbox::Pending;
+use crate::components::stall::StallsOf;
 use crate::components::{cost, goal, words};
 use crate::data;
 use crate::ui::*;
@@ -35,6 +36,7 @@ pub fn Lane(id: GoalId, lanes: Memo<Vec<LaneCards>>, is_filtered: Memo<bool>) ->
                 </div>
             </header>
             <Pending subject=id />
+            <StallsOf subject=id />
             <Show when=move || expanded.get()><div class="columns">{COLUMNS.map(column)}</div></Show>
         </section>
     }

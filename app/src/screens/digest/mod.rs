@@ -2,13 +2,16 @@
 
 mod presence;
 
+use leptos::context::Provider;
 use leptos::prelude::*;
 pub use presence::watch_presence;
+use shared::api::CanvasDigest;
 use shared::view::{Digest, InboxItem, Look, Standing};
 use shared::{Cost, GoalId, Text};
 
 use crate::components::goal::condition::DoneCondition;
-use crate::components::links::{TitleLink, tab_of};
+use crate::components::joint::{ReachTabs, follow_inbox};
+use crate::components::links::{OtherCanvas, TitleLink, tab_of};
 use crate::components::needs;
 use crate::components::remote::{self, Fetched};
 use crate::data;
@@ -20,12 +23,25 @@ const PERIODS: [(&str, &str); 4] =
 const STEP: i64 = 10 * time::MINUTE;
 
 #[component]
-pub fn DigestPage() -> impl IntoView {
+pub fn DigestPage(of_all: bool) -> impl IntoView {
     let (store, period) = (data::store(), RwSignal::new(String::new()));
     let since = Memo::new(move |_| {
         let days_ago = |days: i64| time::now() / STEP * STEP - days * time::DAY;
         period.read().parse().map_or_else(|_| presence::left_at(store).unwrap_or_else(|| days_ago(1)), days_ago)
     });
+    let subtitle = Signal::derive(move || format!("From {}", time::moment(since.get())));
+    let actions =
+        move || view! { <div class="filters"><Select label="Period" value=period options=options(&PERIODS) /></div> };
+    view! {
+        <Page title="Since you left" subtitle actions>
+            <ReachTabs screen="digest" />
+            {if of_all { all_canvases(since) } else { this_canvas(since) }}
+        </Page>
+    }
+}
+
+fn this_canvas(since: Memo<i64>) -> AnyView {
+    let store = data::store();
     let changed = Memo::new(move |_| {
         let goals = store.goal_ids().into_iter().filter_map(|id| store.goal(id));
         let goals: Vec<_> = goals.map(|goal| (goal.state, goal.cost)).collect();
@@ -35,20 +51,36 @@ pub fn DigestPage() -> impl IntoView {
         remote::follow(changed);
         format!("/digest?since={}", since.get())
     });
-    let subtitle = Signal::derive(move || format!("From {}", time::moment(since.get())));
-    let actions =
-        move || view! { <div class="filters"><Select label="Period" value=period options=options(&PERIODS) /></div> };
-    view! {
-        <Page title="Since you left" subtitle actions>
-            <Fetched remote let:digest><Period digest /></Fetched>
-        </Page>
-    }
+    view! { <Fetched remote let:digest><Period digest /></Fetched> }.into_any()
+}
+
+fn all_canvases(since: Memo<i64>) -> AnyView {
+    let (changes, _) = follow_inbox();
+    let remote = remote::fetch_with::<Vec<CanvasDigest>>(move || {
+        changes.track();
+        data::Request::get(&format!("/digest?since={}", since.get()))
+    });
+    let part = |CanvasDigest { canvas, digest }: CanvasDigest| {
+        let (name, other) = (canvas.name.to_string(), OtherCanvas(canvas.code));
+        view! {
+            <section class="stack loose canvas-part" aria-label=name.clone()>
+                <h2>{name.clone()}</h2>
+                <Provider value=other><Period digest /></Provider>
+            </section>
+        }
+    };
+    let parts = move |all: Vec<CanvasDigest>| {
+        let (quiet, eventful): (Vec<_>, Vec<_>) = all.into_iter().partition(|it| it.digest.is_quiet());
+        let quiet = (!quiet.is_empty()).then(|| joined(quiet.iter().map(|it| &it.canvas.name), ", "));
+        let quiet = quiet.map(|names| view! { <p class="muted">{format!("All quiet: {names}.")}</p> });
+        (eventful.into_iter().map(part).collect_view(), quiet)
+    };
+    view! { <Fetched remote children=parts /> }.into_any()
 }
 
 #[component]
 fn Period(digest: Digest) -> impl IntoView {
-    let goals = digest.merged_goals.len() + digest.dropped_goals.len() + digest.unattended_goals.len();
-    if digest.done == 0 && digest.stuck.is_empty() && goals == 0 && digest.cost == Cost::default() {
+    if digest.is_quiet() {
         return view! { <Empty title="All quiet">"Nothing finished in this period, and nothing is stuck."</Empty> }
             .into_any();
     }

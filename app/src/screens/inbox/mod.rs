@@ -1,13 +1,16 @@
 //! Everything that waits for a person, the most blocking first.
 
+mod all;
 mod plan;
 
 use leptos::either::Either;
 use leptos::prelude::*;
 use shared::view::{Ask, InboxItem};
 
+pub use self::all::JointInboxPage;
 use self::plan::InboxPlan;
 use crate::components::evidence::When;
+use crate::components::joint::ReachTabs;
 use crate::components::links::{TitleLink, href};
 use crate::components::needs::{self, AskBody};
 use crate::components::outbox::Pending;
@@ -48,6 +51,7 @@ pub fn InboxPage() -> impl IntoView {
     };
     view! {
         <Page title="Inbox" subtitle>
+            <ReachTabs screen="inbox" />
             <div class="stack inbox"><For each=move || items.get() key=needs::key children=entry /></div>
             <Show when=move || items.read().is_empty()>
                 <Empty title="Nothing needs you">

@@ -181,7 +181,8 @@ async fn start_worker(
     wanted: bool,
     slots: Option<u16>,
 ) -> anyhow::Result<String> {
-    let accounts = Accounts::of(&local::Config::load(&context.home)?)?.or_detected().into_vec();
+    let config = local::Config::load(&context.home)?;
+    let accounts = Accounts::of(&config)?.or_detected().into_vec();
     outcome.agents = accounts.iter().map(|account| account.name().to_owned()).collect();
     let agents = words::joined(&outcome.agents);
     if agents.is_empty() {
@@ -190,6 +191,8 @@ async fn start_worker(
     if !wanted {
         return Ok(format!("Found {agents}. `tandem worker` puts them to work."));
     }
-    outcome.worker = Some(worker::spawn_background(&context.home, &outcome.canvas, slots).await?);
+    let host = client::CanvasClient { client: Client::at(&outcome.url, "")?, code: outcome.canvas.clone() };
+    let duty = worker::Duty::Slots(slots.or(config.worker.slots).unwrap_or(1));
+    outcome.worker = Some(worker::ensure_background(&context.home, &host, duty).await?);
     Ok(format!("A worker is running with {agents}. `tandem stop` ends it."))
 }

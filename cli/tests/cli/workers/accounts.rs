@@ -67,7 +67,7 @@ fn a_provider_out_of_reach_is_given_up_on_and_the_inbox_leads_to_the_reason() {
     let shop = Shop::with_claude(retries, "");
     shop.run_goal("none", &parts(1));
     shop.spawn(shop.tandem(&["worker"]));
-    let notice = "No worker can launch a model now, and G-1 waits. `tandem workers` says why.";
+    let notice = "rests (Claude Code got no answer from its provider";
     until("the inbox says so", || shop.run(&["inbox"]).stderr.contains(notice).then_some(()));
     assert!(shop.run(&["workers"]).ok().contains("Claude Code got no answer from its provider"));
     assert_eq!(shop.missions("TDM-1"), ["produce handed_back"]);
@@ -131,7 +131,7 @@ fn a_fallback_is_not_launched_while_an_earlier_account_can_do_the_work() {
 fn a_model_that_no_worker_offers_is_pointed_out() {
     let shop = Shop::with_claude("finish", "");
     shop.approved(&parts(1));
-    assert!(shop.as_owner(&["run", "G-1", "--model", "producer=sonet"]).stderr.contains("No worker is connected"));
+    assert!(shop.as_owner(&["run", "G-1", "--model", "producer=sonet"]).stderr.contains("no worker is connected"));
     shop.spawn(shop.tandem(&["worker"]));
     until("the worker is connected", || (shop.owner(&["workers"])[0]["state"] == "idle").then_some(()));
     let warning = shop.as_owner(&["run", "G-1"]).stderr;

@@ -1,6 +1,7 @@
 //! Real workers on real repositories. Shell scripts stand in for the models.
 
 mod accounts;
+mod all_canvases;
 mod conflicts;
 mod context;
 mod costs;
