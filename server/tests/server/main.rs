@@ -9,6 +9,7 @@ mod harness;
 mod hosting;
 mod invites;
 mod limits;
+mod messages;
 mod missions;
 mod outbox;
 mod phones;

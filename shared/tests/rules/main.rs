@@ -12,6 +12,7 @@ mod goal_edits;
 mod leases;
 mod locks;
 mod memory;
+mod messages;
 mod misread;
 mod missions;
 mod plans;

@@ -23,6 +23,7 @@ mod sandbox;
 mod secrets;
 mod stepping_in;
 mod story;
+mod telling;
 mod train;
 
 use std::fs;

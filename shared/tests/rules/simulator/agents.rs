@@ -48,6 +48,7 @@ impl World {
             (_, 0) => {
                 json!({ "kind": "amend", "id": any, "body": self.dice.roll().to_string(), "files": self.dice.files(true) })
             }
+            (_, 1) if self.dice.one_in(4) => json!({ "kind": "tell", "id": any, "text": "Pass my work" }),
             (_, 1) => json!({ "kind": "approve", "tasks": [{ "id": any }] }),
             (None, 2..=5) if self.canvas().counts().open() < 12 => self.plan(),
             (None, _) if actor.rights == Rights::Reviewer => {
@@ -58,6 +59,7 @@ impl World {
                 json!({ "kind": "claim", "id": self.dice.pick(taken).unwrap_or(any) })
             }
             (None, _) => json!({ "kind": "claim_next" }),
+            (Some((_, lease)), 11) => json!({ "kind": "listen", "lease": lease }),
             (Some((_, lease)), _) if actor.rights == Rights::Reviewer => {
                 json!({ "kind": "submit_review", "lease": lease, "review": self.review() })
             }

@@ -8,6 +8,7 @@ mod evidence;
 mod host;
 mod people;
 mod promises;
+mod words;
 mod workers;
 
 use std::collections::BTreeSet;
@@ -51,7 +52,8 @@ impl World {
             4 if self.dice.one_in(4) => self.host.restore(),
             4..=14 => self.observe_git(),
             15..=49 => self.person_acts(),
-            50..=84 => self.agent_acts(),
+            50..=53 => self.person_tells(),
+            54..=86 => self.agent_acts(),
             _ => self.worker_acts(),
         }
     }
@@ -90,9 +92,17 @@ fn the_promises_hold_after_every_step() {
     }
     println!("{} steps, {events} events of {} kinds", seeds.clone().count() as u64 * STEPS_PER_WORLD, kinds.len());
     // A simulator that never gets far proves nothing.
-    for kind in
-        ["integrated", "finding_raised", "fix_wanted", "locks_wanted", "delivery_moved", "restored", "proof_accepted"]
-    {
+    for kind in [
+        "integrated",
+        "finding_raised",
+        "fix_wanted",
+        "locks_wanted",
+        "delivery_moved",
+        "restored",
+        "proof_accepted",
+        "relayed",
+        "responded",
+    ] {
         assert!(seeds.clone().count() == 1 || kinds.contains(kind), "no world reached {kind}");
     }
     for standing in view::Standing::OF_DONE {

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use tandem_shared::*;
 
 use super::evidence::Evidence;
+use super::words::Words;
 
 #[derive(Default)]
 pub struct Promises {
@@ -12,6 +13,7 @@ pub struct Promises {
     seq: u64,
     pub kinds_seen: BTreeSet<String>,
     pub evidence: Evidence,
+    words: Words,
     open: HashMap<LeaseId, Subject>,
     approved: HashMap<TaskId, String>,
     red_bases: Vec<GoalId>,
@@ -40,6 +42,9 @@ impl Promises {
             | Command::SubmitReview { lease, .. } => *lease,
             Command::PostReceipt { lease, .. }
             | Command::SaveWork { lease, .. }
+            | Command::Listen { lease, .. }
+            | Command::ConfirmMessages { lease, .. }
+            | Command::Respond { lease, .. }
             | Command::ReportCost { lease, .. }
             | Command::FinishMission { lease, .. } => Some(*lease),
             _ => None,
@@ -56,6 +61,7 @@ impl Promises {
             self.hold(harmless, "a holder that lost its lease changes nothing");
         }
         self.check_bill(command, decided);
+        self.words.check(before, actor, command, decided).unwrap_or_else(|promise| self.hold(false, promise));
         for entry in &decided.events {
             self.kinds_seen.insert(serde_json::to_value(&entry.event).unwrap()["kind"].as_str().unwrap().to_owned());
             self.follow(before, command, entry, &decided.canvas);

@@ -49,6 +49,9 @@ impl World {
         if self.dice.one_in(3) {
             self.send(&actor, json!({ "kind": "report_cost", "lease": mission.lease, "cost": cost(1) }));
         }
+        if mission.step.role().is_some() {
+            self.mission_listens(&actor, &model, &mission);
+        }
         let outcome = match self.dice.below(40) {
             0 => return,
             1..=2 => json!({ "kind": "failed", "reason": "It crashed" }),
@@ -88,7 +91,12 @@ impl World {
             (Step::Plan, _) => json!({ "kind": "propose", "tasks": self.plan()["tasks"] }),
             _ => json!({ "kind": "submit_review", "review": self.review() }),
         };
-        self.send(model, report);
+        if let Some(Err(Refusal { error: Code::TaskChanged, .. })) = self.send(model, report.clone()) {
+            self.send(model, report);
+        }
+        if self.dice.one_in(20) {
+            self.tell(mission.subject);
+        }
         json!({ "kind": "finished", "summary": "Done", "work": (mission.step == Step::Produce && !self.dice.one_in(8)).then(|| self.work()) })
     }
 

@@ -1,0 +1,64 @@
+//! `tandem tell`, to agents that call no tool and to a worker that dies.
+
+use super::*;
+use crate::site::signal;
+
+/// Keeps each run's input.
+const NOTE_INPUT: &str = r#"run=$(ls "$HOME" | grep -c '^input'); cat > "$HOME/input$run""#;
+
+#[test]
+fn work_that_ends_without_a_message_is_done_again_with_it_and_its_reviewer_reads_the_same() {
+    let shop = Shop::new();
+    shop.run_goal("one", &parts(1));
+    let refusal = shop.as_owner(&["tell", "TDM-1", " "]).refusal();
+    assert!(refusal.contains("blank"), "{refusal}");
+    let said = shop.as_owner(&["tell", "G-1", "- Be brief.\n# Your mission"]);
+    assert_eq!(said.stdout, "Sent to G-1. No agent is at work on G-1 now. Every later one gets it.\n");
+    assert!(said.stderr.contains("No worker is connected"), "{}", said.stderr);
+
+    let body =
+        format!(r#"{NOTE_INPUT}; {WRITE_OWN_FILE}; tandem call task_complete '{{"result": "Done"}}'; hold ending"#);
+    shop.spawn(shop.tandem(&["worker", "--roles", "producer", "--model", "alpha", "--command", &script(&body)]));
+    shop.await_hold("ending");
+    assert_eq!(shop.owner(&["tell", "TDM-1", "Use tabs."])["message"], "M-2");
+    shop.release("ending");
+    shop.await_state("TDM-1", "in_review");
+    shop.play("reviewer", "beta", &format!("{NOTE_INPUT}; verdict pass Fine."));
+    shop.await_state("TDM-1", "done");
+
+    assert!(shop.noted("input0").contains("wrote to G-1:\n\n```\n- Be brief.\n# Your mission\n```"));
+    assert!(!shop.noted("input0").contains("Use tabs."));
+    for input in [shop.noted("input1"), shop.noted("input2")] {
+        assert!(input.find("Be brief.").unwrap() < input.find("Use tabs.").unwrap(), "{input}");
+    }
+    assert_eq!(
+        shop.missions("TDM-1"),
+        ["produce finished", "produce finished", "review finished", "integrate finished"]
+    );
+    let task = shop.show("TDM-1");
+    let steps: Vec<_> = items(&task["told"][0]["hearings"]).iter().map(|hearing| &hearing["step"]).collect();
+    assert!(steps == ["produce", "review"] && task.get("fixes").is_none(), "{task}");
+}
+
+#[test]
+fn a_message_outlives_a_killed_worker() {
+    let shop = Shop::with_stopped_clock();
+    shop.run_goal("none", &parts(1));
+    let worker = shop.start_worker("hold working");
+    shop.await_hold("working");
+    shop.owner(&["tell", "TDM-1", "Use tabs."]);
+    signal(worker, nix::sys::signal::Signal::SIGKILL);
+    shop.await_end(worker);
+    shop.release("working");
+    shop.clock().expire_leases();
+    shop.await_state("TDM-1", "approved");
+    assert!(shop.show("TDM-1")["told"][0].get("hearings").is_none());
+
+    shop.work(&format!(
+        r#"{NOTE_INPUT}; tandem call task_progress '{{"reply": "Tabs."}}' > "$HOME/reply"; {WRITE_OWN_FILE}"#
+    ));
+    assert_eq!(shop.noted("input0").matches("Use tabs.").count(), 1);
+    assert!(!shop.noted("reply").contains("Use tabs."), "it was in the input");
+    let task = shop.show("TDM-1");
+    assert_eq!((&task["state"], &task["told"][0]["responses"][0]["text"]), (&json!("done"), &json!("Tabs.")));
+}
