@@ -16,9 +16,11 @@ pub mod hook;
 pub mod instructions;
 mod output;
 mod own_worktree;
+mod patch;
 mod provenance;
 mod running_server;
 mod stopped_clock;
 mod trial;
+mod trying;
 
 use context::Context;

@@ -144,6 +144,12 @@ impl Git {
         printed(args, self.output(args).await?)
     }
 
+    /// All that a successful command printed, whatever its encoding.
+    pub async fn bytes(&self, args: &[&str]) -> Result<Vec<u8>, GitError> {
+        let output = self.output(args).await?;
+        if output.status.success() { Ok(output.stdout) } else { printed(args, output).map(Into::into) }
+    }
+
     /// As [`Git::run`], with `input` on standard input.
     pub async fn feed(&self, args: &[&str], input: impl AsRef<[u8]>) -> Result<String, GitError> {
         let mut child = self.command(args).stdin(Stdio::piped()).spawn().map_err(|source| self.launch_error(source))?;

@@ -20,6 +20,18 @@ pub fn clean(text: &str) -> String {
     text.chars().filter(|&character| !is_unsafe(character)).collect()
 }
 
+/// Shows control characters by name, for code in which one that was dropped would go unnoticed.
+pub fn spelled_out(text: &str) -> String {
+    text.chars().fold(String::with_capacity(text.len()), |mut shown, character| {
+        let _ = match u8::try_from(character) {
+            _ if !is_unsafe(character) => shown.write_char(character),
+            Ok(code @ ..=0x7f) => write!(shown, "^{}", char::from(code ^ 0x40)),
+            _ => write!(shown, "<U+{:04X}>", u32::from(character)),
+        };
+        shown
+    })
+}
+
 /// Makes text fit on one line, so that it cannot pose as another row.
 pub fn one_line(text: &str) -> String {
     clean(text).split_whitespace().collect::<Vec<_>>().join(" ")
@@ -43,7 +55,13 @@ pub fn say(text: impl Display) {
     if text.is_empty() {
         return;
     }
-    match writeln!(std::io::stdout().lock(), "{}", text.trim_end_matches('\n')) {
+    say_bytes(format!("{}\n", text.trim_end_matches('\n')).as_bytes());
+}
+
+/// Prints exactly these bytes. If stdout is a terminal, the caller has made them safe.
+pub fn say_bytes(bytes: &[u8]) {
+    let mut stdout = std::io::stdout().lock();
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
         Ok(()) => {}
         // The reader has all that it wants, as in `tandem log | head`.
         Err(error) if error.kind() == ErrorKind::BrokenPipe => std::process::exit(0),

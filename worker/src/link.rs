@@ -36,6 +36,11 @@ impl Link {
         &self.canvas.code
     }
 
+    /// For a call that should not wait out a lost network.
+    pub fn canvas(&self) -> &CanvasClient {
+        &self.canvas
+    }
+
     pub fn token(&self) -> &str {
         self.canvas.client.token()
     }

@@ -61,6 +61,18 @@ impl MissionLog {
         }
     }
 
+    /// Prints lines for as long as it is polled, where there is a person and no mission.
+    pub async fn echo(&self) -> std::convert::Infallible {
+        loop {
+            self.written.notified().await;
+            self.echo_unsent();
+        }
+    }
+
+    pub fn echo_unsent(&self) {
+        std::mem::take(&mut self.pages().unsent.lines).into_iter().for_each(local::terminal::note);
+    }
+
     /// Lines are numbered, so sending one twice does no harm.
     pub async fn flush(&self, link: &Link, lease: LeaseId) {
         let batch = self.pages().unsent.clone();

@@ -18,6 +18,7 @@ use super::fault::Fitness;
 use super::link::Link;
 use super::log::MissionLog;
 use super::roster::Roster;
+use super::tryout;
 use super::workspace::{Checkout, Fittings, Mirror, Slot, Workspace};
 
 /// A file in a canvas's folder that names this computer's checkout.
@@ -28,6 +29,11 @@ pub fn remember_checkout(home: &Home, canvas: &str, checkout: &Path) -> std::io:
     let folder = super::folder(home).join(canvas);
     std::fs::create_dir_all(&folder)?;
     std::fs::write(folder.join(CHECKOUT), checkout.to_string_lossy().as_bytes())
+}
+
+pub fn remembered_checkout(home: &Home, canvas: &str) -> Option<PathBuf> {
+    let joined = || JoinedHost::load(home).ok()?.filter(|joined| joined.canvas == canvas)?.checkout;
+    std::fs::read_to_string(super::folder(home).join(canvas).join(CHECKOUT)).ok().map(PathBuf::from).or_else(joined)
 }
 
 /// What every process in a slot is told: what it is `about`, and its ports.
@@ -114,11 +120,12 @@ impl Workshop {
     }
 
     pub fn has_folders(&self) -> bool {
-        !Workspace::slots_in(&self.canvas_folder()).is_empty()
+        !Workspace::slots_in(&self.canvas_folder()).is_empty() || tryout::has_tryouts(&self.home, self.link.code())
     }
 
     /// Removes the folders that no mission is using.
     pub async fn tidy(&self) -> Result<()> {
+        tryout::sweep_tryouts(&self.home, self.link.canvas()).await;
         let _choosing = self.choosing.lock().await;
         for number in Workspace::slots_in(&self.canvas_folder()) {
             let mirror = Mirror::open(self.canvas_folder()).await?;
@@ -163,17 +170,12 @@ impl Workshop {
             _ if Git::at(".").resolve(&branch.start).await.is_ok_and(|found| found.is_some()) => {
                 (Some(".".into()), String::new())
             }
-            _ => (self.remembered_checkout(), "Start the worker in it, where it is now.".to_owned()),
+            _ => (remembered_checkout(&self.home, self.link.code()), "Start the worker in it, where it is now.".to_owned()),
         };
         let Some(folder): Option<PathBuf> = folder else { return Ok(None) };
         anyhow::ensure!(folder.is_dir(), "The repository is no longer at {}. {advice}", folder.display());
         let found = Checkout::find(&folder, Some(&branch.base)).await;
         found.map(Some).with_context(|| format!("The repository at {} cannot be read", folder.display()))
-    }
-
-    fn remembered_checkout(&self) -> Option<PathBuf> {
-        let joined = || JoinedHost::load(&self.home).ok()?.filter(|joined| joined.canvas == self.link.code())?.checkout;
-        std::fs::read_to_string(self.canvas_folder().join(CHECKOUT)).ok().map(PathBuf::from).or_else(joined)
     }
 
     fn canvas_folder(&self) -> PathBuf {

@@ -57,6 +57,7 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
             None => merge(&canvas, &args, !context.json).await?,
         };
     }
+    crate::trying::sweep(context, &canvas).await;
     context.print(&goal, || outcome(&goal))
 }
 

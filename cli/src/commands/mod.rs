@@ -15,6 +15,7 @@ mod completions;
 mod config;
 mod connect;
 mod demo;
+mod diff;
 mod digest;
 mod disconnect;
 mod dismiss;
@@ -65,6 +66,7 @@ mod takeover;
 mod task_fields;
 mod tell;
 mod token;
+mod try_out;
 mod undo;
 mod unlock;
 mod verify;
@@ -116,6 +118,8 @@ commands! {
         Inbox => inbox,
         List => list,
         Show => show,
+        Diff => diff,
+        Try => try_out,
         Search => search,
         Digest => digest,
         Log => log,

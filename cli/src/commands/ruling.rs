@@ -29,7 +29,11 @@ impl RulingArgs {
 /// Sends a person's command, and prints where its subject then stands.
 pub async fn rule(context: &Context, subject: impl Into<Subject>, command: Command) -> anyhow::Result<()> {
     let canvas = context.canvas(Access::Person).await?;
+    let may_end_goal = matches!(command, Command::Close(_) | Command::Cancel(_));
     canvas.command(command).await?;
+    if may_end_goal {
+        crate::trying::sweep(context, &canvas).await;
+    }
     print_standing(context, &canvas, subject.into()).await
 }
 

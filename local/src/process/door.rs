@@ -1,6 +1,7 @@
 //! The one way in which a worker starts code that a model may have written.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use tokio::process::Command;
@@ -63,6 +64,29 @@ impl Door {
         let mut command = self.admit(Command::new(program));
         command.current_dir(folder).kill_on_drop(true);
         command
+    }
+
+    /// Runs a program on this process's input and output, confined if the door is, and gives its exit code.
+    pub async fn attended(&self, program: &Path, args: &[OsString], folder: &Path) -> io::Result<i32> {
+        let mut command = self.at_terminal(program, folder);
+        command.args(args);
+        #[cfg(unix)]
+        if let Some(cell) = &self.cell {
+            return super::attended::run(cell.enclose(command.as_std())?.0.into()).await;
+        }
+        let mut child = command.spawn()?;
+        let status = loop {
+            tokio::select! {
+                status = child.wait() => break status?,
+                // The program has had it too, and decides what it means.
+                _ = tokio::signal::ctrl_c() => {}
+            }
+        };
+        #[cfg(unix)]
+        if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+            return Ok(128 + signal);
+        }
+        Ok(status.code().unwrap_or(1))
     }
 
     /// Git with these settings. It runs outside the sandbox, and the filters and merge drivers that they name inside.

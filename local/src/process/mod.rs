@@ -1,5 +1,7 @@
 //! Runs a program so that nothing of it outlives the run: not a cancel, a timeout, or the death of this process.
 
+#[cfg(unix)]
+mod attended;
 mod door;
 mod lines;
 mod platform;

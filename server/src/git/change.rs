@@ -110,13 +110,18 @@ impl Span {
     }
 
     pub async fn patch(&self, git: &Git, flags: &[&str]) -> Result<String, GitError> {
+        let patch = self.patch_bytes(git, flags).await?;
+        Ok(String::from_utf8_lossy(patch.strip_suffix(b"\n").unwrap_or(&patch)).into_owned())
+    }
+
+    pub async fn patch_bytes(&self, git: &Git, flags: &[&str]) -> Result<Vec<u8>, GitError> {
         let mut args =
             [&["diff-tree", "-r", "--patch", "--find-renames"], flags, &[&self.from, &self.to, "--"]].concat();
         match &self.only {
-            Some(files) if files.is_empty() => return Ok(String::new()),
+            Some(files) if files.is_empty() => return Ok(Vec::new()),
             Some(files) if files.len() <= PATHS_MAX => args.extend(files.iter().map(String::as_str)),
             _ => {}
         }
-        git.clone().env("GIT_LITERAL_PATHSPECS", "1").config("core.quotePath", "false").run(&args).await
+        git.clone().env("GIT_LITERAL_PATHSPECS", "1").config("core.quotePath", "false").bytes(&args).await
     }
 }

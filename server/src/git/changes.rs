@@ -19,6 +19,24 @@ pub(super) async fn show(
     Param(id): Param<Subject>,
     Query(query): Query<DiffQuery>,
 ) -> ApiResult<Json<Diff>> {
+    let mut whole = Diff::default();
+    for (git, Span { from, to, only }) in spans(&app, &canvas, id).await? {
+        let only = match &query.path {
+            Some(path) => Some(Vec::from_iter(only.is_none_or(|only| only.contains(path)).then(|| path.clone()))),
+            None => only,
+        };
+        let part = diff::between(&git, &from, &to, only.as_deref()).await?;
+        (whole.commit, whole.files_omitted) = (part.commit, whole.files_omitted + part.files_omitted);
+        whole.files.extend(part.files);
+    }
+    if query.syntax {
+        whole = tokio::task::spawn_blocking(|| syntax::mark(whole)).await?;
+    }
+    Ok(Json(whole))
+}
+
+/// What the change lies between, each part with the repository that has it.
+pub(super) async fn spans(app: &App, canvas: &CanvasHandle, id: Subject) -> Result<Vec<(Git, Span)>, Refusal> {
     let state = canvas.state();
     let bare = Bare::open(&app.home, canvas.code()).await?.git;
     // The work of a goal that no worker ran is only in the person's own repository.
@@ -28,20 +46,7 @@ pub(super) async fn show(
         Subject::Task(id) => Vec::from_iter(of_task(&repositories, state.task(id)?).await?),
         Subject::Goal(id) => of_goal(&repositories, &state, state.goal(id)?).await?,
     };
-    let mut whole = Diff::default();
-    for (git, Span { from, to, only }) in spans {
-        let only = match &query.path {
-            Some(path) => Some(Vec::from_iter(only.is_none_or(|only| only.contains(path)).then(|| path.clone()))),
-            None => only,
-        };
-        let part = diff::between(git, &from, &to, only.as_deref()).await?;
-        (whole.commit, whole.files_omitted) = (part.commit, whole.files_omitted + part.files_omitted);
-        whole.files.extend(part.files);
-    }
-    if query.syntax {
-        whole = tokio::task::spawn_blocking(|| syntax::mark(whole)).await?;
-    }
-    Ok(Json(whole))
+    Ok(spans.into_iter().map(|(git, span)| (git.clone(), span)).collect())
 }
 
 async fn of_task<'a>(repositories: &'a [Git], task: &Task) -> Result<Option<(&'a Git, Span)>, Refusal> {

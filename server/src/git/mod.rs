@@ -30,6 +30,7 @@ mod specs;
 mod syntax;
 mod tags;
 mod transport;
+mod trying;
 
 pub(crate) use admit::admit;
 pub(crate) use assignment::add_to_assignment;

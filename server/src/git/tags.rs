@@ -20,22 +20,26 @@ struct GivenTags(Mutex<HashMap<GoalId, (String, Tags)>>);
 
 /// None where the repository is out of reach, which the worker finds out and tells itself.
 pub async fn tags_for(app: &App, canvas: &CanvasHandle, view: &MissionView) -> BTreeMap<String, String> {
-    let found = choose(app, canvas, view).await;
-    found.inspect_err(|error| tracing::warn!("{} gets no tags: {error}", view.subject)).unwrap_or_default()
+    of_goal(app, canvas, view.goal, view.step == Step::Deliver).await
 }
 
-async fn choose(app: &App, canvas: &CanvasHandle, view: &MissionView) -> Result<BTreeMap<String, String>, Refusal> {
+pub(super) async fn of_goal(app: &App, canvas: &CanvasHandle, id: GoalId, is_delivery: bool) -> Tags {
+    let found = choose(app, canvas, id, is_delivery).await;
+    found.inspect_err(|error| tracing::warn!("{id} gets no tags: {error}")).unwrap_or_default()
+}
+
+async fn choose(app: &App, canvas: &CanvasHandle, id: GoalId, is_delivery: bool) -> Result<Tags, Refusal> {
     let (state, given) = (canvas.state(), canvas.part::<GivenTags>());
     let project = Project::of(&state)?;
     let all = project.git.run(&["for-each-ref", FORMAT, "refs/tags"]).await?;
-    let Some(branch) = view.branch.as_ref().filter(|_| !all.is_empty()) else { return Ok(BTreeMap::new()) };
-    let tip = match view.step {
-        // After a move to another base, `start` is a stand-in that only the server has.
-        step if step != Step::Deliver && project.git.resolve(&branch.start).await?.is_some() => branch.start.clone(),
-        _ => project.known_base(&state, state.goal(view.goal)?).await?.commit,
+    let Some(branch) = state.goal(id)?.branch.as_ref().filter(|_| !all.is_empty()) else { return Ok(BTreeMap::new()) };
+    // After a move to another base, `start` is a stand-in that only the server has.
+    let tip = match !is_delivery && project.git.resolve(&branch.start).await?.is_some() {
+        true => branch.start.clone(),
+        false => project.known_base(&state, state.goal(id)?).await?.commit,
     };
     let source = format!("{tip}\n{all}");
-    if let Some((_, tags)) = locked(&given.0).get(&view.goal).filter(|(known, _)| *known == source) {
+    if let Some((_, tags)) = locked(&given.0).get(&id).filter(|(known, _)| *known == source) {
         return Ok(tags.clone());
     }
     let listed = project.git.run(&["for-each-ref", FORMAT, &format!("--merged={tip}"), "refs/tags"]).await?;
@@ -44,6 +48,6 @@ async fn choose(app: &App, canvas: &CanvasHandle, view: &MissionView) -> Result<
     Bare::open(&app.home, canvas.code()).await?.take_objects(&project.git, tags.values()).await?;
     let mut given = locked(&given.0);
     given.retain(|goal, _| state.goal(*goal).is_ok_and(|goal| goal.is_open()));
-    given.insert(view.goal, (source, tags.clone()));
+    given.insert(id, (source, tags.clone()));
     Ok(tags)
 }

@@ -1,9 +1,11 @@
 //! What the server tells of a canvas's repository.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::GoalId;
+use crate::{Branch, GoalId};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct BaseRequest {
@@ -85,6 +87,23 @@ pub struct DiffQuery {
     /// Give each line its `syntax`, which takes longer.
     #[serde(default)]
     pub syntax: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PatchQuery {
+    /// With the contents of binary files, as `git apply` needs them.
+    #[serde(default)]
+    pub binary: bool,
+}
+
+/// The commit in which a task or a goal can be tried. All of this can be fetched from `/git/CODE`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Triable {
+    pub goal: GoalId,
+    pub commit: String,
+    pub branch: Option<Branch>,
+    /// The object of each tag on its history, by the tag's full name.
+    pub tags: BTreeMap<String, String>,
 }
 
 /// What a task or a goal changes. It has no commit and no files while there is no work.

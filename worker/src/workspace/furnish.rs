@@ -117,6 +117,10 @@ impl Folder {
                 .is_ok_and(|files| !files.iter().any(|file| lists_dependencies(file) || last.command.contains(file)))
     }
 
+    pub(super) fn is_as_setup_made(&self, setup: &SetupRun, file: &str) -> bool {
+        setup.files.contains(file) && self.changed_at(file) <= setup.written
+    }
+
     fn changed_at(&self, file: &str) -> Option<SystemTime> {
         files::look(self.path(), file.as_bytes()).map(|found| files::changed_at(&found))
     }
@@ -164,7 +168,7 @@ pub async fn copy_untracked(project: &Git, worktree: &Git, patterns: &[String]) 
     copy(project, worktree, &untracked(project, worktree, patterns).await?)
 }
 
-async fn untracked(project: &Git, folder: &Git, patterns: &[String]) -> Result<Vec<String>> {
+pub(super) async fn untracked(project: &Git, folder: &Git, patterns: &[String]) -> Result<Vec<String>> {
     if patterns.is_empty() {
         return Ok(Vec::new());
     }

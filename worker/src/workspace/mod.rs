@@ -22,6 +22,7 @@ mod screen;
 mod slot;
 mod submodules;
 mod throwaway;
+mod tried;
 mod work;
 
 use std::collections::BTreeMap;
@@ -47,6 +48,7 @@ pub use self::project::Checkout;
 pub use self::scope::Scope;
 pub use self::slot::Slot;
 pub use self::submodules::update_submodules;
+pub use self::tried::TriedFolder;
 pub use self::work::WorkInProgress;
 use crate::fault::Fault;
 use crate::log::MissionLog;

@@ -21,7 +21,12 @@ pub struct Family {
 }
 
 impl Family {
-    pub async fn spawn(mut command: Command) -> io::Result<Self> {
+    pub async fn spawn(command: Command) -> io::Result<Self> {
+        Self::spawn_with(command, || Ok(())).await
+    }
+
+    /// `in_session` runs in the child before its program does, and must be async-signal-safe.
+    pub async fn spawn_with(mut command: Command, in_session: fn() -> io::Result<()>) -> io::Result<Self> {
         let mark = fresh_mark();
         // Started first and in a group of its own: there is no moment, and no signal to our group, that it misses.
         let mut watchdog = Command::new(SHELL)
@@ -34,7 +39,7 @@ impl Family {
             .spawn()?;
         // A session of its own, in which it cannot type at the person's terminal.
         // SAFETY: setsid is async-signal-safe and touches no memory.
-        unsafe { command.pre_exec(|| Ok(nix::unistd::setsid().map(drop)?)) };
+        unsafe { command.pre_exec(move || nix::unistd::setsid().map_err(io::Error::from).and_then(|_| in_session())) };
         let leader = command.env(&mark, "1").spawn()?;
         if let Some((orders, pid)) = watchdog.stdin.as_mut().zip(leader.id()) {
             orders.write_all(format!("{pid}\n").as_bytes()).await?;
