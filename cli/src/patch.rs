@@ -19,7 +19,8 @@ pub async fn print(canvas: &CanvasClient, id: Subject) -> Result<bool> {
     let is_shown = stdout().is_terminal();
     let patch = fetch(canvas, id, &PatchQuery { binary: !is_shown }).await?;
     if is_shown {
-        let has_colour = std::env::var_os("NO_COLOR").is_none() && std::env::var_os("TERM").is_some_and(|it| it != "dumb");
+        let has_colour =
+            std::env::var_os("NO_COLOR").is_none() && std::env::var_os("TERM").is_some_and(|it| it != "dumb");
         terminal::say_bytes(for_terminal(&String::from_utf8_lossy(&patch), has_colour).as_bytes());
     } else {
         terminal::say_bytes(&patch);

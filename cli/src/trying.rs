@@ -19,7 +19,13 @@ pub async fn prepare(context: &Context, canvas: &CanvasClient, id: Subject) -> R
 }
 
 /// Runs `program`, or else a shell, in a prepared checkout, and gives its exit code.
-pub async fn run(context: &Context, canvas: &CanvasClient, id: Subject, program: &[OsString], confined: bool) -> Result<i32> {
+pub async fn run(
+    context: &Context,
+    canvas: &CanvasClient,
+    id: Subject,
+    program: &[OsString],
+    confined: bool,
+) -> Result<i32> {
     run_in(&prepare(context, canvas, id).await?, id, program, confined).await
 }
 

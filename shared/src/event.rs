@@ -154,6 +154,13 @@ pub enum Event {
         goal: GoalId,
         base: String,
     },
+    /// The goal builds on this head of another, or no longer on any, and goes to `base`. A branch that has started is to
+    /// take that in.
+    Stacked {
+        goal: GoalId,
+        footing: Option<Footing>,
+        base: String,
+    },
     /// The goal builds on this commit of its base. `head` is its branch after a move to that base.
     BaseTaken {
         goal: GoalId,
@@ -394,6 +401,7 @@ impl Event {
             | PlanProposed { goal, .. }
             | BranchStarted { goal, .. }
             | BaseChanged { goal, .. }
+            | Stacked { goal, .. }
             | BaseTaken { goal, .. }
             | DeliveryMoved { goal, .. }
             | PullRequestSeen { goal, .. }

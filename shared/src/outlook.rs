@@ -39,7 +39,7 @@ impl Canvas {
         let goals: Vec<&Goal> = self.open_goals().map(|goal| &**goal).filter(|goal| wanted(goal)).collect();
         let in_hand = |lease: &Lease| self.goal_of(lease.grant.subject).is_ok_and(|goal| goal.running && wanted(goal));
         let on_server = |goal: &&Goal| {
-            goal.needs_branch() || goal.follows_base() || matches!(goal.delivery, Some(Delivery::Prepared { .. }))
+            self.can_start_branch(goal) || goal.follows_base() || matches!(goal.delivery, Some(Delivery::Prepared { .. }))
         };
         let busy = goals.iter().any(on_server) || self.leases.values().any(|lease| in_hand(lease));
 
@@ -62,6 +62,9 @@ impl Canvas {
         for (subject, step) in urgent.into_iter().chain(of_tasks).chain(of_goals).chain(production).chain(later) {
             let Ok(goal) = self.goal_of(subject) else { continue };
             if step == Step::Produce && self.waits_for_base(subject, goal) {
+                continue;
+            }
+            if matches!(subject, Subject::Goal(_)) && self.awaited_by(goal).is_some() {
                 continue;
             }
             let takes = match step.role() {
@@ -131,7 +134,7 @@ impl Canvas {
         let offer = Offer { subject: task.id.into(), step: Step::Produce, model };
         Outlook {
             offer: (is_free && goal.running && goal.branch.is_some()).then_some(offer),
-            busy: goal.needs_branch() || is_theirs && task.trail.lease.is_some(),
+            busy: self.can_start_branch(goal) || is_theirs && task.trail.lease.is_some(),
             ..Outlook::default()
         }
     }

@@ -22,6 +22,10 @@ pub enum Waiting {
         task: TaskId,
         goal: GoalId,
     },
+    /// Its goal comes after this one, and does not have that work yet.
+    After {
+        goal: GoalId,
+    },
     Lock {
         task: TaskId,
         file: LockPath,
@@ -38,6 +42,7 @@ impl fmt::Display for Waiting {
             Self::Dependency { task, state } if state.is_open() => write!(f, "waits for {task}"),
             Self::Dependency { task, state } => write!(f, "depends on {task}, which was {state}"),
             Self::Unmerged { task, goal } => write!(f, "waits for {goal} to be merged with {task}"),
+            Self::After { goal } => write!(f, "waits for the work of {goal}, which its goal builds on"),
             Self::Lock { task, file } => write!(f, "waits for {file}, which {task} holds"),
             Self::Paused => f.write_str("its goal is paused"),
             Self::Reserved { by } => write!(f, "{by} is taking it over"),
@@ -49,11 +54,12 @@ impl Canvas {
     /// All that keeps an approved task from being claimed. Nothing means that it is ready.
     pub fn waiting_on(&self, task: &Task) -> impl Iterator<Item = Waiting> {
         let paused = self.goals[&task.goal].paused.map(|_| Waiting::Paused);
+        let parent = self.awaited_by(&self.goals[&task.goal]).map(|goal| Waiting::After { goal });
         let dependencies = task.spec.depends_on.iter().filter_map(|id| self.unmet(task.goal, self.tasks.get(id)?));
         let reserved = task.reserved_for.clone().map(|by| Waiting::Reserved { by });
         let lock = std::iter::once_with(|| self.clash(Some(task.id), task.locks().chain(&task.wanted_files)));
         let lock = lock.flatten().map(|(task, file)| Waiting::Lock { task, file });
-        paused.into_iter().chain(dependencies).chain(lock).chain(reserved)
+        paused.into_iter().chain(parent).chain(dependencies).chain(lock).chain(reserved)
     }
 
     fn unmet(&self, goal: GoalId, dependency: &Task) -> Option<Waiting> {
@@ -64,6 +70,10 @@ impl Canvas {
         match self.goals[&dependency.goal].state {
             _ if dependency.goal == goal || dependency.merges.is_empty() => None,
             GoalState::Merged => None,
+            GoalState::Open if self.stands_on(&self.goals[&goal], dependency.goal) => None,
+            GoalState::Open if self.goals_beneath(&self.goals[&goal]).any(|other| other.id == dependency.goal) => {
+                Some(Waiting::After { goal: dependency.goal })
+            }
             GoalState::Open => Some(Waiting::Unmerged { task, goal: dependency.goal }),
             // Its work went with its goal, and no merge will come.
             GoalState::Closed | GoalState::Cancelled => Some(Waiting::Dependency { task, state: StateName::Cancelled }),

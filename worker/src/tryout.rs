@@ -162,7 +162,10 @@ async fn remove_if_ended(home: &Home, canvas: &CanvasClient, id: Subject) -> Res
 
 fn tell_of_kept(folder: &TriedFolder, id: Subject) {
     for place in folder.kept() {
-        note(format!("What you changed while trying {id} is not in its checkout now. It is kept in {}", place.display()));
+        note(format!(
+            "What you changed while trying {id} is not in its checkout now. It is kept in {}",
+            place.display()
+        ));
     }
 }
 
@@ -204,7 +207,8 @@ async fn checkout(
 fn spare_slot(home: &Home, mirror: &Mirror) -> Result<Slot> {
     let warm = Workspace::slots_in(mirror.folder());
     let mut cold = (0..u16::MAX).filter(|number| !warm.contains(number));
-    cold.find_map(|number| Slot::take_if_free(&crate::locks(home), number).transpose()).context("Every slot is taken.")?
+    cold.find_map(|number| Slot::take_if_free(&crate::locks(home), number).transpose())
+        .context("Every slot is taken.")?
 }
 
 /// Shared by those who use a checkout, and held alone to change it.

@@ -170,7 +170,10 @@ impl Workshop {
             _ if Git::at(".").resolve(&branch.start).await.is_ok_and(|found| found.is_some()) => {
                 (Some(".".into()), String::new())
             }
-            _ => (remembered_checkout(&self.home, self.link.code()), "Start the worker in it, where it is now.".to_owned()),
+            _ => (
+                remembered_checkout(&self.home, self.link.code()),
+                "Start the worker in it, where it is now.".to_owned(),
+            ),
         };
         let Some(folder): Option<PathBuf> = folder else { return Ok(None) };
         anyhow::ensure!(folder.is_dir(), "The repository is no longer at {}. {advice}", folder.display());

@@ -109,6 +109,7 @@ pub fn waiting(task: &TaskView) -> String {
             Waiting::Dependency { task, state } if state.is_open() => after.push(*task),
             Waiting::Dependency { task, state } => reasons.push(format!("{task} was {}", name_of(state))),
             Waiting::Unmerged { goal, .. } => reasons.push(format!("After {goal} is merged")),
+            Waiting::After { goal } => reasons.push(format!("After {goal} is built")),
             Waiting::Lock { task, file } => reasons.push(format!("{task} holds {file}")),
             Waiting::Paused => reasons.push("Its goal is paused".into()),
             Waiting::Reserved { by } => reasons.push(format!("{by} is taking it over")),
@@ -136,6 +137,9 @@ pub fn goal_status(goal: &GoalView) -> Option<(Tone, String)> {
         _ if goal.need.is_some() || !goal.broken.is_empty() => (Tone::Warn, "needs you"),
         (.., Some(Delivery::Published { .. })) => (Tone::Info, "pushed"),
         (.., Some(_)) => (Tone::Info, "merging"),
+        _ if let Some(wait @ (StackWait::Run(_) | StackWait::Built(_))) = goal.waits_for => {
+            return Some((Tone::Info, wait.to_string()));
+        }
         _ if stands_still(goal.id) => (Tone::Warn, "stands still"),
         _ if goal.planning && goal.hold.is_none() => (Tone::Info, "waits for a planner"),
         _ => {

@@ -1,7 +1,7 @@
 use anyhow::bail;
 use client::{Access, CanvasClient};
 use local::Failure;
-use shared::{Brief, Command, GoalAmendment, GoalId, GoalTerms, Policy, Reply, Text};
+use shared::{Brief, Command, GoalAmendment, GoalId, GoalTerms, Policy, Reply, StackWait, Text};
 
 use super::no_worker;
 use super::policy_flags::PolicyFlags;
@@ -61,6 +61,9 @@ async fn create(args: Args, context: &Context, canvas: &CanvasClient) -> anyhow:
     let Reply::Planned { goal: id, .. } = reply.await? else { bail!("The server did not answer with a goal.") };
     let goal = canvas.goal(id).await?;
     context.print(&goal, || match plan {
+        true if let Some(wait @ (StackWait::Run(_) | StackWait::Built(_))) = goal.waits_for => {
+            format!("{id} {wait}. Its plan will then be in `tandem inbox`.")
+        }
         true => format!("{id} waits for a planner. Its plan will be in `tandem inbox`."),
         false => format!("Made {id}. Add to it with `tandem add TITLE --goal {id} --done-when TEXT`."),
     })?;

@@ -6,7 +6,7 @@ use local::words::{joined, name, short_commit};
 use shared::api::fleet::WorkerView;
 use shared::api::{EventFilter, EventPage};
 use shared::view::{Ask, GoalView, InboxItem};
-use shared::{Command, Delivery, GoalId, GoalState, Role, Ruling};
+use shared::{Command, Delivery, GoalId, GoalState, Role, Ruling, StackWait};
 
 use super::step_in::as_worker;
 use crate::Context;
@@ -37,6 +37,12 @@ pub struct Args {
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     let (canvas, id) = (context.canvas(Access::Person).await?, args.goal);
     let mut goal = canvas.goal(id).await?;
+    // Nothing polls the remote, where the goal beneath may have been merged.
+    if let Some(StackWait::Merged(parent)) = goal.waits_for
+        && canvas.goal(parent).await?.published
+    {
+        canvas.post::<GoalView>(&format!("/git/upstream/{parent}"), &()).await?;
+    }
     if matches!(goal.delivery, Some(Delivery::Published { .. })) {
         goal = canvas.post(&format!("/git/upstream/{id}"), &()).await?;
     }

@@ -2,7 +2,7 @@
 
 use clap::ValueEnum;
 use local::words::variant;
-use shared::{Gate, Policy, Role};
+use shared::{Gate, GoalId, Policy, Role};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Policy")]
@@ -25,6 +25,9 @@ pub struct PolicyFlags {
     /// The branch to start from and deliver to. A goal that has started moves there
     #[arg(long, value_name = "BRANCH")]
     base: Option<String>,
+    /// Build on this goal's branch once its tasks are done, follow it, and merge after it
+    #[arg(long, value_name = "GOAL", conflicts_with = "base")]
+    after: Option<GoalId>,
     /// The folder of the repository that missions start in
     #[arg(long, value_name = "PATH")]
     folder: Option<String>,
@@ -55,7 +58,8 @@ impl PolicyFlags {
             gate: self.gate.unwrap_or(policy.gate),
             accept: self.accept.unwrap_or(policy.accept),
             budget_cents: self.budget.or(policy.budget_cents).filter(|&cents| cents > 0),
-            base: self.base.clone().or(policy.base),
+            base: self.base.clone().or(policy.base).filter(|_| self.after.is_none()),
+            after: self.after.or(policy.after).filter(|_| self.base.is_none()),
             folder: self.folder.clone().or(policy.folder),
             specs: if self.spec.is_empty() { policy.specs } else { self.spec.clone() },
             ..policy

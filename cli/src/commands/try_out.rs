@@ -30,6 +30,7 @@ pub async fn run(Args { id, no_sandbox, program }: Args, context: &Context) -> a
     }
     let tryout = trying::prepare(context, &canvas, id).await?;
     let code = if program.is_empty() { None } else { Some(trying::run_in(&tryout, id, &program, !no_sandbox).await?) };
-    context.print(&json!({"id": id, "path": tryout.path(), "commit": tryout.commit, "exit_code": code}), String::new)?;
+    context
+        .print(&json!({"id": id, "path": tryout.path(), "commit": tryout.commit, "exit_code": code}), String::new)?;
     std::process::exit(code.unwrap_or(0))
 }

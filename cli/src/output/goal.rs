@@ -2,7 +2,7 @@
 
 use local::words::{counts, joined, name, optional, short_commit};
 use shared::view::GoalView;
-use shared::{Cost, Delivery, GoalState};
+use shared::{Cost, Delivery, GoalState, StackWait};
 
 use super::task::{holder, said, with_trail};
 use super::{Sheet, Table};
@@ -20,7 +20,9 @@ pub fn situation(goal: &GoalView) -> String {
         _ if goal.paused.is_some() => "paused",
         (Some(Delivery::Published { .. }), _) => "published",
         (Some(_), _) => "merging",
+        _ if let Some(wait @ (StackWait::Run(_) | StackWait::Built(_))) = goal.waits_for => return wait.to_string(),
         _ if goal.planning => "being planned",
+        _ if let Some(wait) = goal.waits_for.filter(|_| goal.finished_at.is_some()) => return wait.to_string(),
         _ if goal.mergeable => "ready to merge",
         _ if goal.running => "running",
         _ => "open",
@@ -55,6 +57,7 @@ pub fn details(goal: &GoalView) -> Sheet {
         .field("Models", joined(policy.models.iter().map(|(role, model)| format!("{role} {model}"))))
         .field("Budget", optional(policy.budget_cents.map(Cost::of_cents)))
         .list("Specs", &policy.specs)
+        .field("Builds on", optional(policy.after))
         .field("Branch", optional(branch))
         .field("Pull request", optional(goal.pull_request.as_ref().map(|request| &request.url)))
         .field("Revision", optional(goal.revision.as_ref()))

@@ -1,6 +1,6 @@
 //! Looks at git before a command is decided, since the rules cannot.
 
-use shared::{Actor, Canvas, Command, DeliveryRoute, LeaseId, Outcome, Refusal, Rights};
+use shared::{Actor, Canvas, Command, DeliveryRoute, LeaseId, Outcome, Policy, Refusal, Rights};
 
 use super::project::Fetched;
 use super::{Bare, Project, own_commits, specs};
@@ -16,20 +16,20 @@ pub async fn admit(app: &App, canvas: &CanvasHandle, actor: &Actor, command: &Co
     match command {
         Command::Run { id, .. } | Command::Approve { run: Some(id), .. } if actor.rights.decides() => {
             match state.goal(*id)? {
-                goal if goal.is_open() && goal.branch.is_none() => can_start(&state, goal.policy.base.clone()).await,
+                goal if goal.is_open() && goal.branch.is_none() => can_start(&state, Some(&goal.policy)).await,
                 _ => Ok(()),
             }
         }
         Command::NewGoal { policy, plan, .. } if actor.rights.decides() => {
             policy.iter().try_for_each(|policy| specs::are_files(&state, policy))?;
-            if *plan { can_start(&state, policy.as_ref().and_then(|policy| policy.base.clone())).await } else { Ok(()) }
+            if *plan { can_start(&state, policy.as_ref()).await } else { Ok(()) }
         }
         Command::AmendGoal(amendment) if amendment.policy.is_some() && actor.rights.decides() => {
             let goal = state.goal(amendment.id)?;
             let policy = amendment.applied_to(&goal.terms())?.policy;
             specs::are_files(&state, &policy)?;
             match (&goal.branch, policy.base.as_deref().filter(|base| !base.trim().is_empty())) {
-                (Some(branch), Some(base)) if base != branch.base => {
+                (Some(branch), Some(base)) if base != branch.base && state.goal_of_branch(base).is_none() => {
                     Project::of(&state)?.can_move_to(&state, base).await
                 }
                 _ => Ok(()),
@@ -85,9 +85,11 @@ pub async fn admit(app: &App, canvas: &CanvasHandle, actor: &Actor, command: &Co
     }
 }
 
-async fn can_start(state: &Canvas, base: Option<String>) -> Result<(), Refusal> {
+async fn can_start(state: &Canvas, policy: Option<&Policy>) -> Result<(), Refusal> {
     let project = Project::of(state)?;
-    let name = match base {
+    let name = match policy.and_then(|policy| policy.base.clone()) {
+        Some(name) if state.goal_of_branch(&name).is_some() => return Ok(()),
+        None if policy.is_some_and(|policy| policy.after.is_some()) => return Ok(()),
         Some(name) => name,
         None => project.base_name(state, None).await?,
     };
@@ -108,6 +110,11 @@ async fn was_pushed(bare: &Bare, lease: LeaseId, commit: &str) -> Result<(), Ref
 /// A new default base is a branch here or on the remote.
 async fn base_exists(state: &Canvas, value: &serde_json::Value) -> Result<(), Refusal> {
     let Some(name) = state.settings.with("base", value)?.base else { return Ok(()) };
+    if let Some(goal) = state.goal_of_branch(&name) {
+        return Err(Refusal::invalid(format!(
+            "{name} is the branch of {goal}, and merging into it delivers nothing. Give a goal `--after {goal}` instead."
+        )));
+    }
     let project = Project::of(state)?;
     if project.local_tip(&name).await?.is_some()
         || project.fetch(&name).await? != Fetched::Gone && project.upstream_tip(&name).await?.is_some()

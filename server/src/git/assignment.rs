@@ -5,7 +5,7 @@ use shared::{Canvas, Refusal, Sides, Step};
 
 use super::change::Span;
 use super::conflicts::{self, Collision};
-use super::{Bare, changes, own_change};
+use super::{Bare, changes, other_work, own_change};
 
 /// Far more than a model is shown.
 const PATCH_BYTES_MAX: usize = 256 << 10;
@@ -15,6 +15,9 @@ pub async fn add_to_assignment(bare: &Bare, state: &Canvas, assignment: &mut Ass
     let goal = state.goal(view.goal)?;
     let Some(branch) = &goal.branch else { return Ok(()) };
     let Some(task) = view.task.as_ref().map(|task| state.task(task.id)).transpose()? else {
+        if matches!(view.step, Step::Plan | Step::JudgePlan) {
+            assignment.other_work = other_work::around(git, state, goal, &view.precedents).await?;
+        }
         if matches!(view.step, Step::Audit | Step::Assess) {
             assignment.change =
                 Some(bounded(changes::of_branch(git, state, goal, branch).await?.patch(git, &[]).await?));
@@ -29,9 +32,11 @@ pub async fn add_to_assignment(bare: &Bare, state: &Canvas, assignment: &mut Ass
     }
 
     let on_branch = goal.id.branch();
+    let parent = state.parent_of(goal).filter(|parent| parent.is_open());
+    let base = parent.map_or_else(|| branch.base.clone(), |parent| parent.id.branch());
     let carried = |sides: Sides| Collision { sides, names: ["this task's earlier work".to_owned(), on_branch.clone()] };
     let taken_in = |own: &String, other: &String| {
-        let name = if goal.bases.contains(other) { &branch.base } else { "the commits that are taken in" };
+        let name = if goal.bases.contains(other) { &base } else { "the commits that are taken in" };
         Collision {
             sides: Sides { own: own.clone(), other: other.clone() },
             names: [on_branch.clone(), name.to_owned()],

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use shared::api::git::Base;
 use shared::{Branch, Canvas, Code, Delivery, Goal, GoalId, Observation, StateName, Step, Task};
 use tokio::task::JoinSet;
 
@@ -30,7 +31,7 @@ impl Chore {
             return Vec::new();
         }
         let step = match goal.delivery.clone() {
-            _ if goal.needs_branch() => Some(Self::StartBranch),
+            _ if state.can_start_branch(goal) => Some(Self::StartBranch),
             _ if goal.follows_base() => {
                 goal.branch.clone().map(|Branch { base, head, .. }| Self::FollowBase { base, head })
             }
@@ -106,10 +107,8 @@ impl Job {
 
     async fn start_branch(&self) -> ApiResult<()> {
         let state = self.canvas.state();
-        let (project, bare) = (Project::of(&state)?, Bare::open(&self.app.home, self.canvas.code()).await?);
-        let base = project.fresh_base(&state, state.goal(self.goal)?).await?;
-        project.check_supported(&base.commit).await?;
-        bare.take(&project.git, &base.commit).await?;
+        let bare = Bare::open(&self.app.home, self.canvas.code()).await?;
+        let base = foundation(&bare, &state, state.goal(self.goal)?).await?;
         // Tasks that a person's own agents finished before the goal was handed to workers.
         for task in state.tasks_of(self.goal).filter(|task| task.state.name() != StateName::Cancelled) {
             if let Some(commit) = task.claim.as_ref().and_then(|claim| claim.commit.as_deref()) {
@@ -122,18 +121,17 @@ impl Job {
         Ok(())
     }
 
-    /// Gives the tasks that are still to come the new base's files. Finished work gets them when it is delivered.
+    /// Gives the tasks that are still to come the new base's files. Finished work gets them when it is delivered,
+    /// unless it is in a stack, where others build on it.
     async fn follow_base(&self, head: &str) -> ApiResult<()> {
         let state = self.canvas.state();
-        let (project, bare) = (Project::of(&state)?, Bare::open(&self.app.home, self.canvas.code()).await?);
-        let goal = state.goal(self.goal)?;
-        let base = project.fresh_base(&state, goal).await?;
-        project.check_supported(&base.commit).await?;
-        bare.take(&project.git, &base.commit).await?;
+        let (goal, bare) = (state.goal(self.goal)?, Bare::open(&self.app.home, self.canvas.code()).await?);
+        let base = foundation(&bare, &state, goal).await?;
+        let is_in_stack = goal.was_stacked || state.children_of(goal.id).next().is_some();
         let has_begun = |task: &Arc<Task>| task.trail.lease.is_some() || task.work.is_some() || !task.merges.is_empty();
         let (commit, to, conflicts) = if !state.tasks_of(goal.id).any(has_begun) {
             (base.commit.clone(), base.commit, Vec::new())
-        } else if state.counts_of(goal.id).open() == 0 && goal.plan_wanted.is_none() {
+        } else if state.counts_of(goal.id).open() == 0 && goal.plan_wanted.is_none() && !is_in_stack {
             (base.commit, head.to_owned(), Vec::new())
         } else {
             replay::take_in(&bare, &state.bases_of(goal), head, &base.commit).await?
@@ -141,4 +139,16 @@ impl Job {
         let (goal, base, from) = (goal.id, base.branch, head.to_owned());
         self.canvas.observe(Observation::BaseFollowed { goal, base, commit, from, to, conflicts }).await.map(drop)
     }
+}
+
+/// What a goal is to build on now: its parent's branch until that is merged, and otherwise its base.
+async fn foundation(bare: &Bare, state: &Canvas, goal: &Goal) -> ApiResult<Base> {
+    let project = Project::of(state)?;
+    if let Some(commit) = state.unmerged_footing(goal) {
+        return Ok(Base { branch: project.base_name(state, Some(goal)).await?, commit, added: None, replay: None });
+    }
+    let base = project.fresh_base(state, goal).await?;
+    project.check_supported(&base.commit).await?;
+    bare.take(&project.git, &base.commit).await?;
+    Ok(base)
 }

@@ -19,6 +19,7 @@ mod file_watch;
 mod land;
 mod lfs;
 mod merging;
+mod other_work;
 mod own_change;
 mod own_commits;
 mod packet;

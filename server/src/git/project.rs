@@ -51,11 +51,19 @@ impl Project {
 
     /// The branch that a goal started from or will start from; without a goal, the one that a new goal would.
     pub async fn base_name(&self, canvas: &Canvas, goal: Option<&Goal>) -> Result<String, Refusal> {
-        let of_goal =
-            goal.and_then(|goal| goal.branch.as_ref().map(|branch| &branch.base).or(goal.policy.base.as_ref()));
-        if let Some(name) = of_goal.or(canvas.settings.base.as_ref()) {
-            return Ok(name.clone());
-        }
+        let name = match goal.and_then(|goal| canvas.base_given_to(goal)).or(canvas.settings.base.as_ref()) {
+            Some(name) => name.clone(),
+            None => self.checked_out().await?,
+        };
+        let Some(other) = canvas.goal_of_branch(&name) else { return Ok(name) };
+        let command = goal.map_or_else(String::new, |goal| format!("tandem run {} ", goal.id));
+        Err(Refusal::conflict(format!(
+            "The base would be {name}, the branch of {other}, and merging into that delivers nothing. Build on that goal \
+             with `{command}--after {other}`, or name a branch with `--base`."
+        )))
+    }
+
+    async fn checked_out(&self) -> Result<String, Refusal> {
         let head = self.git.ask(&["symbolic-ref", "--quiet", "HEAD"]).await?;
         head.and_then(|name| name.strip_prefix("refs/heads/").map(str::to_owned)).ok_or_else(|| {
             Refusal::conflict("No branch is checked out. Check one out, or name it with `tandem config set base main`.")

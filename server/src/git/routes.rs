@@ -44,8 +44,13 @@ pub fn routes() -> Vec<Route> {
             .reply::<Diff>(),
         Route::get("/canvases/{canvas}/patch/{id}", Allow::Reader, "The whole change, as git prints it", trying::patch)
             .query::<PatchQuery>(),
-        Route::post("/canvases/{canvas}/git/try/{id}", Allow::Decider, "Offer a task's or a goal's commit", trying::offer)
-            .reply::<Triable>(),
+        Route::post(
+            "/canvases/{canvas}/git/try/{id}",
+            Allow::Decider,
+            "Offer a task's or a goal's commit",
+            trying::offer,
+        )
+        .reply::<Triable>(),
     ];
     routes.extend(super::lfs::routes());
     routes

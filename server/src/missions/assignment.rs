@@ -35,6 +35,7 @@ pub(super) async fn read(
         delivered: Vec::new(),
         change: None,
         conflicts: Vec::new(),
+        other_work: Vec::new(),
     };
     assignment.tags = crate::git::tags_for(&app, &canvas, &assignment.view).await;
     let view = &assignment.view;

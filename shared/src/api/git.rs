@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Branch, GoalId};
+use crate::{Branch, GoalId, GoalState, Text};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct BaseRequest {
@@ -36,6 +36,16 @@ pub struct Replay {
     pub conflicts: Vec<String>,
     /// The conflicts are with what others added, and not with the base.
     pub added: bool,
+}
+
+/// Another goal's done tasks, by id and title, and whether a goal's branch has their code.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct OtherWork {
+    pub goal: GoalId,
+    pub title: Text,
+    pub state: GoalState,
+    pub present: Vec<String>,
+    pub absent: Vec<String>,
 }
 
 /// A file that two lines of work changed in ways that git could not join.

@@ -126,6 +126,9 @@ pub struct Assignment {
     /// Those that a producer is to resolve, or that the work under review resolved.
     #[serde(default)]
     pub conflicts: Vec<Conflict>,
+    /// For a planner and a plan's judge.
+    #[serde(default)]
+    pub other_work: Vec<super::git::OtherWork>,
 }
 
 /// Lines of a mission's log, the first of which is line `from`, counted from 0.

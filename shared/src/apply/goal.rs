@@ -25,6 +25,8 @@ pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
             trial: Trial::First,
             bases: Vec::new(),
             moving: false,
+            footing: None,
+            was_stacked: false,
             delivery: None,
             delivered_head: None,
             pull_request: None,
@@ -65,6 +67,11 @@ pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
             goal.take_base(commit);
         }
         Event::BaseChanged { base, .. } => {
+            goal.branch.as_mut()?.base = base.clone();
+            (goal.moving, goal.trial) = (true, Trial::Again);
+        }
+        Event::Stacked { footing, base, .. } => {
+            (goal.footing, goal.was_stacked) = (footing.clone(), true);
             goal.branch.as_mut()?.base = base.clone();
             (goal.moving, goal.trial) = (true, Trial::Again);
         }

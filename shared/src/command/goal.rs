@@ -95,7 +95,7 @@ impl FieldEdits {
     }
 
     fn carry_policy(&mut self, seen: &Policy, wanted: &Policy, now: &mut Policy) {
-        let Policy { gate, review, security, audit, orchestrate, accept, budget_cents, models, base, folder, specs } =
+        let Policy { gate, review, security, audit, orchestrate, accept, budget_cents, models, base, after, folder, specs } =
             now;
         self.carry("gate", &seen.gate, &wanted.gate, gate);
         self.carry("review", &seen.review, &wanted.review, review);
@@ -105,6 +105,7 @@ impl FieldEdits {
         self.carry("acceptance", &seen.accept, &wanted.accept, accept);
         self.carry("budget", &seen.budget_cents, &wanted.budget_cents, budget_cents);
         self.carry("base branch", &seen.base, &wanted.base, base);
+        self.carry("parent goal", &seen.after, &wanted.after, after);
         self.carry("working folder", &seen.folder, &wanted.folder, folder);
         self.carry("spec files", &seen.specs, &wanted.specs, specs);
         for role in Role::ALL {

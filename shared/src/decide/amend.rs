@@ -87,6 +87,7 @@ impl Draft {
     /// Gives a task a new revision.
     pub(super) fn respecify(&mut self, task: &Task, spec: Spec, reason: Text) -> Result<(), Refusal> {
         self.check_dependencies(task.id, &spec.depends_on)?;
+        self.canvas.may_depend_on(task.goal, &spec.depends_on)?;
         let person = self.actor.rights.decides();
         if person
             && task.state.name().holds_locks()

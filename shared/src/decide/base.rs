@@ -27,11 +27,15 @@ impl Canvas {
 impl Draft {
     /// No further mission of the goal starts until the server has brought its branch to `base`.
     pub(super) fn change_base(&mut self, goal: &Goal, base: String) {
+        self.begin_move(goal, Event::BaseChanged { goal: goal.id, base });
+    }
+
+    pub(super) fn begin_move(&mut self, goal: &Goal, event: Event) {
         self.stop_delivery(goal.id, "The goal was moved to another base.");
         if self.canvas.lease_on(goal.id).is_some_and(|lease| matches!(lease.grant.step, Step::Trial | Step::Prove)) {
             self.revoke(goal.id.into(), "The goal takes its base in anew.");
         }
-        self.emit(Event::BaseChanged { goal: goal.id, base });
+        self.emit(event);
         if goal.need.as_ref().is_some_and(|need| matches!(need.cause, Cause::Refused | Cause::RedBase)) {
             self.emit(Event::GoalRetried { goal: goal.id });
         }
@@ -48,7 +52,10 @@ impl Draft {
         self.emit(Event::BaseTaken { goal: id, commit: commit.clone(), head: Some(head) });
         if !conflicts.is_empty() {
             let body = format!("Merging conflicts in {}.", listed(&conflicts));
-            self.add_merge_fix(id, &branch.base, &body, conflicts, Some(commit));
+            let goal = &self.canvas.goals[&id];
+            let parent = goal.footing.as_ref().filter(|_| self.canvas.unmerged_footing(goal).is_some());
+            let other = parent.map_or(branch.base, |footing| footing.goal.branch());
+            self.add_merge_fix(id, &other, &body, conflicts, Some(commit));
         }
     }
 }

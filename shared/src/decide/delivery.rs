@@ -11,6 +11,7 @@ impl Canvas {
     pub fn may_merge(&self, goal: &Goal) -> Result<(), Refusal> {
         let id = goal.id;
         let no = |why: String| Err(Refusal::conflict(why));
+        self.may_merge_in_turn(goal)?;
         if goal.is_open() && goal.running && goal.branch.is_none() {
             return no(format!(
                 "Work on {id} has not begun. `tandem inbox` and `tandem workers` say what it waits for."

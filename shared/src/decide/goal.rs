@@ -30,7 +30,7 @@ impl Draft {
         limits::given(if plan { "intent" } else { "title" }, &title, limits::TITLE_BYTES)?;
         let brief = checked_brief(brief)?;
         let usual = || Policy::of_new_goal(self.canvas.settings.gate, plan);
-        let policy = self.checked_policy(policy.unwrap_or_else(usual))?;
+        let policy = self.checked_policy(None, policy.unwrap_or_else(usual))?;
         let goal = self.next_goal();
         self.emit(Event::GoalCreated { goal, title, brief, policy, governed: plan, source: None });
         if plan {
@@ -64,7 +64,7 @@ impl Draft {
     }
 
     fn set_policy(&mut self, goal: &Goal, policy: Policy) -> Result<(), Refusal> {
-        let policy = self.checked_policy(policy)?;
+        let policy = self.checked_policy(Some(goal), policy)?;
         if policy == goal.policy {
             return Ok(());
         }
@@ -73,9 +73,12 @@ impl Draft {
         }
         let new_base =
             policy.base.clone().filter(|base| goal.branch.as_ref().is_some_and(|branch| branch.base != *base));
+        let has_new_parent = policy.after != goal.policy.after;
         self.emit(Event::PolicySet { goal: goal.id, policy });
-        if let Some(base) = new_base {
-            self.change_base(goal, base);
+        match new_base.filter(|_| goal.footing.is_none()) {
+            Some(base) => self.change_base(goal, base),
+            None if has_new_parent => self.change_parent(goal),
+            None => {}
         }
         self.follow_budget(goal.id.into());
         let finished = self
@@ -97,11 +100,12 @@ impl Draft {
         )))
     }
 
-    fn checked_policy(&self, mut policy: Policy) -> Result<Policy, Refusal> {
+    fn checked_policy(&self, goal: Option<&Goal>, mut policy: Policy) -> Result<Policy, Refusal> {
         policy.models.retain(|_, model| !model.trim().is_empty());
         policy.models.values().try_for_each(|model| limits::name("models", model))?;
         policy.base = policy.base.filter(|base| !base.trim().is_empty());
         policy.base.as_deref().map(branch_name).transpose()?;
+        policy = self.canvas.with_checked_parent(goal, policy)?;
         let folder = self
             .paths(policy.folder.filter(|folder| !folder.trim().is_empty()).as_slice())
             .map_err(|refusal| refusal.within("folder"))?;

@@ -23,6 +23,7 @@ mod proof;
 mod review;
 mod rights;
 mod rules;
+mod stack;
 mod steer;
 mod train;
 mod trial;
@@ -57,6 +58,7 @@ pub fn decide(canvas: &Canvas, actor: &Actor, command: Command, now: Timestamp) 
         Err(refusal) if !draft.keeps_refusal => refused(refusal),
         answer => {
             draft.resume_unlocked();
+            draft.restack();
             Decided { canvas: draft.canvas, events: draft.events, answer }
         }
     }

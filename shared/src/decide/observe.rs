@@ -36,8 +36,9 @@ impl Draft {
                 }
             }
             Observation::BranchStarted { goal, base, commit } => {
-                if self.open_goal(goal)?.branch.is_none() {
-                    self.emit(Event::BranchStarted { goal, base, commit });
+                let goal = self.open_goal(goal)?;
+                if goal.branch.is_none() {
+                    self.start_branch(&goal, base, commit);
                 }
             }
             Observation::BaseFollowed { goal, base, commit, from, to, conflicts } => {

@@ -61,6 +61,7 @@ impl Draft {
             .map(|(n, draft)| read(draft).map_err(|refusal| refusal.within(&format!("tasks[{n}]"))));
         let tasks: Vec<(Spec, Routing)> = tasks.collect::<Result<_, _>>()?;
         refuse_cycle(&ids, &tasks)?;
+        tasks.iter().try_for_each(|(spec, _)| self.canvas.may_depend_on(goal, &spec.depends_on))?;
 
         for (spec, routing) in tasks {
             self.add_task(goal, spec, routing, None, None);
@@ -200,6 +201,13 @@ impl Draft {
         if !stranded.is_empty() {
             warnings
                 .push(format!("A dependency of {} was rejected or cancelled. Amend `depends_on`.", listed(stranded)));
+        }
+        let unmerged = |waiting| if let Waiting::Unmerged { task, goal } = waiting { Some((task, goal)) } else { None };
+        if let Some((task, other)) = tasks().flat_map(|task| self.canvas.waiting_on(task)).find_map(unmerged) {
+            warnings.push(format!(
+                "{task} is done, but its code is only on the branch of {other}. What depends on it waits until that is \
+                 merged, or until a person runs `tandem run {goal} --after {other}`."
+            ));
         }
         let open =
             self.canvas.tasks_of(goal).rev().take(2 * limits::PLAN_TASKS).filter(|task| task.state.name().is_open());

@@ -52,6 +52,19 @@ impl Canvas {
         tasks.sort_unstable();
         tasks.dedup();
         goals.extend(tasks.iter().filter_map(|id| Some(self.tasks.get(id)?.goal)));
+        // A stacked goal's view, and what its tasks wait for, follow from the goals beneath it.
+        if !goals.is_empty() {
+            let follows = |goal: &&Arc<Goal>| {
+                let is_stacked = goal.policy.after.is_some();
+                is_stacked && self.goals_beneath(goal).chain([&***goal]).any(|other| goals.contains(&other.id))
+            };
+            for id in self.open_goals().filter(follows).map(|goal| goal.id).collect::<Vec<_>>() {
+                goals.push(id);
+                tasks.extend(self.tasks_of(id).filter(|task| task.state == State::Approved).map(|task| task.id));
+            }
+            tasks.sort_unstable();
+            tasks.dedup();
+        }
         goals.sort_unstable();
         goals.dedup();
         Changed { tasks, goals }

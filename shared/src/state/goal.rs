@@ -51,6 +51,9 @@ pub struct Policy {
     /// The branch to start from and deliver to. By default the canvas's.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub base: Option<String>,
+    /// In place of `base`: the goal whose branch it builds on, and after which it goes to that goal's base.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub after: Option<GoalId>,
     /// The folder of the repository that missions start in.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub folder: Option<String>,
@@ -78,6 +81,7 @@ impl Default for Policy {
             budget_cents: None,
             models: BTreeMap::new(),
             base: None,
+            after: None,
             folder: None,
             specs: Vec::new(),
         }
@@ -197,6 +201,11 @@ pub struct Goal {
     /// It was given another base, which its branch has yet to take in.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub moving: bool,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub footing: Option<Footing>,
+    /// It has or has had a footing.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub was_stacked: bool,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub delivery: Option<Delivery>,
     /// The head that the last prepared delivery was made from.

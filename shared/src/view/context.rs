@@ -59,6 +59,9 @@ pub struct Shipped {
     pub commit: Option<String>,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub document: Option<String>,
+    /// The branch that has its code, for as long as the base does not.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub only_on: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -72,7 +75,7 @@ impl Shipped {
     pub(super) fn of(task: &Task, chars: usize) -> Self {
         let Claim { commit, document, .. } = task.claim.clone().unwrap_or_default();
         let result = task.result();
-        Self { id: task.id, title: task.spec.title.excerpt(CHARS), result: result.excerpt(chars), commit, document }
+        Self { id: task.id, title: task.spec.title.excerpt(CHARS), result: result.excerpt(chars), commit, document, only_on: None }
     }
 }
 
@@ -133,6 +136,7 @@ impl Canvas {
         let shipped = self
             .recently_finished()
             .filter(|task| task.state == State::Done && self.fate(task) != Whereabouts::Dropped);
+        let only_on = |task: &Task| (self.fate(task) == Whereabouts::Unmerged).then(|| task.goal.branch());
         let mut memory = self.memory_for(&files, None);
         self.leases_of(actor).for_each(|lease| self.keep_from_judges(&lease.grant, &mut memory));
         AgentContext {
@@ -141,7 +145,7 @@ impl Canvas {
             age_seconds: age.map(|age| now.seconds_since(age.edited_at)),
             fleet: self.working().take(2 * ITEMS).collect(),
             verdicts: decided.into_iter().take(ITEMS).map(|task| ProposalVerdict::of(task)).collect(),
-            shipped: shipped.take(ITEMS).map(|task| Shipped::of(task, CHARS)).collect(),
+            shipped: shipped.take(ITEMS).map(|task| Shipped { only_on: only_on(task), ..Shipped::of(task, CHARS) }).collect(),
             decisions: decisions.into_iter().take(ITEMS).map(brief).collect(),
             memory,
             rules: self.rules_for(&files),

@@ -43,6 +43,8 @@ pub struct GoalView {
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub branch: Option<Branch>,
     #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub waits_for: Option<StackWait>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
     pub delivery: Option<Delivery>,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub pull_request: Option<PullRequest>,
@@ -128,6 +130,7 @@ impl Canvas {
             hold: self.lease_on(goal.id).map(|lease| Hold::from(&**lease)),
             hurdle: self.hurdle_of_goal(goal).filter(|_| finished && goal.running && goal.is_open()),
             branch: goal.branch.clone(),
+            waits_for: self.stack_wait(goal),
             delivery: goal.delivery.clone(),
             pull_request: goal.pull_request.clone(),
             published: matches!(goal.delivery, Some(Delivery::Published { .. })) && !goal.is_undelivered(),

@@ -195,10 +195,13 @@ impl Canvas {
     /// Commits that work on this task should contain: its goal's branch, what its dependencies delivered elsewhere,
     /// and its own saved work.
     pub fn start_from(&self, task: &Task) -> Vec<String> {
-        let head = self.goals[&task.goal].branch.as_ref().map(|branch| &branch.head);
+        let goal = &*self.goals[&task.goal];
+        let parents = || self.parent_of(goal).filter(|parent| parent.is_open() && parent.running)?.branch.as_ref();
+        let head = goal.branch.as_ref().or_else(parents).map(|branch| &branch.head);
         let dependencies = task.spec.depends_on.iter().filter_map(|id| self.tasks.get(id)).filter_map(|dependency| {
             match &self.goals[&dependency.goal].delivery {
                 _ if dependency.merges.is_empty() => dependency.work.as_ref().map(|work| &work.commit),
+                _ if self.stands_on(goal, dependency.goal) => None,
                 Some(Delivery::Landed { commit }) if dependency.goal != task.goal => Some(commit),
                 _ => None,
             }

@@ -144,6 +144,8 @@ impl Event {
                 format!("started {} from {base} at {}", goal.branch(), short(commit))
             }
             BaseChanged { goal, base } => format!("moved {goal} to {base}"),
+            Stacked { goal, footing: Some(on), .. } => format!("put {goal} on {} at {}", on.goal, short(&on.head)),
+            Stacked { goal, footing: None, base } => format!("took {goal} off its stack, to {base}"),
             BaseTaken { goal, commit, .. } => format!("took {} as the base of {goal}", short(commit)),
             DeliveryMoved { goal, delivery } => match delivery {
                 None => format!("stopped the delivery of {goal}"),

@@ -23,6 +23,7 @@ mod roles;
 mod runners;
 mod settings;
 mod simulator;
+mod stacks;
 mod stalls;
 mod summaries;
 mod trial;

@@ -4,6 +4,7 @@ mod agent_files;
 mod conflicts;
 mod evidence;
 mod goal;
+mod other_work;
 mod page;
 mod proof;
 mod said;
@@ -43,6 +44,7 @@ impl Mission {
             task::describe(&mut page, task, self.assignment());
         }
         goal::plan(&mut page, self.view());
+        other_work::show(&mut page, &self.assignment().other_work);
         said::show(&mut page, &self.view().said);
         task::feedback(&mut page, self.view(), situation);
         agent_files::show(&mut page, self.view().step, situation);

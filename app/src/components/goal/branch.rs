@@ -1,18 +1,22 @@
 //! A goal's branch, and its pull request with the checks.
 
 use leptos::prelude::*;
-use shared::{Fact, GoalId, PullRequest};
+use shared::{Fact, GoalId, PullRequest, StackWait};
 
 use crate::components::links::tab_of;
 use crate::components::words;
 use crate::data;
-use crate::ui::{Badge, OutsideLink, Tone, plural};
+use crate::ui::{Badge, Copyable, OutsideLink, Tone, plural};
 
 #[component]
 pub fn GoalBranch(id: GoalId) -> impl IntoView {
     let store = data::store();
     let head = Memo::new(move |_| Some(store.goal(id)?.branch.as_ref()?.head.clone()));
     let request = Memo::new(move |_| store.goal(id)?.pull_request.clone());
+    let wait = move || {
+        let wait = store.goal(id)?.waits_for.filter(|wait| matches!(wait, StackWait::Merged(_)))?;
+        Some(view! { <Badge tone=Tone::Plain>{wait.to_string()}</Badge> })
+    };
     let checked = Memo::new(move |_| {
         head.get().filter(|head| is_checked(id, head)).map(|head| format!("✓ checks pass at {}", words::short(&head)))
     });
@@ -23,8 +27,20 @@ pub fn GoalBranch(id: GoalId) -> impl IntoView {
                     <a class="id" href=tab_of(id, "diff")>{id.branch()}</a>
                 </Show>
                 {move || checked.get().map(|text| view! { <Badge tone=Tone::Good>{text}</Badge> })}
+                {wait}
                 {move || request.get().map(|request| view! { <PullRequestLink request /> })}
             </div>
+        </Show>
+    }
+}
+
+/// It names the canvas, so that it works in whichever folder it is pasted.
+#[component]
+pub fn TryCommand(id: GoalId) -> impl IntoView {
+    let text = format!("tandem try {id} --canvas {}", data::store().code());
+    view! {
+        <Show when=data::may_decide>
+            <div class="stack tight"><p class="small muted">"Try it first, in a checkout of its own:"</p><Copyable text=text.clone() /></div>
         </Show>
     }
 }

@@ -141,7 +141,7 @@ fn EditGoalDialog(id: GoalId) -> impl IntoView {
             <Show when=move || store.goal(id).is_some_and(|goal| goal.governed)>
                 <p class="hint">"When the brief changes, the planner proposes changes to the plan."</p>
             </Show>
-            <PolicyFields drafts=policy />
+            <PolicyFields drafts=policy id />
         </FormDialog>
     }
 }

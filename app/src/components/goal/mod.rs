@@ -13,7 +13,7 @@ use shared::view::TaskView;
 use shared::{Brief, GoalId, StateName, Text};
 
 use self::actions::{HeaderActions, MergeObstacle};
-pub use self::branch::GoalBranch;
+pub use self::branch::{GoalBranch, TryCommand};
 use super::graph::{Flow, Graph, forecast_of};
 use super::links::{Tabs, href_of, tab_of};
 use super::outbox::Pending;

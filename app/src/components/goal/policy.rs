@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use leptos::prelude::*;
-use shared::{Cost, Policy, Role};
+use shared::{Cost, GoalId, GoalState, Policy, Role};
 
 use crate::components::words::{GATES, gate_named, name_of};
 use crate::data;
@@ -47,6 +47,7 @@ pub fn PolicySummary(policy: Policy) -> impl IntoView {
         vec![("Gate", name_of(&policy.gate)), ("Reviews", if reviews.is_empty() { "none".into() } else { reviews })];
     rows.extend(policy.budget_cents.map(|cents| ("Budget", Cost::of_cents(cents).to_string())));
     rows.extend(policy.base.map(|base| ("Base", base)));
+    rows.extend(policy.after.map(|goal| ("Builds on", goal.to_string())));
     rows.extend(policy.folder.map(|folder| ("Folder", folder)));
     rows.extend((!policy.specs.is_empty()).then(|| ("Specs", policy.specs.join(", "))));
     rows.extend(ROLES.iter().filter_map(|(role, name)| Some((*name, policy.models.get(role)?.clone()))));
@@ -68,6 +69,7 @@ pub struct PolicyDrafts {
     accept: FieldDraft<bool>,
     budget: FieldDraft,
     base: FieldDraft,
+    after: FieldDraft,
     folder: FieldDraft,
     specs: FieldDraft,
     models: [FieldDraft; 6],
@@ -88,6 +90,7 @@ impl PolicyDrafts {
             accept: flag("accept", |policy| policy.accept),
             budget: text("budget", |policy| dollars(policy.budget_cents)),
             base: text("base", |policy| joined(&policy.base, "")),
+            after: text("after", |policy| joined(policy.after, "")),
             folder: text("folder", |policy| joined(&policy.folder, "")),
             specs: text("specs", |policy| policy.specs.join("\n")),
             models: ROLES.map(|(role, _)| model(role)),
@@ -107,6 +110,7 @@ impl PolicyDrafts {
             budget_cents: self.budget.edited().map_or(Ok(stored.budget_cents), |_| budget_cents(self.budget))?,
             models: ROLES.iter().zip(self.models).filter_map(model).collect(),
             base: self.base.filled(),
+            after: self.after.get().parse().ok(),
             folder: self.folder.filled(),
             specs: self.specs.edited().map_or(stored.specs, |specs| lines(&specs)),
         })
@@ -115,9 +119,9 @@ impl PolicyDrafts {
 
 /// A part that holds an unsent edit starts unfolded, so that nothing is sent unseen.
 #[component]
-pub fn PolicyFields(drafts: PolicyDrafts) -> impl IntoView {
+pub fn PolicyFields(drafts: PolicyDrafts, #[prop(optional)] id: Option<GoalId>) -> impl IntoView {
     let PolicyDrafts {
-        gate, review, security, audit, orchestrate, accept, budget, base, folder, specs, models, ..
+        gate, review, security, audit, orchestrate, accept, budget, base, after, folder, specs, models, ..
     } = drafts;
     let any_edited = |texts: &[FieldDraft]| untrack(|| texts.iter().any(|text| text.edited().is_some()));
     let flags_edited =
@@ -146,9 +150,10 @@ pub fn PolicyFields(drafts: PolicyDrafts) -> impl IntoView {
             <summary>"Models"</summary>
             <div class="fields">{ROLES.iter().zip(models).map(model).collect_view()}</div>
         </details>
-        <details open=any_edited(&[base, folder, specs])>
+        <details open=any_edited(&[base, after, folder, specs])>
             <summary>"Branch, folder and specs"</summary>
             <div class="stack">
+                <Select label="Builds on" value=after options=Memo::new(move |_| parents_for(id, after.get())) hint="It starts from that goal's branch, and merges after it." />
                 <div class="fields">
                     <TextInput label="Base branch" value=base mono=true placeholder="The canvas's" />
                     <TextInput label="Working folder" value=folder mono=true placeholder="The repository's root" />
@@ -157,6 +162,21 @@ pub fn PolicyFields(drafts: PolicyDrafts) -> impl IntoView {
             </div>
         </details>
     }
+}
+
+/// The other open goals, and the present choice even if that has ended.
+fn parents_for(own: Option<GoalId>, chosen: String) -> Vec<(String, String)> {
+    let store = data::store();
+    let mut options = vec![(String::new(), "The base branch".to_owned())];
+    for goal in store.goal_ids().into_iter().filter_map(|id| store.goal(id)) {
+        if goal.state == GoalState::Open && Some(goal.id) != own {
+            options.push((goal.id.to_string(), format!("{} {}", goal.id, goal.title)));
+        }
+    }
+    if options.iter().all(|(id, _)| *id != chosen) {
+        options.push((chosen.clone(), chosen));
+    }
+    options
 }
 
 /// What the connected workers offer for a role, and the present choice even if its worker has left.

@@ -6,6 +6,7 @@ use shared::{Cause, Cost, FlagKind, GoalId, Hurdle, Note, NoteKind, Role, Subjec
 
 use crate::components::evidence::{Marks, NoteRow};
 use crate::components::findings::OpenFindings;
+use crate::components::goal::TryCommand;
 use crate::components::patch::Patch;
 use crate::components::rule::OfferedRule;
 use crate::components::surprises::BeyondThePlan;
@@ -152,6 +153,7 @@ fn GoalOutcome(id: GoalId) -> impl IntoView {
         Some(view! {
             <p>{format!("{done} of {} done.", plural(total, "task"))}</p>
             {goal.summary.clone().map(|note| view! { <NoteRow note /> })}
+            <TryCommand id />
         })
     }
 }

@@ -1,6 +1,6 @@
 use shared::api::fleet::WorkerView;
 use shared::view::{Ask, GoalView, InboxItem};
-use shared::{Cause, GoalState, LeaseId, Role, Step};
+use shared::{StackWait, Cause, GoalState, LeaseId, Role, Step};
 
 use crate::components::words;
 use crate::data;
@@ -38,6 +38,9 @@ impl PlannerStatus {
             Some(Cause::Failures | Cause::Expiries) => says("The planner has failed", held_up),
             None if goal.paused.is_some() => says("The goal is paused", "No planner starts until it goes on."),
             need if need.is_some() || is_asked() => says("Planning is held up", held_up),
+            _ if let Some(wait @ (StackWait::Run(_) | StackWait::Built(_))) = goal.waits_for => {
+                says(&format!("This goal {wait}"), "Its planner needs that code.")
+            }
             _ if !store.fleet().iter().any(can_plan) => {
                 says("No worker is ready to plan", "Planning begins once one is. Start one with: tandem worker")
             }

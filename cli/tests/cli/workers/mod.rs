@@ -21,10 +21,12 @@ mod resting;
 mod roles;
 mod sandbox;
 mod secrets;
+mod stacks;
 mod stepping_in;
 mod story;
 mod telling;
 mod train;
+mod trying;
 
 use std::fs;
 use std::ops::Deref;
