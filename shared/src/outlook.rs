@@ -39,7 +39,9 @@ impl Canvas {
         let goals: Vec<&Goal> = self.open_goals().map(|goal| &**goal).filter(|goal| wanted(goal)).collect();
         let in_hand = |lease: &Lease| self.goal_of(lease.grant.subject).is_ok_and(|goal| goal.running && wanted(goal));
         let on_server = |goal: &&Goal| {
-            self.can_start_branch(goal) || goal.follows_base() || matches!(goal.delivery, Some(Delivery::Prepared { .. }))
+            self.can_start_branch(goal)
+                || goal.follows_base()
+                || matches!(goal.delivery, Some(Delivery::Prepared { .. }))
         };
         let busy = goals.iter().any(on_server) || self.leases.values().any(|lease| in_hand(lease));
 

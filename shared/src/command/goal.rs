@@ -95,8 +95,20 @@ impl FieldEdits {
     }
 
     fn carry_policy(&mut self, seen: &Policy, wanted: &Policy, now: &mut Policy) {
-        let Policy { gate, review, security, audit, orchestrate, accept, budget_cents, models, base, after, folder, specs } =
-            now;
+        let Policy {
+            gate,
+            review,
+            security,
+            audit,
+            orchestrate,
+            accept,
+            budget_cents,
+            models,
+            base,
+            after,
+            folder,
+            specs,
+        } = now;
         self.carry("gate", &seen.gate, &wanted.gate, gate);
         self.carry("review", &seen.review, &wanted.review, review);
         self.carry("security review", &seen.security, &wanted.security, security);

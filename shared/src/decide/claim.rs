@@ -22,7 +22,9 @@ impl Draft {
             State::NeedsYou { .. } => Some((NotClaimed::Waiting, None)),
             State::Approved => self.canvas.waiting_on(task).find_map(|waiting| match waiting {
                 Waiting::Paused => Some((NotClaimed::Paused, None)),
-                Waiting::Dependency { .. } | Waiting::Unmerged { .. } | Waiting::After { .. } => Some((NotClaimed::Waiting, None)),
+                Waiting::Dependency { .. } | Waiting::Unmerged { .. } | Waiting::After { .. } => {
+                    Some((NotClaimed::Waiting, None))
+                }
                 Waiting::Lock { task, .. } => Some((NotClaimed::FilesLocked, holder(task))),
                 Waiting::Reserved { by } => (!is_taker(&by)).then_some((NotClaimed::Held, Some(by))),
             }),

@@ -38,7 +38,8 @@ impl Canvas {
         let Some(goal) = goal else { return Ok(()) };
         let is_in_its_stack = |other: &Goal| other.id == goal.id || self.is_above(other, goal.id);
         if is_in_its_stack(parent) {
-            let why = if parent.id == goal.id { "itself".into() } else { format!("{}, which comes after it", parent.id) };
+            let why =
+                if parent.id == goal.id { "itself".into() } else { format!("{}, which comes after it", parent.id) };
             return Err(Refusal::invalid(format!("{} cannot come after {why}. Name another goal.", goal.id)));
         }
         let beneath = [parent].into_iter().chain(self.goals_beneath(parent));

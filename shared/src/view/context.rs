@@ -75,7 +75,14 @@ impl Shipped {
     pub(super) fn of(task: &Task, chars: usize) -> Self {
         let Claim { commit, document, .. } = task.claim.clone().unwrap_or_default();
         let result = task.result();
-        Self { id: task.id, title: task.spec.title.excerpt(CHARS), result: result.excerpt(chars), commit, document, only_on: None }
+        Self {
+            id: task.id,
+            title: task.spec.title.excerpt(CHARS),
+            result: result.excerpt(chars),
+            commit,
+            document,
+            only_on: None,
+        }
     }
 }
 
@@ -145,7 +152,10 @@ impl Canvas {
             age_seconds: age.map(|age| now.seconds_since(age.edited_at)),
             fleet: self.working().take(2 * ITEMS).collect(),
             verdicts: decided.into_iter().take(ITEMS).map(|task| ProposalVerdict::of(task)).collect(),
-            shipped: shipped.take(ITEMS).map(|task| Shipped { only_on: only_on(task), ..Shipped::of(task, CHARS) }).collect(),
+            shipped: shipped
+                .take(ITEMS)
+                .map(|task| Shipped { only_on: only_on(task), ..Shipped::of(task, CHARS) })
+                .collect(),
             decisions: decisions.into_iter().take(ITEMS).map(brief).collect(),
             memory,
             rules: self.rules_for(&files),

@@ -10,7 +10,9 @@ const TOP: GoalId = GoalId(2);
 
 fn two_goals() -> Board {
     let mut board = Board::running(json!([task("A", &["a.rs"])]), json!({ "review": false }));
-    board.person(json!({ "kind": "new_goal", "brief": { "intent": "More" }, "policy": { "after": FOOT }, "plan": true }));
+    board.person(
+        json!({ "kind": "new_goal", "brief": { "intent": "More" }, "policy": { "after": FOOT }, "plan": true }),
+    );
     board
 }
 

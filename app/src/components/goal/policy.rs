@@ -121,7 +121,19 @@ impl PolicyDrafts {
 #[component]
 pub fn PolicyFields(drafts: PolicyDrafts, #[prop(optional)] id: Option<GoalId>) -> impl IntoView {
     let PolicyDrafts {
-        gate, review, security, audit, orchestrate, accept, budget, base, after, folder, specs, models, ..
+        gate,
+        review,
+        security,
+        audit,
+        orchestrate,
+        accept,
+        budget,
+        base,
+        after,
+        folder,
+        specs,
+        models,
+        ..
     } = drafts;
     let any_edited = |texts: &[FieldDraft]| untrack(|| texts.iter().any(|text| text.edited().is_some()));
     let flags_edited =

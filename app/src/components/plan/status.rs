@@ -1,6 +1,6 @@
 use shared::api::fleet::WorkerView;
 use shared::view::{Ask, GoalView, InboxItem};
-use shared::{StackWait, Cause, GoalState, LeaseId, Role, Step};
+use shared::{Cause, GoalState, LeaseId, Role, StackWait, Step};
 
 use crate::components::words;
 use crate::data;

@@ -122,7 +122,10 @@ fn a_planner_is_told_whose_code_it_has_and_no_goal_is_merged_into_another_goals_
     let plan = r#"{"goal": "Next", "tasks": [{"title": "T", "done_when": "D", "depends_on": ["TDM-1"]}]}"#;
     shop.work(&format!(r#"(cat; ls; tandem call plan_propose '{plan}') > "$HOME/$TANDEM_GOAL""#));
     let (beside, on) = (shop.noted("G-2"), shop.noted("G-3"));
-    assert!(beside.contains("your folder lacks their code") && beside.contains("tandem run G-2 --after G-1"), "{beside}");
+    assert!(
+        beside.contains("your folder lacks their code") && beside.contains("tandem run G-2 --after G-1"),
+        "{beside}"
+    );
     assert!(on.contains("Your folder has the code of:\n\n- TDM-1 Part") && on.contains("\na.txt\n"), "{on}");
     assert!(!beside.contains("\na.txt\n") && !on.contains("lacks their code") && !on.contains("--after"), "{on}");
 

@@ -58,7 +58,10 @@ fn a_diff_applies_byte_for_byte_and_cannot_act_on_a_terminal() {
     }
     let mut screen = Screen::of(&shop, &["diff", "G-1"]);
     let shown = screen.after("", "rename to guide.md");
-    assert!(shown.contains("^M\r\n+^[[2Jhidden") && shown.contains("Binary files") && !shown.contains('\u{1b}'), "{shown}");
+    assert!(
+        shown.contains("^M\r\n+^[[2Jhidden") && shown.contains("Binary files") && !shown.contains('\u{1b}'),
+        "{shown}"
+    );
     assert!(screen.child.wait().unwrap().success());
     assert_eq!(shop.owner(&["diff", "G-1"])["files"], json!(["a.dat", "b.dat", "guide.md"]));
 }
@@ -77,7 +80,10 @@ fn a_second_try_is_up_to_date_and_loses_nothing_and_the_checkout_goes_with_its_g
     };
     let first = try_out(&shop, "G-1", "cat a.txt .env; echo mine > new.txt; echo PORT=2 > .env; rm README.md; exit 7");
     assert_eq!((first.code, &*first.stdout), (7, "one\nPORT=1\n"), "{first:?}");
-    assert_eq!(shop.git(&["status", "--porcelain"]) + &shop.git(&["worktree", "list"]).lines().count().to_string(), "1");
+    assert_eq!(
+        shop.git(&["status", "--porcelain"]) + &shop.git(&["worktree", "list"]).lines().count().to_string(),
+        "1"
+    );
     let again = try_out(&shop, "G-1", "cat new.txt installed");
     assert_eq!((&*again.stdout, &*again.stderr), ("mine\nonce\n", ""));
 
