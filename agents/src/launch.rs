@@ -10,7 +10,7 @@ use local::process::Door;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use crate::Usage;
+use crate::{Mailbox, Resumption, Usage};
 
 /// One run of an agent.
 #[derive(Clone)]
@@ -21,6 +21,11 @@ pub struct Launch {
     /// Blanks all that the run reports. It learns the account's own keys.
     pub redactor: Redactor,
     pub prompt: String,
+    /// The session in which `prompt` is the next message. Without one, the agent begins a new one.
+    pub resume: Option<Resumption>,
+    /// A new folder, out of the agent's reach, in which to keep the session once the run has ended.
+    pub keep_in: Option<PathBuf>,
+    pub mailbox: Mailbox,
     /// Takes the agent's edit and shell tools away. A `--command` cannot be held to it.
     pub read_only: bool,
     /// Usually [`Account::model`](crate::Account::model). `None` leaves the choice to the agent.

@@ -2,6 +2,8 @@
 
 use jiff::Timestamp;
 
+use crate::SessionFate;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct RunReport {
     pub ending: RunEnd,
@@ -9,11 +11,12 @@ pub struct RunReport {
     /// The model that answered, where the agent names it.
     pub model: Option<String>,
     pub headroom: Option<PlanUsage>,
+    pub session: SessionFate,
 }
 
 impl From<RunEnd> for RunReport {
     fn from(ending: RunEnd) -> Self {
-        Self { ending, usage: Usage::default(), model: None, headroom: None }
+        Self { ending, usage: Usage::default(), model: None, headroom: None, session: SessionFate::Untouched }
     }
 }
 

@@ -1,8 +1,9 @@
 //! Adds up what a run uses, reply by reply, so that it is known however the run ends.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::price::Tariff;
+use crate::session::LONG_TOKENS;
 use crate::{Charge, RunEnd, Usage};
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -18,6 +19,10 @@ impl Tokens {
     /// For a provider that counts each kind of input apart.
     pub fn of_parts([fresh, written, cached, output]: [u64; 4]) -> Self {
         Self { input: fresh.saturating_add(written).saturating_add(cached), cached, written, output }
+    }
+
+    pub fn less(self, other: Self) -> Self {
+        self.combine(other, u64::saturating_sub)
     }
 
     fn combine(self, other: Self, with: fn(u64, u64) -> u64) -> Self {
@@ -45,6 +50,8 @@ struct Share {
 pub(crate) struct Tally {
     tariff: Tariff,
     replies: BTreeMap<String, Share>,
+    /// The replies of earlier runs in this session, which are on their bills.
+    paid: BTreeSet<String>,
     /// The agent's own sums, which come last and may hold requests that it never showed.
     totals: Vec<Share>,
     /// The agent's own figure.
@@ -60,10 +67,26 @@ impl Tally {
 
     /// A reply may be told more than once, and more fully each time. With no `id` it is a new one.
     pub fn reply(&mut self, id: Option<&str>, model: Option<&str>, tokens: Tokens) {
+        if id.is_some_and(|id| self.paid.contains(id)) {
+            return;
+        }
         let id = id.map_or_else(|| self.replies.len().to_string(), String::from);
         let reply = self.replies.entry(id).or_default();
         reply.tokens = reply.tokens.combine(tokens, u64::max);
         reply.model = model.map(String::from).or(reply.model.take());
+    }
+
+    /// Leaves out the replies so far, also if they are told again.
+    pub fn mark_paid(&mut self) {
+        self.paid.extend(std::mem::take(&mut self.replies).into_keys());
+    }
+
+    pub fn has_replies(&self) -> bool {
+        !self.replies.is_empty() || !self.totals.is_empty()
+    }
+
+    pub fn had_a_long_request(&self) -> bool {
+        self.replies.values().any(|reply| reply.tokens.count() > LONG_TOKENS)
     }
 
     /// The whole run's tokens, by model.

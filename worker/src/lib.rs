@@ -20,6 +20,7 @@ mod pull;
 mod rehearsal;
 mod report;
 mod roster;
+mod sessions;
 mod step_in;
 mod steps;
 mod tools;

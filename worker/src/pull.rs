@@ -9,7 +9,7 @@ use futures::future::OptionFuture;
 use local::terminal::note;
 use local::words;
 use shared::api::fleet::WorkerStatus;
-use shared::api::missions::{EvidenceRequest, News, Watch, Watched};
+use shared::api::missions::{EvidenceRequest, News, SessionGroup, Watch, Watched};
 use shared::{Command, GoalId, LeaseId, Outcome, Reply};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio::task::{Id, JoinSet};
@@ -37,6 +37,8 @@ pub struct Worker {
     untidy: bool,
     /// Some could not be removed, since their slot was in use.
     has_leftovers: bool,
+    /// Sessions that could not be removed. It would hear of them again at once, and for ever.
+    stuck_sessions: Vec<SessionGroup>,
 }
 
 struct Running {
@@ -65,6 +67,7 @@ impl Worker {
             has_peers: false,
             unpriced: None,
             has_leftovers: false,
+            stuck_sessions: Vec::new(),
         }
     }
 
@@ -167,6 +170,8 @@ impl Worker {
             stopping: running.halt.reason().is_some(),
             evidence_seen: running.evidence_seen,
         };
+        let mut sessions = self.workshop.sessions().groups();
+        sessions.retain(|group| !self.stuck_sessions.contains(group));
         Watch {
             missions: self.running.values().map(watched).collect(),
             wants_offer: self.running.len() < status.slots as usize
@@ -175,6 +180,7 @@ impl Worker {
             wants_idle: false,
             wants_tidy: self.untidy && self.is_free(),
             unpriced: self.unpriced,
+            sessions,
             status,
         }
     }
@@ -191,6 +197,12 @@ impl Worker {
                 `price` or `price_per_mission` in config.toml, or pass --price-per-mission, then start the worker again.",
                 self.workshop.label
             ));
+        }
+        for &group in &news.spent_sessions {
+            if let Err(error) = self.workshop.sessions().remove(group) {
+                note(format!("{}The agents' sessions of {} were left: {error:#}", self.workshop.label, group.goal));
+                self.stuck_sessions.push(group);
+            }
         }
         for running in self.running.values_mut() {
             if let Some(stop) = news.stops.iter().find(|stop| stop.lease == running.lease) {

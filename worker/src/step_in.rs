@@ -49,8 +49,15 @@ pub async fn step_in(home: &Home, canvas: CanvasClient, id: TaskId, agent: OwnAg
     let link = Link::new(canvas, home);
 
     let status = WorkerStatus { capacity: capacity.clone(), slots: 1, ..WorkerStatus::default() };
-    let watch =
-        Watch { status, missions: Vec::new(), wants_offer: true, wants_idle: true, wants_tidy: false, unpriced: None };
+    let watch = Watch {
+        status,
+        missions: Vec::new(),
+        wants_offer: true,
+        wants_idle: true,
+        wants_tidy: false,
+        unpriced: None,
+        sessions: Vec::new(),
+    };
     let lease = loop {
         let news = link.watch(&watch).await?;
         if news.idle {

@@ -18,6 +18,7 @@ use super::fault::Fitness;
 use super::link::Link;
 use super::log::MissionLog;
 use super::roster::Roster;
+use super::sessions::Sessions;
 use super::tryout;
 use super::workspace::{Checkout, Fittings, Mirror, Slot, Workspace};
 
@@ -117,6 +118,10 @@ impl Workshop {
             ..self.plain_fittings(checkout)
         };
         Workspace::open(&mirror, slot, fittings).await
+    }
+
+    pub fn sessions(&self) -> Sessions {
+        Sessions(self.canvas_folder().join("sessions"))
     }
 
     pub fn has_folders(&self) -> bool {

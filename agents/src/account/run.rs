@@ -8,6 +8,16 @@ use crate::tally::Tally;
 use crate::{Launch, Meter, RunEnd, RunReport, api, command};
 
 impl Account {
+    /// Whether its agent takes letters from a launch's mailbox as it runs.
+    pub fn listens(&self) -> bool {
+        !matches!(self.agent, AgentKind::Gemini | AgentKind::Kimi | AgentKind::Command)
+    }
+
+    /// Whether its agent can resume a session in another worktree than the one where it began.
+    pub fn resumes_elsewhere(&self) -> bool {
+        self.agent != AgentKind::Kimi
+    }
+
     /// Runs the agent to its end. Once this returns, or its future is dropped, no process of the run is left.
     pub async fn run(&self, launch: Launch, meter: &dyn Meter) -> RunReport {
         let key = match self.readiness().and_then(|()| self.key()) {

@@ -1,23 +1,22 @@
 //! A model API as an agent: our own tool loop, bounded in turns, time and context.
 
+mod history;
 mod provider;
 mod toolbox;
 mod worktree;
 
-use genai::chat::{ChatMessage, ChatRequest, ChatResponse, ContentPart, StopReason, ToolResponse};
+use genai::chat::{ChatMessage, ChatRequest, ChatResponse, StopReason, ToolResponse};
 use jiff::ZonedDateTime;
 use serde_json::json;
 
+use self::history::ChatHistory;
 use self::provider::Provider;
 use self::toolbox::Toolbox;
-use crate::log::{Log, tool_call, tool_error};
+use crate::log::{Log, tool_call, tool_error, words};
 use crate::tally::{Tally, Tokens};
-use crate::{Account, Launch, Meter, RunEnd, RunReport};
+use crate::{Account, Launch, Meter, RunEnd, RunReport, SessionFate};
 
 const TURNS_DEFAULT: u32 = 100;
-/// About 90,000 tokens, which fits the smallest context window among the providers that we name.
-const HISTORY_BYTES_MAX: usize = 350_000;
-const FORGOTTEN: &str = "[Dropped to save room. Call the tool again if you need this.]";
 const INSTRUCTIONS: &str = "You are a software engineer working unattended in a git worktree. Nobody reads your \
     replies as you go, so carry out the mission with your tools. Paths of file tools are relative to the worktree. When \
     you are done, reply with a short summary and no tool call.";
@@ -30,13 +29,17 @@ pub(crate) async fn run(
     mut tally: Tally,
     meter: &dyn Meter,
 ) -> RunReport {
+    let mut history = match launch.resume.as_ref().map(|kept| ChatHistory::kept_in(&kept.folder)).transpose() {
+        Ok(history) => history.unwrap_or_default(),
+        Err(error) => return RunReport::never_started(RunEnd::failed(format!("The session cannot be read: {error}."))),
+    };
     tally.is_watched = true;
     let mut bill = Bill { tally, model: None, meter };
     // Not dropped at the limit, but cancelled and awaited, so that a running shell command is gone when we return.
     let stop = launch.cancel.child_token();
     let launch = &Launch { cancel: stop.clone(), ..launch.clone() };
     let ending = {
-        let conversation = converse(account, key, launch, log, &mut bill);
+        let conversation = converse(account, key, launch, log, &mut bill, &mut history);
         tokio::pin!(conversation);
         match tokio::time::timeout(launch.time_limit, &mut conversation).await {
             Ok(Ok(text)) => RunEnd::Finished { text },
@@ -48,7 +51,14 @@ pub(crate) async fn run(
             }
         }
     };
-    RunReport { usage: bill.tally.close(&ending), ending, model: bill.model, headroom: None }
+    let session = match &launch.keep_in {
+        Some(folder) if bill.tally.has_replies() => {
+            let is_kept = !history.is_long && !bill.tally.had_a_long_request() && history.keep_in(folder).is_ok();
+            if is_kept { SessionFate::Kept { id: history::FILE.into() } } else { SessionFate::Spent }
+        }
+        _ => SessionFate::Untouched,
+    };
+    RunReport { usage: bill.tally.close(&ending), ending, model: bill.model, headroom: None, session }
 }
 
 struct Bill<'a> {
@@ -76,26 +86,46 @@ async fn converse(
     launch: &Launch,
     log: &Log,
     bill: &mut Bill<'_>,
+    history: &mut ChatHistory,
 ) -> Result<String, RunEnd> {
     let provider = Provider::new(account, key, launch.model.as_deref()).map_err(RunEnd::failed)?;
     let toolbox = launch.cancel.run_until_cancelled(Toolbox::new(account, launch)).await.ok_or(RunEnd::Cancelled)?;
     let toolbox = toolbox.map_err(RunEnd::failed)?;
-    let mut request = ChatRequest::from_user(&launch.prompt).with_system(INSTRUCTIONS).with_tools(toolbox.offered());
+    history.messages.push(ChatMessage::user(launch.prompt.as_str()));
     log.record(&json!({"role": "system", "content": INSTRUCTIONS}).to_string());
 
     let turns_max = account.max_turns.unwrap_or(TURNS_DEFAULT);
-    for _ in 0..turns_max {
+    for turn in 1..=turns_max {
+        if launch.cancel.is_cancelled() {
+            return Err(RunEnd::Cancelled);
+        }
+        for letter in launch.mailbox.collect() {
+            log.record(&json!({"role": "user", "content": letter.text}).to_string());
+            history.messages.push(ChatMessage::user(letter.text.as_str()));
+            launch.mailbox.taken(&letter, log);
+        }
+        let request =
+            ChatRequest::new(history.messages.clone()).with_system(INSTRUCTIONS).with_tools(toolbox.offered());
         let reply = launch.cancel.run_until_cancelled(provider.ask(&request, log)).await.ok_or(RunEnd::Cancelled)?;
         let reply = reply.map_err(|trouble| trouble.ending(&ZonedDateTime::now()))?;
         let may_go_on = bill.add(&reply).await;
 
         let text = reply.texts().join("\n");
         log.record(&json!({"role": "assistant", "content": text, "tool_calls": reply.tool_calls()}).to_string());
-        log.say(&text);
+        log.say(&words(&text));
+        launch.mailbox.said(&text, log);
         if let Some(StopReason::MaxTokens(why) | StopReason::ContentFilter(why)) = &reply.stop_reason {
             return Err(RunEnd::failed(format!("The model's reply was cut off ({why}).")));
         }
+        let reasoning = reply.reasoning_content.clone();
         let Some(message) = reply.into_assistant_message_for_tool_use() else {
+            // Providers refuse a message with nothing in it.
+            if !text.trim().is_empty() {
+                history.messages.push(ChatMessage::assistant(text.as_str()).with_reasoning_content(reasoning));
+            }
+            if may_go_on && turn < turns_max && launch.mailbox.has_letters() {
+                continue;
+            }
             return Ok(text);
         };
         let mut results = Vec::new();
@@ -109,28 +139,12 @@ async fn converse(
             log.record(&json!({"role": "tool", "call_id": call.call_id, "content": result}).to_string());
             results.push(ToolResponse::from_tool_call(call, log.redact(&result)));
         }
+        history.forget_oldest_results();
+        history.messages.extend([message, ChatMessage::from(results)]);
         // Only now, since the calls of a reply that is paid for cost nothing more.
         if !may_go_on {
             return Err(RunEnd::Cancelled);
         }
-        forget_oldest_results(&mut request.messages);
-        request.messages.extend([message, ChatMessage::from(results)]);
     }
     Err(RunEnd::failed(format!("The model had not finished after {turns_max} turns (the account's `max_turns`).")))
-}
-
-/// Frees half the room at once, since every change to the history spoils the provider's cache.
-fn forget_oldest_results(messages: &mut [ChatMessage]) {
-    let mut bytes: usize = messages.iter().map(ChatMessage::size).sum();
-    if bytes <= HISTORY_BYTES_MAX {
-        return;
-    }
-    for part in messages.iter_mut().flat_map(|message| message.content.iter_mut()) {
-        if let ContentPart::ToolResponse(result) = part
-            && bytes > HISTORY_BYTES_MAX / 2
-        {
-            bytes = bytes.saturating_sub(result.content.len());
-            FORGOTTEN.clone_into(&mut result.content);
-        }
-    }
 }

@@ -8,18 +8,18 @@ use std::path::{Path, PathBuf};
 
 use super::{AgentCli, Reader};
 
-/// Codex keeps all its owner's sessions in one tree, by date, so a run's is among the last.
+/// The agent can write here, and the folder is searched after every line.
 const ENTRIES_MAX: usize = 2_000;
 
 pub(super) struct SessionFiles {
     client: AgentCli,
-    folder: Option<PathBuf>,
+    folder: PathBuf,
     /// How many bytes of each file have been read.
     files: BTreeMap<PathBuf, u64>,
 }
 
 impl SessionFiles {
-    pub fn new(client: AgentCli, folder: Option<PathBuf>) -> Self {
+    pub fn new(client: AgentCli, folder: PathBuf) -> Self {
         Self { client, folder, files: BTreeMap::new() }
     }
 
@@ -33,6 +33,12 @@ impl SessionFiles {
         }
     }
 
+    /// Kimi Code tells its session's id only at a clean end. It also names a folder after it.
+    pub fn kimi_session(&self) -> Option<String> {
+        let file = self.files.keys().next().filter(|_| self.client == AgentCli::Kimi)?;
+        Some(file.strip_prefix(&self.folder).ok()?.iter().nth(1)?.to_str()?.to_owned())
+    }
+
     fn find(&self, session: Option<&str>) -> Vec<PathBuf> {
         let (ending, most) = match (self.client, session) {
             (AgentCli::Codex, Some(session)) if self.files.is_empty() => (format!("-{session}.jsonl"), 1),
@@ -40,10 +46,8 @@ impl SessionFiles {
             (AgentCli::Kimi, _) => ("wire.jsonl".to_owned(), usize::MAX),
             _ => return Vec::new(),
         };
-        let walk = |folder| {
-            ignore::WalkBuilder::new(folder).standard_filters(false).sort_by_file_name(|a, b| b.cmp(a)).build()
-        };
-        let entries = self.folder.iter().flat_map(walk).take(ENTRIES_MAX).flatten();
+        let walk = ignore::WalkBuilder::new(&self.folder).standard_filters(false).build();
+        let entries = walk.take(ENTRIES_MAX).flatten();
         let files = entries.filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
         files
             .map(ignore::DirEntry::into_path)

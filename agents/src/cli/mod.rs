@@ -1,7 +1,10 @@
-//! The four agent CLIs. `setup` knows how to start each one, `stream` how to read it, and `journal` where it notes its tokens.
+//! The four agent CLIs. `setup` knows how to start each one, `dialogue` how to talk to it, `stream` how to read it,
+//! `journal` where it notes its tokens, and `keeping` how its session outlasts the run.
 
 mod agent_cli;
+mod dialogue;
 mod journal;
+mod keeping;
 mod setup;
 mod stream;
 
@@ -14,6 +17,7 @@ use local::process::{Exit, Finished, Stream};
 use tokio::sync::Notify;
 
 pub use self::agent_cli::AgentCli;
+use self::dialogue::Intercom;
 use self::journal::SessionFiles;
 use self::setup::Setup;
 pub use self::setup::{HOOK_SECONDS, codex_hook_hash};
@@ -21,7 +25,7 @@ pub(crate) use self::setup::{KIMI_OWN_MODEL, kimis_own_key};
 pub use self::stream::{DENIED, Reader};
 use crate::log::Log;
 use crate::tally::Tally;
-use crate::{Account, Launch, Meter, RunEnd, RunReport};
+use crate::{Account, Launch, Meter, RunEnd, RunReport, SessionFate};
 
 /// A session file is read after each line of output, and this often in between.
 const JOURNAL_CHECK: Duration = Duration::from_millis(500);
@@ -53,6 +57,8 @@ pub(crate) async fn run(
     let learn_login = || login_files.iter().for_each(|path| launch.redactor.learn_login(path));
     learn_login();
     let (stop, mut loan) = (launch.cancel.child_token(), invocation.loan.take());
+    let opened = invocation.dialogue.take().map(|dialogue| Intercom::open(dialogue, &launch.mailbox, log));
+    let (intercom, later_stdin) = opened.map(|(intercom, lines)| (Mutex::new(intercom), lines)).unzip();
     let process = setup
         .door(&invocation)
         .program(program, &launch.worktree)
@@ -64,11 +70,16 @@ pub(crate) async fn run(
         .envs(launch.env.iter().cloned())
         .envs(invocation.env)
         .stdin(invocation.stdin)
+        .later_stdin(later_stdin)
         .time_limit(launch.time_limit)
         .cancel(stop.clone());
 
-    let (reader, heard) = (Mutex::new(Reader::counting(client, tally)), Notify::new());
-    let mut journal = SessionFiles::new(client, setup.journal_folder());
+    let (mut reader, mut journal) =
+        (Reader::counting(client, tally), SessionFiles::new(client, setup.sessions_folder()));
+    if let Some(kept) = &launch.resume {
+        reader.resuming(&kept.id, |reader| journal.catch_up(reader));
+    }
+    let (reader, heard) = (Mutex::new(reader), Notify::new());
     let on_line = |stream: Stream, line: &str| {
         let mut reader = locked(&reader);
         let said = reader.read(stream, line);
@@ -78,6 +89,9 @@ pub(crate) async fn run(
             log.record(line);
         }
         said.iter().for_each(|text| log.say(text));
+        if let Some(intercom) = intercom.as_ref().filter(|_| stream == Stream::Stdout && !reader.read_a_fragment()) {
+            locked(intercom).hear(line);
+        }
         if reader.is_hopeless() {
             stop.cancel();
         }
@@ -86,11 +100,13 @@ pub(crate) async fn run(
     let finished = tokio::select! {
         finished = process.run(on_line) => finished,
         never = keep_meter(&reader, &mut journal, &heard, meter, || stop.cancel()) => match never {},
+        Some(never) = async { Some(deliver(intercom.as_ref()?, launch).await) } => match never {},
         Some(never) = async { Some(loan.as_mut()?.keep_up().await) } => match never {},
     };
     let mut reader = reader.into_inner().unwrap_or_else(PoisonError::into_inner);
     journal.catch_up(&mut reader);
     let kimi_model = reader.kimi_alias().and_then(|alias| setup.kimi_model(alias));
+    let session = keep_session(&setup, &reader, &journal, log);
     let outcome = match finished {
         // As when the CLI is there, and the Node.js that it needs is not.
         Ok(finished) if crate::command::CANNOT_START.map(Exit::Code).contains(&finished.exit) => {
@@ -106,7 +122,29 @@ pub(crate) async fn run(
             reader.end_as(RunEnd::CannotStart { message: format!("{client} could not be started: {error}.") })
         }
     };
-    RunReport { model: outcome.model.or(kimi_model), ..outcome }
+    RunReport { model: outcome.model.or(kimi_model), session, ..outcome }
+}
+
+async fn deliver(intercom: &Mutex<Intercom<'_>>, launch: &Launch) -> Infallible {
+    loop {
+        launch.mailbox.arrival().await;
+        locked(intercom).deliver();
+    }
+}
+
+fn keep_session(setup: &Setup, reader: &Reader, journal: &SessionFiles, log: &Log) -> SessionFate {
+    let Some(kept) = setup.launch.keep_in.as_ref().filter(|_| reader.was_answered()) else {
+        return SessionFate::Untouched;
+    };
+    let id = journal.kimi_session().or_else(|| reader.session().map(String::from));
+    let Some(id) = id.filter(|_| !reader.is_long()) else { return SessionFate::Spent };
+    match keeping::keep(setup.client, &id, &setup.launch.scratch, &setup.sessions_folder(), kept) {
+        Ok(()) => SessionFate::Kept { id },
+        Err(error) => {
+            log.say(&format!("Its session is not kept: {error}."));
+            SessionFate::Spent
+        }
+    }
 }
 
 /// Tells the meter of each reply, and stops a run that may not go on and has not ended by itself.
@@ -132,6 +170,6 @@ async fn keep_meter(
     }
 }
 
-fn locked(reader: &Mutex<Reader>) -> MutexGuard<'_, Reader> {
-    reader.lock().unwrap_or_else(PoisonError::into_inner)
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -42,7 +42,7 @@ async fn every_provider_reads_edits_runs_and_reports() {
         let usage =
             Usage { input_tokens: 7000, cached_tokens: 2800, output_tokens: 350, cost: Charge::Estimated(13_300) };
         let (ending, model) = (RunEnd::Finished { text: "All done.".into() }, Some("scripted-2026".into()));
-        assert_eq!(bench.run(&account).await, RunReport { ending, usage, model, headroom: None }, "{agent}");
+        assert_eq!(bench.run(&account).await, RunReport { usage, model, ..ending.into() }, "{agent}");
         assert_eq!([bench.read("src/cart.txt"), bench.read("docs/new.md")], ["items\r\ntotal = 2\r\n", "changed"]);
         assert_eq!(*bench.worker.calls.lock().unwrap(), [("task_complete".into(), json!({"result": "Fixed."}))]);
         for seen in ["Do the task.", "src/cart.txt:2: total = 1", r"1\titems", "for TDM-7", "staged"] {

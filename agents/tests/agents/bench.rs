@@ -8,7 +8,9 @@ use std::time::Duration;
 use futures::future::BoxFuture;
 use serde_json::{Value, json};
 use shared::Difficulty;
-use tandem_agents::{Account, AgentKind, Launch, Meter, MissionTools, RunReport, Sink, ToolAnswer, ToolSpec, Usage};
+use tandem_agents::{
+    Account, AgentKind, Launch, Mailbox, Meter, MissionTools, RunReport, Sink, ToolAnswer, ToolSpec, Usage,
+};
 use tempfile::TempDir;
 
 pub const KEY: &str = "made-up-key-0123456789";
@@ -40,6 +42,9 @@ impl Bench {
             door: local::process::Door::new(root.path(), Vec::new()),
             redactor: local::Redactor::from_environment(),
             prompt: "Do the task.".into(),
+            resume: None,
+            keep_in: None,
+            mailbox: Mailbox::open().0,
             read_only: false,
             model: None,
             tandem: "/opt/my tools/tandem".into(),
@@ -61,6 +66,8 @@ impl Bench {
         let [capture, home] = [capture, self.root.path()].map(|path| path.to_str().unwrap());
         let env = [("CAPTURE", capture), ("EXIT", exit), ("HOME", home), ("ZAI_API_KEY", KEY)];
         account.env.extend(env.map(|(name, value)| (name.into(), value.into())));
+        // Or the logins of whoever runs the tests would be lent.
+        account.env.extend(["CLAUDE_CONFIG_DIR", "CODEX_HOME"].map(|name| (name.into(), home.into())));
         account
     }
 

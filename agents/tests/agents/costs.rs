@@ -63,7 +63,7 @@ async fn a_stopped_cli_that_streams_no_tokens_is_priced_from_its_session_file() 
     let cases = [
         (
             AgentKind::Codex,
-            "../.codex/sessions/2026/12/29/rollout-1-ours.jsonl",
+            "../scratch/codex/sessions/2026/12/29/rollout-1-ours.jsonl",
             vec![codex("a"), codex("b")],
             Charge::Estimated(3720),
         ),
@@ -83,9 +83,7 @@ async fn a_stopped_cli_that_streams_no_tokens_is_priced_from_its_session_file() 
     for (agent, file, records, cost) in cases {
         let bench = Bench::new();
         bench.write(file, &format!("{}{{\"half a line", lines(&records)));
-        bench.write("../.codex/sessions/2026/12/29/rollout-2-the-owners.jsonl", &lines(&[codex("c")]));
-        let mut account = bench.endless(agent, &[json!({"type": "thread.started", "thread_id": "ours"})], 2000);
-        account.env.insert("CODEX_HOME".into(), bench.root.path().join(".codex").display().to_string());
+        let account = bench.endless(agent, &[json!({"id": "thread", "result": {"thread": {"id": "ours"}}})], 2000);
         let RunReport { ending, usage, .. } = bench.run(&account).await;
         let used = Usage { input_tokens: 2000, cached_tokens: 800, output_tokens: 114, cost };
         assert_eq!((ending, usage), (RunEnd::Cancelled, used), "{agent}");

@@ -61,7 +61,7 @@ proptest! {
     fn any_reset_time_is_still_a_usage_limit(
         time in "(try again at (Dec|Xyz) [0-9]{1,4}th, [0-9]{4} [0-9]{1,3}:[0-9]{2} PM|reset after [0-9.]{1,25}h|reset at [0-9-]{10} [0-9:]{8})",
     ) {
-        let event = json!({"type": "turn.failed", "error": {"message": format!("usage limit, {time}")}});
+        let event = json!({"method": "turn/completed", "params": {"turn": {"error": {"message": format!("usage limit, {time}")}}}});
         let ending = read(AgentCli::Codex, &[(Stream::Stdout, event.to_string())], 1).0.ending;
         prop_assert!(matches!(ending, RunEnd::UsageLimit { .. }), "{ending:?}");
     }

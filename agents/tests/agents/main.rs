@@ -10,3 +10,4 @@ mod fuzz;
 mod launching;
 mod provider;
 mod streams;
+mod talking;

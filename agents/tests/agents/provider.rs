@@ -6,7 +6,7 @@ use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use axum::{Json, Router};
 use serde_json::{Value, json};
-use tandem_agents::{Account, AgentKind};
+use tandem_agents::{Account, AgentKind, Letter, Mailbox};
 
 use crate::bench::KEY;
 
@@ -14,8 +14,14 @@ use crate::bench::KEY;
 pub enum Step {
     Call(&'static str, Value),
     Say(&'static str),
-    Refuse { status: u16, retry_after: &'static str, message: String },
+    Refuse {
+        status: u16,
+        retry_after: &'static str,
+        message: String,
+    },
     Hang,
+    /// A person writes while the model is on this step.
+    When(Mailbox, Letter, Box<Step>),
 }
 
 pub struct Provider {
@@ -57,6 +63,13 @@ impl Provider {
 }
 
 async fn answer(uri: Uri, step: Step, id: String) -> Response {
+    let step = match step {
+        Step::When(mailbox, letter, step) => {
+            mailbox.post(letter);
+            *step
+        }
+        step => step,
+    };
     let (call, text) = match step {
         Step::Call(name, arguments) => (Some((name, arguments)), ""),
         Step::Say(text) => (None, text),
@@ -64,7 +77,7 @@ async fn answer(uri: Uri, step: Step, id: String) -> Response {
             let body = Json(json!({"error": {"message": message}}));
             return (StatusCode::from_u16(status).unwrap(), [("retry-after", retry_after)], body).into_response();
         }
-        Step::Hang => std::future::pending().await,
+        Step::Hang | Step::When(..) => std::future::pending().await,
     };
     let model = "scripted-2026";
     Json(match uri.path() {

@@ -41,10 +41,7 @@ fn a_good_run_gives_its_answer_its_usage_and_its_model() {
         (AgentCli::Kimi, Usage::default(), None),
     ] {
         let ending = RunEnd::Finished { text: "All done.".into() };
-        assert_eq!(
-            judge(client, "success", 0),
-            RunReport { ending, usage, model: model.map(Into::into), headroom: None }
-        );
+        assert_eq!(judge(client, "success", 0), RunReport { usage, model: model.map(Into::into), ..ending.into() });
     }
 }
 
@@ -54,13 +51,17 @@ fn the_log_reads_like_a_story() {
     let shell = "echo hi > shell.txt";
     assert_eq!(
         log(AgentCli::Claude, "success"),
-        format!("→ Write /project/hello.txt | → ping | → Bash {shell} | All done.")
+        format!("→ Write /project/hello.txt | → ping | → Bash {shell} | » All done.")
     );
     assert_eq!(
         log(AgentCli::Codex, "success"),
-        format!("→ add /project/hello.txt | → ping | → shell /bin/bash -lc '{shell}' | All done.")
+        format!("→ add /project/hello.txt | → ping | → shell /bin/bash -lc '{shell}' | » All done.")
     );
-    assert_eq!(log(AgentCli::Kimi, "success"), format!("→ Write hello.txt | → ping | → Bash {shell} | All done."));
+    assert_eq!(log(AgentCli::Kimi, "success"), format!("→ Write hello.txt | → ping | → Bash {shell} | » All done."));
+    assert_eq!(
+        log(AgentCli::Codex, "hook-deny"),
+        "→ read /project/README.md | ✗ Tandem denied this edit: locked.txt is locked | » All done."
+    );
     assert!(
         log(AgentCli::Gemini, "hook-deny").starts_with("→ replace locked.txt | ✗ Tool execution blocked: locked.txt")
     );
@@ -80,8 +81,8 @@ fn a_spent_or_throttled_account_rests_until_its_reset() {
         (AgentCli::Claude, "usage-limit", 1, Some("2026-12-25T10:53:16Z")),
         (AgentCli::Claude, "usage-limit-zai", 1, Some("2026-09-11T16:35:41Z")),
         (AgentCli::Claude, "usage-limit-kimi", 1, None),
-        (AgentCli::Codex, "usage-limit", 1, Some("2026-12-25T02:02:00Z")),
-        (AgentCli::Codex, "usage-limit-weekly", 1, Some("2026-12-28T11:24:00Z")),
+        (AgentCli::Codex, "usage-limit", 1, Some("2026-12-25T03:27:00Z")),
+        (AgentCli::Codex, "usage-limit-weekly", 1, Some("2027-01-02T12:47:00Z")),
         (AgentCli::Gemini, "usage-limit", 173, Some("2026-12-25T02:00:00Z")),
         (AgentCli::Kimi, "usage-limit", 1, None),
         (AgentCli::Claude, "rate-limit", 1, soon),
@@ -136,7 +137,7 @@ fn codex_is_stopped_once_it_has_done_nothing_but_wait_for_the_network() {
     let mut waiting = lines(AgentCli::Codex, "refused-connection");
     assert!(gives_up(AgentCli::Codex, &waiting));
     assert!(matches!(read(AgentCli::Codex, &waiting, 1).0.ending, RunEnd::Unreachable { .. }));
-    waiting.swap(1, 4);
+    waiting.swap(4, 7);
     assert!(!gives_up(AgentCli::Codex, &waiting));
 }
 

@@ -1,5 +1,5 @@
 import type { Json } from "../agent.ts";
-import { objects, RESET_SECONDS, resetsAt, textOf, type ToolStep, userText, type Wire } from "./script.ts";
+import { objects, RESET_SECONDS, resetsAt, textOf, thisRun, type ToolStep, userText, type Wire } from "./script.ts";
 
 function tool(step: ToolStep): [name: string, input: Json] {
   if ("read" in step) return ["Read", { file_path: step.read }];
@@ -14,7 +14,7 @@ export const anthropic: Wire = {
 
   read(request) {
     const messages = objects(request.messages);
-    const results = messages.flatMap(({ content }) => objects(content)).filter(({ type }) => type === "tool_result");
+    const results = thisRun(messages).flatMap(({ content }) => objects(content)).filter(({ type }) => type === "tool_result");
     return { model: String(request.model), prompt: userText(messages), results: results.map((r) => textOf(r.content)) };
   },
 

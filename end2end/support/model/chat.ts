@@ -1,5 +1,5 @@
 import type { Json } from "../agent.ts";
-import { objects, textOf, type ToolStep, userText, type Wire } from "./script.ts";
+import { objects, textOf, thisRun, type ToolStep, userText, type Wire } from "./script.ts";
 
 function tool(step: ToolStep): [name: string, input: Json] {
   if ("read" in step) return ["Read", { path: step.read }];
@@ -14,7 +14,7 @@ export const chat: Wire = {
 
   read(request) {
     const messages = objects(request.messages);
-    const results = messages.filter(({ role }) => role === "tool").map(({ content }) => textOf(content));
+    const results = thisRun(messages).filter(({ role }) => role === "tool").map(({ content }) => textOf(content));
     return { model: String(request.model), prompt: userText(messages), results };
   },
 

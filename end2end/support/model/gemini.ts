@@ -1,5 +1,5 @@
 import type { Json } from "../agent.ts";
-import { objects, RESET_SECONDS, type ToolStep, userText, type Wire } from "./script.ts";
+import { objects, RESET_SECONDS, thisRun, type ToolStep, userText, type Wire } from "./script.ts";
 
 const PATH = /\/models\/(.+):streamGenerateContent$/;
 
@@ -16,7 +16,7 @@ export const gemini: Wire = {
 
   read(request, path) {
     const contents = objects(request.contents);
-    const results = contents
+    const results = thisRun(contents)
       .flatMap(({ parts }) => objects(parts))
       .flatMap(({ functionResponse }) => (functionResponse ? [(functionResponse as Json).response as Json] : []))
       .map((response) => Object.values(response).join("\n"));

@@ -1,4 +1,4 @@
-import { objects, resetsAt, textOf, type ToolStep, userText, type Wire } from "./script.ts";
+import { objects, resetsAt, textOf, thisRun, type ToolStep, userText, type Wire } from "./script.ts";
 
 function tool(step: ToolStep): [name: string, input: unknown] {
   if ("read" in step) return ["exec_command", { cmd: `cat '${step.read}'` }];
@@ -14,7 +14,7 @@ export const responses: Wire = {
 
   read(request) {
     const items = objects(request.input);
-    const results = items.filter(({ type }) => type === "custom_tool_call_output").map(({ output }) => textOf(output));
+    const results = thisRun(items).filter(({ type }) => type === "custom_tool_call_output").map(({ output }) => textOf(output));
     return { model: String(request.model), prompt: userText(items), results };
   },
 

@@ -25,7 +25,7 @@ export interface Conversation {
   prompt: string;
   /** The whole request, with its system prompt and its tools. */
   request: string;
-  /** What each step so far brought back. */
+  /** What each step so far brought back. Those of a session that the run resumes are left out. */
   results: string[];
   /** The credential that came with the request. */
   key: string;
@@ -65,6 +65,14 @@ export function textOf(content: unknown): string {
   return objects(content)
     .flatMap((block) => (typeof block.text === "string" ? [block.text] : []))
     .join("\n");
+}
+
+/** How the prompt of a run that resumes a session begins. */
+export const RESUMED = "You are continuing your own session";
+
+/** The messages of the latest run. */
+export function thisRun(messages: Json[]): Json[] {
+  return messages.slice(messages.findLastIndex((message) => message.role === "user" && JSON.stringify(message).includes(RESUMED)) + 1);
 }
 
 export function userText(messages: Json[], field = "content"): string {

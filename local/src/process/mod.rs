@@ -14,6 +14,7 @@ use std::time::{Duration, Instant};
 
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
+use tokio::sync::mpsc::UnboundedReceiver;
 use tokio_util::sync::CancellationToken;
 
 pub use self::door::Door;
@@ -31,6 +32,7 @@ pub struct Process {
     command: Command,
     cell: Option<Cell>,
     stdin: String,
+    later_stdin: Option<UnboundedReceiver<String>>,
     time_limit: Duration,
     cancel: CancellationToken,
     output_bytes_max: usize,
@@ -63,8 +65,8 @@ pub struct Finished {
 impl Process {
     fn from_command(mut command: Command, folder: &Path, cell: Option<Cell>) -> Self {
         command.current_dir(folder);
-        let cancel = CancellationToken::new();
-        Self { command, cell, stdin: String::new(), time_limit: Duration::MAX, cancel, output_bytes_max: 32 * 1024 }
+        let (stdin, later_stdin, cancel) = Default::default();
+        Self { command, cell, stdin, later_stdin, time_limit: Duration::MAX, cancel, output_bytes_max: 32 * 1024 }
     }
 
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
@@ -86,6 +88,11 @@ impl Process {
 
     pub fn stdin(self, text: impl Into<String>) -> Self {
         Self { stdin: text.into(), ..self }
+    }
+
+    /// Keeps its stdin open for what is sent, until the sender is dropped.
+    pub fn later_stdin(self, later_stdin: Option<UnboundedReceiver<String>>) -> Self {
+        Self { later_stdin, ..self }
     }
 
     pub fn time_limit(self, time_limit: Duration) -> Self {
@@ -122,7 +129,15 @@ impl Process {
         let mut family = Family::spawn(self.command).await?;
         let (mut stdin, stdout, stderr) = family.pipes()?;
         // A program is free to leave its input unread.
-        let feeding = tokio::spawn(async move { stdin.write_all(self.stdin.as_bytes()).await.ok() });
+        let feeding = tokio::spawn(async move {
+            stdin.write_all(self.stdin.as_bytes()).await.ok()?;
+            let mut later = self.later_stdin?;
+            while let Some(text) = later.recv().await {
+                stdin.write_all(text.as_bytes()).await.ok()?;
+                stdin.flush().await.ok()?;
+            }
+            Some(())
+        });
 
         let ending = async {
             let exit = tokio::select! {

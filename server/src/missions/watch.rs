@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use axum::Json;
 use axum::extract::State;
-use shared::api::missions::{News, Stop, Watch, Watched};
+use shared::api::missions::{News, SessionGroup, Stop, Watch, Watched};
 use shared::{Actor, Canvas, Timestamp};
 use tokio::time::{Instant, sleep, sleep_until};
 
@@ -37,7 +37,8 @@ pub(super) async fn watch(
         let spoken_for = canvas.part::<Fleet>().spoken_for();
         let (news, due) = look(&canvas, actor, &watch);
         let lacks_price = news.unpriced.is_some() && news.unpriced != watch.unpriced;
-        if news.offer || news.idle || news.tidy || lacks_price || !news.stops.is_empty() || !news.evidence.is_empty() {
+        let has_chores = news.tidy || !news.spent_sessions.is_empty();
+        if news.offer || news.idle || has_chores || lacks_price || !news.stops.is_empty() || !news.evidence.is_empty() {
             if news.idle {
                 visit.leave();
             }
@@ -68,12 +69,16 @@ fn look(canvas: &CanvasHandle, actor: &Actor, watch: &Watch) -> (News, Option<Ti
         state.leases.get(&mission.lease).is_some_and(|lease| lease.holder.credential == actor.credential)
     };
     let desk = canvas.part::<Desk>();
+    let is_spent = |group: &SessionGroup| {
+        group.redactions != state.redactions || !state.goals.get(&group.goal).is_some_and(|goal| goal.is_open())
+    };
     let news = News {
         offer: outlook.offer.is_some(),
         has_peers: capacity.has_peers,
         idle: watch.wants_idle && !tidy && outlook.offer.is_none() && outlook.due.is_none() && !outlook.busy,
         tidy,
         unpriced: outlook.unpriced,
+        spent_sessions: watch.sessions.iter().copied().filter(is_spent).collect(),
         stops: watch
             .missions
             .iter()

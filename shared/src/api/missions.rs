@@ -30,6 +30,16 @@ pub struct Watch {
     /// The last [`News::unpriced`] that it heard.
     #[serde(default)]
     pub unpriced: Option<GoalId>,
+    /// The agents' sessions that it keeps.
+    #[serde(default)]
+    pub sessions: Vec<SessionGroup>,
+}
+
+/// The sessions of one goal's agents that began between the same two redactions.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SessionGroup {
+    pub goal: GoalId,
+    pub redactions: u32,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -53,6 +63,9 @@ pub struct News {
     /// A goal whose budget keeps a mission from it, since the model has no price.
     #[serde(default)]
     pub unpriced: Option<GoalId>,
+    /// Those of its sessions to remove: their goal has ended, or they may hold a text that has been redacted.
+    #[serde(default)]
+    pub spent_sessions: Vec<SessionGroup>,
     pub stops: Vec<Stop>,
     pub evidence: Vec<EvidenceRequest>,
 }

@@ -32,6 +32,7 @@ fn apply_to_canvas(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
         Event::CanvasRenamed { name } => canvas.name = name.clone(),
         Event::CanvasBound { repository } => canvas.repository = repository.as_deref().map(Arc::from),
         Event::SettingsChanged { settings, .. } => canvas.settings = settings.clone(),
+        Event::Redacted { .. } => canvas.redactions += 1,
         Event::Restored { epoch } => canvas.epoch = *epoch,
         Event::AgentConnected { agent: id, connection } => {
             let Connection { name, model, checkout, computer, standing } = connection.clone();

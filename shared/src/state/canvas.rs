@@ -19,6 +19,9 @@ pub struct Canvas {
     pub sample: bool,
     /// Changes on every restore.
     pub epoch: u32,
+    /// How often stored text has been blanked.
+    #[serde(default)]
+    pub redactions: u32,
     pub settings: Arc<Settings>,
     pub goals: OrdMap<GoalId, Arc<Goal>>,
     pub tasks: OrdMap<TaskId, Arc<Task>>,

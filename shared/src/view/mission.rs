@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::task::latest;
-use super::{Closeout, ProposalVerdict, Remark, Shipped, TaskView};
+use super::{Closeout, EarlierMission, ProposalVerdict, Remark, Shipped, TaskView};
 use crate::*;
 
 /// How many earlier tasks a planner is shown.
@@ -55,6 +55,12 @@ pub struct MissionView {
     /// Why the latest attempts ended without finishing.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub setbacks: Vec<Text>,
+    /// For a producer or a planner, the latest missions of the same step.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub earlier: Vec<EarlierMission>,
+    /// How often the canvas's stored text has been blanked. No session is resumed across that.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub redactions: u32,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub dependencies: Vec<Shipped>,
     #[serde(default, skip_serializing_if = "crate::is_default")]
@@ -131,6 +137,8 @@ impl Canvas {
             criteria: self.criteria_of(&lease.grant),
             receipts: self.current_receipts(subject, goal, trail),
             setbacks: setbacks(&trail.missions),
+            earlier: self.earlier_missions(&lease.grant, trail),
+            redactions: self.redactions,
             dependencies: Vec::new(),
             memory: Vec::new(),
             rules: self.rules_for(&everywhere),

@@ -1,17 +1,20 @@
 //! Launches a mission's model, and turns how it ended into the mission's terms.
 
 use std::fs;
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use agents::{Launch, RunEnd};
+use agents::{Launch, Mailbox, RunEnd, RunReport};
 use anyhow::{Context, Result};
 use local::words::tail;
 use shared::{Outcome, Step, Text, limits};
 
 use super::Mission;
+use super::session::MissionSession;
 use super::tab::Tab;
 use crate::fault::Fault;
-use crate::roster::cost_of;
+use crate::prompt::Situation;
+use crate::roster::{Casting, cost_of};
 use crate::step_in::TerminalSession;
 use crate::tools::Tools;
 
@@ -29,26 +32,44 @@ pub type Launched = Result<Text, Outcome>;
 
 impl Mission {
     /// `commits` are those that the agent's files may equal, the one that it stands on first.
-    pub async fn launch(&mut self, prompt: String, commits: &[&str]) -> Result<Launched> {
-        let link = self.workshop.link.clone();
+    pub async fn launch(&mut self, situation: &Situation, commits: &[&str]) -> Result<Launched> {
+        let handed_back = |reason: String| Err(Outcome::HandedBack { reason: reason.into() });
+        let (link, worktree) = (self.workshop.link.clone(), self.worktree());
+        let casting = self.workshop.roster.cast(self.view().model.as_deref()).filter(|_| !self.is_a_persons());
+        if casting.is_none() && !self.is_a_persons() {
+            return Ok(handed_back("The account for its model is no longer ready.".into()));
+        }
+        let session = casting.as_ref().and_then(|casting| self.session(casting, &worktree));
+        let (prompt, sections) = match session.as_ref().and_then(|session| session.resumed.as_ref()) {
+            Some(kept) => self.sequel(situation, kept, &worktree).await?,
+            None => self.prompt(situation).await?,
+        };
         self.trace.input = Some(link.keep_paper(self.lease(), "input", &prompt).await?);
-        let (launch, requests) = (self.settings_for(prompt, link.url().await?)?, self.evidence.take());
+        let (mailbox, acknowledgements) = Mailbox::open();
+        let launch = self.settings_for(prompt, session.as_ref(), mailbox, link.url().await?)?;
+        let requests = self.evidence.take();
         link.confirm_messages(self.lease(), self.view().message_ids()).await?;
-        let outcome = tokio::select! {
-            outcome = self.play(launch) => outcome?,
+        let (outcome, ()) = tokio::select! {
+            played = async { tokio::join!(self.play(launch, casting), self.pass_back(acknowledgements)) } => played,
             never = self.serve_evidence(requests, commits) => match never {},
         };
-        let Some(outcome) = outcome else {
-            return Ok(Err(Outcome::HandedBack { reason: "The account for its model is no longer ready.".into() }));
-        };
+        let outcome = outcome?;
+        let mut unresumable = None;
+        if let Some(session) = session {
+            unresumable = session.drop_if_broken(&outcome)?;
+            let kept = self.keep_session(session, outcome.session, sections);
+            kept.unwrap_or_else(|error| self.log.say(&format!("Its session is not kept: {error:#}")));
+        }
         (self.trace.cost, self.trace.model) = (cost_of(outcome.usage), outcome.model);
         let transcript = self.log.take_transcript();
         // Whatever became of the lease, the work is still to be saved.
         self.trace.transcript = link.keep_paper(self.lease(), "transcript", &transcript).await.ok();
 
-        let handed_back = |reason: String| Err(Outcome::HandedBack { reason: reason.into() });
         Ok(match outcome.ending {
             _ if let Some(reason) = self.halt.reason() => handed_back(reason.to_owned()),
+            _ if let Some(why) = unresumable => {
+                handed_back(format!("Its session could not be resumed, so it starts afresh. {why}"))
+            }
             RunEnd::Finished { text } => Ok(tail(&text, limits::OUTPUT_BYTES).into()),
             RunEnd::Failed { reason } => Err(Outcome::Failed { reason: reason.into() }),
             RunEnd::TimedOut => {
@@ -65,19 +86,30 @@ impl Mission {
         })
     }
 
-    async fn play(&self, launch: Launch) -> Result<Option<agents::RunReport>> {
+    /// A person's own agent has no `casting`.
+    async fn play(&self, launch: Launch, casting: Option<Casting>) -> Result<RunReport> {
         if let Player::Person(session) = &self.player {
-            return session.run(self, launch).await.map(|ending| Some(ending.into()));
+            return session.run(self, launch).await.map(RunReport::from);
         }
-        let roster = &self.workshop.roster;
-        let Some(casting) = roster.cast(self.view().model.as_deref()) else { return Ok(None) };
-        let on_model = casting.model.as_ref().map(|model| format!(" with {model}")).unwrap_or_default();
-        self.log.say(&format!("Launching {}{on_model}", casting.account.name()));
-        let tab = Tab::new(&self.workshop.link, roster, &casting.account, self.lease());
-        tab.run(Launch { model: casting.model, ..launch }, &self.halt).await.map(Some)
+        let Casting { account, model } = casting.context("No account was chosen for this mission.")?;
+        let on_model = model.as_ref().map(|model| format!(" with {model}")).unwrap_or_default();
+        let verb = if launch.resume.is_some() { "Resuming the session of" } else { "Launching" };
+        self.log.say(&format!("{verb} {}{on_model}", account.name()));
+        let tab = Tab::new(&self.workshop.link, &self.workshop.roster, &account, self.lease());
+        let posting = self.post_messages(launch.mailbox.clone());
+        tokio::select! {
+            report = tab.run(Launch { model, ..launch }, &self.halt) => report,
+            never = posting, if account.listens() => match never {},
+        }
     }
 
-    fn settings_for(&self, prompt: String, url: String) -> Result<Launch> {
+    fn settings_for(
+        &self,
+        prompt: String,
+        session: Option<&MissionSession>,
+        mailbox: Mailbox,
+        url: String,
+    ) -> Result<Launch> {
         let (link, scratch) = (&self.workshop.link, self.workspace.scratch());
         let token = self.assignment.token.clone().context("The server gave this mission no credential.")?;
         let token_file = scratch.join("mission.token");
@@ -91,12 +123,14 @@ impl Mission {
         ];
         env.extend(access.map(|(name, value)| (name.to_owned(), value)));
 
-        let folder = self.view().policy.folder.clone().filter(|folder| self.is_inner_folder(folder));
         Ok(Launch {
-            worktree: folder.iter().fold(self.workspace.agent().path().to_owned(), |root, folder| root.join(folder)),
+            worktree: self.worktree(),
             door: self.workspace.agents_door(self.view().step != Step::Produce),
             redactor: self.log.redactor().clone(),
             prompt,
+            resume: session.and_then(MissionSession::resumption),
+            keep_in: session.map(MissionSession::keep_in),
+            mailbox,
             read_only: self.view().step != Step::Produce,
             model: None,
             tandem: local::own_process::program()?,
@@ -106,8 +140,17 @@ impl Mission {
             time_limit: self.time_limit(),
             cancel: self.halt.token.clone(),
             sink: self.log.clone(),
-            tools: Arc::new(Tools::new(link.as_mission(&token), folder)),
+            tools: Arc::new(Tools::new(link.as_mission(&token), self.inner_folder())),
         })
+    }
+
+    /// Where the agent starts.
+    pub(super) fn worktree(&self) -> PathBuf {
+        self.inner_folder().iter().fold(self.workspace.agent().path().to_owned(), |root, folder| root.join(folder))
+    }
+
+    fn inner_folder(&self) -> Option<String> {
+        self.view().policy.folder.clone().filter(|folder| self.is_inner_folder(folder))
     }
 
     fn is_inner_folder(&self, folder: &str) -> bool {

@@ -2,6 +2,8 @@
 
 mod evidence;
 mod launch;
+mod relay;
+mod session;
 mod tab;
 
 use std::collections::HashSet;

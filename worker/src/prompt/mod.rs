@@ -8,9 +8,11 @@ mod other_work;
 mod page;
 mod proof;
 mod said;
+mod sequel;
 mod task;
 
 use anyhow::{Context, Result};
+use shared::view::Remark;
 use shared::{Role, Step, Text};
 
 pub use self::agent_files::PutBack;
@@ -35,7 +37,14 @@ pub struct Situation {
 }
 
 impl Mission {
-    pub async fn prompt(&self, situation: &Situation) -> Result<String> {
+    /// Gives the input of a new session, and the marks of its sections.
+    pub async fn prompt(&self, situation: &Situation) -> Result<(String, Vec<(String, u64)>)> {
+        let page = self.page(situation, &self.view().said).await?;
+        let marks = page.marks();
+        Ok((page.into_text(), marks))
+    }
+
+    async fn page(&self, situation: &Situation, said: &[Remark]) -> Result<Page> {
         let mut page = Page::starting_with(&self.instructions().await?);
         page.paragraph(NO_LOOP);
         goal::brief(&mut page, self.view());
@@ -45,13 +54,13 @@ impl Mission {
         }
         goal::plan(&mut page, self.view());
         other_work::show(&mut page, &self.assignment().other_work);
-        said::show(&mut page, &self.view().said);
+        said::show(&mut page, said);
         task::feedback(&mut page, self.view(), situation);
         agent_files::show(&mut page, self.view().step, situation);
         conflicts::show(&mut page, &self.assignment().conflicts, self.view().step != shared::Step::Produce);
         evidence::show(&mut page, self.view(), situation);
         proof::show(&mut page, self.view());
-        Ok(page.into_text())
+        Ok(page)
     }
 
     async fn instructions(&self) -> Result<String> {

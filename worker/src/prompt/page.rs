@@ -1,16 +1,19 @@
 //! Markdown in which empty parts leave no trace and quoted text cannot pose as the mission's own.
 
 use std::fmt::Display;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 pub(super) struct Page {
     text: String,
     /// Written once something follows it.
     heading: Option<String>,
+    /// Each section's heading, and where in the text it begins. The instructions have no heading.
+    starts: Vec<(String, usize)>,
 }
 
 impl Page {
     pub fn starting_with(instructions: &str) -> Self {
-        Self { text: instructions.trim_end().to_owned(), heading: None }
+        Self { text: instructions.trim_end().to_owned(), heading: None, starts: vec![(String::new(), 0)] }
     }
 
     pub fn heading(&mut self, heading: impl Display) -> &mut Self {
@@ -21,6 +24,7 @@ impl Page {
     pub fn paragraph(&mut self, text: &str) -> &mut Self {
         if !text.trim().is_empty() {
             if let Some(heading) = self.heading.take() {
+                self.starts.push((heading.clone(), self.text.len()));
                 self.text.extend(["\n\n# ", &heading]);
             }
             self.text.extend(["\n\n", text.trim_end()]);
@@ -45,6 +49,18 @@ impl Page {
         let longest = text.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
         let fence = "`".repeat(longest.max(2) + 1);
         self.paragraph(lead).paragraph(&format!("{fence}\n{}\n{fence}", text.trim_end()))
+    }
+
+    /// The text of each section, with its heading.
+    pub fn sections(&self) -> impl Iterator<Item = &str> {
+        let ends = self.starts.iter().skip(1).map(|(_, start)| *start).chain([self.text.len()]);
+        self.starts.iter().zip(ends).map(|((_, start), end)| self.text[*start..end].trim_start())
+    }
+
+    /// Each section's heading and hash. A release that hashes otherwise only gives a session its sections again.
+    pub fn marks(&self) -> Vec<(String, u64)> {
+        let hashes = self.sections().map(|text| BuildHasherDefault::<DefaultHasher>::default().hash_one(text));
+        self.starts.iter().map(|(heading, _)| heading.clone()).zip(hashes).collect()
     }
 
     pub fn into_text(self) -> String {

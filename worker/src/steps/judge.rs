@@ -19,10 +19,9 @@ impl Mission {
         }
         situation.put_back = self.put_back_agent_files(commit, &branch.start).await?;
         situation.diff = self.assignment().change.clone();
-        let prompt = self.prompt(&situation).await?;
         // Whatever the model leaves in its folder is dropped by the next checkout.
         self.workspace().hand_over()?;
-        let launched = self.launch(prompt, &[commit]).await?;
+        let launched = self.launch(&situation, &[commit]).await?;
         Ok(launched.map_or_else(|outcome| outcome, |summary| Outcome::Finished { summary, work: None }))
     }
 

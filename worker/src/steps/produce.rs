@@ -41,10 +41,9 @@ impl Mission {
 
     /// `found` is the tree that the model is given.
     async fn attempt(&mut self, start: &Start, situation: &Situation, found: &str) -> Result<Outcome> {
-        let prompt = self.prompt(situation).await?;
         let recorded = self.view().work.clone();
         let commits = [&start.draft.base].into_iter().chain(recorded.iter().map(|work| &work.commit));
-        let launched = self.launch(prompt, &commits.map(String::as_str).collect::<Vec<_>>()).await;
+        let launched = self.launch(situation, &commits.map(String::as_str).collect::<Vec<_>>()).await;
         self.rescope().await?;
         let last_words = match launched {
             Ok(Ok(last_words)) => last_words,

@@ -39,7 +39,7 @@ use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 
 pub use self::commit::NewCommit;
-pub use self::files::can_write;
+pub use self::files::{can_write, remove};
 pub use self::folder::Folder;
 pub use self::furnish::copy_untracked;
 pub use self::merge::Merged;

@@ -7,6 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::{HOOK_SECONDS, Invocation, Setup, text};
 use crate::AgentKind;
+use crate::cli::dialogue::ClaudeDialogue;
 
 const CREDENTIALS: [&str; 3] = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"];
 const LOGIN_FILE: &str = ".credentials.json";
@@ -25,8 +26,13 @@ pub(super) fn invocation(setup: &Setup) -> io::Result<Invocation> {
         "hooks": {"PreToolUse": [{"matcher": setup.hook_matcher(), "hooks": [hook]}]},
     });
 
-    let mut run = Invocation { stdin: setup.launch.prompt.clone(), ..Invocation::default() };
+    let dialogue = Box::new(ClaudeDialogue::new(setup.launch.prompt.clone()));
+    let mut run = Invocation { dialogue: Some(dialogue), ..Invocation::default() };
     run.args(["-p", "--output-format", "stream-json", "--verbose", "--setting-sources", "project"]);
+    run.args(["--input-format", "stream-json", "--replay-user-messages"]);
+    if let Some(session) = setup.resumed() {
+        run.args(["--resume", session]);
+    }
     // Otherwise a reply's output tokens are told only in the result, which a stopped run never gives.
     run.args(["--include-partial-messages"]);
     run.args(["--strict-mcp-config", "--mcp-config", &setup.write("mcp.json", servers)?]);
@@ -56,12 +62,12 @@ pub(super) fn invocation(setup: &Setup) -> io::Result<Invocation> {
         // Subagents and summaries ask for Claude's models by size.
         run.env.extend(MODEL_SLOTS.map(|slot| (slot, model.to_owned())));
     }
+    run.env("CLAUDE_CONFIG_DIR", text(&setup.folder()));
     if setup.is_confined() {
-        run.env("CLAUDE_CONFIG_DIR", text(&setup.folder()));
         run.env("CLAUDE_CODE_TMPDIR", text(&setup.folder()));
-        if setup.key.is_none() {
-            lend_login(setup, &mut run)?;
-        }
+    }
+    if setup.key.is_none() {
+        lend_login(setup, &mut run)?;
     }
     Ok(run)
 }

@@ -1,4 +1,4 @@
-//! Codex, which takes all its settings as arguments.
+//! Codex, as an `app-server`. Its settings are all arguments, and its home is the run's, so it reads none of the owner's.
 
 use std::io;
 
@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::{HOOK_SECONDS, Invocation, Setup, TOOL_SECONDS, text};
+use crate::cli::dialogue::CodexDialogue;
 
 const KEY_VARIABLE: &str = "TANDEM_MODEL_KEY";
 const LOGIN_FILE: &str = "auth.json";
@@ -30,22 +31,22 @@ pub(super) fn invocation(setup: &Setup) -> io::Result<Invocation> {
         ("hooks.state", trust),
     ];
 
-    let mut run = Invocation { stdin: setup.launch.prompt.clone(), ..Invocation::default() };
-    if setup.key.is_some() || setup.account.url().is_some() {
+    let mut run = Invocation::default();
+    // Only `codex exec` would read that variable itself.
+    let key = setup.key.or(setup.account.env.get("CODEX_API_KEY").map(String::as_str));
+    if key.is_some() || setup.account.url().is_some() {
         let url = setup.account.url().unwrap_or("https://api.openai.com/v1");
         let mut provider = json!({"name": "tandem", "base_url": url, "wire_api": "responses"});
-        if let Some(key) = setup.key {
+        if let Some(key) = key {
             provider["env_key"] = KEY_VARIABLE.into();
             run.env(KEY_VARIABLE, key);
         }
         settings.extend([("model_provider", json!("tandem")), ("model_providers.tandem", provider)]);
     }
-    if setup.is_confined() {
-        run.env("CODEX_HOME", text(&setup.folder()));
-        let file = setup.owners("CODEX_HOME", ".codex").join(LOGIN_FILE);
-        if setup.key.is_none() && file.exists() {
-            run.loan = Some(Loan::new(&file, setup.folder().join(LOGIN_FILE))?);
-        }
+    run.env("CODEX_HOME", text(&setup.folder()));
+    let file = setup.owners("CODEX_HOME", ".codex").join(LOGIN_FILE);
+    if key.is_none() && file.exists() {
+        run.loan = Some(Loan::new(&file, setup.folder().join(LOGIN_FILE))?);
     }
     let sandbox = match (setup.is_confined(), setup.launch.read_only) {
         // Its own cannot start inside two of ours, and would deny loopback and the caches.
@@ -53,14 +54,22 @@ pub(super) fn invocation(setup: &Setup) -> io::Result<Invocation> {
         (false, true) => "read-only",
         (false, false) => "workspace-write",
     };
-    run.args(["exec", "--json", "--ignore-user-config", "--skip-git-repo-check", "-s", sandbox]);
-    if let Some(model) = setup.model() {
-        run.args(["-m", model]);
-    }
+    run.args(["app-server"]);
     for (name, value) in settings {
         run.args(["-c", &format!("{name}={}", toml(&value))]);
     }
-    run.args(["-"]);
+    let mut thread = json!({"model": setup.model(), "sandbox": sandbox, "approvalPolicy": "never"});
+    let method = match setup.resumed() {
+        Some(session) => {
+            thread["threadId"] = session.into();
+            thread["cwd"] = text(&setup.launch.worktree).into();
+            thread["excludeTurns"] = true.into();
+            "thread/resume"
+        }
+        // Given a `cwd`, this one would trust the folder, and load the repository's settings and hooks.
+        None => "thread/start",
+    };
+    run.dialogue = Some(Box::new(CodexDialogue::new(setup.launch.prompt.clone(), method, thread)));
     Ok(run)
 }
 

@@ -13,7 +13,8 @@ const TOKENS: &str = "oauth_creds.json";
 const LOGIN: Login =
     Login { refreshed: &["gemini-credentials.json", "google_accounts.json"], fixed: &["installation_id", ".env"] };
 
-pub(super) fn invocation(setup: &Setup) -> io::Result<Invocation> {
+/// `restored` has the files of the session that it is to go on with.
+pub(super) fn invocation(setup: &Setup, restored: Option<Vec<PathBuf>>) -> io::Result<Invocation> {
     let owner =
         setup.account.variable("GEMINI_CLI_HOME").map_or_else(|| super::owner_home(setup.account), PathBuf::from);
     let owner = owner.join(".gemini");
@@ -39,6 +40,12 @@ pub(super) fn invocation(setup: &Setup) -> io::Result<Invocation> {
     run.args(["-o", "stream-json", "--approval-mode", if setup.launch.read_only { "default" } else { "yolo" }]);
     if let Some(model) = setup.model() {
         run.args(["-m", model]);
+    }
+    if let Some(files) = restored {
+        // `--resume` finds only the sessions of the same folder.
+        let is_chat = |file: &&PathBuf| file.parent().is_some_and(|folder| folder.ends_with("chats"));
+        let chat = files.iter().find(is_chat).ok_or_else(|| io::Error::other("its session is gone"))?;
+        run.args(["--session-file", &text(chat)]);
     }
     run.env("GEMINI_CLI_HOME", text(&setup.folder()));
     run.env("GEMINI_CLI_TRUST_WORKSPACE", "true");

@@ -52,7 +52,10 @@ pub(super) fn invocation(setup: &Setup) -> io::Result<Invocation> {
         prompt => format!("Read all of {} and carry out the mission in it.", setup.write("mission.md", prompt)?),
     };
     run.args([&format!("--prompt={prompt}"), "--output-format", "stream-json"]);
-    if setup.launch.read_only {
+    if let Some(session) = setup.resumed() {
+        // It refuses `--agent-file` here, and keeps to the tools that the session began with.
+        run.args(["--session", session]);
+    } else if setup.launch.read_only {
         run.args(["--agent-file", &setup.write("reader.md", READER)?]);
     }
     run.env("KIMI_CODE_HOME", text(&setup.folder()));

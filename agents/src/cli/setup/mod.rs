@@ -1,4 +1,5 @@
-//! Command lines and settings files. They go in the run's scratch folder: the owner's settings are never changed.
+//! Command lines and settings files. They go in the run's scratch folder, as does the CLI's home: the owner's settings
+//! and history are never changed.
 
 mod claude;
 mod codex;
@@ -14,8 +15,9 @@ use serde_json::{Map, Value, json};
 
 pub use self::codex::codex_hook_hash;
 pub(crate) use self::kimi::{KIMI_OWN_MODEL, kimis_own_key};
-use super::AgentCli;
-use crate::{Account, Launch};
+use super::dialogue::Dialogue;
+use super::{AgentCli, keeping};
+use crate::{Account, Launch, Resumption};
 
 /// A hook that times out lets the edit through, so this is well above the time in which ours gives up and denies.
 pub const HOOK_SECONDS: u32 = 60;
@@ -35,6 +37,8 @@ pub(super) struct Invocation {
     pub env: Vec<(&'static str, String)>,
     pub unset: Vec<&'static str>,
     pub stdin: String,
+    /// In place of `stdin`, for a CLI that goes on listening.
+    pub dialogue: Option<Box<dyn Dialogue>>,
     /// What of the owner's it may read, and what it may write to refresh its login.
     read: Vec<PathBuf>,
     write: Vec<PathBuf>,
@@ -82,10 +86,12 @@ impl Invocation {
 impl Setup<'_> {
     pub fn invocation(&self) -> io::Result<Invocation> {
         fs::create_dir_all(self.folder())?;
+        let restore = |kept: &Resumption| keeping::restore(&kept.folder, &self.sessions_folder());
+        let restored = self.launch.resume.as_ref().map(restore).transpose()?;
         match self.client {
             AgentCli::Claude => claude::invocation(self),
             AgentCli::Codex => codex::invocation(self),
-            AgentCli::Gemini => gemini::invocation(self),
+            AgentCli::Gemini => gemini::invocation(self, restored),
             AgentCli::Kimi => kimi::invocation(self),
         }
     }
@@ -102,15 +108,18 @@ impl Setup<'_> {
         })
     }
 
-    /// Where the CLI keeps this run's session, if its stream does not count tokens.
-    pub fn journal_folder(&self) -> Option<PathBuf> {
-        match self.client {
-            AgentCli::Claude => None,
-            AgentCli::Codex if self.is_confined() => Some(self.folder().join("sessions")),
-            AgentCli::Codex => Some(self.owners("CODEX_HOME", ".codex").join("sessions")),
-            AgentCli::Gemini => Some(self.folder().join(".gemini/tmp")),
-            AgentCli::Kimi => Some(self.folder().join("sessions")),
-        }
+    /// Where the CLI keeps this run's session.
+    pub fn sessions_folder(&self) -> PathBuf {
+        self.folder().join(match self.client {
+            AgentCli::Claude => "projects",
+            AgentCli::Codex | AgentCli::Kimi => "sessions",
+            AgentCli::Gemini => ".gemini/tmp",
+        })
+    }
+
+    /// The id of the session that it is to go on with.
+    fn resumed(&self) -> Option<&str> {
+        self.launch.resume.as_ref().map(|kept| kept.id.as_str())
     }
 
     fn is_confined(&self) -> bool {

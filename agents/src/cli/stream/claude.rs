@@ -19,7 +19,8 @@ pub(super) struct StreamState {
     is_metered: bool,
     /// The id of the reply whose output tokens are still to come.
     pub arriving: Option<String>,
-    pub is_fragment: bool,
+    /// What each model has used in this run, as its results tell it.
+    used: Vec<(String, Value)>,
     rejected_until: Option<Timestamp>,
 }
 
@@ -27,7 +28,7 @@ pub(super) fn read(seen: &mut Seen, event: &Value) {
     match (text(&event["type"]), text(&event["subtype"])) {
         ("system", "init") => init(seen, event),
         ("system", "api_retry") => retry(seen, event),
-        ("stream_event", _) => fragment(seen, &event["event"]),
+        ("stream_event", _) => fragment(seen, &event["event"], event["parent_tool_use_id"].is_null()),
         ("assistant", _) => assistant(seen, event),
         ("user", _) => {
             for result in items(&event["message"]["content"]).iter().filter(|block| block["is_error"] == true) {
@@ -44,6 +45,7 @@ pub(super) fn read(seen: &mut Seen, event: &Value) {
 }
 
 fn init(seen: &mut Seen, event: &Value) {
+    seen.session = event["session_id"].as_str().map(String::from);
     seen.claude.is_metered = event["apiKeySource"] != "none";
     if items(&event["mcp_servers"]).iter().any(|server| server["name"] == "tandem" && server["status"] == "failed") {
         seen.trouble =
@@ -73,7 +75,8 @@ fn assistant(seen: &mut Seen, event: &Value) {
     let message = &event["message"];
     for block in items(&message["content"]) {
         match text(&block["type"]) {
-            "text" => seen.say(text(&block["text"])),
+            "text" if text(&message["model"]).starts_with('<') => seen.say(text(&block["text"])),
+            "text" => seen.speak(text(&block["text"])),
             "tool_use" => seen.say(tool_call(text(&block["name"]), &block["input"])),
             _ => {}
         }
@@ -87,11 +90,16 @@ fn assistant(seen: &mut Seen, event: &Value) {
     add(seen, message["id"].as_str(), message["model"].as_str(), &message["usage"]);
 }
 
-fn fragment(seen: &mut Seen, event: &Value) {
-    seen.claude.is_fragment = true;
+fn fragment(seen: &mut Seen, event: &Value, is_main: bool) {
+    seen.is_fragment = true;
     let message = &event["message"];
     match text(&event["type"]) {
         "message_start" => {
+            // A message has begun another turn, so the last result is no longer the run's.
+            seen.tally.stated = Charge::Unknown;
+            if is_main {
+                seen.answer = None;
+            }
             seen.claude.arriving = message["id"].as_str().map(String::from);
             add(seen, message["id"].as_str(), message["model"].as_str(), &message["usage"]);
         }
@@ -124,11 +132,21 @@ fn limits(seen: &mut Seen, info: &Value) {
 }
 
 fn result(seen: &mut Seen, event: &Value) {
-    let models = || event["modelUsage"].as_object().into_iter().flatten();
+    // The plain totals are the whole session's, with what its earlier runs were billed for.
+    let news = event[if seen.is_resumed { "model_usage_since_last_result" } else { "modelUsage" }].as_object();
+    if !seen.is_resumed {
+        seen.claude.used.clear();
+    }
+    seen.claude.used.extend(news.cloned().into_iter().flatten());
+    let models = || seen.claude.used.iter();
+    let dollars = match seen.is_resumed {
+        true => news.and_then(|_| models().map(|(_, used)| used["costUSD"].as_f64()).sum::<Option<f64>>()),
+        false => event["total_cost_usd"].as_f64(),
+    };
     let names = ["inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens", "outputTokens"];
     let tokens = |used: &Value| Tokens::of_parts(names.map(|name| count(&used[name])));
     seen.tally.total(models().map(|(model, used)| (Some(model.as_str()), tokens(used))));
-    seen.tally.stated = match event["total_cost_usd"].as_f64().map(|dollars| (dollars * 1e6).round() as u64) {
+    seen.tally.stated = match dollars.map(|dollars| (dollars * 1e6).round() as u64) {
         // It prices a model that it does not know all the same.
         _ if models().any(|(_, used)| used["costBasis"] == "unknown") => Charge::Unknown,
         Some(micros) if seen.claude.is_metered => Charge::Observed(micros),
@@ -140,7 +158,10 @@ fn result(seen: &mut Seen, event: &Value) {
     if event["subtype"] == "success" && event["is_error"] == false {
         seen.answer = Some(text(&event["result"]).to_owned());
     } else if !seen.hopeless {
-        let stopped = || format!("Claude Code stopped with {}.", text(&event["subtype"]));
+        let stopped = || {
+            let said = format!("Claude Code stopped with {}. {}", text(&event["subtype"]), text(&event["errors"][0]));
+            said.trim_end().to_owned()
+        };
         seen.trouble = Some(ProviderError {
             message: event["result"].as_str().map_or_else(stopped, String::from),
             status: event["api_error_status"].as_u64(),

@@ -12,6 +12,7 @@ pub(super) const NO_MODEL: &str = "ModelNotFoundError: ";
 
 pub(super) fn read(seen: &mut Seen, event: &Value) {
     match text(&event["type"]) {
+        "init" => seen.session = event["session_id"].as_str().map(String::from),
         // Text comes in fragments, so it is shown once something else follows.
         "message" if event["role"] == "assistant" => seen.text.push_str(text(&event["content"])),
         "tool_use" => {
@@ -27,7 +28,7 @@ pub(super) fn read(seen: &mut Seen, event: &Value) {
 
 fn flush(seen: &mut Seen) -> String {
     let words = std::mem::take(&mut seen.text);
-    seen.said.extend(Some(words.clone()).filter(|words| !words.is_empty()));
+    seen.speak(&words);
     words
 }
 

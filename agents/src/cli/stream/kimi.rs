@@ -13,7 +13,7 @@ pub(super) fn read(seen: &mut Seen, event: &Value) {
     match text(&event["role"]) {
         "assistant" => {
             let (words, calls) = (content(&event["content"]), items(&event["tool_calls"]));
-            seen.said.extend(Some(words.clone()).filter(|words| !words.is_empty()));
+            seen.speak(&words);
             for call in calls {
                 let arguments = serde_json::from_str(text(&call["function"]["arguments"])).unwrap_or_default();
                 seen.say(tool_call(text(&call["function"]["name"]), &arguments));

@@ -11,11 +11,11 @@ use serde_json::Value;
 
 use super::AgentCli;
 use crate::diagnosis::ProviderError;
-use crate::log::tool_error;
+use crate::log::{tool_error, words};
 use crate::tally::Tally;
 use crate::{PlanUsage, RunEnd, RunReport, Usage};
 
-/// How the edit hook opens a denial. Codex and Kimi Code have no event for one.
+/// How the edit hook opens a denial. Kimi Code has no event for one.
 pub const DENIED: &str = "Tandem denied this edit";
 
 /// Takes one run's output line by line, then judges it together with the exit code.
@@ -37,15 +37,17 @@ struct Seen {
     /// The provider's status, where only stderr gives it away.
     status: Option<u64>,
     tally: Tally,
-    /// Codex's id for the run, which names its session file.
+    /// The CLI's id for its session, which names the files of it.
     session: Option<String>,
+    is_resumed: bool,
+    /// The last line was a piece of something that also comes whole.
+    is_fragment: bool,
     /// Kimi Code's own name for the model that answered.
     kimi_alias: Option<String>,
     model: Option<String>,
     headroom: Option<PlanUsage>,
     claude: claude::StreamState,
-    /// How often in a row Codex has said that it waits for the network.
-    network_waits: u64,
+    codex: codex::ThreadState,
     /// Readable lines that the caller has not had yet.
     said: Vec<String>,
 }
@@ -60,10 +62,17 @@ impl Reader {
         Self { client, seen: Seen { tally, ..Seen::default() } }
     }
 
+    /// Has it count nothing of the session's earlier runs, whose journal `read_past` gives it.
+    pub(super) fn resuming(&mut self, session: &str, read_past: impl FnOnce(&mut Self)) {
+        (self.seen.session, self.seen.is_resumed) = (Some(session.to_owned()), true);
+        read_past(self);
+        self.seen.tally.mark_paid();
+    }
+
     /// Returns what a person watching would want to read of this line.
     pub fn read(&mut self, stream: Stream, line: &str) -> Vec<String> {
         let seen = &mut self.seen;
-        seen.claude.is_fragment = false;
+        seen.is_fragment = false;
         match (stream, serde_json::from_str::<Value>(line)) {
             (Stream::Stdout, Ok(event)) => match self.client {
                 AgentCli::Claude => claude::read(seen, &event),
@@ -77,7 +86,7 @@ impl Reader {
             (Stream::Stderr, _) if self.client == AgentCli::Gemini && line.contains(gemini::NO_MODEL) => {
                 seen.status = Some(404)
             }
-            (Stream::Stderr, _) if line.contains(DENIED) => seen.say_denial(line),
+            (Stream::Stderr, _) if self.client != AgentCli::Codex && line.contains(DENIED) => seen.say_denial(line),
             _ if line.trim().len() > 1 => line.trim().clone_into(&mut seen.last_stderr),
             _ => {}
         }
@@ -99,13 +108,21 @@ impl Reader {
         self.seen.session.as_deref()
     }
 
+    pub(super) fn was_answered(&self) -> bool {
+        self.seen.tally.has_replies() || self.seen.answer.is_some()
+    }
+
+    pub(super) fn is_long(&self) -> bool {
+        self.seen.tally.had_a_long_request()
+    }
+
     pub(super) fn kimi_alias(&self) -> Option<&str> {
         self.seen.kimi_alias.as_deref()
     }
 
     /// Whether the last line was a piece of a message that also comes whole.
     pub(super) fn read_a_fragment(&self) -> bool {
-        self.seen.claude.is_fragment
+        self.seen.is_fragment
     }
 
     /// What the run has used and on which model, unless a reply is half in or no more will come.
@@ -145,13 +162,18 @@ impl Reader {
 
     pub(super) fn end_as(self, ending: RunEnd) -> RunReport {
         let seen = self.seen;
-        RunReport { usage: seen.tally.close(&ending), ending, model: seen.model, headroom: seen.headroom }
+        RunReport { usage: seen.tally.close(&ending), model: seen.model, headroom: seen.headroom, ..ending.into() }
     }
 }
 
 impl Seen {
     fn say(&mut self, line: impl Into<String>) {
         self.said.push(line.into());
+    }
+
+    /// Shows the model's own words.
+    fn speak(&mut self, text: &str) {
+        self.said.extend(Some(words(text)).filter(|words| !words.is_empty()));
     }
 
     fn give_up_on_the_provider(&mut self, client: AgentCli) {
@@ -165,7 +187,7 @@ impl Seen {
     }
 }
 
-fn text(value: &Value) -> &str {
+pub(super) fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
@@ -173,11 +195,11 @@ fn count(value: &Value) -> u64 {
     value.as_u64().unwrap_or_default()
 }
 
-fn items(value: &Value) -> &[Value] {
+pub(super) fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
 /// A message's content, which is a string or a list of text blocks.
-fn content(value: &Value) -> String {
+pub(super) fn content(value: &Value) -> String {
     value.as_str().map_or_else(|| items(value).iter().map(|block| text(&block["text"])).collect(), String::from)
 }

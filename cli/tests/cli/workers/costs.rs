@@ -8,6 +8,7 @@ use axum::response::IntoResponse;
 use axum::{Json, Router};
 use nix::sys::signal::Signal;
 
+use super::direct_api::this_run;
 use super::*;
 use crate::site::signal;
 
@@ -44,7 +45,7 @@ impl Provider {
         let answer = async move |Json(request): Json<Value>| {
             let messages = request["messages"].to_string();
             let task = (1..9).map(|n| format!("TDM-{n}")).find(|id| messages.contains(&format!("Task {id}"))).unwrap();
-            let turn = items(&request["messages"]).iter().filter(|message| message["role"] == "tool").count();
+            let turn = this_run(&request).iter().filter(|message| message["role"] == "tool").count();
             let paid = kept.lock().unwrap().replies.values().sum::<u64>();
             let call = match script(&task, turn) {
                 Move::Write => {

@@ -6,7 +6,15 @@ use axum::{Json, Router};
 
 use super::*;
 
-type Requests = Arc<Mutex<Vec<Value>>>;
+pub type Requests = Arc<Mutex<Vec<Value>>>;
+
+/// A request's messages from its own mission's prompt on, without those of a session that it resumes.
+pub fn this_run(request: &Value) -> &[Value] {
+    let is_prompt =
+        |it: &Value| it["role"] == "user" && it["content"].as_str().is_some_and(|it| it.starts_with("You are"));
+    let messages = items(&request["messages"]);
+    &messages[messages.iter().rposition(is_prompt).unwrap_or_default()..]
+}
 
 /// Serves Chat Completions. Each model makes its calls in turn, and then says that it is done.
 pub fn provider(runtime: &tokio::runtime::Runtime, calls: Value) -> (String, Requests) {
@@ -21,7 +29,7 @@ pub fn provider_following(
     let requests = Requests::default();
     let seen = requests.clone();
     let answer = async move |Json(request): Json<Value>| {
-        let made = items(&request["messages"]).iter().filter(|message| message["role"] == "tool").count();
+        let made = this_run(&request).iter().filter(|message| message["role"] == "tool").count();
         let model = request["model"].as_str().unwrap().to_owned();
         let call = calls(&request).get(made).map(|call| {
             let function = json!({"name": call[0], "arguments": call[1].to_string()});

@@ -6,7 +6,7 @@ use regex::Regex;
 use server::tools::{self, Audience};
 use shared::Step;
 
-use super::direct_api::provider_following;
+use super::direct_api::{provider_following, this_run};
 use super::*;
 
 const CHECK: &str = r#"if grep -q hello page.txt; then printf '\033[32m1 passed\033[0m\n'; else printf '\033[31m1 failed\033[0m\n'; exit 1; fi"#;
@@ -29,7 +29,7 @@ const MISSIONS: [(&str, &str); 12] = [
 ];
 
 fn mission_of(request: &Value) -> &'static str {
-    let prompt = request["messages"][1]["content"].as_str().unwrap();
+    let prompt = this_run(request)[0]["content"].as_str().unwrap();
     MISSIONS.iter().find(|(sign, _)| prompt.contains(sign)).unwrap().1
 }
 
@@ -68,13 +68,14 @@ fn readable(request: &Value) -> String {
     let message = |message: &Value| {
         format!("=== {} ===\n{}\n", message["role"].as_str().unwrap(), message["content"].as_str().unwrap())
     };
-    let mut text: String = items(&request["messages"]).iter().map(message).collect();
+    let mut text: String = [&request["messages"][0]].into_iter().chain(this_run(request)).map(message).collect();
     text += "=== tools ===\n";
     for tool in items(&request["tools"]).iter().map(|tool| &tool["function"]) {
         let [name, description] = ["name", "description"].map(|field| tool[field].as_str().unwrap());
         text += &format!("{name}: {description}\n    {}\n", tool["parameters"]);
     }
     let varying = [
+        (r"- It is (now )?`.*", "- [where it is]"),
         (r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d", "[date]"),
         (r"\b[0-9a-f]{40}\b|\b[0-9a-f]{7,12}\b", "[id]"),
         (r"\b[0-9.]+ m?s\b", "[time]"),
@@ -109,7 +110,7 @@ fn each_role_is_sent_this_and_told_of_no_tool_that_it_lacks() {
     shop.drain(&[]);
 
     let requests = requests.lock().unwrap();
-    let firsts = requests.iter().filter(|request| items(&request["messages"]).len() == 2);
+    let firsts = requests.iter().filter(|request| this_run(request).len() == 1);
     let inputs: BTreeMap<_, _> = firsts.map(|request| (mission_of(request), request)).collect();
     assert_eq!(inputs.len(), MISSIONS.len(), "{:?}", inputs.keys());
     let every_tool = [Audience::Agent, Audience::Mission(Step::Review)].into_iter().flat_map(tools::list);

@@ -21,6 +21,7 @@ mod resting;
 mod roles;
 mod sandbox;
 mod secrets;
+mod sessions;
 mod stacks;
 mod stepping_in;
 mod story;

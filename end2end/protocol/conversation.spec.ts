@@ -1,0 +1,110 @@
+// Messages and resumed sessions, with the real agent CLIs in the sandbox. Only the model behind them is scripted.
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { addAccount, type Conversation, type Step, test } from "../support/agent-clis.ts";
+import { expect, type Site, task } from "../support/fixtures.ts";
+import { RESUMED } from "../support/model/script.ts";
+
+test.use({ siteEnv: { TANDEM_SANDBOX_WRITE: "" } });
+
+interface Detail {
+  state: string;
+  cost: { input_tokens: number; micros: number };
+  history: {
+    missions: { lease: string; step: string; ending: string; sandbox?: string }[];
+    messages?: { hearings?: unknown[]; responses?: { text: string }[] }[];
+  };
+}
+
+const detail = (site: Site) => site.owner<Detail>("show", "TDM-1");
+const times = (text: string, part: string) => text.split(part).length - 1;
+const isReviewer = ({ prompt }: Conversation) => prompt.includes("You are the reviewer");
+const complete: Step = { call: "task_complete", input: { result: "Added the cart." } };
+
+async function work(site: Site, args: string[] = [], env: Record<string, string> = {}): Promise<void> {
+  const { code, stderr } = await site.run(["worker", "--until-idle", ...args], env);
+  await test.info().attach("worker", { body: stderr });
+  expect(code, stderr).toBe(0);
+}
+
+async function runGoal(site: Site, review: string): Promise<void> {
+  await site.approved("Cart", [task("Add the cart", { files: ["cart.txt"] })]);
+  await site.owner("run", "G-1", "--review", review);
+}
+
+for (const [agent, models] of [["claude", ""], ["codex", 'models = { hard = "gpt-6.2-astra" }']] as const) {
+  test(`${agent} hears a message in mid-run, resumes for a fix, and shows its reviewer nothing of it`, async ({ site, model }) => {
+    await runGoal(site, "one");
+    const requests: Conversation[] = [];
+    const judged = (met: boolean): Step => {
+      const [criteria, findings] = [[{ criterion: "1", met, evidence: "Read it." }], met ? [] : [{ text: "It lacks a total." }]];
+      return { call: "review_submit", input: { verdict: met ? "pass" : "changes", summary: "Read it.", criteria, findings } };
+    };
+    model.script = async (conversation) => {
+      const { prompt } = conversation;
+      requests.push(conversation);
+      const command = `grep -rs 'ONLY.IN.SESSION' '${site.home}'`;
+      if (isReviewer(conversation)) return [{ shell: command }, { call: "evidence_run", input: { command } }, judged(prompt.includes("+a total"))];
+      if (prompt.includes(RESUMED)) return [{ shell: "echo a total >> cart.txt" }, complete];
+      if (requests.length === 1) {
+        // The model is still answering. Claude Code takes a message after that, and Codex at once.
+        await site.owner("tell", "TDM-1", "Use tabs.");
+        await expect.poll(async () => JSON.stringify(await site.owner("log"))).toContain(agent === "codex" ? '"heard"' : '"relayed"');
+      }
+      return [{ shell: "echo ONLY-IN-SESSION" }, { write: "cart.txt", content: "a cart\n" }, complete, { say: "Tabs it is." }];
+    };
+    addAccount(site, model, agent, `${models}\nprice = { input = 2, output = 10 }`);
+    await work(site);
+
+    const { state, cost, history } = await detail(site);
+    const launched = history.missions.filter(({ step }) => step === "produce" || step === "review");
+    expect([state, ...launched.map(({ step }) => step)]).toEqual(["done", "produce", "review", "produce", "review"]);
+    expect(launched.map(({ sandbox }) => sandbox)).not.toContain("none");
+    expect(requests.slice(0, 2).map(({ request }) => times(request, "Use tabs."))).toEqual([0, 1]);
+    expect(history.messages).toMatchObject([{ responses: [{ text: "Tabs it is." }] }]);
+
+    const fix = requests.find(({ prompt }) => prompt.includes(RESUMED))?.request ?? "";
+    expect(["You are the producer", "Use tabs.", "It lacks a total."].map((part) => times(fix, part))).toEqual([1, 1, 1]);
+    expect(fix).toContain("ONLY-IN-SESSION");
+    for (const { request } of requests.filter(isReviewer)) {
+      expect(request).toContain("Use tabs.");
+      expect(request).not.toMatch(/ONLY-IN-SESSION|You are the producer|You are continuing/);
+    }
+    // Codex breaks off the reply that a message crosses, and never learns its tokens.
+    const replies = model.billed.length - (agent === "codex" ? 1 : 0);
+    expect(cost.input_tokens).toBe(1000 * replies);
+    if (agent === "codex") expect(cost.micros).toBe(2500 * replies);
+  });
+}
+
+for (const agent of ["claude", "codex", "gemini", "kimi"] as const) {
+  test(`${agent} resumes after a usage limit, is billed once, and leaves no history`, async ({ site, model }) => {
+    await runGoal(site, "none");
+    model.script = ({ prompt }) =>
+      prompt.includes(RESUMED) ? [{ shell: "echo finished >> cart.txt" }, complete] : [{ shell: "echo begun > cart.txt" }, { refuse: "limit" }];
+    addAccount(site, model, agent, "price = { input = 2, output = 10 }");
+    // Even with no sandbox, the person's own history stays as it is.
+    const env = { TANDEM_SANDBOX: "off" };
+    await work(site, ["--slots", "1"], agent === "claude" ? env : {});
+
+    // The limit ends, and another worker has the slot. Kimi Code resumes only in its own folder.
+    fs.rmSync(join(site.home, "work/accounts.json"));
+    if (agent !== "kimi") await holdFirstSlot(site);
+    await work(site, ["--slots", "1"]);
+
+    const { state, cost, history } = await detail(site);
+    expect([state, ...history.missions.flatMap(({ step, ending }) => (step === "produce" ? [ending] : []))]).toEqual(["done", "handed_back", "finished"]);
+    expect(model.finished[0]?.request).toContain("echo begun");
+    expect(model.finished[0]?.prompt).toContain(agent === "kimi" ? "as before" : "It is now");
+    expect(site.git("--git-dir", `${site.home}/repos/${site.code}.git`, "show", "tandem/G-1:cart.txt")).toBe("begun\nfinished");
+    expect(cost).toMatchObject({ input_tokens: 4000, micros: 10_000 });
+    expect(fs.readdirSync(site.root).filter((name) => /^\.(claude|codex|gemini|kimi)/.test(name))).toEqual([]);
+  });
+}
+
+/** Keeps slot 0 busy with a goal that only a command's worker takes. */
+async function holdFirstSlot(site: Site): Promise<void> {
+  await site.owner("goal", "Something else");
+  site.spawn(["worker", "--roles", "planner", "--slots", "1", "--command", "echo planning; sleep 600"]);
+  await expect.poll(() => fs.existsSync(join(site.home, "work", site.code, "0.scratch/mission.token"))).toBe(true);
+}
