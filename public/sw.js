@@ -4,6 +4,7 @@
 
 const worker = /** @type {ServiceWorkerGlobalScope} */ (/** @type {unknown} */ (self));
 const CACHE = "tandem-__BUILD__";
+const ICON = "/icon-192.png";
 const SHELL = ["/", "/boot.js", "/app.js", "/app_bg.wasm", "/app.css", "/icon.svg", "/manifest.webmanifest"];
 
 // A release is cached whole or not at all: its script and its WASM only work together.
@@ -30,14 +31,33 @@ worker.addEventListener("fetch", (event) => {
 });
 
 worker.addEventListener("push", (event) => {
-  const { title, body, path, tag } = event.data?.json() ?? { title: "Tandem" };
-  event.waitUntil(worker.registration.showNotification(title, { body, tag, icon: "/icon-192.png", data: path }));
+  const { title, body, path, tag, question, options = [] } = event.data?.json() ?? { title: "Tandem" };
+  const offered = /** @type {{ text: string, url: string }[]} */ (options);
+  // A browser has room for two buttons or none, so the text lists every option.
+  const lines = [question ?? body, ...offered.map(({ text }) => `• ${text}`)];
+  const actions = offered.map(({ text, url }) => ({ action: url, title: text }));
+  const shown = { body: lines.join("\n"), tag, icon: ICON, actions, data: path };
+  event.waitUntil(worker.registration.showNotification(title, shown));
 });
 
 worker.addEventListener("notificationclick", (event) => {
-  event.notification.close();
-  event.waitUntil(show(new URL(event.notification.data ?? "/", location.origin)));
+  const { action, notification } = event;
+  notification.close();
+  event.waitUntil(action ? answer(action, notification) : show(new URL(notification.data ?? "/", location.origin)));
 });
+
+/**
+ * A notification is gone once it is tapped, so an answer that did not arrive leaves another.
+ * @param {string} url
+ * @param {Notification} notification
+ */
+async function answer(url, { data }) {
+  const response = await fetch(url, { method: "POST" }).catch(() => undefined);
+  if (response?.ok) return;
+  const refusal = await response?.json().catch(() => undefined);
+  const body = refusal?.message ?? "Tandem could not be reached. Tap to answer on the board.";
+  await worker.registration.showNotification("Your answer was not taken", { body, icon: ICON, data });
+}
 
 async function dropOtherReleases() {
   const others = (await caches.keys()).filter((name) => name.startsWith("tandem-") && name !== CACHE);

@@ -135,6 +135,17 @@ pub enum Event {
     PlanWanted {
         goal: GoalId,
     },
+    /// A person's words are to be met by a new plan, or by a revision of the one that waits.
+    PlanReturned {
+        goal: GoalId,
+        words: Text,
+    },
+    /// All that the goal's plan now assumes.
+    PlanExplained {
+        goal: GoalId,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        assumptions: Vec<Text>,
+    },
     /// The planner has answered every request up to its lease.
     PlanAnswered {
         goal: GoalId,
@@ -397,6 +408,8 @@ impl Event {
             | GoalFinished { goal }
             | GoalEnded { goal, .. }
             | PlanWanted { goal }
+            | PlanReturned { goal, .. }
+            | PlanExplained { goal, .. }
             | PlanAnswered { goal }
             | PlanProposed { goal, .. }
             | BranchStarted { goal, .. }

@@ -22,6 +22,12 @@ pub const IMPORT_TASKS: usize = 100_000;
 pub const LIST_ITEMS: usize = 1_000;
 /// Criteria, findings, disputes or residuals in one report, and constraints in one brief.
 pub const REPORT_ITEMS: usize = 100;
+/// The answers that a question offers. Each has to fit on a button.
+pub const OPTIONS: usize = 6;
+pub const OPTION_BYTES: usize = 200;
+/// What one plan assumes. A person reads them all before approving.
+pub const ASSUMPTIONS: usize = 20;
+pub const ASSUMPTION_BYTES: usize = 1_000;
 /// Tasks and plans of one agent that wait for a decision.
 pub const PENDING_TASKS_PER_AGENT: usize = 2_000;
 pub const PENDING_PLANS_PER_AGENT: usize = 20;

@@ -160,7 +160,7 @@ impl Canvas {
                 let framings = task.trail.missions.iter().rev().take_while(|mission| mission.step == Step::Frame);
                 let (tries, framed) = framings.fold((0, false), |(tries, framed), mission| {
                     (
-                        tries + usize::from(mission.ending != Ending::HandedBack),
+                        tries + usize::from(!matches!(mission.ending, Ending::HandedBack | Ending::Question)),
                         framed || mission.ending == Ending::Finished,
                     )
                 });
@@ -203,7 +203,7 @@ impl Canvas {
             && last.worker.as_ref() == Some(&capacity.worker)
         {
             (last.until, if capacity.has_peers { RETRY_SECONDS_WITH_PEERS } else { RETRY_SECONDS_ALONE })
-        } else if step == Step::Plan {
+        } else if step == Step::Plan && !self.goal_of(subject).ok()?.is_being_revised() {
             (self.goal_of(subject).ok()?.plan_wanted?.0, REPLAN_SECONDS)
         } else {
             return None;

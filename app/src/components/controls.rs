@@ -25,7 +25,7 @@ fn is_forestalled(subject: Subject, control: Control) -> bool {
         (_, Control::Amend | Control::Settle | Control::LetIn) => is_queued(&["cancel", "close"]),
         (Subject::Task(_), _) => store.is_answered(subject),
         (Subject::Goal(_), Control::Run) => is_queued(&["cancel", "close", "run"]),
-        (Subject::Goal(_), Control::Merge) => is_queued(&["cancel", "close", "merge"]),
+        (Subject::Goal(_), Control::Merge) => is_queued(&["cancel", "close", "merge", "send_back"]),
         (Subject::Goal(_), _) => is_queued(&["cancel", "close"]),
     }
 }

@@ -1,10 +1,10 @@
-//! Comments on the lines of a task's diff. They are a draft until they go to its producer, with any send-back.
+//! Comments on the lines of a task's or a goal's diff. They are a draft until they go with a send-back.
 
 use futures::FutureExt;
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 use shared::api::git::DiffLine;
-use shared::{Command, Control, Ruling, StateName, TaskId};
+use shared::{Command, Control, Ruling, StateName, Subject};
 
 use super::act::{self, ReasonDialog, SEND_BACK, ruling_now};
 use super::controls::offers;
@@ -52,8 +52,8 @@ pub struct LineComments {
 }
 
 impl LineComments {
-    pub fn of(task: TaskId) -> Self {
-        let draft = FieldDraft::<Vec<LineComment>>::new(format!("comments.{task}"));
+    pub fn of(subject: Subject) -> Self {
+        let draft = FieldDraft::<Vec<LineComment>>::new(format!("comments.{subject}"));
         Self { draft, lines: Memo::new(move |_| draft.get().into_iter().map(|comment| comment.line).collect()) }
     }
 
@@ -76,7 +76,7 @@ impl LineComments {
         self.draft.get().into_iter().filter(|comment| !comment.text.trim().is_empty()).collect()
     }
 
-    /// Sends the task back with `reason` and the comments. One that is changed while that is on its way stays.
+    /// Sends the work back with `reason` and the comments. One that is changed while that is on its way stays.
     pub fn send_back(self, ruling: Ruling, reason: Option<String>) -> impl Future<Output = Result<(), Error>> {
         let (all, written) = untrack(|| (self.draft.get(), self.written()));
         let quoted = written.iter().map(|it| format!("{}\n> {}\n{}", it.line.place, it.line.code.trim(), it.text));
@@ -86,25 +86,37 @@ impl LineComments {
     }
 }
 
-/// The task has work that a person can send back. A tracked read.
-pub fn can_send_back(task: TaskId) -> bool {
+/// The task or goal has work that a person can send back. A tracked read.
+pub fn can_send_back(subject: impl Into<Subject>) -> bool {
+    let (store, subject) = (data::store(), subject.into());
     let has_work = |state| matches!(state, StateName::InReview | StateName::Merging | StateName::Done);
-    offers(task, Control::SendBack) && data::store().task(task).is_some_and(|task| has_work(task.state))
+    offers(subject, Control::SendBack)
+        && match subject {
+            Subject::Task(id) => store.task(id).is_some_and(|task| has_work(task.state)),
+            Subject::Goal(id) => store.goal(id).is_some_and(|goal| goal.finished_at.is_some() && !goal.nothing_to_do),
+        }
 }
 
 #[component]
-pub fn SendBackButton(task: TaskId) -> impl IntoView {
-    view! { <Button decides=true shortcut="R" on_press=move || ask_to_send_back(task)>{SEND_BACK.verb}</Button> }
+pub fn SendBackButton(#[prop(into)] subject: Subject) -> impl IntoView {
+    view! { <Button decides=true shortcut="R" on_press=move || ask_to_send_back(subject)>{SEND_BACK.verb}</Button> }
 }
 
-pub fn ask_to_send_back(task: TaskId) {
-    let ruling = ruling_now(task.into());
-    modal::open(move || view! { <SendBackDialog task ruling=ruling.clone() /> });
+pub fn ask_to_send_back(subject: impl Into<Subject>) {
+    let ruling = ruling_now(subject.into());
+    modal::open(move || view! { <SendBackDialog ruling=ruling.clone() /> });
 }
 
 #[component]
-fn SendBackDialog(task: TaskId, ruling: Ruling) -> impl IntoView {
-    let (comments, reason) = (LineComments::of(task), FieldDraft::<String>::new(format!("send-back.{task}")));
+fn SendBackDialog(ruling: Ruling) -> impl IntoView {
+    let subject = ruling.id;
+    let (comments, reason) = (LineComments::of(subject), FieldDraft::<String>::new(format!("send-back.{subject}")));
+    let effect = match subject {
+        Subject::Task(_) => SEND_BACK.effect,
+        Subject::Goal(_) => {
+            "Your words become more work on this goal. If a planner makes tasks of them, you approve those."
+        }
+    };
     let required = untrack(|| comments.written()).is_empty();
     let listed = move || {
         let written = comments.written();
@@ -117,8 +129,8 @@ fn SendBackDialog(task: TaskId, ruling: Ruling) -> impl IntoView {
     };
     let send = Callback::new(move |_| comments.send_back(ruling.clone(), reason.filled()).boxed_local());
     view! {
-        <ReasonDialog title=format!("{task}: {}", SEND_BACK.verb) verb=SEND_BACK.verb reason send>
-            <p class="muted">{SEND_BACK.effect}</p>
+        <ReasonDialog title=format!("{subject}: {}", SEND_BACK.verb) verb=SEND_BACK.verb reason send>
+            <p class="muted">{effect}</p>
             <TextArea label=if required { "Reason" } else { "Reason (optional)" } value=reason required />
             {listed}
         </ReasonDialog>

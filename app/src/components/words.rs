@@ -135,6 +135,7 @@ pub fn goal_status(goal: &GoalView) -> Option<(Tone, String)> {
         (_, Some(Pause::Budget), _) => (Tone::Warn, "budget reached"),
         (_, Some(Pause::Person), _) => (Tone::Warn, "paused"),
         _ if goal.need.is_some() || !goal.broken.is_empty() => (Tone::Warn, "needs you"),
+        _ if goal.nothing_to_do => (Tone::Warn, "nothing to do"),
         (.., Some(Delivery::Published { .. })) => (Tone::Info, "pushed"),
         (.., Some(_)) => (Tone::Info, "merging"),
         _ if let Some(wait @ (StackWait::Run(_) | StackWait::Built(_))) = goal.waits_for => {

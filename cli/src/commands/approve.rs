@@ -1,17 +1,22 @@
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+
 use anyhow::bail;
 use client::{Access, CanvasClient};
 use local::terminal::note;
 use local::{Failure, terminal, words};
 use serde_json::json;
+use shared::view::{GoalView, PlanAccount};
 use shared::{Command, Reply, Seen, StateName, Subject};
 
 use super::no_worker;
 use crate::Context;
-use crate::output::{goal, task};
+use crate::output::{Sheet, goal, task};
 
 /// Let proposed tasks into the queue
 ///
-/// At a terminal it shows the tasks and asks. The approval then holds only for the revisions that were shown.
+/// At a terminal it shows the tasks and what they assume, and asks. The approval then holds only for the revisions
+/// that were shown. To have a plan revised, use `tandem send-back`.
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
@@ -51,9 +56,15 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
         }
         anyhow::ensure!(
             terminal::confirm(&format!("Approve {}?", words::count(count, "task")))?,
-            nothing().code("declined")
+            nothing().code("declined").hint("`tandem send-back GOAL --reason …` has the plan revised.")
         );
         tasks = shown;
+    } else if !context.json {
+        for seen in &tasks {
+            if let Subject::Goal(id) = seen.id {
+                explain(&canvas.goal(id).await?);
+            }
+        }
     }
     print_affected(context, "Approved", canvas.command(Command::Approve { tasks, run: None }).await?)?;
     no_worker::mention(context, &canvas).await;
@@ -62,7 +73,7 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
 
 /// Shows what is proposed. Gives the subjects that have any, each bound to what was shown, and the number of tasks.
 async fn show(canvas: &CanvasClient, subjects: Vec<Seen>) -> anyhow::Result<(Vec<Seen>, usize)> {
-    let (mut shown, mut count) = (Vec::new(), 0);
+    let (mut shown, mut count, mut goals) = (Vec::new(), 0, BTreeMap::new());
     for Seen { id: subject, revision: named } in subjects {
         let (revision, tasks) = match subject {
             Subject::Task(id) => {
@@ -72,6 +83,9 @@ async fn show(canvas: &CanvasClient, subjects: Vec<Seen>) -> anyhow::Result<(Vec
                     let undo = if is_ended { format!(" `tandem undo {id}` takes that back.") } else { String::new() };
                     note(format!("{id} is not proposed. Its state is: {}.{undo}", words::name(&task.state)));
                     continue;
+                }
+                if let Entry::Vacant(place) = goals.entry(task.goal) {
+                    place.insert(canvas.goal(task.goal).await?);
                 }
                 (task.revision.clone(), vec![task])
             }
@@ -83,6 +97,7 @@ async fn show(canvas: &CanvasClient, subjects: Vec<Seen>) -> anyhow::Result<(Vec
                     continue;
                 };
                 note(format!("{}\n", goal::brief(&goal)));
+                goals.insert(id, goal);
                 (revision, canvas.tasks(Some(StateName::Proposed), Some(id)).await?)
             }
         };
@@ -91,7 +106,14 @@ async fn show(canvas: &CanvasClient, subjects: Vec<Seen>) -> anyhow::Result<(Vec
         note(format!("{}\n", shared::view::provable(tasks.iter().map(|task| &task.spec))));
         count += tasks.len();
     }
+    goals.values().for_each(explain);
     Ok((shown, count))
+}
+
+fn explain(goal: &GoalView) {
+    if goal.counts.proposed > 0 && goal.plan != PlanAccount::default() {
+        note(format!("{}\n", goal::with_plan(Sheet::new(format!("The plan of {}", goal.id)), &goal.plan, true)));
+    }
 }
 
 pub(super) fn print_affected(context: &Context, verb: &str, reply: Reply) -> anyhow::Result<()> {

@@ -25,11 +25,17 @@ enum Action {
         /// For a topic that needs one
         #[arg(long, env = "NTFY_TOKEN", hide_env_values = true)]
         token: Option<String>,
+        /// Quote each question, with buttons for its options. Whoever reads the topic can then answer as you
+        #[arg(long)]
+        questions: bool,
     },
     /// Send them to a URL as signed JSON, and print the secret that signs them
     Webhook {
         /// Where to post them
         url: String,
+        /// Quote each question, with an address for each option that answers it as you
+        #[arg(long)]
+        questions: bool,
     },
     /// Send a test notification
     Test {
@@ -49,8 +55,12 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     let client = context.client(Access::Person).await?;
     let (channel, done): (Channel, _) = match args.action.unwrap_or(Action::List) {
         Action::List => return list(context, &client.get::<Vec<_>>("/channels").await?),
-        Action::Ntfy { url, token } => (client.post("/channels", &Destination::Ntfy { url, token }).await?, "Added"),
-        Action::Webhook { url } => (client.post("/channels", &Destination::Webhook { url }).await?, "Added"),
+        Action::Ntfy { url, token, questions } => {
+            (client.post("/channels", &Destination::Ntfy { url, token, questions }).await?, "Added")
+        }
+        Action::Webhook { url, questions } => {
+            (client.post("/channels", &Destination::Webhook { url, questions }).await?, "Added")
+        }
         Action::Test { id } => (client.post(&format!("/channels/{id}/test"), &()).await?, "Sent a test to"),
         Action::Remove { id } => (client.delete(&format!("/channels/{id}")).await?, "Removed"),
     };

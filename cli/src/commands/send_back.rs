@@ -3,9 +3,10 @@ use shared::Command;
 use super::ruling::RulingArgs;
 use crate::Context;
 
-/// Return finished work to be fixed
+/// Return finished work to be fixed, or a plan to be revised
 ///
-/// The task goes out again with your reason, under its first approval.
+/// A task goes out again with your reason, under its first approval. For a goal, the planner revises the plan that
+/// waits, or turns your words about the finished work into tasks. You approve the result.
 #[derive(clap::Args)]
 #[command(mut_arg("reason", |reason| reason.required(true)))]
 pub struct Args {

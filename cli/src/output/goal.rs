@@ -1,7 +1,7 @@
 //! Goals, for a person.
 
 use local::words::{counts, joined, name, optional, short_commit};
-use shared::view::GoalView;
+use shared::view::{GoalView, PlanAccount};
 use shared::{Cost, Delivery, GoalState, StackWait};
 
 use super::task::{holder, said, with_trail};
@@ -22,6 +22,7 @@ pub fn situation(goal: &GoalView) -> String {
         (Some(_), _) => "merging",
         _ if let Some(wait @ (StackWait::Run(_) | StackWait::Built(_))) = goal.waits_for => return wait.to_string(),
         _ if goal.planning => "being planned",
+        _ if goal.nothing_to_do => "nothing to do",
         _ if let Some(wait) = goal.waits_for.filter(|_| goal.finished_at.is_some()) => return wait.to_string(),
         _ if goal.mergeable => "ready to merge",
         _ if goal.running => "running",
@@ -35,6 +36,16 @@ pub fn brief(goal: &GoalView) -> Sheet {
         .field("Intent", &goal.brief.intent)
         .field("Outcome", &goal.brief.outcome)
         .list("Constraints", &goal.brief.constraints)
+}
+
+/// Adds what a person should know of a plan besides its tasks.
+pub fn with_plan(sheet: Sheet, plan: &PlanAccount, waits: bool) -> Sheet {
+    sheet
+        .field("You said", optional(plan.reply.as_ref()))
+        .field("Revising", if plan.revising { "The planner has yet to answer that." } else { "" })
+        .list("Changes", if waits { plan.change_lines() } else { Vec::new() })
+        .list("Planner says", &plan.notes)
+        .list("Assumes", plan.assumptions.iter().map(|assumption| format!("- {assumption}")))
 }
 
 pub fn details(goal: &GoalView) -> Sheet {
@@ -64,6 +75,8 @@ pub fn details(goal: &GoalView) -> Sheet {
         .field("Now", optional(goal.hold.as_ref().map(holder)))
         .field("Awaits", optional(goal.hurdle.as_ref().map(name)))
         .field("Needs you", optional(goal.need.as_ref().map(|need| said(&name(&need.cause), &need.detail))))
+        .list("Options", goal.need.iter().flat_map(super::inbox::options))
+        .list("Assumes", &goal.plan.assumptions)
         .field("Broken", joined(&goal.broken))
         .list("Cost", by_model.chain((goal.cost_by_model.len() > 1).then(|| format!("{} in all", goal.cost))));
     with_trail(sheet, goal.history.as_deref())

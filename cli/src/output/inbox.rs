@@ -1,11 +1,12 @@
 //! What waits for a person, each with the commands that answer it.
 
 use local::words::{ago, count, name};
-use shared::Cause;
 use shared::api::CanvasInfo;
 use shared::view::{Ask, InboxItem};
+use shared::{Cause, Need};
 
 use super::Sheet;
+use super::goal::with_plan;
 use super::task::said;
 
 /// With `canvas`, the commands work from any folder.
@@ -22,10 +23,18 @@ fn sheet(item: &InboxItem, place: &str, canvas: Option<&str>) -> Sheet {
     let tandem = canvas.map_or("tandem".to_owned(), |code| format!("tandem --canvas {code}"));
     let (asks, commands) = question(item);
     let heading = format!("{place}{}  {}  ({})", item.subject, item.title, ago(item.since));
-    Sheet::new(heading)
-        .field("Asks", asks)
+    let offered = if let Ask::Need { need } = &item.ask { options(need) } else { Vec::new() };
+    let sheet = Sheet::new(heading).field("Asks", asks).list("Options", offered);
+    with_plan(sheet, &item.plan, matches!(item.ask, Ask::Plan { .. }))
         .list("Note", item.surprises.iter().flat_map(|it| it.lines()))
         .list("Answer", commands.iter().map(|it| format!("{tandem} {it}")))
+}
+
+/// A question's options, as [`Need::read_answer`] takes them.
+pub fn options(need: &Need) -> Vec<String> {
+    let line =
+        |(number, option)| if need.is_numbered() { format!("{number}. {option}") } else { format!("- {option}") };
+    (1..).zip(&need.options).map(line).collect()
 }
 
 fn question(item: &InboxItem) -> (String, Vec<String>) {
@@ -35,10 +44,12 @@ fn question(item: &InboxItem) -> (String, Vec<String>) {
     let settle = || format!("settle {id} FINDING --uphold|--waive");
     match &item.ask {
         Ask::Plan { proposed } => {
-            (format!("A plan of {}", count(*proposed as usize, "task")), vec![on("approve"), because("reject")])
+            let revise = format!("{}   # have it revised", because("send-back"));
+            (format!("A plan of {}", count(*proposed as usize, "task")), vec![on("approve"), revise, because("reject")])
         }
         Ask::Need { need } => {
             let commands = match need.cause {
+                Cause::Question if need.is_numbered() => vec![format!("answer {id} NUMBER"), format!("answer {id} …")],
                 Cause::Question => vec![format!("answer {id} …")],
                 Cause::Dispute => vec![on("show"), settle()],
                 Cause::Rounds | Cause::RedBase => vec![on("retry"), because("waive")],
@@ -85,7 +96,12 @@ fn question(item: &InboxItem) -> (String, Vec<String>) {
         Ask::WorkerTrouble { computer, message } => {
             (format!("The worker on {computer} rests, and tries again by itself. {message}"), vec!["workers".into()])
         }
-        Ask::Merge => ("Its branch is ready".into(), vec![on("closeout"), on("merge")]),
+        Ask::Merge => ("Its branch is ready".into(), vec![on("closeout"), on("merge"), because("send-back")]),
+        Ask::NothingToDo { why } => (
+            why.iter()
+                .fold("Nothing is left to do, and nothing to merge.".to_owned(), |all, it| format!("{all}\n{it}")),
+            vec![format!("{}   # agree", on("close")), format!("{}   # say what you want", because("send-back"))],
+        ),
         Ask::Rule { rule } => (
             format!("Keep this as a rule? {}", rule.text),
             vec![format!("rule accept {}", rule.id), format!("rule drop {}", rule.id)],

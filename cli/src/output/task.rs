@@ -79,6 +79,7 @@ pub fn details(task: &TaskView) -> Sheet {
         .list("Waiting", &task.waiting_on)
         .field("Awaits", optional(task.hurdle.as_ref().map(name)))
         .field("Needs you", optional(task.need.as_ref().map(|need| said(&name(&need.cause), &need.detail))))
+        .list("Options", task.need.iter().flat_map(super::inbox::options))
         .list("Flags", task.flags.iter().map(|flag| said(&name(&flag.kind), &flag.detail)))
         .list("Also locks", &task.extra_files)
         .field("Verdict", optional(verdict))

@@ -58,7 +58,8 @@ fn chatter(command: &Command) -> Option<(String, u32)> {
             Some((connection.name.iter().flat_map(|name| name.chars()).take(50).collect(), 1))
         }
         Command::EditDocument { .. } => Some((String::new(), 1)),
-        Command::Amend(shared::Amendment { id, .. }) | Command::Release { id, .. } => Some((id.to_string(), 1)),
+        Command::Amend(shared::Amendment { id, .. }) => Some((id.to_string(), 1)),
+        Command::Release { id, .. } => Some((id.to_string(), 1)),
         _ => None,
     }
 }

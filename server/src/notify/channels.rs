@@ -25,6 +25,14 @@ pub struct Stored {
 }
 
 impl Stored {
+    /// A question may hold anything. Only its device can read a push, and other channels have to ask for them.
+    pub fn quotes_questions(&self) -> bool {
+        match self.destination {
+            Destination::Push { .. } => true,
+            Destination::Ntfy { questions, .. } | Destination::Webhook { questions, .. } => questions,
+        }
+    }
+
     /// Web Push ends with its device. Other channels are the person's, whichever device has signed out.
     pub fn holder(&self, app: &App) -> Option<Caller> {
         match self.destination {
@@ -104,6 +112,8 @@ pub async fn note(app: &App, id: String, failure: Option<String>) -> ApiResult<(
 
 pub fn address(destination: &Destination) -> &str {
     match destination {
-        Destination::Push { endpoint: url, .. } | Destination::Ntfy { url, .. } | Destination::Webhook { url } => url,
+        Destination::Push { endpoint: url, .. } | Destination::Ntfy { url, .. } | Destination::Webhook { url, .. } => {
+            url
+        }
     }
 }

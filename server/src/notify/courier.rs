@@ -9,10 +9,11 @@ use hmac::{Hmac, KeyInit, Mac};
 use local::{now, random};
 use reqwest::header::{AUTHORIZATION, CONTENT_ENCODING, CONTENT_TYPE};
 use reqwest::{RequestBuilder, StatusCode};
-use serde_json::json;
+use serde_json::{Value, json};
 use sha2::Sha256;
 use shared::api::Destination;
 
+use super::answers::{self, QuotedQuestion, SignedOption};
 use super::channels::{self, SECRET_PREFIX, Stored};
 use super::notice::Notice;
 use super::push::{self, Sender};
@@ -22,6 +23,10 @@ use crate::App;
 const RETRY_SECONDS: [u64; 4] = [1, 10, 60, 300];
 /// How long a push service keeps a message for a phone that is off.
 const PUSH_TTL_SECONDS: u32 = 24 * 60 * 60;
+
+/// What a push can hold once it is encrypted.
+const PUSH_BYTES_MAX: usize = 3_900;
+const NTFY_ACTIONS_MAX: usize = 3;
 
 pub struct Undelivered {
     pub reason: String,
@@ -78,10 +83,17 @@ fn reason(cause: &dyn Error) -> String {
 async fn request(app: &App, stored: &Stored, notice: &Notice, id: &str) -> anyhow::Result<RequestBuilder> {
     let (url, client) = (stored.reach.check(channels::address(&stored.destination))?, stored.reach.client()?);
     let Notice { title, body, path, .. } = notice;
-    let link = format!("{}{path}", app.addresses.best_url());
+    let origin = app.addresses.best_url();
+    let link = format!("{origin}{path}");
+    // A browser answers to the address that it opened the board at.
+    let is_push = matches!(stored.destination, Destination::Push { .. });
+    let quoted = answers::quote(app, stored, notice, if is_push { "" } else { &origin }).await;
+    let quoted = quoted.map_err(|error| anyhow::anyhow!("{error}"))?;
     Ok(match &stored.destination {
         Destination::Push { p256dh, auth, .. } => {
-            let message = json!({ "title": title, "body": body, "path": path, "tag": path });
+            let plain = json!({ "title": title, "body": body, "path": path, "tag": path });
+            let asking = quoted.map(|it| with_question(plain.clone(), it));
+            let message = asking.filter(|it| it.to_string().len() <= PUSH_BYTES_MAX).unwrap_or(plain);
             let authorization = Sender::of(app).await?.authorization(&url, app.addresses.public_url());
             let request = client.post(url).header(AUTHORIZATION, authorization).header(CONTENT_ENCODING, "aes128gcm");
             let request = request.header(CONTENT_TYPE, "application/octet-stream");
@@ -91,13 +103,20 @@ async fn request(app: &App, stored: &Stored, notice: &Notice, id: &str) -> anyho
         // As JSON to the server's root, so that no title has to fit in a header.
         Destination::Ntfy { token, .. } => {
             let topic = url.path().rsplit('/').next();
-            let message = json!({ "topic": topic, "title": title, "message": body, "click": link });
+            let mut message = json!({ "topic": topic, "title": title, "message": body, "click": link });
+            if let Some(QuotedQuestion { question, options }) = quoted {
+                let listed: Vec<String> = options.iter().map(|option| format!("\n• {}", option.text)).collect();
+                message["message"] = format!("{body}\n{question}{}", listed.concat()).into();
+                let action = |SignedOption { text, url }: &SignedOption| json!({ "action": "http", "label": text, "url": url, "method": "POST", "clear": true });
+                message["actions"] = options.iter().take(NTFY_ACTIONS_MAX).map(action).collect();
+            }
             let request = client.post(url.join(".")?).json(&message);
             token.iter().fold(request, RequestBuilder::bearer_auth)
         }
         Destination::Webhook { .. } => {
             let mut message = serde_json::to_value(notice)?;
             message["url"] = link.into();
+            let message = quoted.into_iter().fold(message, with_question);
             let (message, at) = (message.to_string(), now().0 / 1000);
             let signature =
                 sign(stored.channel.secret.as_deref().unwrap_or_default(), &format!("{id}.{at}.{message}"))?;
@@ -105,6 +124,12 @@ async fn request(app: &App, stored: &Stored, notice: &Notice, id: &str) -> anyho
             request.header("webhook-timestamp", at).header("webhook-signature", signature).body(message)
         }
     })
+}
+
+fn with_question(mut message: Value, QuotedQuestion { question, options }: QuotedQuestion) -> Value {
+    message["question"] = question.into();
+    message["options"] = json!(options);
+    message
 }
 
 /// As the Standard Webhooks libraries verify it.

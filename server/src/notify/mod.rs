@@ -3,6 +3,7 @@
 //!
 //! A notification is a short text and a link. It carries nothing that could approve.
 
+mod answers;
 mod channels;
 mod courier;
 mod notice;

@@ -1,10 +1,11 @@
-//! What is worth a notification: the difference between two states of a canvas, one notice for each goal and cause.
+//! What is worth a notification: the difference between two states of a canvas, one notice for each goal and cause,
+//! and for each question.
 
 use std::collections::{BTreeMap, HashSet};
 
 use serde::Serialize;
 use shared::view::{Ask, InboxItem};
-use shared::{Canvas, Capacity, Cause, Changed, Gate, GoalId, State, StateName, Subject, Text};
+use shared::{Canvas, Capacity, Cause, Changed, Gate, GoalId, LeaseId, Need, State, StateName, Subject, Text};
 
 /// More at once, as after an import, become one notice.
 const NOTICES_MAX: usize = 5;
@@ -19,6 +20,8 @@ pub enum NoticeKind {
     Accept,
     Stalled,
     Budget,
+    /// A planner or the producers found that nothing needs changing.
+    NothingToDo,
     Finished,
     Several,
     Test,
@@ -35,26 +38,40 @@ pub struct Notice {
     pub body: String,
     /// The page that shows the decision.
     pub path: String,
+    /// Who asks what. Each channel decides whether to quote it.
+    #[serde(skip)]
+    pub question: Option<(Subject, Need)>,
 }
 
 pub fn between(code: &str, old: &Canvas, new: &Canvas, fleet: &[Capacity]) -> Vec<Notice> {
     let changed = new.changed_since(old);
-    let waited: HashSet<_> = old.inbox(fleet).iter().map(|item| (item.subject, kind_of(&item.ask))).collect();
+    let key = |item: &InboxItem| (item.subject, kind_of(&item.ask), asked(item));
+    let waited: HashSet<_> = old.inbox(fleet).iter().map(key).collect();
     let revised = revised_plans(old, new, &changed);
     let mut groups = BTreeMap::<_, Vec<InboxItem>>::new();
     for item in new.inbox(fleet) {
         let is_news = |kind: &NoticeKind| match kind {
-            NoticeKind::Plan => revised.contains(&item.goal),
-            _ => !waited.contains(&(item.subject, Some(*kind))),
+            NoticeKind::Plan => revised.contains(&item.goal) || was_being_revised(old, item.goal),
+            _ => !waited.contains(&key(&item)),
         };
         if let Some(kind) = kind_of(&item.ask).filter(is_news) {
-            groups.entry((item.goal, kind)).or_default().push(item);
+            groups.entry((item.goal, kind, asked(&item))).or_default().push(item);
         }
     }
     for goal in changed.goals.into_iter().filter(|goal| has_finished(old, new, *goal)) {
-        groups.entry((goal, NoticeKind::Finished)).or_default();
+        groups.entry((goal, NoticeKind::Finished, None)).or_default();
     }
-    groups.into_iter().map(|((goal, kind), items)| describe(code, new, goal, kind, &items)).collect()
+    groups.into_iter().map(|((goal, kind, _), items)| describe(code, new, goal, kind, &items)).collect()
+}
+
+/// Each question has a notice of its own, so that it can be answered from there.
+fn asked(item: &InboxItem) -> Option<LeaseId> {
+    if let Ask::Need { need } = &item.ask { need.asked } else { None }
+}
+
+/// The person waits to hear what came of their reply, even if that is nothing.
+pub fn was_being_revised(old: &Canvas, goal: GoalId) -> bool {
+    old.goals.get(&goal).is_some_and(|goal| goal.is_being_revised() && goal.policy.gate != Gate::Reviewer)
 }
 
 pub fn few(code: &str, canvas: &Canvas, notices: Vec<Notice>) -> Vec<Notice> {
@@ -63,14 +80,22 @@ pub fn few(code: &str, canvas: &Canvas, notices: Vec<Notice>) -> Vec<Notice> {
     }
     let (title, body) = (format!("News from {} goals", notices.len()), format!("In {}.", line(&canvas.name)));
     let path = format!("/c/{code}/inbox");
-    vec![Notice { kind: NoticeKind::Several, canvas: Some(code.to_owned()), goal: None, title, body, path }]
+    vec![Notice {
+        kind: NoticeKind::Several,
+        canvas: Some(code.to_owned()),
+        goal: None,
+        title,
+        body,
+        path,
+        question: None,
+    }]
 }
 
 pub fn stopped_workers(code: &str, canvas: &Canvas) -> Notice {
     let title = "Stalled: no worker can launch a model".to_owned();
     let body = format!("{}. Each account needs its owner, as for a login or a key.", line(&canvas.name));
     let path = format!("/c/{code}/workers");
-    Notice { kind: NoticeKind::Stalled, canvas: Some(code.to_owned()), goal: None, title, body, path }
+    Notice { kind: NoticeKind::Stalled, canvas: Some(code.to_owned()), goal: None, title, body, path, question: None }
 }
 
 fn kind_of(ask: &Ask) -> Option<NoticeKind> {
@@ -80,6 +105,8 @@ fn kind_of(ask: &Ask) -> Option<NoticeKind> {
         Ask::Accept => Some(NoticeKind::Accept),
         Ask::Budget => Some(NoticeKind::Budget),
         Ask::Merge => Some(NoticeKind::Finished),
+        // With nobody's words for a reason, a person has emptied the goal themselves.
+        Ask::NothingToDo { why } => (!why.is_empty()).then_some(NoticeKind::NothingToDo),
         // Whoever rejected it is looking at the inbox, and the rest holds nothing up.
         Ask::BrokenDependency { state: StateName::Rejected, .. } | Ask::Rule { .. } | Ask::Flag { .. } => None,
         Ask::Need { .. }
@@ -117,6 +144,7 @@ fn describe(code: &str, canvas: &Canvas, goal: GoalId, kind: NoticeKind, items: 
     let (heading, body) = match (kind, items) {
         (NoticeKind::Plan, _) => ("Plan to approve", format!("{} to decide.", tasks(counts.proposed))),
         (NoticeKind::Budget, _) => ("Budget reached", "It is paused until you raise its budget.".to_owned()),
+        (NoticeKind::NothingToDo, _) => ("Nothing to do", "Close it, or say what you want.".to_owned()),
         (NoticeKind::Finished, []) => ("Finished", format!("{} done.", tasks(counts.done))),
         (NoticeKind::Finished, _) => ("Ready to merge", format!("{} done.", tasks(counts.done))),
         (NoticeKind::Question, _) => ("Question", details(items)),
@@ -131,7 +159,12 @@ fn describe(code: &str, canvas: &Canvas, goal: GoalId, kind: NoticeKind, items: 
     };
     let title = format!("{heading}: {}", line(&canvas.title_of(goal.into())));
     let body = format!("{}, {goal}. {body}", line(&canvas.name));
-    Notice { kind, canvas: Some(code.to_owned()), goal: Some(goal), title, body, path: format!("/c/{code}/{page}") }
+    let question = match items {
+        [InboxItem { subject, ask: Ask::Need { need }, .. }] if need.asked.is_some() => Some((*subject, need.clone())),
+        _ => None,
+    };
+    let path = format!("/c/{code}/{page}");
+    Notice { kind, canvas: Some(code.to_owned()), goal: Some(goal), title, body, path, question }
 }
 
 /// Names the work, but quotes no question or output: those may hold anything, and a notification leaves the computer.

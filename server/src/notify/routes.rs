@@ -1,12 +1,12 @@
 use axum::Json;
 use axum::extract::State;
-use shared::Refusal;
 use shared::api::{Channel, Destination, PushKey};
+use shared::{Refusal, Reply};
 
 use super::channels::{self, Stored};
-use super::courier;
 use super::notice::{Notice, NoticeKind};
 use super::push::Sender;
+use super::{answers, courier};
 use crate::access::{Allow, Caller};
 use crate::routing::{JsonBody, Param, Route};
 use crate::{ApiResult, App};
@@ -19,6 +19,8 @@ pub fn routes() -> Vec<Route> {
             .reply::<Channel>(),
         Route::delete("/channels/{id}", Allow::Person, "Stop sending notifications there", remove).reply::<Channel>(),
         Route::post("/channels/{id}/test", Allow::Person, "Send a test notification", test).reply::<Channel>(),
+        Route::post("/answers/{token}", Allow::Anyone, "Give the answer that a notification offered", answer)
+            .reply::<Reply>(),
         Route::get("/push-key", Allow::Person, "The key that a browser subscribes to Web Push with", push_key)
             .reply::<PushKey>(),
     ]
@@ -50,7 +52,8 @@ async fn remove(State(app): State<App>, caller: Caller, Param(id): Param<String>
 async fn test(State(app): State<App>, caller: Caller, Param(id): Param<String>) -> ApiResult<Json<Channel>> {
     let stored = find(&app, &caller, &id).await?;
     let (title, body) = ("Tandem can reach you".to_owned(), "Plans and questions will arrive here.".to_owned());
-    let notice = Notice { kind: NoticeKind::Test, canvas: None, goal: None, title, body, path: "/".to_owned() };
+    let path = "/".to_owned();
+    let notice = Notice { kind: NoticeKind::Test, canvas: None, goal: None, title, body, path, question: None };
     match courier::attempt(&app, &stored, &notice, &courier::message_id()).await {
         Ok(()) => Ok(Json(Channel { failure: None, ..shown(stored) })),
         Err(failure) => {
@@ -58,6 +61,10 @@ async fn test(State(app): State<App>, caller: Caller, Param(id): Param<String>) 
             Err(Refusal::conflict(format!("The test did not reach {name}: {reason}. Check its address.")).into())
         }
     }
+}
+
+async fn answer(State(app): State<App>, Param(token): Param<String>) -> ApiResult<Json<Reply>> {
+    answers::redeem(&app, &token).await.map(Json)
 }
 
 async fn push_key(State(app): State<App>) -> ApiResult<Json<PushKey>> {

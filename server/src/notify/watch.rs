@@ -86,6 +86,7 @@ async fn tell(
         return Ok(());
     }
     told.retain(|goal, at| at.elapsed() < REMINDER_INTERVAL && old.counts_of(*goal).proposed > 0);
+    told.retain(|goal, _| !notice::was_being_revised(&old, *goal));
     let (code, state, fleet) = (canvas.code().to_owned(), new.clone(), crate::modules::fleet(canvas));
     let mut notices = tokio::task::spawn_blocking(move || notice::between(&code, &old, &state, &fleet)).await?;
     notices.retain(|notice| match notice {

@@ -127,6 +127,8 @@ pub static TOOLS: &[Tool] = &[
         required("goal", Text).about("A new goal's title, or an id such as G-3"),
         optional("brief", Text),
         required("tasks", List(&DRAFT)),
+        optional("assumptions", List(&Text)),
+        optional("note", Text).about("For the person. With no tasks: why none is needed"),
     ]),
     tool("queue_next", connecting, "Get the next ready task; with claim, take it too. Otherwise `reason` says why not.").takes(&[
         optional("goal", Text),
@@ -154,11 +156,12 @@ pub static TOOLS: &[Tool] = &[
         optional("residuals", List(&Text)).about("What is left open"),
         optional("disputes", List(&DISPUTE)).about("Review findings that you hold to be wrong"),
     ]),
-    tool("task_release", holders, "Give back a task that you hold. With kind question, `reason` is put to a person.").takes(&[
+    tool("task_release", |to| to != Audience::Viewer, "Give back a task that you hold. With kind question, `reason` is put to a person.").takes(&[
         ID,
         LEASE,
         required("reason", Text),
         optional("kind", Choice(&["handback", "failed", "question"])),
+        optional("options", List(&Text)),
     ]),
     tool("task_get", everyone, "Get one task, with a person's verdict, receipts and notes.").takes(&[ID]).reading(),
     tool("task_amend", planners, "Change or withdraw an unstarted task, or your own. A change needs approval again.").takes(&[
@@ -236,7 +239,13 @@ impl Tool {
         // It may still name them, and is refused if they are not its own.
         const NAMED: &[Field] = &[optional("id", Text), optional("goal", Text)];
         let named = NAMED.iter().filter(|field| implied.contains(&field.name()));
-        named.chain(self.fields.iter().chain([&AGENT]).filter(|field| !implied.contains(&field.name())))
+        // A planner may find that there is nothing to do.
+        const ANY_TASKS: &Field = &optional("tasks", List(&DRAFT));
+        let own = self.fields.iter().map(move |field| match (audience, field.name()) {
+            (Audience::Mission(Step::Plan), "tasks") => ANY_TASKS,
+            _ => field,
+        });
+        named.chain(own.chain([&AGENT]).filter(|field| !implied.contains(&field.name())))
     }
 }
 

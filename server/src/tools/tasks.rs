@@ -1,7 +1,7 @@
 //! Proposing tasks, and reporting on one that is held.
 
 use serde_json::{Value, json};
-use shared::{Amendment, Command, Completion, Refusal, Reply, Rights, Subject, TaskEdit};
+use shared::{Amendment, Command, Completion, Refusal, ReleaseKind, Reply, Rights, Subject, TaskEdit, Text};
 
 use super::call::{Call, unexpected};
 use super::queue::without_nulls;
@@ -66,10 +66,12 @@ pub async fn complete(call: &Call) -> ApiResult<Value> {
 }
 
 pub async fn release(call: &Call) -> ApiResult<Value> {
-    let (arguments, id) = (&call.arguments, call.task()?);
+    let (arguments, id) = (&call.arguments, call.subject()?);
     let (lease, reason, how) = (arguments.get("lease")?, arguments.need("reason")?, arguments.get("kind")?);
-    let command = Command::Release { id, lease, reason, how: how.unwrap_or_default() };
-    moved(call, Some(id.into()), call.submit(command).await?)
+    let options: Vec<Text> = arguments.get("options")?.unwrap_or_default();
+    let implied = if options.is_empty() { ReleaseKind::Handback } else { ReleaseKind::Question };
+    let command = Command::Release { id, lease, reason, how: how.unwrap_or(implied), options };
+    moved(call, Some(id), call.submit(command).await?)
 }
 
 pub async fn review(call: &Call) -> ApiResult<Value> {

@@ -48,7 +48,10 @@ pub(super) fn description(tool: &str, audience: Audience) -> Option<&'static str
             "Renew your hold on a review, leave a note, or `reply` to a person's `messages`."
         }
         ("task_complete", Mission(_)) => "Report that your task is done. Tandem commits what is in the folder.",
-        ("task_release", Mission(_)) => "End your mission unfinished. With kind question, `reason` is put to a person.",
+        ("task_release", Mission(_)) => {
+            "End your mission unfinished. With kind question, `reason` is put to a person, who can pick one of your \
+             `options` or answer in words. The mission then goes on with the answer."
+        }
         ("task_amend", Mission(_)) => {
             "Change or withdraw an unstarted task of this goal. Once the brief has changed, a started one can be changed \
              too, which stops its work. A change needs approval again."
@@ -70,6 +73,7 @@ pub(super) fn lists(tool: &str, argument: &str, audience: Audience) -> bool {
         ("task_progress", "note") => {
             !matches!(audience, Mission(Step::Plan | Step::JudgePlan | Step::Audit | Step::Assess))
         }
+        ("plan_propose", "note") => audience == Mission(Step::Plan),
         ("task_progress", "files") => matches!(audience, Agent | Mission(Step::Produce)),
         ("review_submit", "accept_proof") => matches!(audience, Reviewer | Mission(Step::Review)),
         _ => true,

@@ -41,9 +41,13 @@ impl Receiver {
         receiver
     }
 
+    async fn post(&mut self) -> Value {
+        tokio::time::timeout(PATIENCE, self.posts.recv()).await.unwrap().unwrap()
+    }
+
     /// The next notification's kind, and its page within the canvas.
     async fn next(&mut self) -> String {
-        let notice = tokio::time::timeout(PATIENCE, self.posts.recv()).await.unwrap().unwrap();
+        let notice = self.post().await;
         format!("{} {}", text(&notice["kind"]), text(&notice["path"]).splitn(4, '/').last().unwrap())
     }
 }
@@ -115,6 +119,42 @@ async fn each_plan_question_stall_and_finish_is_told_once_with_its_page() {
 
     end("TDM-4", "task_complete", json!({ "result": "Indexed" })).await;
     assert_eq!(receiver.next().await, "finished goals/G-2");
+}
+
+#[tokio::test]
+async fn a_notification_answers_only_the_question_that_it_showed_and_only_where_that_was_asked_for() {
+    let mut site = Site::start().await;
+    let (_, tasks) = site.approved([task("Form")]).await;
+    let mut plain = Receiver::of(&site, 0).await;
+    let (mut hook, mut ntfy) = (Receiver::start(0).await, Receiver::start(0).await);
+    let add = |kind: &str, url: &str| json!({ "kind": kind, "url": url, "questions": true });
+    let channel = site.owner().post("/channels", add("webhook", &hook.url)).await.unwrap();
+    site.owner().post("/channels", add("ntfy", &ntfy.url)).await.unwrap();
+    let ask = async |site: &Site, name: &str| {
+        let agent = site.agent(name).await;
+        agent.call("task_claim", json!({ "id": tasks[0] })).await.unwrap();
+        let question = json!({ "id": tasks[0], "reason": "Which?", "options": ["Tabs", "Spaces"] });
+        agent.call("task_release", question).await.unwrap();
+    };
+    let tap = async |site: &Site, url: &str| {
+        site.client("").post(url.split_once("/api/v1").unwrap().1, json!({})).await.map_err(|refusal| refusal.error)
+    };
+
+    ask(&site, "ada").await;
+    assert!(!plain.post().await.to_string().contains("Which?"));
+    let (first, buttons) = (hook.post().await, ntfy.post().await["actions"].clone());
+    assert_eq!((&first["question"], &buttons[1]["label"]), (&json!("Which?"), &json!("Spaces")));
+    site.restart().await;
+    assert_eq!(tap(&site, &format!("{}A", text(&buttons[1]["url"]))).await, Err(Code::Unauthorized));
+    tap(&site, &text(&buttons[1]["url"])).await.unwrap();
+    let answered = site.owner().get(&format!("tasks/{}", tasks[0])).await.unwrap();
+    assert_eq!((&answered["state"], &answered["answers"][0]["reason"]), (&json!("approved"), &json!("Spaces")));
+
+    ask(&site, "bo").await;
+    let second = hook.post().await;
+    assert_eq!(tap(&site, &text(&first["options"][0]["url"])).await, Err(Code::Conflict));
+    outcome(site.owner().request(Method::DELETE, &format!("/channels/{}", text(&channel["id"])))).await.unwrap();
+    assert_eq!(tap(&site, &text(&second["options"][0]["url"])).await, Err(Code::Unauthorized));
 }
 
 #[tokio::test]

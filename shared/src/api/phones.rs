@@ -25,19 +25,21 @@ pub struct Pairing {
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Destination {
     /// A browser's `PushSubscription`. Its keys are in base64url.
-    Push {
-        endpoint: String,
-        p256dh: String,
-        auth: String,
-    },
+    Push { endpoint: String, p256dh: String, auth: String },
     /// `url` ends in the topic.
     Ntfy {
         url: String,
         #[serde(default, skip_serializing_if = "crate::is_default")]
         token: Option<String>,
+        /// Quotes each question, with a button for each option. Whoever reads the topic can then answer as you.
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        questions: bool,
     },
     Webhook {
         url: String,
+        /// Quotes each question, with an address for each option that answers it as you.
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        questions: bool,
     },
 }
 

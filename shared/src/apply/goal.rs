@@ -21,6 +21,7 @@ pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
             need: None,
             plan_wanted: None,
             plan_rounds: 0,
+            planning: Planning::default(),
             branch: None,
             trial: Trial::First,
             bases: Vec::new(),

@@ -32,6 +32,10 @@ pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
             let Rights::Mission(lease) = entry.actor.rights else { return None };
             Arc::make_mut(canvas.leases.get_mut(&lease)?).proposed = true;
         }
+        Event::PlanExplained { .. } => {
+            let Rights::Mission(lease) = entry.actor.rights else { return None };
+            Arc::make_mut(canvas.leases.get_mut(&lease)?).explained = true;
+        }
         Event::Spent { lease, subject, cost, model } => match canvas.leases.get_mut(lease).map(Arc::make_mut) {
             Some(open) => (open.cost, open.observed_model) = (*cost, model.clone()),
             None => {
@@ -98,6 +102,7 @@ fn grant(canvas: &mut Canvas, entry: &Entry, grant: &Grant) -> Option<()> {
         shown: Vec::new(),
         report: None,
         proposed: false,
+        explained: false,
         cost: Cost::default(),
         observed_model: None,
     };

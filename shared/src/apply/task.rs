@@ -70,7 +70,9 @@ pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
             task.enter(State::Rejected, at);
         }),
         Event::Amended { task: id, spec, revision, reason, gate } => {
-            let mut relinked = canvas.tasks.get(id)?.spec.depends_on.clone();
+            let before = canvas.tasks.get(id)?;
+            let was_seen = canvas.goals.get(&before.goal)?.planning.revision_seen(*id) == Some(&before.revision);
+            let mut relinked = before.spec.depends_on.clone();
             canvas.edit_task(*id, |task| {
                 let old = Box::new(std::mem::replace(&mut task.spec, spec.clone()));
                 task.revision = revision.clone();
@@ -87,7 +89,7 @@ pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
                         *approval = Approval { by: entry.actor.clone(), at, gate: *gate, rule: None };
                     }
                 } else {
-                    if task.state != State::Proposed || task.previous.is_none() {
+                    if task.state != State::Proposed || task.previous.is_none() || was_seen {
                         task.previous = Some(old);
                     }
                     task.proposed_by = entry.actor.clone();

@@ -58,13 +58,17 @@ pub enum Command {
         #[serde(skip)]
         observed: Option<CommitFacts>,
     },
+    /// A mission that is about a goal names that.
     Release {
-        id: TaskId,
+        id: Subject,
         #[serde(default, skip_serializing_if = "crate::is_default")]
         lease: Option<LeaseId>,
         reason: Text,
         #[serde(default, skip_serializing_if = "crate::is_default")]
         how: ReleaseKind,
+        /// The answers that a question offers.
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        options: Vec<Text>,
     },
     /// A mission's lease is known from its credential. A reviewer's agent may leave it out while it holds only one.
     SubmitReview {
@@ -172,6 +176,7 @@ pub enum Command {
         #[serde(default, skip_serializing_if = "crate::is_default")]
         seen: Vec<Ruling>,
     },
+    /// For a goal, the reason is a reply to its waiting plan, or says what its finished work still needs.
     SendBack(Ruling),
     /// Resumes what needs you. A reason is the answer to its question, and upholds disputed findings.
     Retry(Ruling),

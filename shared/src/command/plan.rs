@@ -10,7 +10,15 @@ pub struct Plan {
     pub goal: Text,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub brief: Text,
+    /// A planner's mission may give none, with a `note`.
+    #[serde(default)]
     pub tasks: Vec<TaskDraft>,
+    /// For the person: why the plan has this shape, or why there is nothing to do.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub note: Text,
+    /// What the plan takes for granted. Those of a planner's mission replace the goal's earlier ones.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub assumptions: Option<Vec<Text>>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

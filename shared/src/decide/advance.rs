@@ -29,10 +29,7 @@ impl Draft {
         match self.canvas.clash(Some(id), task.locks()).filter(|_| !ends_at_once) {
             None => self.advance(id),
             Some((holder, file)) => {
-                let need = Need {
-                    cause: Cause::Locks,
-                    detail: format!("It goes on by itself once {holder} frees {file}.").into(),
-                };
+                let need = Need::new(Cause::Locks, format!("It goes on by itself once {holder} frees {file}."));
                 self.move_task(id, State::NeedsYou { need, resume: step });
             }
         }
@@ -59,8 +56,7 @@ impl Draft {
         if self.canvas.tasks[&id].trail.attempts.rounds < limits::ROUNDS {
             return self.emit(Event::FixWanted { task: id });
         }
-        let need =
-            Need { cause: Cause::Rounds, detail: format!("Three rounds of fixes were not enough. {why}").into() };
+        let need = Need::new(Cause::Rounds, format!("Three rounds of fixes were not enough. {why}"));
         self.move_task(id, State::NeedsYou { need, resume: StateName::Approved });
     }
 }

@@ -1,5 +1,6 @@
 //! Claiming a task, reporting on it and giving it back.
 
+use super::question::checked_options;
 use super::{Answer, Draft};
 use crate::*;
 
@@ -105,15 +106,31 @@ impl Draft {
         })
     }
 
-    pub(super) fn release(&mut self, id: TaskId, lease: Option<LeaseId>, how: ReleaseKind, reason: Text) -> Answer {
-        let lease = self.held(id, lease)?;
+    pub(super) fn release(
+        &mut self,
+        subject: Subject,
+        lease: Option<LeaseId>,
+        how: ReleaseKind,
+        reason: Text,
+        options: Vec<Text>,
+    ) -> Answer {
+        let lease = match subject {
+            Subject::Task(id) => self.held(id, lease)?,
+            Subject::Goal(id) => self.held_goal(id, lease)?,
+        };
         limits::given("reason", &reason, limits::TEXT_BYTES)?;
+        let options = checked_options(how, options)?;
         if lease.grant.worker.is_some() {
-            self.emit(Event::ReportStaged { lease: lease.grant.id, report: Report::Release { how, reason } });
+            self.emit(Event::ReportStaged { lease: lease.grant.id, report: Report::Release { how, reason, options } });
+        } else if how == ReleaseKind::Question {
+            self.put_question(&lease, reason, options, Trace::default());
         } else {
             self.let_go(&lease, how.ending(), reason, Trace::default());
         }
-        self.moved(id, Vec::new())
+        match subject {
+            Subject::Task(id) => self.moved(id, Vec::new()),
+            Subject::Goal(_) => Ok(Reply::Done),
+        }
     }
 }
 

@@ -57,6 +57,7 @@ impl Canvas {
             (Control::Close, true),
             (Control::AddTask, true),
             (Control::Settle, goal.trail.open_findings().next().is_some()),
+            (Control::SendBack, self.may_send_back(goal).is_ok()),
             (Control::Run, self.may_run().is_ok() && !goal.running),
             (Control::Pause, goal.paused.is_none()),
             (Control::Resume, self.may_resume(goal).is_ok() && goal.paused.is_some()),

@@ -77,7 +77,10 @@ impl Draft {
 
     /// Leaves a task or a goal to a person. A task comes back at the step that it left.
     pub fn need_person(&mut self, subject: Subject, cause: Cause, detail: impl Into<Text>) {
-        let need = Need { cause, detail: detail.into() };
+        self.wait_for_person(subject, Need::new(cause, detail));
+    }
+
+    pub fn wait_for_person(&mut self, subject: Subject, need: Need) {
         match subject {
             Subject::Goal(goal) => self.emit(Event::GoalStalled { goal, need }),
             Subject::Task(id) => {

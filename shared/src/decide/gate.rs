@@ -7,10 +7,14 @@ use super::{Answer, Draft};
 use crate::*;
 
 impl Canvas {
-    /// The hash of a goal's brief and its proposed tasks, which approving the whole plan binds to.
+    /// The hash of a goal's brief, its proposed tasks and what they assume, which approving the whole plan binds to.
     pub fn plan_revision(&self, goal: &Goal) -> String {
         let proposed = self.tasks_of(goal.id).filter(|task| task.state == State::Proposed);
-        text::fingerprint(&(&goal.brief, proposed.map(|task| (task.id, &task.revision)).collect::<Vec<_>>()))
+        let plan = (&goal.brief, proposed.map(|task| (task.id, &task.revision)).collect::<Vec<_>>());
+        match &goal.planning.assumptions[..] {
+            [] => text::fingerprint(&plan),
+            assumptions => text::fingerprint(&(plan, assumptions)),
+        }
     }
 }
 
@@ -27,6 +31,7 @@ impl Draft {
                 _ => {}
             }
         }
+        self.close_questions_on_plans(&approved);
         run.map(|goal| self.run_goal(goal, None)).transpose()?;
         Ok(Reply::affected(approved))
     }
@@ -54,6 +59,7 @@ impl Draft {
         if self.actor.rights.decides() {
             self.offer_rule(reason, &rejected);
         }
+        self.close_questions_on_plans(&rejected);
         let warnings = rejected.iter().filter_map(|&id| self.stranded_by(id)).collect();
         Ok(Reply::Affected { tasks: rejected, summary: None, warnings })
     }

@@ -64,6 +64,22 @@ impl Draft {
         Ok(lease.clone())
     }
 
+    /// As [`Self::held`], for a step on a goal.
+    pub(super) fn held_goal(&self, id: GoalId, named: Option<LeaseId>) -> Result<Arc<Lease>, Refusal> {
+        self.canvas.goal(id)?;
+        let is_ours = |lease: &&Arc<Lease>| match self.actor.rights {
+            Rights::Mission(own) => own == lease.grant.id,
+            _ => {
+                lease.grant.worker.is_none()
+                    && lease.holder.is(&self.actor)
+                    && named.is_none_or(|named| named == lease.grant.id)
+            }
+        };
+        self.canvas.lease_on(id).filter(is_ours).cloned().ok_or_else(|| {
+            Refusal::invalid(format!("You hold no step of {id}. Pass the `id` of the task or goal that you hold."))
+        })
+    }
+
     /// The fence for a command that names only its lease.
     pub(super) fn held_lease(&self, id: LeaseId) -> Result<Arc<Lease>, Refusal> {
         let ours = |lease: &&Arc<Lease>| {
@@ -101,7 +117,6 @@ impl Draft {
         match (ending, subject) {
             // The dispute is in the inbox with or without the orchestrator's words.
             _ if lease.grant.step == Step::Frame => {}
-            (Ending::Question, _) => self.need_person(subject, Cause::Question, reason),
             (Ending::Failed, _) if attempts.failures >= limits::FAILURES => {
                 self.need_person(subject, Cause::Failures, reason)
             }

@@ -65,6 +65,12 @@ impl Draft {
         trace.model = trace.model.map(|model| model::canonical(&model));
         let bounded = |text: Text| text.excerpt(limits::TEXT_BYTES / 4);
         match outcome {
+            // An agent that stumbles on its way out has still asked.
+            Outcome::Failed { .. }
+                if matches!(lease.report, Some(Report::Release { how: ReleaseKind::Question, .. })) =>
+            {
+                self.take_report(&lease, Text::default(), trace)?;
+            }
             Outcome::Failed { reason } => self.let_go(&lease, Ending::Failed, bounded(reason), trace),
             Outcome::HandedBack { reason } => self.let_go(&lease, Ending::HandedBack, bounded(reason), trace),
             Outcome::Finished { summary, work } if lease.grant.step.role().is_some() => {
@@ -98,7 +104,13 @@ impl Draft {
             return Ok(());
         }
         match (lease.report.clone(), lease.grant.step, lease.grant.subject) {
-            (Some(Report::Release { how, reason }), _, Subject::Task(id)) => {
+            (Some(Report::Release { how: ReleaseKind::Question, reason, options }), ..) => {
+                self.put_question(lease, reason, options, trace);
+            }
+            (Some(Report::Release { reason, .. }), _, Subject::Goal(_)) => {
+                self.let_go(lease, Ending::Failed, reason, trace);
+            }
+            (Some(Report::Release { how, reason, .. }), _, Subject::Task(id)) => {
                 // A model that keeps handing a task back would be launched for ever, unless it waits for a lock.
                 let futile = how == ReleaseKind::Handback && self.canvas.tasks[&id].wanted_files.is_empty();
                 self.let_go(lease, if futile { Ending::Failed } else { how.ending() }, reason, trace);
@@ -117,10 +129,12 @@ impl Draft {
             // A revision may rightly add nothing, if the planner says why.
             (_, Step::Plan, Subject::Goal(goal))
                 if lease.proposed
+                    || lease.explained
                     || self.canvas.tasks_of(goal).next().is_some()
                         && (!summary.is_blank() || self.amended_in(lease, goal)) =>
             {
-                if !summary.is_blank() {
+                let repeats_note = lease.explained && self.canvas.goals[&goal].planning.notes.contains(&summary);
+                if !summary.is_blank() && !repeats_note {
                     // These are the model's words, though its worker brings them.
                     let worker = std::mem::replace(&mut self.actor, lease.mission_actor().into());
                     self.note(goal, NoteKind::Summary, summary);
@@ -154,7 +168,10 @@ impl Draft {
     }
 
     fn amended_in(&self, lease: &Lease, goal: GoalId) -> bool {
-        self.canvas.tasks_of(goal).any(|task| task.proposed_by.rights == Rights::Mission(lease.grant.id))
+        self.canvas.tasks_of(goal).any(|task| {
+            let is_withdrawn = task.state == State::Cancelled && task.since >= lease.since;
+            is_withdrawn || task.proposed_by.rights == Rights::Mission(lease.grant.id)
+        })
     }
 
     /// A request made after the planner started is still to be answered, and so is a message that it missed.

@@ -20,6 +20,8 @@ mod mission;
 mod observe;
 mod plan;
 mod proof;
+mod question;
+mod reply;
 mod review;
 mod rights;
 mod rules;
@@ -75,7 +77,7 @@ impl Draft {
             Command::ClaimNext { goal, ttl_seconds } => self.claim_next(goal, ttl_seconds),
             Command::Progress { id, lease, note, files } => self.progress(id, lease, note, &files),
             Command::Complete { id, lease, completion, observed } => self.complete(id, lease, completion, observed),
-            Command::Release { id, lease, reason, how } => self.release(id, lease, how, reason),
+            Command::Release { id, lease, reason, how, options } => self.release(id, lease, how, reason, options),
             Command::SubmitReview { lease, review } => self.submit_review(lease, review),
             Command::Tell { id, text } => self.tell(id, text),
             Command::Listen { lease, through } => self.listen(lease, through),

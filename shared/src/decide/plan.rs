@@ -14,7 +14,7 @@ impl Draft {
             self.refuse_unheard(&lease, "plan_propose")?;
         }
         if plan.tasks.is_empty() {
-            return Err(Refusal::invalid("`tasks` is empty. Give at least one, with a title and done_when."));
+            return self.propose_nothing(&plan);
         }
         limits::few("tasks", plan.tasks.len(), limits::PLAN_TASKS)?;
         limits::fits("brief", &plan.brief, limits::TEXT_BYTES)?;
@@ -67,9 +67,48 @@ impl Draft {
             self.add_task(goal, spec, routing, None, None);
         }
         self.emit(Event::PlanProposed { goal, tasks: ids.clone() });
+        self.explain(goal, &plan)?;
         ids.iter().for_each(|&id| self.pass_gate(id));
         warnings.extend(self.plan_warnings(goal, &ids));
         Ok(Reply::Planned { goal, tasks: ids, warnings })
+    }
+
+    /// A planner finds that there is nothing to do, or nothing to add to the tasks that it has amended.
+    fn propose_nothing(&mut self, plan: &Plan) -> Answer {
+        if self.own_mission().is_none_or(|lease| lease.grant.step != Step::Plan) {
+            return Err(Refusal::invalid("`tasks` is empty. Give at least one, with a title and done_when."));
+        }
+        if plan.note.is_blank() {
+            return Err(Refusal::invalid("`tasks` is empty. Give at least one, or say in `note` why none is needed."));
+        }
+        let mut warnings = Vec::new();
+        let goal = self.goal_for(plan, &mut warnings)?;
+        self.explain(goal, plan)?;
+        Ok(Reply::Planned { goal, tasks: Vec::new(), warnings })
+    }
+
+    /// Keeps what the proposer tells the person about the plan.
+    fn explain(&mut self, goal: GoalId, plan: &Plan) -> Result<(), Refusal> {
+        if plan.note.is_blank() && plan.assumptions.is_none() {
+            return Ok(());
+        }
+        limits::fits("note", &plan.note, limits::TEXT_BYTES / 4)?;
+        let planning = &self.canvas.goals[&goal].planning;
+        // Several of a person's own agents may each have a part in one plan.
+        let replaces = plan.assumptions.is_some() && (self.own_mission().is_some() || planning.reply.is_some());
+        let mut assumptions = if replaces { Vec::new() } else { planning.assumptions.clone() };
+        for assumption in plan.assumptions.iter().flatten().filter(|it| !it.is_blank()) {
+            limits::fits("assumptions", assumption, limits::ASSUMPTION_BYTES)?;
+            if !assumptions.contains(assumption) {
+                assumptions.push(assumption.clone());
+            }
+            limits::few("assumptions", assumptions.len(), limits::ASSUMPTIONS)?;
+        }
+        self.emit(Event::PlanExplained { goal, assumptions });
+        if !plan.note.is_blank() {
+            self.note(goal, NoteKind::Summary, plan.note.clone());
+        }
+        Ok(())
     }
 
     fn goal_for(&mut self, plan: &Plan, warnings: &mut Vec<String>) -> Result<GoalId, Refusal> {
@@ -78,7 +117,7 @@ impl Draft {
             if GoalId::unless_title(&plan.goal).is_some_and(|named| named != goal) {
                 return Err(Refusal::forbidden(format!("Your mission is about {goal}. Propose its tasks only.")));
             }
-            if lease.proposed {
+            if lease.proposed && !plan.tasks.is_empty() {
                 return Err(Refusal::conflict(
                     "A mission proposes one plan, and yours is stored. Correct it with task_amend.",
                 ));

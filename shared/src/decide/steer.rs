@@ -32,6 +32,9 @@ impl Task {
 impl Draft {
     pub(super) fn send_back(&mut self, ruling: &Ruling) -> Answer {
         limits::given("reason", &ruling.reason, limits::TEXT_BYTES)?;
+        if let Subject::Goal(_) = ruling.id {
+            return self.send_goal_back(ruling);
+        }
         let task = self.rule_on_task(ruling, DecisionKind::SentBack)?;
         task.may_be_sent_back()?;
         self.revoke(task.id.into(), "A person sent it back.");
@@ -57,6 +60,10 @@ impl Draft {
         let State::NeedsYou { resume, .. } = task.state else {
             return Err(not_now(&task, "Only a task that needs you is answered or tried again."));
         };
+        if task.is_asked_about_dispute() {
+            self.escalate(task.id);
+            return self.moved(task.id, Vec::new());
+        }
         self.revoke(task.id.into(), "A person ruled.");
         self.retry_base(task.id.into());
         let upheld = self.uphold_escalated(task.id);

@@ -89,7 +89,9 @@ impl Draft {
         let none_open = task.trail.open_findings().next().is_none();
         match &task.state {
             _ if any(FindingStatus::Escalated) => {}
-            State::NeedsYou { need, resume } if matches!(need.cause, Cause::Dispute | Cause::Rounds) => {
+            State::NeedsYou { need, resume }
+                if matches!(need.cause, Cause::Dispute | Cause::Rounds) || task.is_asked_about_dispute() =>
+            {
                 self.revoke(id.into(), "A person ruled.");
                 let step = if any(FindingStatus::Upheld) {
                     StateName::Approved

@@ -192,6 +192,8 @@ pub struct Goal {
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub plan_rounds: u8,
     #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub planning: Planning,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
     pub branch: Option<Branch>,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub trial: Trial,
@@ -272,7 +274,12 @@ impl Goal {
     /// The hash of all that a person's ruling on this goal rests on.
     pub fn digest(&self) -> String {
         let head = self.branch.as_ref().map(|branch| &branch.head);
-        crate::text::fingerprint(&(&self.brief, self.state, head, self.changed, &self.need, &self.trail.findings))
+        let rests_on = (&self.brief, self.state, head, self.changed, &self.need, &self.trail.findings);
+        // A merge that was decided before a send-back must not pass over it.
+        match self.planning.reply.as_ref().filter(|_| self.is_being_revised()) {
+            Some(reply) => crate::text::fingerprint(&(rests_on, reply)),
+            None => crate::text::fingerprint(&rests_on),
+        }
     }
 
     pub fn terms(&self) -> GoalTerms {

@@ -155,6 +155,9 @@ pub struct Lease {
     /// Its model has proposed a plan.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub proposed: bool,
+    /// Its model has explained the plan, which is a whole report where there is nothing to add.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub explained: bool,
     /// What its worker has reported so far.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub cost: Cost,
@@ -190,7 +193,12 @@ impl Lease {
 pub enum Report {
     Completion(Completion),
     Review(Review),
-    Release { how: ReleaseKind, reason: Text },
+    Release {
+        how: ReleaseKind,
+        reason: Text,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        options: Vec<Text>,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]

@@ -169,6 +169,35 @@ impl std::str::FromStr for StateName {
 pub struct Need {
     pub cause: Cause,
     pub detail: Text,
+    /// The answers that a question offers. Any other words answer it too.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub options: Vec<Text>,
+    /// The lease that ended with this question, which tells it from any other in the same words.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub asked: Option<LeaseId>,
+}
+
+impl Need {
+    pub fn new(cause: Cause, detail: impl Into<Text>) -> Self {
+        Self { cause, detail: detail.into(), options: Vec::new(), asked: None }
+    }
+
+    /// Whether its options can be chosen by number, which they cannot if one of them is a number itself.
+    pub fn is_numbered(&self) -> bool {
+        !self.options.is_empty() && self.options.iter().all(|option| option.parse::<usize>().is_err())
+    }
+
+    /// The answer that a person means by what they typed: an option's number, or their own words.
+    pub fn read_answer(&self, typed: &str) -> Result<Text, Refusal> {
+        limits::given("answer", typed, limits::TEXT_BYTES)?;
+        let Some(number) = typed.trim().parse::<usize>().ok().filter(|_| self.is_numbered()) else {
+            return Ok(typed.into());
+        };
+        let last = self.options.len();
+        number.checked_sub(1).and_then(|index| self.options.get(index)).cloned().ok_or_else(|| {
+            Refusal::invalid(format!("There is no option {number}. Choose from 1 to {last}, or answer in words."))
+        })
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
@@ -388,6 +417,12 @@ impl Task {
     pub fn has_finished_work(&self) -> bool {
         let claimed = |claim: &Claim| self.work.as_ref().is_none_or(|work| claim.commit.as_ref() == Some(&work.commit));
         self.claim.as_ref().is_some_and(claimed)
+    }
+
+    /// It waits for the answer to a question that the orchestrator asked about its dispute.
+    pub(crate) fn is_asked_about_dispute(&self) -> bool {
+        let asked = self.state.need().and_then(|need| need.asked);
+        self.trail.missions.last().is_some_and(|last| last.step == Step::Frame && Some(last.lease) == asked)
     }
 
     /// The task's own check, which runs only if a person approved it.

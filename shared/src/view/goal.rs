@@ -28,6 +28,11 @@ pub struct GoalView {
     /// A planner is to plan it, or is doing so.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub planning: bool,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub plan: super::PlanAccount,
+    /// It has come to an end with nothing to merge, and waits to be closed or sent back.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub nothing_to_do: bool,
     /// How the last planner failed, until another starts.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub planner_failure: Option<Text>,
@@ -117,6 +122,8 @@ impl Canvas {
             running: goal.running,
             governed: goal.governed,
             planning: goal.is_open() && goal.plan_wanted.is_some(),
+            plan: self.plan_account(goal),
+            nothing_to_do: self.has_nothing_to_do(goal),
             planner_failure: goal
                 .trail
                 .missions

@@ -17,6 +17,9 @@ pub struct InboxItem {
     /// For a merge: files that land though no task planned them, and changes that do not.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub surprises: Vec<super::TaskSurprises>,
+    /// For a plan: what it assumes and how it has changed. For a merge: why a planner added nothing.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub plan: super::PlanAccount,
     #[serde(flatten)]
     pub ask: Ask,
 }
@@ -24,7 +27,7 @@ pub struct InboxItem {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Ask {
-    /// Answered by `Approve`, `Reject` or `Amend`.
+    /// Answered by `Approve`, `Reject` or `Amend`, or in words by `SendBack`.
     Plan { proposed: u32 },
     /// Answered by `Retry`; a dispute by `Settle`; a failing check also by `Waive`.
     Need { need: Need },
@@ -59,6 +62,11 @@ pub enum Ask {
     WorkerTrouble { computer: String, message: String },
     /// The goal's branch is ready for `Merge`.
     Merge,
+    /// The goal has ended with nothing to merge. Answered by `Close`, or in words by `SendBack`.
+    NothingToDo {
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        why: Vec<Text>,
+    },
     /// Answered by `AcceptRule` or `DropRule`.
     Rule { rule: Rule },
 }
@@ -83,7 +91,10 @@ impl Canvas {
                 let since = if matches!(ask, Ask::Plan { .. }) { first_proposed() } else { last_change() };
                 let (title, since) = (goal.title.clone(), since.unwrap_or(goal.created_at));
                 let surprises = if ask == Ask::Merge { self.surprises_of(goal.id) } else { Vec::new() };
-                items.push(InboxItem { subject: goal.id.into(), goal: goal.id, title, since, blocks, surprises, ask });
+                let has_account = matches!(ask, Ask::Plan { .. } | Ask::Merge);
+                let plan = if has_account { self.plan_account(goal) } else { Default::default() };
+                let subject = goal.id.into();
+                items.push(InboxItem { subject, goal: goal.id, title, since, blocks, surprises, plan, ask });
             }
         }
         items.extend(self.troubles(fleet));
@@ -102,6 +113,7 @@ impl Canvas {
                 since: task.since,
                 blocks,
                 surprises: Vec::new(),
+                plan: Default::default(),
                 ask,
             });
         };
@@ -162,7 +174,8 @@ impl Canvas {
             let (Trouble { message, since, .. }, goal) = (capacity.trouble.clone()?, self.open_goals().find(has_work)?);
             let ask = Ask::WorkerTrouble { computer: capacity.computer.clone(), message };
             let (title, blocks) = (goal.title.clone(), self.counts_of(goal.id).open().max(1));
-            Some(InboxItem { subject: goal.id.into(), goal: goal.id, title, since, blocks, surprises: Vec::new(), ask })
+            let (surprises, plan) = Default::default();
+            Some(InboxItem { subject: goal.id.into(), goal: goal.id, title, since, blocks, surprises, plan, ask })
         };
         let mut items: Vec<InboxItem> = fleet.iter().filter_map(item).collect();
         items.dedup_by(|one, other| one.ask == other.ask);
@@ -171,7 +184,7 @@ impl Canvas {
 
     fn asks_of_goal(&self, goal: &Goal, counts: Counts, fleet: &[Capacity]) -> Vec<(Ask, u32)> {
         let mut asks = Vec::new();
-        if counts.proposed > 0 {
+        if counts.proposed > 0 && !goal.is_being_revised() {
             asks.push((Ask::Plan { proposed: counts.proposed }, counts.proposed));
         }
         if goal.paused == Some(Pause::Budget) {
@@ -185,7 +198,14 @@ impl Canvas {
         asks.extend(self.wanted_price(goal, fleet).map(|ask| (ask, counts.open().max(1))));
         if let Some(need) = &goal.need {
             asks.push((Ask::Need { need: need.clone() }, counts.open().max(1)));
-        } else if goal.running && counts.open() == 0 && counts.done > 0 && goal.trail.lease.is_none() {
+        } else if self.has_nothing_to_do(goal) {
+            asks.push((Ask::NothingToDo { why: self.why_nothing_to_do(goal) }, 1));
+        } else if goal.running
+            && counts.open() == 0
+            && counts.done > 0
+            && goal.trail.lease.is_none()
+            && !goal.is_being_revised()
+        {
             match self.hurdle_of_goal(goal) {
                 // With no worker there, the one that Merge brings runs the proofs.
                 _ if !fleet.is_empty() && goal.paused.is_none() && self.step_of_goal(goal) == Some(Step::Prove) => {}

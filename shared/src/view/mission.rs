@@ -70,6 +70,9 @@ pub struct MissionView {
     /// For a planner, the goal's unfinished, rejected and cancelled tasks. For a plan's judge, the proposed ones.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub plan: Vec<TaskView>,
+    /// For a planner and a plan's judge.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub plan_account: super::PlanAccount,
     /// For a planner, the goal's done tasks.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub done: Vec<ProposalVerdict>,
@@ -107,8 +110,8 @@ pub struct Precedent {
 }
 
 fn setbacks<'a>(missions: impl IntoIterator<Item = &'a PastMission>) -> Vec<Text> {
-    let unfinished =
-        missions.into_iter().filter(|mission| mission.ending != Ending::Finished && !mission.reason.is_empty());
+    let is_setback = |mission: &&PastMission| !matches!(mission.ending, Ending::Finished | Ending::Question);
+    let unfinished = missions.into_iter().filter(is_setback).filter(|mission| !mission.reason.is_empty());
     latest(&unfinished.map(|mission| mission.reason.excerpt(2_000)).collect::<Vec<_>>()).to_vec()
 }
 
@@ -143,6 +146,7 @@ impl Canvas {
             memory: Vec::new(),
             rules: self.rules_for(&everywhere),
             plan: Vec::new(),
+            plan_account: Default::default(),
             done: Vec::new(),
             precedents: Vec::new(),
             findings: Vec::new(),
@@ -262,8 +266,10 @@ impl Canvas {
                     tasks().filter(|task| task.state == State::Done).map(|task| ProposalVerdict::of(task)).collect();
                 view.memory = self.memory_for(&[], None);
                 view.precedents = self.precedents(goal);
+                view.plan_account = self.plan_account(goal);
             }
             Step::JudgePlan => {
+                view.plan_account = self.plan_account(goal);
                 view.plan =
                     tasks().filter(|task| task.state == State::Proposed).map(|task| self.task_view(task)).collect();
             }

@@ -138,6 +138,11 @@ impl Event {
             GoalFinished { goal } => format!("finished the last task of {goal}"),
             GoalEnded { goal, state } => format!("{} {goal}", words(state)),
             PlanWanted { goal } => format!("asked for a plan for {goal}"),
+            PlanReturned { goal, .. } => format!("asked for the plan of {goal} to be revised"),
+            PlanExplained { goal, assumptions } => match &assumptions[..] {
+                [] => format!("explained the plan of {goal}"),
+                [first, ..] => format!("said what the plan of {goal} assumes{}", because(first)),
+            },
             PlanAnswered { goal } => format!("finished planning {goal}"),
             PlanProposed { goal, tasks } => format!("added {} to {goal}", listed(tasks)),
             BranchStarted { goal, base, commit } => {

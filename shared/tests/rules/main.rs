@@ -1,5 +1,6 @@
 //! The rules, driven with no server: stories by subject, properties, and a seeded simulator.
 
+mod asking;
 mod board;
 mod controls;
 mod costs;

@@ -1,9 +1,9 @@
 //! The parts of a mission's input that belong to its goal and its canvas.
 
 use local::words::joined;
-use shared::Step;
 use shared::api::missions::Assignment;
 use shared::view::{MissionView, Precedent, TaskView};
+use shared::{StateName, Step};
 
 use super::page::{Page, opening};
 
@@ -11,6 +11,7 @@ const BRIEFING_BYTES_MAX: usize = 16_000;
 
 pub(super) fn brief(page: &mut Page, view: &MissionView) {
     let mission = match view.step {
+        Step::Plan if view.plan_account.revising => revision(view),
         Step::JudgePlan => "Judge the proposed plan.",
         Step::Frame => "Put this task's dispute to the person.",
         Step::Assess => "Judge whether this finished goal is adequate to its brief.",
@@ -25,6 +26,17 @@ pub(super) fn brief(page: &mut Page, view: &MissionView) {
     page.list("It is specified in these files:", &view.policy.specs);
     if let Some(folder) = &view.policy.folder {
         page.paragraph(&format!("The work is in `{folder}`. Paths in tasks and tools are from the repository's root."));
+    }
+}
+
+/// What to do with a person's reply, which stands with all else that they said.
+fn revision(view: &MissionView) -> &'static str {
+    if view.plan.iter().any(|task| task.state == StateName::Proposed) {
+        "A person read the plan below and replied to it. Revise it to meet their latest words: amend, withdraw and add \
+         tasks, and change nothing that they did not ask about."
+    } else {
+        "A person sent this goal back. Its finished work, if any, is in the folder. Turn their latest words into tasks, \
+         with each comment on a line of the diff. Put what they said in the `body` of the task that answers it."
     }
 }
 
@@ -48,6 +60,8 @@ pub(super) fn plan(page: &mut Page, view: &MissionView) {
     }
     page.heading("The plan so far").list("Done:", view.done.iter().map(|task| format!("{} {}", task.id, task.title)));
     view.plan.iter().for_each(|task| planned(page, task));
+    let assumptions: Vec<String> = view.plan_account.assumptions.iter().map(|it| format!("- {it}")).collect();
+    page.quote("The plan assumes:", &assumptions.join("\n"));
     page.heading("Similar tasks in the past").list("", view.precedents.iter().map(precedent));
 }
 

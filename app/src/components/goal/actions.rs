@@ -7,6 +7,7 @@ use shared::{Command, Control, Cost, DeliveryRoute, GoalId, Pause, Subject};
 use super::form;
 use crate::components::act::{Question, RulingButton, press, ruling_now};
 use crate::components::controls::{Offered, offers};
+use crate::components::line_comments::{SendBackButton, can_send_back};
 use crate::components::links::{href_of, tab_of};
 use crate::data;
 use crate::ui::*;
@@ -34,7 +35,7 @@ fn only_awaits_closing(goal: &GoalView) -> bool {
 }
 
 fn is_under_way(goal: &GoalView) -> bool {
-    goal.paused.is_none() && goal.finished_at.is_none()
+    goal.paused.is_none() && goal.finished_at.is_none() && !goal.nothing_to_do
 }
 
 /// A goal that a person paused can pass its budget too, as its last missions end.
@@ -93,6 +94,7 @@ fn NextSteps(id: GoalId) -> impl IntoView {
         <Show when=move || offers_if(id, Control::Pause, |goal| goal.running && is_under_way(goal))>
             <PauseButton id />
         </Show>
+        <Show when=move || can_send_back(id)><SendBackButton subject=id /></Show>
         <Show when=move || offers_if(id, Control::Merge, |goal| !goal.published)><MergeButton id /></Show>
         <Show when=move || offers_if(id, Control::Close, only_awaits_closing)>
             <DecideButton on_press=close>{CLOSE.verb}</DecideButton>

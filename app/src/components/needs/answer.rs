@@ -1,7 +1,7 @@
 //! An answer that is being written. It remembers its question, which may be settled or replaced before it is sent.
 
 use leptos::prelude::*;
-use shared::{Command, Subject};
+use shared::{Command, Need, Subject, Text};
 
 use crate::components::act::{ruling_now, submit};
 use crate::ui::*;
@@ -22,6 +22,38 @@ impl AnswerDraft {
         self.text.clear();
         self.question.clear();
     }
+}
+
+/// One tap answers. Words that were begun in the field go along, so that none are lost.
+#[component]
+pub fn AnswerOptions(subject: Subject, need: Need) -> impl IntoView {
+    let (draft, in_flight) = (AnswerDraft::of(subject), InFlight::default());
+    // A question that takes another's place must not catch the tap that was meant for that one.
+    let is_shown = RwSignal::new(false);
+    let arrivals = Arrivals::among(move || is_shown.get().then(String::new).into_iter().collect());
+    Effect::new(move || is_shown.set(true));
+    let disabled = Signal::derive(move || arrivals.any());
+    let question = StoredValue::new(need.detail.to_string());
+    let button = |option: Text| {
+        let label = option.to_string();
+        let choose = move || {
+            let is_for_this = draft.question.edited().is_none_or(|asked| asked == *question.read_value());
+            let typed = draft.text.filled().filter(|_| is_for_this);
+            let answer = joined([option.to_string()].into_iter().chain(typed.clone()), "\n\n");
+            let sent = submit(Command::Retry(ruling_now(subject).because(&answer)), "Answered");
+            async move {
+                match sent.await {
+                    Ok(()) if typed.is_some() => draft.discard(),
+                    Ok(()) => {}
+                    Err(error) => toast_error(error.message),
+                }
+            }
+        };
+        view! { <DecideButton in_flight disabled on_press=choose>{label}</DecideButton> }
+    };
+    (!need.options.is_empty()).then(|| {
+        view! { <div class="row options" role="group" aria-label="Options">{need.options.into_iter().map(button).collect_view()}</div> }
+    })
 }
 
 #[component]

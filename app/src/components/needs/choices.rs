@@ -4,12 +4,13 @@ use leptos::prelude::*;
 use shared::view::Ask;
 use shared::{Amendment, Cause, Command, Control, DecisionKind, GoalId, Ruling, StateName, Subject, TaskEdit, TaskId};
 
-use super::answer::AnswerForm;
+use super::answer::{AnswerForm, AnswerOptions};
 use crate::components::act::{CANCEL_TASK, RulingButton, WAIVE, can_decide, press, ruling_now, undo};
 use crate::components::controls::{Offered, offers};
 use crate::components::goal::actions::LaneActions;
 use crate::components::line_comments::SendBackButton;
 use crate::components::links::{href, tab_of};
+use crate::components::plan::ReplyButton;
 use crate::components::proof::BrokenProofAnswers;
 use crate::components::{goal, task};
 use crate::data;
@@ -30,8 +31,9 @@ pub fn AskChoices(ask: Ask, subject: Subject, goal: GoalId, whole: bool) -> impl
     let change_budget = move || goal::form::raise_budget(goal);
     let buttons = match ask {
         Ask::Need { need } if need.cause == Cause::Question => {
- return view! { <AnswerForm subject question=need.detail.to_string() /> }.into_any();
-}
+            let question = need.detail.to_string();
+            return view! { <AnswerOptions subject need /><AnswerForm subject question /> }.into_any();
+        }
         Ask::Need { need } if need.cause == Cause::Dispute => return ().into_any(),
         Ask::Rule { .. } => return ().into_any(),
         Ask::Plan { .. } => {
@@ -46,7 +48,7 @@ pub fn AskChoices(ask: Ask, subject: Subject, goal: GoalId, whole: bool) -> impl
         .into_any(),
         Ask::Accept => view! {
             <DecideButton class="primary" shortcut="A" on_press=rule(Command::Accept, "Accepted")>"Accept"</DecideButton>
-            {task.map(|task| view! { <SendBackButton task /> })}
+            <SendBackButton subject />
             <LinkButton href=tab_of(subject, "diff")>"Read the diff"</LinkButton>
         }
         .into_any(),
@@ -76,6 +78,11 @@ pub fn AskChoices(ask: Ask, subject: Subject, goal: GoalId, whole: bool) -> impl
         }
         Ask::WorkerTrouble { .. } => workers().into_any(),
         Ask::Merge => view! { <LaneActions id=goal /> }.into_any(),
+        Ask::NothingToDo { .. } => view! {
+            <DecideButton class="primary" shortcut="A" on_press=rule(Command::Close, "Goal closed")>"Agree and close"</DecideButton>
+            <ReplyButton goal />
+        }
+        .into_any(),
     };
     view! { <div class="row">{buttons}</div> }.into_any()
 }

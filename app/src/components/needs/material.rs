@@ -8,6 +8,7 @@ use crate::components::evidence::{Marks, NoteRow};
 use crate::components::findings::OpenFindings;
 use crate::components::goal::TryCommand;
 use crate::components::patch::Patch;
+use crate::components::plan::AboutThePlan;
 use crate::components::rule::OfferedRule;
 use crate::components::surprises::BeyondThePlan;
 use crate::components::task::proposal::DoneWhen;
@@ -80,7 +81,13 @@ pub fn AskMaterial(item: InboxItem, whole: bool) -> impl IntoView {
             <Output text=message />
         }
         .into_any(),
-        Ask::Merge => view! { <GoalOutcome id=goal /><BeyondThePlan tasks=surprises /> }.into_any(),
+        Ask::Merge => {
+            view! { <GoalOutcome id=goal /><AboutThePlan id=goal /><BeyondThePlan tasks=surprises /> }.into_any()
+        }
+        Ask::NothingToDo { why } => {
+            view! { <p>"Nothing is left to do, and nothing to merge."</p><Markdown text=joined(why, "\n\n") /> }
+                .into_any()
+        }
         Ask::Rule { rule } => view! { <OfferedRule rule /> }.into_any(),
     }
 }

@@ -19,7 +19,8 @@ use crate::ui::*;
 /// What tells one item from another, and from its own earlier wording.
 pub fn key(item: &InboxItem) -> String {
     let detail = match &item.ask {
-        Ask::Need { need } => need.detail.to_string(),
+        Ask::Need { need } => format!("{} {}", need.detail, joined(need.asked, "")),
+        Ask::NothingToDo { why } => joined(why, " "),
         Ask::Flag { flag } => flag.detail.to_string(),
         Ask::BrokenProof { detail } => detail.to_string(),
         Ask::Rule { rule } => format!("{}{}", rule.id, rule.text),
@@ -50,6 +51,7 @@ pub fn label(ask: &Ask) -> (Tone, &'static str) {
         Ask::WorkerTrouble { .. } => (Tone::Warn, "worker rests"),
         Ask::Budget => (Tone::Warn, "budget reached"),
         Ask::Merge => (Tone::Good, "ready to merge"),
+        Ask::NothingToDo { .. } => (Tone::Info, "nothing to do"),
         Ask::Rule { .. } => (Tone::Plain, "suggested rule"),
     }
 }

@@ -3,7 +3,7 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use shared::{Command, Control, DecisionKind, GoalId, Seen};
 
-use super::PlanReview;
+use super::{PlanReview, ReplyButton};
 use crate::components::act::{ReasonDialog, can_decide, press, press_undoable, submit};
 use crate::components::controls::Offered;
 use crate::components::goal::actions::RunButton;
@@ -52,16 +52,18 @@ pub fn PlanButtons(review: PlanReview, #[prop(optional)] shortcut: Option<&'stat
         view! {
             <div class="row">
                 <Show when=has_work><RunButton id=goal /></Show>
+                <Show when=move || review.is_being_revised()><ReplyButton goal /></Show>
                 <LinkButton href=href("board")>"Go to the board"</LinkButton>
             </div>
         }
     };
     view! {
-        <Show when=move || left() != 0 && can_decide(goal) fallback=onward>
+        <Show when=move || left() != 0 && can_decide(goal) && !review.is_being_revised() fallback=onward>
             <div class="row plan-buttons">
                 <Button decides=true disabled on_press=reject>
                     {move || if is_whole() { "Reject all" } else { "Reject the rest" }}
                 </Button>
+                <ReplyButton goal />
                 <Offered subject=goal control=Control::Run>
                     <DecideButton disabled in_flight on_press=approve_and_run>"Approve and run"</DecideButton>
                 </Offered>

@@ -1,5 +1,6 @@
 //! A plan at the gate. Everything that an approval covers is on screen, and it binds to the revisions shown.
 
+mod account;
 mod buttons;
 mod forecast;
 mod row;
@@ -7,6 +8,7 @@ mod status;
 
 use std::sync::Arc;
 
+pub use account::{AboutThePlan, ReplyButton};
 pub use buttons::PlanButtons;
 pub use forecast::PlanForecast;
 use leptos::prelude::*;
@@ -55,7 +57,9 @@ impl PlanReview {
         let is_shown = RwSignal::new(!has_arrived);
         let arrivals = Arrivals::among(move || {
             let shown = if is_shown.get() { undecided.get() } else { Vec::new() };
-            shown.iter().map(|task| format!("{} {}", task.id, task.revision)).collect()
+            let assumed = store.goal(goal).filter(|_| is_shown.get()).map(|goal| goal.plan.assumptions.clone());
+            let tasks = shown.iter().map(|task| format!("{} {}", task.id, task.revision));
+            tasks.chain(assumed.iter().flatten().map(ToString::to_string)).collect()
         });
         Effect::new(move || is_shown.set(true));
         let open = Memo::new(move |_| tasks().filter(|task| task.state.is_open()).collect::<Vec<_>>());
@@ -64,9 +68,17 @@ impl PlanReview {
         Self { goal, rows, planner, undecided, arrivals, open, forecast }
     }
 
+    /// A person has replied, and the planner has yet to answer.
+    fn is_being_revised(self) -> bool {
+        let store = data::store();
+        let is_reply = |it: &Arc<data::Decision>| it.kind() == "send_back" && it.concerns().contains(&self.goal.into());
+        store.goal(self.goal).is_some_and(|goal| goal.plan.revising) || store.queued().iter().any(is_reply)
+    }
+
     pub fn summary(self) -> String {
         let undecided = self.undecided.read();
-        let Some(first) = undecided.first() else {
+        let Some(first) = undecided.first().filter(|_| self.planner.read().is_none() || !self.is_being_revised())
+        else {
             return self
                 .planner
                 .get()

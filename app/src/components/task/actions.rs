@@ -42,7 +42,7 @@ pub(super) fn HeaderActions(id: TaskId) -> impl IntoView {
             <Button decides=true shortcut="E" on_press=move || form::amend(id)>"Amend"</Button>
         </Show>
         <Show when=move || can_send_back(id)>
-            <SendBackButton task=id />
+            <SendBackButton subject=id />
         </Show>
         <Show when=move || can_decide(id) && is_in(id, &[Cancelled]) && !data::store().is_answered(subject)>
             <DecideButton shortcut="U" on_press=move || undo(vec![subject], DecisionKind::Cancelled)>"Restore"</DecideButton>

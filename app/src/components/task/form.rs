@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use shared::view::TaskView;
-use shared::{Amendment, Command, Control, GoalId, Plan, Routing, Spec, TaskEdit, TaskId, Text};
+use shared::{Amendment, Command, Control, GoalId, Plan, Routing, Spec, TaskEdit, TaskId};
 
 use super::fields::{RoutingDrafts, RoutingFields, SpecDrafts, SpecFields, with_labels};
 use super::proposal::SpecChanges;
@@ -58,11 +58,7 @@ fn NewTaskDialog(goal: Option<GoalId>) -> impl IntoView {
         chosen.clear();
     }
     let action = move || {
-        let plan = |edit| Plan {
-            goal: chosen.get().into(),
-            brief: Text::default(),
-            tasks: vec![shared::TaskDraft::from(edit)],
-        };
+        let plan = |edit| Plan { goal: chosen.get().into(), tasks: vec![shared::TaskDraft::from(edit)], ..Plan::default() };
         let sent = spec.edit(routing.edit()).map(|edit| submit_for_reply(Command::Propose(plan(edit)), ""));
         async move {
             if let Some(reply) = sent?.await.map_err(|error| with_labels(error.message))? {

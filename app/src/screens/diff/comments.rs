@@ -2,7 +2,7 @@
 
 use leptos::html::Textarea;
 use leptos::prelude::*;
-use shared::TaskId;
+use shared::Subject;
 
 use crate::components::act::ruling_now;
 use crate::components::line_comments::{CommentedLine, LineComments};
@@ -11,15 +11,15 @@ use crate::ui::*;
 #[derive(Clone, Copy)]
 pub struct Commenting {
     pub comments: LineComments,
-    /// The task can be sent back. While it cannot, the comments that were begun stay.
+    /// The work can be sent back. While it cannot, the comments that were begun stay.
     pub allowed: Memo<bool>,
     /// The line whose field is to take the focus.
     chosen: RwSignal<Option<CommentedLine>>,
 }
 
 impl Commenting {
-    pub fn new(task: TaskId, allowed: Memo<bool>) -> Self {
-        Self { comments: LineComments::of(task), allowed, chosen: RwSignal::default() }
+    pub fn new(subject: Subject, allowed: Memo<bool>) -> Self {
+        Self { comments: LineComments::of(subject), allowed, chosen: RwSignal::default() }
     }
 
     pub fn begin(self, line: CommentedLine) {
@@ -83,7 +83,7 @@ pub fn StrayComments(
 }
 
 #[component]
-pub fn SendComments(task: TaskId, commenting: Commenting) -> impl IntoView {
+pub fn SendComments(subject: Subject, commenting: Commenting) -> impl IntoView {
     let Commenting { comments, allowed, .. } = commenting;
     let count = Memo::new(move |_| comments.written().len());
     let discard = move || {
@@ -99,10 +99,11 @@ pub fn SendComments(task: TaskId, commenting: Commenting) -> impl IntoView {
             <Button class="quiet" on_press=discard>"Discard"</Button>
         }
     };
+    let noun = if matches!(subject, Subject::Goal(_)) { "goal" } else { "task" };
     let waiting = move || {
-        view! { <div class="row">{beside()}<p class="muted">"The task cannot be sent back now."</p></div> }
+        view! { <div class="row">{beside()}<p class="muted">"The "{noun}" cannot be sent back now."</p></div> }
     };
-    let action = move || comments.send_back(ruling_now(task.into()), None);
+    let action = move || comments.send_back(ruling_now(subject), None);
     view! {
         <div class="card send-back" hidden=move || count.get() == 0>
             <Show when=move || allowed.get() fallback=waiting>

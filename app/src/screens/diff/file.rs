@@ -61,13 +61,13 @@ pub fn FileCard(
     marked: Memo<Option<Arc<Diff>>>,
     starts_unfolded: bool,
     unfolded: Unfolded,
-    commenting: Option<Commenting>,
+    commenting: Commenting,
 ) -> impl IntoView {
     let FileDiff { path, renamed_from, change, added, removed, binary, .. } = &diff.files[index];
     let (path, change, added, removed, binary) = (path.clone(), *change, *added, *removed, *binary);
     let name = renamed_from.as_ref().map_or_else(|| path.clone(), |old| format!("{old} → {path}"));
     let is_commented = |it: Commenting| it.comments.lines.read_untracked().iter().any(|line| line.path() == path);
-    let starts_unfolded = starts_unfolded || commenting.is_some_and(is_commented);
+    let starts_unfolded = starts_unfolded || is_commented(commenting);
     let path = StoredValue::new(path);
     let is_open = Memo::new(move |_| unfolded.read().get(&*path.read_value()).copied().unwrap_or(starts_unfolded));
     let toggle = move |event: web_sys::MouseEvent| {
@@ -105,7 +105,7 @@ pub fn FileCard(
     };
     let may_be_hidden = Signal::derive(is_cut);
     view! {
-        {commenting.map(|commenting| view! { <StrayComments commenting is_stray may_be_hidden /> })}
+        <StrayComments commenting is_stray may_be_hidden />
         <details class="diff" open=is_open>
             <summary id=anchor(index) on:click=toggle>
                 <span class="mono grow">{name}</span>

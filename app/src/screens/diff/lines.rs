@@ -31,12 +31,7 @@ impl LineRun {
 }
 
 #[component]
-pub fn Hunks(
-    diff: Arc<Diff>,
-    index: usize,
-    marked: Memo<Option<Arc<Diff>>>,
-    commenting: Option<Commenting>,
-) -> impl IntoView {
+pub fn Hunks(diff: Arc<Diff>, index: usize, marked: Memo<Option<Arc<Diff>>>, commenting: Commenting) -> impl IntoView {
     let hunks = diff.files[index].hunks.iter().enumerate().map(|(at, hunk)| {
         let blocks = (0..hunk.lines.len()).step_by(BLOCK_LINES).map(|start| {
             let run = LineRun { file: index, hunk: at, lines: start..hunk.lines.len().min(start + BLOCK_LINES) };
@@ -54,12 +49,7 @@ enum BlockPart {
 }
 
 #[component]
-fn LineBlock(
-    diff: Arc<Diff>,
-    run: LineRun,
-    marked: Memo<Option<Arc<Diff>>>,
-    commenting: Option<Commenting>,
-) -> impl IntoView {
+fn LineBlock(diff: Arc<Diff>, run: LineRun, marked: Memo<Option<Arc<Diff>>>, commenting: Commenting) -> impl IntoView {
     let height = format!("auto {}px", run.lines.len() * LINE_PIXELS);
     let was_near = RwSignal::new(run.lines.start < FIRST_LINES);
     let moved = move |event: web_sys::Event| {
@@ -70,14 +60,14 @@ fn LineBlock(
     };
     let diff = StoredValue::new(diff);
     let parts = move || {
-        let commented = commenting.map(|it| it.comments.lines.get()).unwrap_or_default();
+        let commented = commenting.comments.lines.get();
         cut_at_comments(&diff.read_value(), &run, &commented)
     };
     let part = move |part| match part {
         BlockPart::Lines(run) => Either::Left(move || {
             let (plain, marked) = (diff.get_value(), was_near.get().then(|| marked.get()).flatten());
             let marked = marked.as_ref().and_then(|marked| run.of(marked)).unwrap_or_default();
-            let commenting = commenting.filter(|it| it.allowed.get());
+            let commenting = commenting.allowed.get().then_some(commenting);
             let rows = run.of(&plain).unwrap_or_default().iter().enumerate().map(|(at, line)| {
                 // The diff may have changed between the two requests.
                 let marked = marked.get(at).filter(|marked| marked.text == line.text);
@@ -85,9 +75,7 @@ fn LineBlock(
             });
             rows.collect_view()
         }),
-        BlockPart::Comment(line) => {
-            Either::Right(commenting.map(|commenting| view! { <CommentField commenting line /> }))
-        }
+        BlockPart::Comment(line) => Either::Right(view! { <CommentField commenting line /> }),
     };
     view! {
         <div class="diff-block" style:contain-intrinsic-block-size=height on:contentvisibilityautostatechange=moved>

@@ -29,29 +29,25 @@ type Unfolded = RwSignal<HashMap<String, bool>>;
 
 #[component]
 pub fn GoalDiffPage(id: GoalId) -> impl IntoView {
-    view! {
-        <GoalFrame id>
-            <div class="diff-page stack"><LatestDiff subject=id.into() commenting=None /></div>
-        </GoalFrame>
-    }
+    view! { <GoalFrame id><CommentedDiff subject=id.into() /></GoalFrame> }
 }
 
 #[component]
 pub fn TaskDiffPage(id: TaskId) -> impl IntoView {
-    let commenting = Commenting::new(id, Memo::new(move |_| can_send_back(id)));
+    view! { <TaskFrame id><CommentedDiff subject=id.into() /></TaskFrame> }
+}
+
+#[component]
+fn CommentedDiff(subject: Subject) -> impl IntoView {
+    let commenting = Commenting::new(subject, Memo::new(move |_| can_send_back(subject)));
     view! {
-        <TaskFrame id>
-            <div class="diff-page stack">
-                <LatestDiff subject=id.into() commenting=Some(commenting) />
-                <SendComments task=id commenting />
-            </div>
-        </TaskFrame>
+        <div class="diff-page stack"><LatestDiff subject commenting /><SendComments subject commenting /></div>
     }
 }
 
 /// Follows the diff, except while a comment is being typed: a new one would take its line from under it.
 #[component]
-fn LatestDiff(subject: Subject, commenting: Option<Commenting>) -> impl IntoView {
+fn LatestDiff(subject: Subject, commenting: Commenting) -> impl IntoView {
     let store = data::store();
     let version = Memo::new(move |_| match subject {
         Subject::Task(id) => store.task(id).map(|task| task.digest.clone()),
@@ -68,7 +64,7 @@ fn LatestDiff(subject: Subject, commenting: Option<Commenting>) -> impl IntoView
         is_behind.set(false);
     };
     Effect::new(move || {
-        let is_typing = commenting.is_some_and(Commenting::has_focus);
+        let is_typing = commenting.has_focus();
         let differs = latest.get() != shown.get_untracked();
         if differs && !is_typing { catch_up() } else { is_behind.set(differs) }
     });
@@ -91,19 +87,13 @@ fn fetch_syntax(path: String) -> Memo<Option<Arc<Diff>>> {
 }
 
 #[component]
-fn ChangedFiles(
-    subject: Subject,
-    diff: Arc<Diff>,
-    unfolded: Unfolded,
-    commenting: Option<Commenting>,
-) -> impl IntoView {
+fn ChangedFiles(subject: Subject, diff: Arc<Diff>, unfolded: Unfolded, commenting: Commenting) -> impl IntoView {
     let marked = fetch_syntax(format!("/diff/{subject}?syntax=true"));
     let paths: Vec<_> = diff.files.iter().map(|file| file.path.clone()).collect();
     let has_left = move |line: &CommentedLine| !paths.iter().any(|path| path == line.path());
     let count = plural(diff.files.len() + diff.files_omitted, "file");
     let summary = format!("{count} changed, at {}.", words::short(diff.commit.as_deref().unwrap_or_default()));
-    let hint =
-        move || commenting.is_some_and(|it| it.allowed.get()).then_some(" Choose a line number to comment on it.");
+    let hint = move || commenting.allowed.get().then_some(" Choose a line number to comment on it.");
     let mut lines = 0;
     let cards = diff.files.iter().enumerate().map(|(index, file)| {
         lines += file.hunks.iter().map(|hunk| hunk.lines.len()).sum::<usize>();
@@ -114,7 +104,7 @@ fn ChangedFiles(
     let omitted = (diff.files_omitted > 0).then(|| format!("{} more are not listed.", diff.files_omitted));
     let no_changes = || view! { <Empty title="No changes yet">"The diff appears once there is a commit."</Empty> };
     view! {
-        {commenting.map(|commenting| view! { <StrayComments commenting is_stray=has_left /> })}
+        <StrayComments commenting is_stray=has_left />
         {diff.files.is_empty().then(no_changes)}
         {(!diff.files.is_empty()).then(|| view! { <p class="small muted">{summary}{hint}</p> })}
         <div class="diff-layout">

@@ -3,7 +3,8 @@ use shared::GoalId;
 
 use crate::components::goal::{self, BriefText};
 use crate::components::links::{TitleLink, tab_of};
-use crate::components::plan::{PlanButtons, PlanForecast, PlanReview, PlanRows};
+use crate::components::outbox::Pending;
+use crate::components::plan::{AboutThePlan, PlanButtons, PlanForecast, PlanReview, PlanRows};
 use crate::data;
 use crate::ui::*;
 
@@ -24,9 +25,11 @@ pub fn InboxPlan(id: GoalId, has_arrived: bool) -> impl IntoView {
                     <h2><TitleLink subject=id title=goal::title(id) /></h2>
                     <p class="small muted">{move || review.summary()}</p>
                 </div>
+                <AboutThePlan id />
                 <Show when=move || is_inline.get() fallback=to_page><PlanButtons review /></Show>
             </div>
             <div class="stack tight plan-context">
+                <Pending subject=id />
                 <BriefText brief />
                 <div class="row forecast-line">
                     <p class="small muted">{move || review.pace()}</p>

@@ -82,6 +82,7 @@ fn ChannelRow(channel: Channel, changed: Trigger) -> impl IntoView {
 fn AddChannel(service: Service, changed: Trigger) -> impl IntoView {
     // Whoever knows such an address can use it, so it is no more drafted than the token is.
     let (url, token) = (RwSignal::new(String::new()), RwSignal::new(String::new()));
+    let questions = RwSignal::new(false);
     let (title, hint) = match service {
         Service::Ntfy => {
             ("Add ntfy", "With the topic. Anyone who knows an open topic's name can read it, so make it long.")
@@ -89,10 +90,10 @@ fn AddChannel(service: Service, changed: Trigger) -> impl IntoView {
         Service::Webhook => ("Add a webhook", "It gets a signed JSON request for each notification."),
     };
     let action = move || {
-        let (url, token) = (url.get(), lines(&token.read()).pop());
+        let (url, token, questions) = (url.get(), lines(&token.read()).pop(), questions.get());
         let destination = match service {
-            Service::Ntfy => Destination::Ntfy { url, token },
-            Service::Webhook => Destination::Webhook { url },
+            Service::Ntfy => Destination::Ntfy { url, token, questions },
+            Service::Webhook => Destination::Webhook { url, questions },
         };
         async move {
             Request::post("/channels", &destination).send().await.map(|Channel { secret, .. }| {
@@ -109,6 +110,7 @@ fn AddChannel(service: Service, changed: Trigger) -> impl IntoView {
             <Show when=move || service == Service::Ntfy>
                 <TextInput label="Access token, if the topic needs one" value=token mono=true />
             </Show>
+            <Checkbox label="Quote questions, and let whoever reads them there answer as me" value=questions />
         </FormDialog>
     }
 }

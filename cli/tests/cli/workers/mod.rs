@@ -2,6 +2,7 @@
 
 mod accounts;
 mod all_canvases;
+mod asking;
 mod conflicts;
 mod context;
 mod costs;

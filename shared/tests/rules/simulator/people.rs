@@ -32,6 +32,8 @@ impl World {
         let ruling = |kind: &str| json!({ "kind": kind, "id": id, "reason": "Because" });
         let finding = self.screen.trail(id).unwrap().open_findings().next().map(|finding| finding.id);
         vec![match item.ask {
+            Ask::Plan { .. } | Ask::Merge if self.dice.one_in(12) => ruling("send_back"),
+            Ask::NothingToDo { .. } => ruling(if self.dice.one_in(2) { "close" } else { "send_back" }),
             Ask::Plan { .. } => {
                 let proposed = self.screen.tasks_of(item.goal).filter(|task| task.state == State::Proposed);
                 let tasks: Vec<Value> =
