@@ -28,11 +28,15 @@ impl Draft {
                 limits::MESSAGES
             )));
         }
-        let message = self.add_message(subject, text, false);
+        let message = self.add_message(subject, text.clone(), false);
+        let is_reply = matches!(subject, Subject::Goal(goal) if self.reply_to_plan(goal, &text));
         let returned = self.return_finished_work(subject);
         let mut prospect = self.canvas.prospect(subject);
         if !returned.is_empty() {
             prospect = format!("The work on {} goes back to a producer first. {prospect}", listed(returned));
+        }
+        if is_reply {
+            prospect = format!("It is your reply to the plan, which will be revised. {prospect}");
         }
         Ok(Reply::Told { message, prospect })
     }

@@ -38,14 +38,16 @@ impl Draft {
         Ok(Reply::Done)
     }
 
-    /// Takes a message to a goal for the reply to its plan, if that waits for a person and workers can revise it.
-    #[allow(dead_code)]
-    pub(super) fn reply_to_plan(&mut self, id: GoalId, words: &Text) {
+    /// Takes a message to a goal for the reply to its plan, if that waits and has a planner to revise it. One that
+    /// is still at work hears the message itself.
+    pub(super) fn reply_to_plan(&mut self, id: GoalId, words: &Text) -> bool {
         let goal = self.canvas.goals[&id].clone();
         let has_planner = self.canvas.lease_on(id).is_some_and(|lease| lease.grant.step == Step::Plan);
-        if goal.running && !has_planner && self.canvas.counts_of(id).proposed > 0 {
+        let is_reply = goal.governed && goal.need.is_none() && !has_planner && self.canvas.counts_of(id).proposed > 0;
+        if is_reply {
             self.return_to_planner(&goal, words);
         }
+        is_reply
     }
 
     /// The one task of a finished goal that nobody planned. Its producer can take the words as they are.

@@ -158,6 +158,15 @@ fn a_reply_that_comes_before_the_planner_has_exited_gets_a_planner_of_its_own() 
 }
 
 #[test]
+fn a_message_to_a_goal_whose_plan_waits_is_the_reply_to_it() {
+    let mut board = briefed(json!({}));
+    plan(&mut board, &[propose(&["A"])]);
+    board.person(json!({ "kind": "tell", "id": "G-1", "text": "Add B" }));
+    assert_eq!((inbox(&board), goal(&board).plan.reply), (vec![], Some("Add B".into())));
+    board.start(Step::Plan);
+}
+
+#[test]
 fn a_finished_goal_is_sent_back_to_its_planner_and_no_earlier_merge_passes_over_that() {
     let mut board = briefed(json!({ "review": false }));
     plan(&mut board, &[propose(&["A"])]);
