@@ -3,6 +3,7 @@ use local::Failure;
 use local::terminal::{self, note};
 use shared::{Command, Need, Ruling, Subject};
 
+use super::no_worker;
 use super::ruling::view_and_line;
 use crate::Context;
 use crate::output::{Sheet, inbox};
@@ -38,7 +39,9 @@ pub async fn run(Args { id, text, shown }: Args, context: &Context) -> anyhow::R
     };
     canvas.command(Command::Retry(Ruling { id, reason: reason.clone(), shown: shown.or(Some(digest)) })).await?;
     let (view, line) = view_and_line(&canvas, id).await?;
-    context.print(&view, || Sheet::new(line).field("You answered", reason).to_string())
+    context.print(&view, || Sheet::new(line).field("You answered", reason).to_string())?;
+    no_worker::mention(context, &canvas).await;
+    Ok(())
 }
 
 fn prompt(id: Subject, need: &Need) -> anyhow::Result<String> {

@@ -1,5 +1,7 @@
+use client::Access;
 use shared::Command;
 
+use super::no_worker;
 use super::ruling::RulingArgs;
 use crate::Context;
 
@@ -15,5 +17,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
-    args.ruling.send(context, Command::SendBack).await
+    args.ruling.send(context, Command::SendBack).await?;
+    no_worker::mention(context, &context.canvas(Access::Person).await?).await;
+    Ok(())
 }

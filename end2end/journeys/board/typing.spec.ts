@@ -46,6 +46,7 @@ const PLACES: Place[] = [
   { path: "goals/G-2/plan", open: (page) => card(page, "TDM-5"), meddle: amend("TDM-5") },
   { path: "goals/G-2/plan", open: dialog("Amend", (page) => card(page, "TDM-6")), meddle: amend("TDM-6") },
   { path: "goals/G-2/plan", open: dialog(/^Reject (all|the rest)/), meddle: amend("TDM-6") },
+  { path: "goals/G-2/plan", open: dialog("Reply"), meddle: amend("TDM-6") },
   { path: "documents/api", open: main, meddle: (agent, round) => prepend(agent, `Line ${round}`) },
   { path: "documents", open: dialog("New document") },
   { path: "documents", open: main, meddle: remember },

@@ -58,7 +58,8 @@ fn NewTaskDialog(goal: Option<GoalId>) -> impl IntoView {
         chosen.clear();
     }
     let action = move || {
-        let plan = |edit| Plan { goal: chosen.get().into(), tasks: vec![shared::TaskDraft::from(edit)], ..Plan::default() };
+        let plan =
+            |edit| Plan { goal: chosen.get().into(), tasks: vec![shared::TaskDraft::from(edit)], ..Plan::default() };
         let sent = spec.edit(routing.edit()).map(|edit| submit_for_reply(Command::Propose(plan(edit)), ""));
         async move {
             if let Some(reply) = sent?.await.map_err(|error| with_labels(error.message))? {
