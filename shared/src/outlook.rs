@@ -66,9 +66,6 @@ impl Canvas {
             if step == Step::Produce && self.waits_for_base(subject, goal) {
                 continue;
             }
-            if matches!(subject, Subject::Goal(_)) && self.awaited_by(goal).is_some() {
-                continue;
-            }
             let takes = match step.role() {
                 _ if capacity.only_deliver.is_some() => step == Step::Deliver,
                 None if step == Step::Deliver => launches && !capacity.spoken_for.contains(&goal.id),
@@ -174,7 +171,7 @@ impl Canvas {
     /// The goal's own next step, if nobody holds it.
     pub fn step_of_goal(&self, goal: &Goal) -> Option<Step> {
         let counts = self.counts_of(goal.id);
-        if goal.trail.lease.is_some() || goal.need.is_some() {
+        if goal.trail.lease.is_some() || goal.need.is_some() || self.awaited_by(goal).is_some() {
             None
         } else if goal.plan_wanted.is_some() && !(goal.trial == Trial::Again && self.wants_trial(goal)) {
             Some(Step::Plan)

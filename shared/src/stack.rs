@@ -111,6 +111,12 @@ impl Canvas {
         (self.goals.get(&footing.goal)?.state != GoalState::Merged).then_some(footing.head)
     }
 
+    /// The branch that a goal builds on now.
+    pub fn foundation_name(&self, goal: &Goal, branch: &Branch) -> String {
+        let footing = goal.footing.as_ref().filter(|_| self.unmerged_footing(goal).is_some());
+        footing.map_or_else(|| branch.base.clone(), |footing| footing.goal.branch())
+    }
+
     /// Whether work on `goal` starts from all that is on the branch of `other`.
     pub(crate) fn stands_on(&self, goal: &Goal, other: GoalId) -> bool {
         let Some(parent) = self.parent_of(goal) else { return false };

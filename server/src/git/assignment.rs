@@ -32,8 +32,7 @@ pub async fn add_to_assignment(bare: &Bare, state: &Canvas, assignment: &mut Ass
     }
 
     let on_branch = goal.id.branch();
-    let parent = state.parent_of(goal).filter(|parent| parent.is_open());
-    let base = parent.map_or_else(|| branch.base.clone(), |parent| parent.id.branch());
+    let base = state.foundation_name(goal, branch);
     let carried = |sides: Sides| Collision { sides, names: ["this task's earlier work".to_owned(), on_branch.clone()] };
     let taken_in = |own: &String, other: &String| {
         let name = if goal.bases.contains(other) { &base } else { "the commits that are taken in" };

@@ -52,9 +52,7 @@ impl Draft {
         self.emit(Event::BaseTaken { goal: id, commit: commit.clone(), head: Some(head) });
         if !conflicts.is_empty() {
             let body = format!("Merging conflicts in {}.", listed(&conflicts));
-            let goal = &self.canvas.goals[&id];
-            let parent = goal.footing.as_ref().filter(|_| self.canvas.unmerged_footing(goal).is_some());
-            let other = parent.map_or(branch.base, |footing| footing.goal.branch());
+            let other = self.canvas.foundation_name(&self.canvas.goals[&id], &branch);
             self.add_merge_fix(id, &other, &body, conflicts, Some(commit));
         }
     }

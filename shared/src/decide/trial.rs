@@ -26,7 +26,7 @@ impl Draft {
         let detail = format!(
             "{what} That is on {}, {place}, so no more producers start. Repair the base or the setting and try again, \
              or waive it if this goal is to make it pass.\n\n{output}",
-            branch.base
+            self.canvas.foundation_name(&goal, branch)
         );
         self.need_person(id.into(), Cause::RedBase, detail.trim_end());
         Ok(())
