@@ -6,7 +6,7 @@ use anyhow::Result;
 use client::{CanvasClient, Method, Repeat};
 use local::terminal;
 use shared::Subject;
-use shared::api::git::PatchQuery;
+use shared::api::git::{Diff, DiffLook, DiffQuery, PatchQuery};
 
 pub async fn fetch(canvas: &CanvasClient, id: Subject, query: &PatchQuery) -> Result<Vec<u8>> {
     let path = canvas.path(&format!("/patch/{id}"));
@@ -14,10 +14,25 @@ pub async fn fetch(canvas: &CanvasClient, id: Subject, query: &PatchQuery) -> Re
     Ok(response.bytes().await?.into())
 }
 
+/// A diff without its files.
+pub async fn outline(canvas: &CanvasClient, id: Subject, since: bool) -> Result<Diff> {
+    canvas.query(&format!("/diff/{id}"), &DiffQuery { path: Some("/".into()), since, ..DiffQuery::default() }).await
+}
+
 /// A terminal gets what is safe to show, and anything else the bytes that `git apply` needs. False if nothing changes.
 pub async fn print(canvas: &CanvasClient, id: Subject) -> Result<bool> {
+    print_part(canvas, id, false).await
+}
+
+/// As [`print`], or with `since`, only what is new to this person. What a terminal shows them, they have looked at.
+pub async fn print_part(canvas: &CanvasClient, id: Subject, since: bool) -> Result<bool> {
     let is_shown = stdout().is_terminal();
-    let patch = fetch(canvas, id, &PatchQuery { binary: !is_shown }).await?;
+    let commit = if is_shown { outline(canvas, id, false).await?.commit } else { None };
+    let patch = fetch(canvas, id, &PatchQuery { binary: !is_shown, since }).await?;
+    if let Some(commit) = commit {
+        // An agent's credential is refused, and has no looks to keep.
+        _ = canvas.post::<()>(&format!("/diff/{id}/looks"), &DiffLook { commit }).await;
+    }
     if is_shown {
         let has_colour =
             std::env::var_os("NO_COLOR").is_none() && std::env::var_os("TERM").is_some_and(|it| it != "dumb");

@@ -2,7 +2,6 @@
 
 use leptos::either::Either;
 use leptos::prelude::*;
-use shared::Subject;
 use shared::api::{EventPage, Line};
 
 use super::links::href_of;
@@ -12,28 +11,16 @@ use crate::ui::*;
 
 const PAGE: usize = 100;
 
-/// All that happened to one task or goal. It is fetched again when what `follow` reads changes.
+/// The events that `query` selects. They are fetched again when what `follow` reads changes.
 #[component]
-pub fn HistoryOf(#[prop(into)] subject: Subject, follow: impl Fn() + Send + Sync + 'static) -> impl IntoView {
-    view! { <History query=format!("subject={subject}") own=subject follow /> }
-}
-
-/// The events that `query` selects.
-#[component]
-pub fn History(
-    query: String,
-    /// Lines link to their subject, unless it is this one. Without it they are the page's rows, for J and K.
-    #[prop(optional)]
-    own: Option<Subject>,
-    follow: impl Fn() + Send + Sync + 'static,
-) -> impl IntoView {
+pub fn History(query: String, follow: impl Fn() + Send + Sync + 'static) -> impl IntoView {
     let path = StoredValue::new(format!("/lines?newest_first=true&limit={PAGE}&{query}"));
     let follow = Callback::new(move |()| follow());
     // Where each page ends. Once there are older ones the first stands still, or a gap would open below it.
     let ends = RwSignal::new(Vec::<u64>::new());
     view! {
         <For each=move || 0..ends.read().len().max(1) key=|number| *number let:number>
-            <HistoryPage path number ends own follow />
+            <HistoryPage path number ends follow />
         </For>
     }
 }
@@ -43,7 +30,6 @@ fn HistoryPage(
     path: StoredValue<String>,
     number: usize,
     ends: RwSignal<Vec<u64>>,
-    own: Option<Subject>,
     follow: Callback<()>,
 ) -> impl IntoView {
     let end = Memo::new(move |_| ends.read().get(number).copied());
@@ -65,7 +51,7 @@ fn HistoryPage(
     let is_last = move || number + 1 >= ends.read().len();
     view! {
         <FetchStatus remote />
-        <ol class="history"><For each=lines key=|line| line.seq let:line><HistoryLine line own /></For></ol>
+        <ol class="history"><For each=lines key=|line| line.seq let:line><HistoryLine line /></For></ol>
         <Show when=move || is_last() && remote.get().is_some_and(|page| page.more)>
             <div class="row"><Button on_press=show_older>"Show older"</Button></div>
         </Show>
@@ -76,12 +62,12 @@ fn HistoryPage(
 }
 
 #[component]
-fn HistoryLine(line: Line, own: Option<Subject>) -> impl IntoView {
+fn HistoryLine(line: Line) -> impl IntoView {
     let Line { seq, at, actor, subject, sentence, uncut, .. } = line;
     let me = untrack(data::me).map(|me| me.terms.person.unwrap_or(me.terms.name));
     let person = actor.person.as_deref().filter(|person| ![Some(&*actor.name), me.as_deref()].contains(&Some(person)));
     let person = person.map(|person| view! { <span class="muted">{format!(" (for {person})")}</span> });
-    let sentence = match subject.filter(|subject| Some(*subject) != own) {
+    let sentence = match subject {
         Some(subject) => Either::Left(view! { <a href=href_of(subject) data-open>{sentence}</a> }),
         None => Either::Right(view! { <span>{sentence}</span> }),
     };
@@ -89,7 +75,7 @@ fn HistoryLine(line: Line, own: Option<Subject>) -> impl IntoView {
         view! { <details><summary>"Read it all"</summary><p class="quote verbatim">{text.to_string()}</p></details> }
     });
     view! {
-        <li data-row=own.is_none() tabindex=own.is_none().then_some("-1")>
+        <li data-row tabindex="-1">
             <span class="when" title=format!("Event {seq}")>{untrack(|| time::moment(at.0))}</span>
             <div><strong>{actor.name.to_string()}</strong>{person}" "{sentence}{uncut}</div>
         </li>

@@ -5,9 +5,7 @@ use std::collections::HashMap;
 use leptos::prelude::*;
 use serde::Serialize;
 
-use crate::ui::*;
-
-/// A titled list, or nothing while it has no items. A row is drawn anew only when its own item changes.
+/// A list under its title, if that is not empty, or nothing while it has no items. A row is drawn anew only when its own item changes.
 #[component]
 pub fn Listing<T, Row>(
     title: &'static str,
@@ -42,11 +40,12 @@ fn KeyedRows(title: &'static str, rows: Signal<Vec<(String, ViewFn)>>) -> impl I
     let rows = Memo::new_with_compare(numbered, |_, _| true);
     view! {
         <Show when=move || !rows.read().is_empty()>
-            <Section title>
+            <section class="section">
+                {(!title.is_empty()).then(|| view! { <h2>{title}</h2> })}
                 <div class="list">
                     <For each=move || rows.get() key=|(key, _)| key.clone() children=|(_, row)| row.run() />
                 </div>
-            </Section>
+            </section>
         </Show>
     }
 }

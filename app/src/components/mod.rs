@@ -23,6 +23,7 @@ pub mod rule;
 pub mod stall;
 pub mod surprises;
 pub mod task;
+pub mod thread;
 pub mod trail;
 pub mod words;
 pub mod worker;

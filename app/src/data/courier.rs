@@ -213,7 +213,8 @@ fn renew_followers(first: &Decision, renewed: &[Renewal]) {
 fn return_followers(first: &Decision, fate: &str) {
     let amended = if first.is_amendment() { first.subjects() } else { return };
     let message = format!("It came after “{}”, which {fate}. Read it again, then decide.", first.label());
-    for later in followers(first).filter(|later| later.concerns().iter().any(|id| amended.contains(id))) {
+    let relies = |later: &Arc<Decision>| !later.is_message() && later.concerns().iter().any(|id| amended.contains(id));
+    for later in followers(first).filter(relies) {
         let refusal = Refusal::new(Code::TaskChanged, message.clone());
         let sender = SENDERS.with_borrow_mut(|senders| senders.remove(&later.id));
         match sender.is_some_and(|sender| sender.send(Err(refusal.clone().into())).is_ok()) {

@@ -195,6 +195,11 @@ impl Decision {
         ["amend", "amend_goal"].contains(&self.kind())
     }
 
+    /// It settles nothing, and binds to nothing that was seen.
+    pub fn is_message(&self) -> bool {
+        self.kind() == "tell"
+    }
+
     /// `approve`, `reject`, `send_back` and so on.
     pub fn kind(&self) -> &str {
         self.command["kind"].as_str().unwrap_or_default()
@@ -204,6 +209,7 @@ impl Decision {
     pub fn label(&self) -> String {
         let mut verb = match self.kind() {
             "retry" if self.command["reason"].is_string() => "Answer".to_owned(),
+            "tell" => "Message to".to_owned(),
             "propose" => "New task".to_owned(),
             "configure" => "Change settings".to_owned(),
             kind => kind.replace('_', " "),

@@ -11,6 +11,7 @@ const GROUPS: [(&str, &[(&str, &str)]); 2] = [
             ("/", "Filter this screen"),
             ("N", "New goal"),
             ("C", "New task"),
+            ("M", "Write to this task or goal"),
             ("Z", "Undo the last decision"),
             ("Ctrl Enter", "Submit a form"),
         ],

@@ -1,5 +1,6 @@
 use client::Access;
-use local::terminal::note;
+use local::terminal::{has_terminal, note};
+use local::words::joined;
 use serde_json::json;
 use shared::Subject;
 use shared::api::git::{Diff, PatchQuery};
@@ -14,19 +15,32 @@ use crate::{Context, patch};
 pub struct Args {
     /// A task or a goal, such as TDM-7 or G-3
     id: Subject,
+    /// Only what has changed since you last looked, on the board or in a terminal
+    #[arg(long)]
+    since: bool,
 }
 
-pub async fn run(Args { id }: Args, context: &Context) -> anyhow::Result<()> {
-    let canvas = context.canvas(Access::Agent).await?;
+pub async fn run(Args { id, since }: Args, context: &Context) -> anyhow::Result<()> {
+    let is_person = since || has_terminal() && context.given_token()?.is_none();
+    let canvas = context.canvas(if is_person { Access::Person } else { Access::Agent }).await?;
     if context.json {
-        let Diff { commit, files, .. } = canvas.get(&format!("/diff/{id}")).await?;
-        let patch = patch::fetch(&canvas, id, &PatchQuery { binary: true }).await?;
+        let Diff { commit, files, .. } = canvas.get(&format!("/diff/{id}?since={since}")).await?;
+        let patch = patch::fetch(&canvas, id, &PatchQuery { binary: true, since }).await?;
         let files: Vec<String> = files.into_iter().map(|file| file.path).collect();
         let diff = json!({"id": id, "commit": commit, "files": files, "patch": String::from_utf8_lossy(&patch)});
         return context.print(&diff, String::new);
     }
-    if !patch::print(&canvas, id).await? {
-        note(format!("{id} changes nothing so far."));
+    let outline = if since { patch::outline(&canvas, id, true).await? } else { Diff::default() };
+    if since && !outline.since {
+        note(format!("There is no earlier version of {id} that you have looked at, so this is all of it."));
+    }
+    if !outline.shown_whole.is_empty() {
+        note(format!("The base changed the same lines of {}, so all of that is shown.", joined(&outline.shown_whole)));
+    }
+    if !patch::print_part(&canvas, id, since).await? {
+        let nothing =
+            if outline.since { "makes the same changes as when you last looked" } else { "changes nothing so far" };
+        note(format!("{id} {nothing}."));
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use local::words::{counts, joined, name, optional, short_commit};
 use shared::view::{GoalView, PlanAccount};
 use shared::{Cost, Delivery, GoalState, StackWait};
 
-use super::task::{holder, said, with_trail};
+use super::task::{finding, holder, said};
 use super::{Sheet, Table};
 
 pub fn table(goals: &[GoalView]) -> Table {
@@ -60,7 +60,7 @@ pub fn details(goal: &GoalView) -> Sheet {
     let branch = goal.branch.as_ref();
     let branch = branch.map(|it| format!("{} at {}, from {}", goal.id.branch(), short_commit(&it.head), it.base));
     let by_model = goal.cost_by_model.iter().map(|(model, cost)| format!("{cost} on {model}"));
-    let sheet = brief(goal)
+    brief(goal)
         .field("State", situation(goal))
         .field("Tasks", counts(goal.counts))
         .field("Gate", name(&policy.gate))
@@ -78,6 +78,6 @@ pub fn details(goal: &GoalView) -> Sheet {
         .list("Options", goal.need.iter().flat_map(super::inbox::options))
         .list("Assumes", &goal.plan.assumptions)
         .field("Broken", joined(&goal.broken))
-        .list("Cost", by_model.chain((goal.cost_by_model.len() > 1).then(|| format!("{} in all", goal.cost))));
-    with_trail(sheet, goal.history.as_deref())
+        .list("Cost", by_model.chain((goal.cost_by_model.len() > 1).then(|| format!("{} in all", goal.cost))))
+        .list("Open findings", goal.findings.iter().map(finding))
 }

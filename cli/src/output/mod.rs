@@ -8,6 +8,7 @@ pub mod stall;
 pub mod steps;
 mod table;
 pub mod task;
+pub mod thread;
 
 pub use sheet::Sheet;
 pub use table::Table;

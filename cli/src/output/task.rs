@@ -3,7 +3,7 @@
 use local::process::shell_quote;
 use local::words::{ago, joined, name, optional};
 use shared::view::{Hold, Stall, TaskView};
-use shared::{Decision, Finding, Gate, Note, Proof, ProofState, Receipt, Residual, StateName, Trail};
+use shared::{Finding, Gate, Proof, ProofState, Receipt, StateName};
 
 use super::{Sheet, Table};
 
@@ -68,7 +68,7 @@ pub fn details(task: &TaskView) -> Sheet {
     let verdict = task.review.as_ref().map(|it| said(&format!("{} by {}", name(&it.outcome), it.by), &it.reason));
     let credits_another = task.result_by.iter().any(|by| Some(by) != task.claimed_by.as_ref());
     let held = task.surprises.left_out.iter().find(|left_out| left_out.reason.can_be_let_in());
-    let sheet = proposal(task)
+    proposal(task)
         .field("Approved by", approval(task))
         .field("State", format!("{}, {}", name(&task.state), ago(task.since)))
         .field("Goal", task.goal)
@@ -96,8 +96,8 @@ pub fn details(task: &TaskView) -> Sheet {
         .list("Left out", &task.surprises.left_out)
         .field("To let in", optional(held.map(|it| format!("tandem let-in {} {}", task.id, shell_quote(&it.path)))))
         .list("Weaker tests", &task.weakened_tests)
-        .field("Cost", if shared::is_default(&task.cost) { String::new() } else { task.cost.to_string() });
-    with_trail(sheet, task.history.as_deref())
+        .field("Cost", if shared::is_default(&task.cost) { String::new() } else { task.cost.to_string() })
+        .list("Open findings", task.findings.iter().map(finding))
 }
 
 fn proof(task: &TaskView, proof: &Proof) -> String {
@@ -110,24 +110,7 @@ fn proof(task: &TaskView, proof: &Proof) -> String {
     lines.join("\n")
 }
 
-pub(super) fn with_trail(sheet: Sheet, trail: Option<&Trail>) -> Sheet {
-    let Some(trail) = trail else { return sheet };
-    let note = |note: &Note| format!("{}, {}: {}", note.by, ago(note.at), note.text);
-    let decision = |it: &Decision| {
-        let undone = optional(it.undoes.map(|undone| format!("{} ", undone.noun())));
-        let question = optional(it.question.as_ref().map(|question| format!("\nAsked: {question}")));
-        said(&format!("{undone}{} by {}, {}", name(&it.kind), it.by, ago(it.at)), &it.reason) + &question
-    };
-    let residual = |it: &Residual| format!("{} {}{}", it.id, it.text, optional(it.task.map(|id| format!(" ({id})"))));
-    sheet
-        .list("Receipts", trail.receipts.iter().map(Receipt::to_string))
-        .list("Findings", trail.findings.iter().map(finding))
-        .list("Residuals", trail.residuals.iter().map(residual))
-        .list("Notes", trail.notes.iter().map(note))
-        .list("Decisions", trail.decisions.iter().map(decision))
-}
-
-fn finding(finding: &Finding) -> String {
+pub(super) fn finding(finding: &Finding) -> String {
     let objection = &finding.objection;
     let line = optional(objection.line.map(|line| format!(":{line}")));
     let place = optional(objection.file.as_ref().map(|file| format!(" {file}{line}")));

@@ -102,7 +102,7 @@ test("one sentence is planned, paused, disputed, waived and reverted", async ({ 
   await visit(board, site, "tasks/TDM-1");
   await button(board, "Revert").click();
   await submit(board, "Revert");
-  await expect(board.locator(".history li").filter({ hasText: "moved the branch" })).toHaveCount(2);
+  await expect(board.locator(".post").filter({ hasText: "moved the branch" })).toHaveCount(2);
 });
 
 test("a goal says when its only worker cannot launch a model, and the Workers page says why @phone", async ({ site, board }) => {

@@ -55,10 +55,7 @@ test("a person gates a plan and watches three agents drain it @phone", async ({ 
   await expect(card(board, "TDM-5")).toContainText("claimed");
 
   await visit(board, site, "tasks/TDM-5");
-  const history = board.locator(".history");
-  for (const line of ["planner proposed TDM-5", "approved TDM-5", "claimed TDM-5", "completed TDM-5"]) {
-    await expect(history).toContainText(line);
-  }
+  await expect(board.locator(".post")).toContainText(["planner proposed", "approved", "ada claimed", "ada handed in"]);
   await board.getByRole("link", { name: "Diff", exact: true }).click();
   await expect(board.locator(".diff")).toContainText("+ Deliver with retries");
   expect(loads).toBe(0);

@@ -72,7 +72,7 @@ test("an amendment keeps an agent's changes, and a long answer is read whole und
   await agent.call("task_release", { id: "TDM-1", kind: "question", reason: "Round up, or to the nearest cent?" });
   const answer = `${"To the nearest, as the invoices do. ".repeat(30)}\nNever round twice.`;
   await command(site, { kind: "retry", id: "TDM-1", reason: answer });
-  const answers = board.locator("section", { has: board.getByRole("heading", { name: "Answers and reasons" }) });
+  const answers = board.getByRole("region", { name: "Thread" });
   await expect(answers).toContainText(/Floats lose money.*Round up, or to the nearest cent\?.*Never round twice\./s);
   await screenshot(board, "task-answers");
 });
@@ -84,11 +84,11 @@ test("a viewer is offered no control, and nobody is once the goal has ended @pho
   await agent.call("task_complete", { id: "TDM-1", result: "Set." });
   await site.owner("cancel", "TDM-3");
   const offers = { "tasks/TDM-1": "Send back", "tasks/TDM-2": "Amend", "tasks/TDM-3": "Restore", "goals/G-1": "Edit" };
-  const controls = /Send back|Amend|Restore|Edit|Undo|Cancel|Close|Pause|Run|Add a task|P2|Approve/;
+  const controls = /Send back|Amend|Restore|Edit|Undo|Cancel|Close|Pause|Run|Add a task|P2|Approve|^Send$/;
   const offersNothing = async (page: typeof board) => {
     for (const path of Object.keys(offers)) {
       await visit(page, site, path);
-      await page.locator(".history li").first().waitFor();
+      await page.locator(".post").first().waitFor();
       await expect(page.getByRole("main").getByRole("button", { name: controls })).toHaveCount(0);
       for (const key of ["e", "p"]) await page.keyboard.press(key);
       await expect(page.getByRole("dialog")).toHaveCount(0);

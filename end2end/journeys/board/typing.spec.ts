@@ -39,6 +39,7 @@ const PLACES: Place[] = [
   { path: "goals/G-1", open: dialog("Edit") },
   { path: "goals/G-1", open: dialog("Close goal") },
   { path: "tasks/TDM-1", open: dialog("Send back") },
+  { path: "tasks/TDM-4", open: (page) => page.getByRole("region", { name: "Thread" }) },
   { path: "tasks/TDM-1/diff", open: (page) => button(page, "Comment on price.txt:1").click().then(() => main(page)) },
   { path: "inbox", open: (page) => item(page, "TDM-2: question"), send: { name: "Answer", events: ["decided", "moved"] } },
   { path: "tasks/TDM-3", open: dialog("P2, normal"), send: { name: "Save", events: ["rerouted"] } },

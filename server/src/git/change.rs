@@ -1,6 +1,7 @@
 //! A task's change. The server works it out once, and diffs, locks, the security trigger and weakened tests all read it.
 
 use local::{AgentFiles, Git, GitError};
+use serde::{Deserialize, Serialize};
 use shared::{Actor, Command, Goal, Outcome, Refusal, Work};
 
 use super::merging::merge;
@@ -93,6 +94,7 @@ async fn starting_point(git: &Git, work: &Work) -> Result<(String, Vec<String>),
 }
 
 /// The commits or trees that a change lies between.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Span {
     pub from: String,
     pub to: String,

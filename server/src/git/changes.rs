@@ -7,8 +7,10 @@ use shared::api::git::{Diff, DiffQuery};
 use shared::{Branch, Canvas, Goal, Refusal, StateName, Subject, Task, Work};
 
 use super::change::Span;
+use super::looks::Comparison;
 use super::merging::{independent, log, newest_within};
 use super::{Bare, Project, diff, syntax};
+use crate::access::Caller;
 use crate::engine::CanvasHandle;
 use crate::routing::{Param, Query};
 use crate::{ApiResult, App};
@@ -16,17 +18,19 @@ use crate::{ApiResult, App};
 pub(super) async fn show(
     State(app): State<App>,
     canvas: CanvasHandle,
+    caller: Caller,
     Param(id): Param<Subject>,
     Query(query): Query<DiffQuery>,
 ) -> ApiResult<Json<Diff>> {
-    let mut whole = Diff::default();
-    for (git, Span { from, to, only }) in spans(&app, &canvas, id).await? {
+    let Comparison { spans, diff: mut whole, _overlay } =
+        Comparison::of(&app, &canvas, &caller, id, query.since).await?;
+    for (git, Span { from, to, only }) in spans {
         let only = match &query.path {
             Some(path) => Some(Vec::from_iter(only.is_none_or(|only| only.contains(path)).then(|| path.clone()))),
             None => only,
         };
         let part = diff::between(&git, &from, &to, only.as_deref()).await?;
-        (whole.commit, whole.files_omitted) = (part.commit, whole.files_omitted + part.files_omitted);
+        whole.files_omitted += part.files_omitted;
         whole.files.extend(part.files);
     }
     if query.syntax {

@@ -43,7 +43,7 @@ pub async fn between(git: &Git, from: &str, to: &str, only: Option<&[String]>) -
         let shown = file.hunks.iter().flat_map(|hunk| &hunk.lines).filter(|line| line.old.and(line.new).is_none());
         file.truncated = shown.count() < (file.added as usize + file.removed as usize);
     }
-    Ok(Diff { commit: Some(to.to_owned()), files, files_omitted })
+    Ok(Diff { commit: Some(to.to_owned()), files, files_omitted, ..Diff::default() })
 }
 
 /// Reads `--raw` records, which are followed by one `--numstat` record each, in the same order.

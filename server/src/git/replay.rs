@@ -90,7 +90,7 @@ async fn bridge(git: &Git, base: &str, old: &[String]) -> Result<String, GitErro
     stand_in(git, &format!("{base}^{{tree}}"), &parents, "The base, without the commits that it no longer has").await
 }
 
-async fn stand_in(git: &Git, tree: &str, parents: &[&str], message: &str) -> Result<String, GitError> {
+pub(super) async fn stand_in(git: &Git, tree: &str, parents: &[&str], message: &str) -> Result<String, GitError> {
     let git = git.clone().config("user.name", "Tandem").config("user.email", "tandem@localhost");
     let args: Vec<&str> = ["commit-tree", tree].into_iter().chain(parents.iter().flat_map(|id| ["-p", id])).collect();
     git.feed(&args, format!("{message}\n")).await

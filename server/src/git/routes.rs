@@ -5,12 +5,12 @@ use axum::http::HeaderMap;
 use axum::response::Response;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use shared::api::git::{Base, BaseRequest, Diff, DiffQuery, PatchQuery, Triable};
+use shared::api::git::{Base, BaseRequest, Diff, DiffLook, DiffQuery, PatchQuery, Triable};
 use shared::view::GoalView;
 use shared::{Canvas, Delivery, DeliveryRoute, GoalId, Observation, Refusal, Rights};
 
 use super::transport::{Exchange, Service};
-use super::{Bare, Project, changes, delivery, own_commits, replay, trying};
+use super::{Bare, Project, changes, delivery, looks, own_commits, replay, trying};
 use crate::access::{Allow, Caller};
 use crate::engine::CanvasHandle;
 use crate::routing::{JsonBody, Param, Query, Route};
@@ -42,6 +42,8 @@ pub fn routes() -> Vec<Route> {
         Route::get("/canvases/{canvas}/diff/{id}", Allow::Reader, "What a task or a goal changes", changes::show)
             .query::<DiffQuery>()
             .reply::<Diff>(),
+        Route::post("/canvases/{canvas}/diff/{id}/looks", Allow::Person, "Note that you have seen a diff", looks::note)
+            .body::<DiffLook>(),
         Route::get("/canvases/{canvas}/patch/{id}", Allow::Reader, "The whole change, as git prints it", trying::patch)
             .query::<PatchQuery>(),
         Route::post(

@@ -7,7 +7,9 @@ use axum::response::{IntoResponse, Response};
 use shared::api::git::{PatchQuery, Triable};
 use shared::{Refusal, Subject};
 
+use super::looks::Comparison;
 use super::{Bare, changes, tags};
+use crate::access::Caller;
 use crate::engine::CanvasHandle;
 use crate::routing::{Param, Query};
 use crate::{ApiResult, App};
@@ -15,12 +17,14 @@ use crate::{ApiResult, App};
 pub(super) async fn patch(
     State(app): State<App>,
     canvas: CanvasHandle,
+    caller: Caller,
     Param(id): Param<Subject>,
     Query(query): Query<PatchQuery>,
 ) -> ApiResult<Response> {
     let mut patch = Vec::new();
-    for (git, span) in changes::spans(&app, &canvas, id).await? {
-        patch.extend(span.patch_bytes(&git, query.binary.then_some("--binary").as_slice()).await?);
+    let comparison = Comparison::of(&app, &canvas, &caller, id, query.since).await?;
+    for (git, span) in &comparison.spans {
+        patch.extend(span.patch_bytes(git, query.binary.then_some("--binary").as_slice()).await?);
     }
     Ok(([(CONTENT_TYPE, "text/plain"), (X_CONTENT_TYPE_OPTIONS, "nosniff")], patch).into_response())
 }

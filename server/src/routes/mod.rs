@@ -6,6 +6,7 @@ mod edits;
 mod joint;
 mod record;
 mod system;
+mod thread;
 mod views;
 
 use crate::routing::Route;
@@ -19,6 +20,7 @@ pub fn all() -> Vec<Route> {
         views::routes(),
         joint::routes(),
         record::routes(),
+        thread::routes(),
     ]
     .into_iter()
     .flatten()

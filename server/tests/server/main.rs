@@ -9,6 +9,7 @@ mod harness;
 mod hosting;
 mod invites;
 mod limits;
+mod looks;
 mod messages;
 mod missions;
 mod outbox;

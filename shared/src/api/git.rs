@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Branch, GoalId, GoalState, Text};
+use crate::{Branch, GoalId, GoalState, Text, Timestamp};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct BaseRequest {
@@ -97,6 +97,15 @@ pub struct DiffQuery {
     /// Give each line its `syntax`, which takes longer.
     #[serde(default)]
     pub syntax: bool,
+    /// Only what has changed since the caller last looked. All of it, where the reply has no `looked_at`.
+    #[serde(default)]
+    pub since: bool,
+}
+
+/// The caller has looked at a diff. It counts only while this is still the diff's `commit`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct DiffLook {
+    pub commit: String,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -104,6 +113,9 @@ pub struct PatchQuery {
     /// With the contents of binary files, as `git apply` needs them.
     #[serde(default)]
     pub binary: bool,
+    /// As for a diff.
+    #[serde(default)]
+    pub since: bool,
 }
 
 /// The commit in which a task or a goal can be tried. All of this can be fetched from `/git/CODE`.
@@ -123,6 +135,15 @@ pub struct Diff {
     pub files: Vec<FileDiff>,
     /// How many more files changed than are listed.
     pub files_omitted: usize,
+    /// When the caller last looked at another version of it.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub looked_at: Option<Timestamp>,
+    /// It has only what changed since then.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub since: bool,
+    /// The files of which it has all the change even so, since the base changed the same lines.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub shown_whole: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

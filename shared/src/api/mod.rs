@@ -12,6 +12,7 @@ mod phones;
 mod record;
 pub mod sync;
 pub mod team;
+pub mod thread;
 mod tools;
 mod transfer;
 

@@ -95,6 +95,8 @@ pub struct GoalView {
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub cost_by_model: BTreeMap<String, Cost>,
     #[serde(default, skip_serializing_if = "crate::is_default")]
+    // The board reads the thread instead, and its first load is smaller without the code that reads this.
+    #[cfg_attr(target_arch = "wasm32", serde(skip))]
     pub history: Option<Box<Trail>>,
 }
 

@@ -20,6 +20,7 @@ mod stall;
 mod standing;
 mod surprises;
 mod task;
+mod thread;
 
 pub use board::*;
 pub use canvas::*;
@@ -37,3 +38,4 @@ pub use stall::*;
 pub use standing::*;
 pub use surprises::*;
 pub use task::*;
+pub use thread::message_posts;

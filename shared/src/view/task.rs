@@ -116,6 +116,8 @@ pub struct TaskView {
     pub controls: Vec<Control>,
     /// The whole trail, in [`Canvas::task_detail`] only.
     #[serde(default, skip_serializing_if = "crate::is_default")]
+    // The board reads the thread instead, and its first load is smaller without the code that reads this.
+    #[cfg_attr(target_arch = "wasm32", serde(skip))]
     pub history: Option<Box<Trail>>,
 }
 

@@ -10,10 +10,15 @@ use crate::ui::*;
 
 /// The decisions about a task or a goal that wait for the server. Without a `subject`, those that name none.
 #[component]
-pub fn Pending(#[prop(optional, into)] subject: Option<Subject>) -> impl IntoView {
+pub fn Pending(
+    #[prop(optional, into)] subject: Option<Subject>,
+    /// The messages, which wait beside their box, in place of the other decisions.
+    #[prop(optional)]
+    of_messages: bool,
+) -> impl IntoView {
     let store = data::store();
     let is_own = move |decision: &Arc<Decision>| match subject {
-        Some(subject) => decision.concerns().contains(&subject),
+        Some(subject) => decision.is_message() == of_messages && decision.concerns().contains(&subject),
         None => decision.subjects().is_empty() && decision.withdrawn.is_none(),
     };
     view! {
@@ -36,10 +41,11 @@ fn PendingDecision(decision: Arc<Decision>, subject: Option<Subject>) -> impl In
         _ => None,
     };
     let (id, label) = (decision.id.clone(), decision.label());
+    let queued = decision.is_message().then(|| view! { " "<Badge tone=Tone::Warn>"queued"</Badge> });
     view! {
         <div class="pending row nowrap">
             <div class="grow">
-                <p class="small">"Waiting to send: "<strong>{label}</strong></p>
+                <p class="small">"Waiting to send: "<strong>{label}</strong>{queued}</p>
                 {words.into_iter().map(|text| view! { <p class="small verbatim">{text}</p> }).collect_view()}
             </div>
             <Button class="quiet" decides=true on_press=move || data::withdraw(&id, part)>"Withdraw"</Button>

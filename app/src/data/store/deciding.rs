@@ -79,7 +79,8 @@ impl Store {
 
     /// A queued ruling or answer has dealt with it, so its other choices are moot.
     pub fn is_answered(self, subject: Subject) -> bool {
-        let shows = |it: &Decision| it.is_at_gate() || it.is_amendment() || ["pause", "resume"].contains(&it.kind());
+        let shows =
+            |it: &Decision| it.is_at_gate() || it.is_amendment() || ["pause", "resume", "tell"].contains(&it.kind());
         self.queued().iter().any(|decision| !shows(decision) && decision.concerns().contains(&subject))
     }
 
@@ -125,7 +126,7 @@ impl Store {
 
     /// Whether that leaves nothing for the server to undo. Without a `kind`, it is the last decision.
     fn withdraw(self, task: TaskId, kind: Option<DecisionKind>) -> bool {
-        let queued = self.queued().into_iter().rev().filter(|decision| decision.stands_for(task));
+        let queued = self.queued().into_iter().rev().filter(|it| it.stands_for(task) && !it.is_message());
         let mut named: Vec<_> = queued.take_while(|decision| decision.kind() != "undo").collect();
         let Some(kind) = kind.or_else(|| named.first()?.undone_as()) else { return false };
         named.retain(|decision| decision.undone_as() == Some(kind));

@@ -9,7 +9,7 @@ use wasm_bindgen::JsCast;
 
 use super::comments::{Commenting, StrayComments};
 use super::lines::Hunks;
-use super::{Unfolded, fetch_syntax};
+use super::{Unfolded, address, fetch_syntax};
 use crate::components::line_comments::CommentedLine;
 use crate::components::remote::{self, FetchStatus};
 use crate::components::words;
@@ -76,6 +76,7 @@ pub fn FileCard(
         unfolded.write().insert(path.get_value(), !was_open);
     };
 
+    let since = diff.since;
     // Its part of the whole diff, or once that was asked for, a diff of this file alone.
     let (part, wants_whole) = (RwSignal::new((diff, index)), RwSignal::new(false));
     let is_cut = move || part.with(|(diff, index)| diff.files[*index].truncated);
@@ -86,7 +87,7 @@ pub fn FileCard(
             wanted.path() == file.path && !lines.any(|line| wanted.is(&file.path, line))
         })
     };
-    let alone = move || format!("/diff/{subject}?path={}", data::encode(&path.read_value()));
+    let alone = move || format!("{}&path={}", address(subject, since), data::encode(&path.read_value()));
     let is_alone = RwSignal::new(false);
     let hunks = move || {
         let (diff, index) = part.get();
@@ -103,7 +104,7 @@ pub fn FileCard(
         });
         view! { <FetchStatus remote /> }
     };
-    let may_be_hidden = Signal::derive(is_cut);
+    let may_be_hidden = Signal::derive(move || since || is_cut());
     view! {
         <StrayComments commenting is_stray may_be_hidden />
         <details class="diff" open=is_open>

@@ -8,7 +8,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use shared::api::git::Diff;
+use leptos::task::spawn_local;
+use shared::api::git::{Diff, DiffLook};
 use shared::{GoalId, Subject, TaskId};
 
 use self::comments::{Commenting, SendComments, StrayComments};
@@ -53,9 +54,10 @@ fn LatestDiff(subject: Subject, commenting: Commenting) -> impl IntoView {
         Subject::Task(id) => store.task(id).map(|task| task.digest.clone()),
         Subject::Goal(id) => store.goal(id).map(|goal| goal.digest.clone()),
     });
+    let since = RwSignal::new(false);
     let remote = remote::fetch::<Diff>(move || {
         remote::follow(version);
-        format!("/diff/{subject}")
+        address(subject, since.get())
     });
     let (latest, shown) = (Memo::new(move |_| remote.get().map(Arc::new)), RwSignal::new(None));
     let (is_behind, unfolded) = (RwSignal::new(false), Unfolded::default());
@@ -70,6 +72,7 @@ fn LatestDiff(subject: Subject, commenting: Commenting) -> impl IntoView {
     });
     view! {
         <FetchStatus remote />
+        <SinceLastLook subject shown since commenting />
         <Show when=move || is_behind.get()>
             <div class="notice warn row diff-behind" role="status">
                 <span class="grow">"The diff has changed while you were typing. This is the older one."</span>
@@ -77,6 +80,58 @@ fn LatestDiff(subject: Subject, commenting: Commenting) -> impl IntoView {
             </div>
         </Show>
         {move || shown.get().map(|diff| view! { <ChangedFiles subject diff unfolded commenting /> })}
+    }
+}
+
+fn address(subject: Subject, since: bool) -> String {
+    format!("/diff/{subject}?since={since}")
+}
+
+/// Opening a diff is a look at it, and so is a comment or a choice here. A later version that only arrives is not.
+#[component]
+fn SinceLastLook(
+    subject: Subject,
+    shown: RwSignal<Option<Arc<Diff>>>,
+    since: RwSignal<bool>,
+    commenting: Commenting,
+) -> impl IntoView {
+    let store = data::store();
+    let note_look = move || {
+        let commit = shown.read_untracked().as_ref()?.commit.clone()?;
+        let request = store.post(&format!("/diff/{subject}/looks"), &DiffLook { commit });
+        spawn_local(async move { _ = request.text().await });
+        Some(())
+    };
+    let has_work = Memo::new(move |_| shown.read().as_ref().is_some_and(|diff| diff.commit.is_some()));
+    Effect::new(move || {
+        remote::follow(commenting.comments.lines);
+        if has_work.get() && !document().hidden() {
+            note_look();
+        }
+    });
+    let looked_at = Memo::new(move |_| shown.read().as_ref()?.looked_at);
+    let tab = move |(only_new, text): (bool, &'static str)| {
+        let choose = move |_| {
+            note_look();
+            since.set(only_new);
+        };
+        view! { <button aria-pressed=move || (since.get() == only_new).to_string() on:click=choose>{text}</button> }
+    };
+    let note = move || {
+        let diff = shown.get()?;
+        let rest = match &diff.shown_whole[..] {
+            [] => String::new(),
+            whole => format!(" The base changed the same lines of {}, so all of that is shown.", joined(whole, ", ")),
+        };
+        Some(format!("You last looked {}.{rest}", time::ago(diff.looked_at?.0)))
+    };
+    view! {
+        <Show when=move || looked_at.get().is_some()>
+            <div class="row">
+                <div class="tabs">{[(false, "All changes"), (true, "Since you last looked")].map(tab)}</div>
+                <p class="small muted">{note}</p>
+            </div>
+        </Show>
     }
 }
 
@@ -88,7 +143,7 @@ fn fetch_syntax(path: String) -> Memo<Option<Arc<Diff>>> {
 
 #[component]
 fn ChangedFiles(subject: Subject, diff: Arc<Diff>, unfolded: Unfolded, commenting: Commenting) -> impl IntoView {
-    let marked = fetch_syntax(format!("/diff/{subject}?syntax=true"));
+    let marked = fetch_syntax(address(subject, diff.since) + "&syntax=true");
     let paths: Vec<_> = diff.files.iter().map(|file| file.path.clone()).collect();
     let has_left = move |line: &CommentedLine| !paths.iter().any(|path| path == line.path());
     let count = plural(diff.files.len() + diff.files_omitted, "file");
@@ -102,9 +157,14 @@ fn ChangedFiles(subject: Subject, diff: Arc<Diff>, unfolded: Unfolded, commentin
     });
     let cards = cards.collect_view();
     let omitted = (diff.files_omitted > 0).then(|| format!("{} more are not listed.", diff.files_omitted));
-    let no_changes = || view! { <Empty title="No changes yet">"The diff appears once there is a commit."</Empty> };
+    let (title, why) = match diff.since {
+        true => ("Nothing new", "It makes the same changes as when you last looked."),
+        false => ("No changes yet", "The diff appears once there is a commit."),
+    };
+    let no_changes = move || view! { <Empty title>{why}</Empty> };
+    let may_be_hidden = diff.since;
     view! {
-        <StrayComments commenting is_stray=has_left />
+        <StrayComments commenting is_stray=has_left may_be_hidden />
         {diff.files.is_empty().then(no_changes)}
         {(!diff.files.is_empty()).then(|| view! { <p class="small muted">{summary}{hint}</p> })}
         <div class="diff-layout">

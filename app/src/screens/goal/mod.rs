@@ -14,11 +14,11 @@ use crate::components::findings::{OpenFindings, open_findings};
 use crate::components::goal::actions::MoreGoalActions;
 use crate::components::goal::policy::PolicySummary;
 use crate::components::goal::{CriticalPath, GoalBranch, GoalBrief, GoalFrame};
-use crate::components::history::HistoryOf;
 use crate::components::links::{TitleLink, path_of};
 use crate::components::needs::AskedOf;
 use crate::components::proof::StandingBadge;
-use crate::components::trail::{Answers, Holder, TrailSections};
+use crate::components::thread::Thread;
+use crate::components::trail::Holder;
 use crate::components::words::StateBadge;
 use crate::components::{remote, task, words};
 use crate::data;
@@ -27,14 +27,11 @@ use crate::ui::*;
 #[component]
 pub fn GoalPage(id: GoalId) -> impl IntoView {
     let (store, subject) = (data::store(), Subject::from(id));
-    let follow = move || drop(store.goal(id));
     let fetched = remote::fetch::<GoalView>(move || {
-        follow();
+        drop(store.goal(id));
         format!("/{}", path_of(subject))
     });
     let detail = Memo::new(move |_| fetched.get());
-    let trail = Memo::new(move |_| detail.get().and_then(|goal| goal.history).map(|trail| *trail).unwrap_or_default());
-    let answers = Signal::derive(move || trail.read().reasons().into_iter().cloned().collect::<Vec<_>>());
     let policy = Memo::new(move |_| store.goal(id).map(|goal| goal.policy.clone()));
     view! {
         <GoalFrame id shows_needs=true>
@@ -42,14 +39,12 @@ pub fn GoalPage(id: GoalId) -> impl IntoView {
                 <div class="padded stack loose">
                     <AskedOf subject />
                     <GoalBrief id />
-                    <Answers answers />
                     <Show when=move || !open_findings(subject).is_empty()>
                         <Section title="Open findings"><OpenFindings subject /></Section>
                     </Show>
                     <CriticalPath id />
                     <TaskList id />
-                    <TrailSections subject trail />
-                    <Section title="History"><HistoryOf subject follow /></Section>
+                    <Thread subject />
                 </div>
                 <div class="aside">
                     <GoalFacts id />

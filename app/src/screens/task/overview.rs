@@ -1,24 +1,23 @@
-//! A task's own page: what it asks for, where it stands, the evidence and its whole history.
+//! A task's own page: what it asks for, where it stands, the evidence and its thread.
 
 use std::sync::Arc;
 
 use leptos::prelude::*;
 use shared::view::{TaskSurprises, TaskView};
-use shared::{Command, Control, LockPath, StateName, Subject, TaskId, Trail, Verdict, VerdictOutcome};
+use shared::{Command, Control, LockPath, StateName, Subject, TaskId, Verdict, VerdictOutcome};
 
 use super::sidebar::TaskSidebar;
 use crate::components::act::{press, ruling_now};
 use crate::components::controls::Offered;
 use crate::components::findings::{OpenFindings, open_findings};
-use crate::components::history::HistoryOf;
-use crate::components::links::{document_href, path_of, tab_of};
+use crate::components::links::{document_href, tab_of};
 use crate::components::needs::AskedOf;
 use crate::components::proof::{ProofReceipts, StandingLine};
 use crate::components::surprises::BeyondThePlan;
 use crate::components::task::TaskFrame;
 use crate::components::task::proposal::{DoneWhen, RejectionReason, WhatChanged};
-use crate::components::trail::{Answers, TrailSections};
-use crate::components::{remote, words};
+use crate::components::thread::Thread;
+use crate::components::words;
 use crate::data;
 use crate::ui::*;
 
@@ -28,19 +27,6 @@ const HEADER_TITLE_BYTES: usize = 70;
 #[component]
 pub fn TaskPage(id: TaskId) -> impl IntoView {
     let (store, subject) = (data::store(), Subject::from(id));
-    let follow = move || drop(store.task(id));
-    let detail = remote::fetch::<TaskView>(move || {
-        follow();
-        format!("/{}", path_of(subject))
-    });
-    // Offline, the synced view's latest receipts and notes stand in for the whole trail.
-    let latest =
-        |task: Arc<TaskView>| Trail { receipts: task.receipts.clone(), notes: task.notes.clone(), ..Trail::default() };
-    let trail = Memo::new(move |_| match detail.get() {
-        Some(detail) => detail.history.map(|trail| *trail).unwrap_or_default(),
-        None => store.task(id).map(latest).unwrap_or_default(),
-    });
-    let answers = Signal::derive(move || store.task(id).map(|task| task.answers.clone()).unwrap_or_default());
     let surprises = Signal::derive(move || {
         Vec::from_iter(store.task(id).map(|task| TaskSurprises { task: id, surprises: task.surprises.clone() }))
     });
@@ -51,15 +37,13 @@ pub fn TaskPage(id: TaskId) -> impl IntoView {
                     <AskedOf subject />
                     {move || store.task(id).map(|task| view! { <Specification task /> })}
                     <RejectionReason task=id />
-                    <Answers answers />
                     {move || store.task(id).filter(|task| !task.result.is_empty()).map(|task| view! { <ClaimedResult task /> })}
                     <Evidence id />
                     <BeyondThePlan tasks=surprises of_one_task=true />
                     <Show when=move || !open_findings(subject).is_empty()>
                         <Section title="Open findings"><OpenFindings subject /></Section>
                     </Show>
-                    <TrailSections subject trail />
-                    <Section title="History"><HistoryOf subject follow /></Section>
+                    <Thread subject />
                 </div>
                 <TaskSidebar id />
             </div>
@@ -70,7 +54,7 @@ pub fn TaskPage(id: TaskId) -> impl IntoView {
 #[component]
 fn Specification(task: Arc<TaskView>) -> impl IntoView {
     let (id, spec) = (task.id, &task.spec);
-    // A rejection's reason has a place of its own, and so has one that is among the answers.
+    // A rejection's reason has a place of its own, and so has one that the thread has as an answer.
     let is_unsaid = |verdict: &&Verdict| {
         let is_answer = task.answers.iter().any(|answer| answer.reason == verdict.reason);
         !verdict.reason.is_blank() && verdict.outcome != VerdictOutcome::Rejected && !is_answer

@@ -1,12 +1,13 @@
-//! A mission's log as it is written, and the exact input and transcript that were kept of it.
+//! A mission's steps as they happen, and the exact input and transcript that were kept of it.
 
 use futures::future::abortable;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use shared::api::missions::{LogLines, Paper};
-use shared::{Code, LeaseId, Subject};
+use shared::{Code, LeaseId, LogStep, LogStepKind, Subject};
 
 use crate::components::remote::{self, Fetched};
+use crate::components::thread::Conversation;
 use crate::components::{goal, task};
 use crate::data::{self, Connection};
 use crate::ui::*;
@@ -17,28 +18,29 @@ const FOLLOWING_PX: f64 = 120.0;
 #[component]
 pub fn MissionPage(subject: Subject, lease: LeaseId) -> impl IntoView {
     match subject {
-        Subject::Task(id) => view! { <task::TaskFrame id><Mission lease /></task::TaskFrame> }.into_any(),
-        Subject::Goal(id) => view! { <goal::GoalFrame id><Mission lease /></goal::GoalFrame> }.into_any(),
+        Subject::Task(id) => view! { <task::TaskFrame id><Mission subject lease /></task::TaskFrame> }.into_any(),
+        Subject::Goal(id) => view! { <goal::GoalFrame id><Mission subject lease /></goal::GoalFrame> }.into_any(),
     }
 }
 
 #[component]
-fn Mission(lease: LeaseId) -> impl IntoView {
-    let shown = RwSignal::new("log");
+fn Mission(subject: Subject, lease: LeaseId) -> impl IntoView {
+    let shown = RwSignal::new("steps");
     let tab = move |(part, text): (&'static str, &'static str)| {
         view! { <button aria-pressed=move || (shown.get() == part).to_string() on:click=move |_| shown.set(part)>{text}</button> }
     };
     let content = move || match shown.get() {
-        "log" => view! { <Log lease /> }.into_any(),
+        part @ ("steps" | "log") => view! { <Log lease is_raw={part == "log"} /> }.into_any(),
         part => view! { <KeptPaper lease part /> }.into_any(),
     };
     view! {
         <div class="diff-page stack">
             <div class="row">
                 <h2 class="grow">{format!("Mission {lease}")}</h2>
-                <div class="tabs">{[("log", "Log"), ("input", "Exact input"), ("transcript", "Transcript")].map(tab)}</div>
+                <div class="tabs">{[("steps", "Steps"), ("log", "Raw log"), ("input", "Exact input"), ("transcript", "Transcript")].map(tab)}</div>
             </div>
             {content}
+            <Conversation subject />
         </div>
     }
 }
@@ -63,7 +65,7 @@ fn KeptPaper(lease: LeaseId, part: &'static str) -> impl IntoView {
 }
 
 #[component]
-fn Log(lease: LeaseId) -> impl IntoView {
+fn Log(lease: LeaseId, is_raw: bool) -> impl IntoView {
     let store = data::store();
     let (chunks, next) = (RwSignal::new(Vec::<(u64, Vec<String>)>::new()), StoredValue::new(0));
     let status = RwSignal::new(Ok(true));
@@ -100,13 +102,27 @@ fn Log(lease: LeaseId) -> impl IntoView {
         Err(message) => view! { <Failure message /> }.into_any(),
     };
     view! {
-        <div class="log" role="log">
+        <div class=if is_raw { "log" } else { "log steps" } role="log">
             <For each=move || chunks.get() key=|(from, _)| *from let:chunk>
-                {chunk.1.into_iter().map(|line| view! { <p>{line}</p> }).collect_view()}
+                {chunk.1.into_iter().map(|line| row(line, is_raw)).collect_view()}
             </For>
         </div>
         {end}
     }
+}
+
+fn row(line: String, is_raw: bool) -> impl IntoView {
+    let LogStep { kind, text } =
+        if is_raw { LogStep { kind: LogStepKind::Remark, text: line } } else { LogStep::of(&line) };
+    let class = match kind {
+        LogStepKind::Used => "used",
+        LogStepKind::Told => "told",
+        LogStepKind::Checked => "ran",
+        LogStepKind::Output => "printed",
+        LogStepKind::Remark => "remark",
+        kind => kind.label(),
+    };
+    view! { <p class=class><span>{kind.label()}</span><span>{text}</span></p> }
 }
 
 fn keep_following() {

@@ -27,6 +27,7 @@ mod stacks;
 mod stepping_in;
 mod story;
 mod telling;
+mod thread;
 mod train;
 mod trying;
 

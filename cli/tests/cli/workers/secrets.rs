@@ -67,7 +67,7 @@ fn the_values_of_copy_files_and_key_files_stay_off_the_record() {
     let lease = |mission: &Value| mission["lease"].as_str().unwrap().to_owned();
     let mut shown = shop.as_owner(&["export"]).ok() + &shop.hosted(&["log", "--all", "--patch"]);
     for lease in items(&shop.show("TDM-1")["history"]["missions"]).iter().map(lease) {
-        for flags in [&[][..], &["--input"], &["--transcript"]] {
+        for flags in [&["--raw"][..], &["--input"], &["--transcript"]] {
             shown += &shop.as_owner(&[&["mission", &lease], flags].concat()).stdout;
         }
     }
