@@ -6,13 +6,14 @@ import { board } from "./board.ts";
 import { cycles } from "./cycle.ts";
 import { fleet } from "./fleet.ts";
 import { idle } from "./idle.ts";
+import { job } from "./job.ts";
 import { approval, startup } from "./latency.ts";
 import { figure, type Options } from "./measure.ts";
 import { sandbox } from "./sandbox.ts";
 import { scale } from "./scale.ts";
 import { tree } from "./tree.ts";
 
-const PARTS: Record<string, (options: Options) => Promise<void>> = { cycle: cycles, scale, fleet, approval, startup, idle, tree, sandbox, board };
+const PARTS: Record<string, (options: Options) => Promise<void>> = { cycle: cycles, scale, fleet, approval, startup, job, idle, tree, sandbox, board };
 
 const { values, positionals } = parseArgs({
   options: { quick: { type: "boolean", default: false }, peers: { type: "string" }, "no-peers": { type: "boolean" } },

@@ -88,6 +88,27 @@ pub fn has_terminal() -> bool {
     stdin().is_terminal() && stderr().is_terminal()
 }
 
+/// Whether the terminal can be read. A shell stops a command in the background that tries.
+pub fn can_listen() -> bool {
+    #[cfg(unix)]
+    if nix::unistd::tcgetpgrp(stdin()).is_ok_and(|group| group != nix::unistd::getpgrp()) {
+        return false;
+    }
+    has_terminal()
+}
+
+/// Leaves the cursor after a question.
+pub fn prompt(question: &str) {
+    let _ = write!(stderr().lock(), "{} ", clean(question));
+}
+
+/// The next line that is typed, trimmed, or nothing once the input has ended.
+pub fn typed_line() -> Option<String> {
+    let mut line = Vec::new();
+    let read = std::io::BufRead::read_until(&mut stdin().lock(), b'\n', &mut line).ok()?;
+    (read > 0).then(|| String::from_utf8_lossy(&line).trim().to_owned())
+}
+
 /// Asks a yes-or-no question. Anything but a yes, and having no terminal, means no.
 pub fn confirm(question: &str) -> anyhow::Result<bool> {
     if !has_terminal() {

@@ -95,6 +95,8 @@ pub enum Event {
         #[serde(default, skip_serializing_if = "crate::is_default")]
         governed: bool,
         #[serde(default, skip_serializing_if = "crate::is_default")]
+        job: bool,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
         source: Option<String>,
     },
     GoalAmended {

@@ -1,4 +1,4 @@
-//! Which of a worker's models takes a step. None judges what it had a hand in.
+//! Which of a worker's models takes a step. None judges what it had a hand in, unless a person allows that.
 
 use crate::*;
 
@@ -27,6 +27,9 @@ impl Canvas {
         let chosen = match (task, step) {
             (Some(task), Step::Produce) if !is_for(task, actor, Some(&capacity.computer), std::iter::empty()) => {
                 Some(names.find(|&name| is_for(task, actor, None, std::iter::once(name)))?)
+            }
+            (_, Step::Review | Step::Secure) if goal.policy.same_model && actor.rights == Rights::Worker => {
+                names.clone().find(|name| self.is_independent(subject, step, actor, name)).or(names.next())
             }
             (_, Step::Review | Step::Secure | Step::JudgePlan) => {
                 Some(names.find(|name| self.is_independent(subject, step, actor, name))?)

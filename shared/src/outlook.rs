@@ -111,10 +111,11 @@ impl Canvas {
             && !matches!(subject, Subject::Task(id) if self.tasks[&id].bring_in.is_some())
     }
 
-    /// Work that has merged has passed the checks, which makes a first trial needless.
+    /// Work that has merged has passed the checks, which makes a first trial needless. A job has only the one producer,
+    /// which a trial does not hold back, and is often there to make a check pass.
     fn wants_trial(&self, goal: &Goal) -> bool {
         let is_due = match goal.trial {
-            Trial::First => goal.branch.as_ref().is_some_and(|branch| branch.head == branch.start),
+            Trial::First => !goal.job && goal.branch.as_ref().is_some_and(|branch| branch.head == branch.start),
             Trial::Again => true,
             Trial::Over => false,
         };

@@ -71,6 +71,16 @@ pub async fn ensure_background<'a>(
     Ok(pid)
 }
 
+/// Has the canvas's background worker read `config.toml` again and retry its accounts, and says whether there was one.
+pub async fn restart_background(home: &Home, canvas: &CanvasClient) -> Result<bool> {
+    let file = lock_file(home, Some(canvas.code.as_str()).filter(|_| !canvas.client.is_local()));
+    let turn = take_turn(home).await?;
+    let Some((pid, slots @ 1..)) = holder(&file) else { return Ok(false) };
+    stop(&file, pid).await?;
+    drop(turn);
+    ensure_background(home, canvas, Duty::Slots(slots)).await.map(|_| true)
+}
+
 /// Lets each save its work and hand it back, and says how many there were.
 pub async fn stop_background(home: &Home) -> Result<usize> {
     let _turn = if super::locks(home).join(TURN_LOCK).exists() { Some(take_turn(home).await?) } else { None };

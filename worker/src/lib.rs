@@ -39,11 +39,11 @@ use local::terminal::note;
 use shared::GoalId;
 use tokio_util::sync::CancellationToken;
 
-pub use self::background::{Duty, LOG, ensure_background, stop_background, stop_background_of};
+pub use self::background::{Duty, LOG, ensure_background, restart_background, stop_background, stop_background_of};
 use self::canvases::AllCanvases;
 use self::link::Link;
 use self::options::Settled;
-pub use self::options::WorkerOptions;
+pub use self::options::{WorkerOptions, foreseen_status};
 pub use self::own_agent::OwnAgent;
 use self::pull::Worker;
 pub use self::rehearsal::{Rehearsal, Rehearsed};
@@ -146,7 +146,7 @@ pub fn folder(home: &Home) -> PathBuf {
 
 /// Cancelled when the process is asked to end. Ctrl-C is a person's own agent's business while that has the terminal.
 #[cfg(unix)]
-fn on_signals(heeds_interrupt: bool) -> Result<CancellationToken> {
+pub fn on_signals(heeds_interrupt: bool) -> Result<CancellationToken> {
     use tokio::signal::unix::{SignalKind, signal};
     let asked = CancellationToken::new();
     for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
@@ -165,7 +165,7 @@ fn on_signals(heeds_interrupt: bool) -> Result<CancellationToken> {
 }
 
 #[cfg(windows)]
-fn on_signals(heeds_interrupt: bool) -> Result<CancellationToken> {
+pub fn on_signals(heeds_interrupt: bool) -> Result<CancellationToken> {
     let (asked, mut signals) = (CancellationToken::new(), tokio::signal::windows::ctrl_c()?);
     let token = asked.clone();
     tokio::spawn(async move {

@@ -7,7 +7,7 @@ use anyhow::Result;
 use local::sandbox::Sandbox;
 use local::terminal::note;
 use local::{Failure, Home};
-use shared::api::fleet::AccountState;
+use shared::api::fleet::{AccountState, WorkerStatus};
 use shared::{Capacity, Confinement, GoalId, Role};
 
 use super::allowance::Allowance;
@@ -90,6 +90,14 @@ impl WorkerOptions {
         }
         Ok(accounts)
     }
+}
+
+/// What a worker would offer that started here now. It fails as that would where there is no agent.
+pub fn foreseen_status(home: &Home) -> Result<WorkerStatus> {
+    let allowance = Allowance::read(home)?;
+    let accounts = WorkerOptions::default().accounts(&allowance.accounts)?;
+    let capacity = Capacity { roles: Role::ALL.to_vec(), ..identity(&allowance) };
+    Ok(Roster::new(accounts, allowance, super::folder(home).join("accounts.json"), capacity, 1).status())
 }
 
 /// A capacity for nothing yet, under a new id.

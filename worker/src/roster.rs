@@ -215,9 +215,10 @@ impl Roster {
         let place = self.accounts.iter().position(|other| other.name() == account.name()).unwrap_or_default();
         let offer = |model: &str| {
             let suited = DIFFICULTIES.into_iter().filter(|difficulty| account.model(*difficulty) == Some(model));
-            let difficulties = suited.collect();
+            let difficulties: Vec<Difficulty> = suited.collect();
             ModelOffer {
                 model: model.to_owned(),
+                for_reviews: difficulties.is_empty(),
                 difficulties,
                 account: place,
                 unpriced: !self.has_price(account, Some(model)),

@@ -83,6 +83,7 @@ impl Account {
         for difficulty in [Difficulty::Normal, Difficulty::Hard, Difficulty::Easy] {
             offered.extend(self.model(difficulty).filter(|model| !offered.contains(model)));
         }
+        offered.extend(self.review_model.as_deref().filter(|model| !offered.is_empty() && !offered.contains(model)));
         offered
     }
 

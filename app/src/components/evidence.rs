@@ -46,6 +46,9 @@ pub fn marks(task: &TaskView) -> Vec<(Tone, &'static str)> {
     if task.reviewed && finished && task.standing != Some(Standing::Reviewed) {
         mark(Tone::Info, "reviewed");
     }
+    if task.same_model_pass && finished {
+        mark(Tone::Plain, "same-model review");
+    }
     if !task.weakened_tests.is_empty() {
         mark(Tone::Warn, "weakens tests");
     }
@@ -111,7 +114,10 @@ pub fn ReviewRow(review: Judgement) -> impl IntoView {
     };
     let role = review.step.role().map(|role| words::name_of(&role));
     let commit = review.commit.as_deref().map(|commit| format!("at {}", words::short(commit)));
-    let about = joined([role, review.model.clone(), commit].into_iter().flatten(), " · ");
+    let about = joined(
+        [role, (review.model.is_some() || review.same_model).then(|| review.judge()), commit].into_iter().flatten(),
+        " · ",
+    );
     let criterion = |criterion: &Criterion| {
         let (tone, outcome) = (if criterion.met { Tone::Plain } else { Tone::Warn }, criterion.outcome());
         view! {

@@ -230,8 +230,19 @@ impl Decision {
     /// The words that were typed into it, which a refusal must not cost their author.
     pub fn typed(&self) -> Vec<String> {
         /// Listing what is not typed keeps the words of a field that is added later.
-        const CHOSEN: [&str; 10] =
-            ["kind", "id", "revision", "shown", "seen", "decision", "finding", "residual", "difficulty", "gate"];
+        const CHOSEN: &[&str] = &[
+            "kind",
+            "review",
+            "id",
+            "revision",
+            "shown",
+            "seen",
+            "decision",
+            "finding",
+            "residual",
+            "difficulty",
+            "gate",
+        ];
         fn collect(value: &Value, found: &mut Vec<String>) {
             match value {
                 Value::String(text) if !text.is_empty() && subject(value).is_none() => found.push(text.clone()),

@@ -3,9 +3,9 @@ use client::{Access, CanvasClient};
 use local::Failure;
 use shared::{Brief, Command, GoalAmendment, GoalId, GoalTerms, Policy, Reply, StackWait, Text};
 
-use super::no_worker;
 use super::policy_flags::PolicyFlags;
 use super::ruling::print_standing;
+use super::{no_reviewer, no_worker};
 use crate::Context;
 
 /// Say what you want, and have a worker plan it
@@ -55,7 +55,11 @@ pub async fn run(mut args: Args, context: &Context) -> anyhow::Result<()> {
 
 async fn create(args: Args, context: &Context, canvas: &CanvasClient) -> anyhow::Result<()> {
     let (brief, plan) = (args.revise(Brief::default()), !args.no_plan);
-    let policy = args.policy.applied_to(Policy::of_new_goal(canvas.view().await?.settings.gate, plan));
+    let settings = canvas.view().await?.settings;
+    let mut policy = args.policy.applied_to(Policy::of_new_goal(&settings, plan));
+    if plan {
+        policy = no_reviewer::settle(context, canvas, policy, args.policy.review.or(settings.review)).await?;
+    }
     let reply =
         canvas.command(Command::NewGoal { title: args.title.map(Text::from), brief, policy: Some(policy), plan });
     let Reply::Planned { goal: id, .. } = reply.await? else { bail!("The server did not answer with a goal.") };

@@ -12,7 +12,7 @@ use super::step_in::as_worker;
 use crate::Context;
 
 /// How many clashes with the base one command sees through. Each costs a mission.
-const FIXES_MAX: u8 = 3;
+pub(super) const FIXES_MAX: u8 = 3;
 
 /// Deliver a finished goal, and wait until that is done
 ///
@@ -159,7 +159,7 @@ async fn fixing(canvas: &CanvasClient, goal: &GoalView) -> anyhow::Result<String
     Ok(format!("Waiting for {awaited}…"))
 }
 
-fn outcome(goal: &GoalView) -> String {
+pub(super) fn outcome(goal: &GoalView) -> String {
     let (id, base) = (goal.id, goal.branch.as_ref().map_or("its base", |branch| &branch.base));
     match (&goal.delivery, goal.pull_request.as_ref().filter(|pull| pull.open)) {
         (Some(Delivery::Landed { commit }), _) => format!("{id} is merged into {base} as {}.", short_commit(commit)),

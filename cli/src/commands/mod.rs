@@ -19,6 +19,7 @@ mod diff;
 mod digest;
 mod disconnect;
 mod dismiss;
+mod do_job;
 mod doctor;
 mod export;
 mod follow_up;
@@ -37,6 +38,7 @@ mod log;
 mod mcp;
 mod merge;
 mod mission;
+mod no_reviewer;
 mod no_worker;
 mod notify;
 mod open;
@@ -101,6 +103,7 @@ macro_rules! commands {
 
 commands! {
     "Get started" {
+        Do => do_job,
         Start => start,
         Open => open,
         Init => init,

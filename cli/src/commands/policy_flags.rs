@@ -1,8 +1,8 @@
 //! The flags that `goal` and `run` share.
 
-use clap::ValueEnum;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use local::words::variant;
-use shared::{Gate, GoalId, Policy, Role};
+use shared::{Gate, GoalId, Policy, ReviewLevel, Role};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Policy")]
@@ -10,9 +10,9 @@ pub struct PolicyFlags {
     /// Who approves its tasks: human, reviewer or policy
     #[arg(long, value_parser = variant::<Gate>)]
     gate: Option<Gate>,
-    /// Who passes the work [default: one, and for a goal that a model plans the orchestrator too]
-    #[arg(long, value_name = "LEVEL")]
-    review: Option<Review>,
+    /// Who passes the work [default: the `review` setting, or else one, and for a goal that a model plans the orchestrator too]
+    #[arg(long, value_name = "LEVEL", value_parser = review_level())]
+    pub review: Option<ReviewLevel>,
     /// Each result waits for your acceptance
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     accept: Option<bool>,
@@ -36,21 +36,21 @@ pub struct PolicyFlags {
     spec: Vec<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Review {
-    /// No role but the producer
-    None,
-    /// Another model reviews each task, and risky changes get a security review
-    One,
-    /// An auditor and the orchestrator also judge the goal as a whole
-    Full,
+pub fn review_level() -> impl TypedValueParser<Value = ReviewLevel> {
+    let levels = [
+        ("none", "No role but the producer"),
+        ("same-model", "As `one`; with no other model, the same one in a fresh context, which is never `reviewed`"),
+        ("one", "Another model reviews each task, and risky changes get a security review"),
+        ("full", "An auditor and the orchestrator also judge the goal as a whole"),
+    ];
+    PossibleValuesParser::new(levels.map(|(name, help)| PossibleValue::new(name).help(help)))
+        .try_map(|name| name.parse())
 }
 
 impl PolicyFlags {
     pub fn applied_to(&self, mut policy: Policy) -> Policy {
-        if let Some(review) = self.review {
-            (policy.review, policy.security) = (review != Review::None, review != Review::None);
-            (policy.audit, policy.orchestrate) = (review == Review::Full, review == Review::Full);
+        if let Some(level) = self.review {
+            policy = policy.reviewed_at(level);
         }
         policy.models.extend(self.model.iter().cloned());
         policy.models.retain(|_, model| !model.is_empty());

@@ -1,9 +1,9 @@
 use client::Access;
 use shared::{Command, GoalAmendment, GoalId};
 
-use super::no_worker;
 use super::policy_flags::PolicyFlags;
 use super::ruling::print_standing;
+use super::{no_reviewer, no_worker};
 use crate::Context;
 
 /// Hand a planned goal to the workers
@@ -20,7 +20,9 @@ pub struct Args {
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     let (canvas, id) = (context.canvas(Access::Person).await?, args.goal);
     let goal = canvas.goal(id).await?;
-    let policy = args.policy.applied_to(goal.policy.clone());
+    let setting = canvas.view().await?.settings.review;
+    let policy = args.policy.applied_to(goal.policy.clone().or_reviewed_at(setting.filter(|_| !goal.running)));
+    let policy = no_reviewer::settle(context, &canvas, policy, args.policy.review.or(setting)).await?;
     if policy != goal.policy {
         canvas.command(Command::AmendGoal(GoalAmendment::of_policy(&goal, policy.clone()))).await?;
     }

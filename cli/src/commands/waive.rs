@@ -5,7 +5,8 @@ use crate::Context;
 
 /// Excuse a failing check, a missing review, open findings or a broken proof
 ///
-/// The waiver and its reason appear in the closeout.
+/// A goal stands for each of its tasks that waits for a waiver or a review. If reviews are all that they lack, its
+/// later tasks go without too. The waiver and its reason appear in the closeout.
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]

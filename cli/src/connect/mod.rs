@@ -10,7 +10,7 @@ mod document;
 pub mod health;
 mod journal;
 mod launcher;
-mod manifest;
+pub mod manifest;
 mod setting;
 mod welcome;
 

@@ -51,7 +51,7 @@ pub fn with_plan(sheet: Sheet, plan: &PlanAccount, waits: bool) -> Sheet {
 pub fn details(goal: &GoalView) -> Sheet {
     let policy = &goal.policy;
     let hurdles = [
-        (policy.review, "review"),
+        (policy.review, if policy.same_model { "review (by the same model if need be)" } else { "review" }),
         (policy.security, "security review if risky"),
         (policy.accept, "your acceptance"),
         (policy.audit, "audit"),

@@ -64,7 +64,9 @@ fn question(item: &InboxItem) -> (String, Vec<String>) {
         ),
         Ask::NoReviewer { hurdle, unknown_producer, .. } => {
             let why = if *unknown_producer { "its producer's model is unknown" } else { "no worker has another model" };
-            (format!("Its {} cannot start: {why}", name(hurdle)), vec!["worker --model MODEL".into(), because("waive")])
+            let same_model = format!("run {} --review same-model", item.goal);
+            let commands = vec!["worker --model MODEL".into(), same_model, because("waive")];
+            (format!("Its {} cannot start: {why}", name(hurdle)), commands)
         }
         Ask::NoModel { role, model } => (
             format!("Its {role} waits for {model}, which no connected worker offers"),

@@ -8,5 +8,9 @@ const LABEL_WIDTH: usize = 10;
 /// A stored line as a step. What a check printed is none.
 pub fn line(raw: &str) -> Option<String> {
     let LogStep { kind, text } = LogStep::of(raw);
-    (kind != LogStepKind::Output).then(|| format!("{:>LABEL_WIDTH$}  {}", kind.label(), clean(&text)))
+    (kind != LogStepKind::Output).then(|| labelled(kind.label(), &text))
+}
+
+pub fn labelled(label: &str, text: &str) -> String {
+    format!("{label:>LABEL_WIDTH$}  {}", clean(text))
 }

@@ -91,6 +91,7 @@ pub fn details(task: &TaskView) -> Sheet {
             joined([task.commit.as_deref(), task.pr.as_deref(), task.document.as_deref()].iter().flatten()),
         )
         .field("Standing", optional(task.standing.map(|standing| format!("{standing}: {}", standing.meaning()))))
+        .field("Review", if task.same_model_pass { "passed by the same model, in a fresh context" } else { "" })
         .field("Proof", optional(task.proof.as_ref().map(|it| proof(task, it))))
         .field("Also changes", task.surprises.unplanned_files())
         .list("Left out", &task.surprises.left_out)

@@ -22,6 +22,8 @@ pub struct AccountEntry {
     /// The model for every difficulty that `models` leaves out.
     pub model: Option<String>,
     pub models: Models,
+    /// One more model of this account, which only judges the others' work.
+    pub review_model: Option<String>,
     /// The variable that holds the API key. A CLI with no key uses its owner's login.
     pub key_env: Option<String>,
     pub key_file: Option<PathBuf>,
@@ -71,6 +73,7 @@ impl AccountEntry {
             name: table.get_if("name", A_NAME, |name: &String| is_name(name)),
             model: model(table, "model"),
             models: table.table("models", Models::read).unwrap_or_default(),
+            review_model: model(table, "review_model"),
             key_env: table.get_if("key_env", "a variable's name, and not the key itself", is_variable),
             key_file: table.get("key_file", A_PATH),
             base_url: table.get_if("base_url", "an address that starts with http:// or https://", is_web),

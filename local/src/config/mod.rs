@@ -129,6 +129,23 @@ impl Config {
         })
     }
 
+    /// Gives the account of this name a `review_model`. An agent that was only found on PATH gets an entry for that.
+    pub fn set_review_model(home: &Home, account: &str, model: &str) -> anyhow::Result<()> {
+        let is_named =
+            |entry: &AccountEntry| entry.name.as_ref().unwrap_or(&entry.agent_name).eq_ignore_ascii_case(account);
+        let place = Self::load(home)?.accounts.iter().position(is_named);
+        Self::edit(home, |document| match place {
+            Some(place) => document["accounts"][place]["review_model"] = toml_edit::value(model),
+            None => {
+                let entry = toml_edit::Table::from_iter([("agent", account), ("review_model", model)]);
+                match document.get_mut("accounts").and_then(toml_edit::Item::as_array_of_tables_mut) {
+                    Some(accounts) => accounts.push(entry),
+                    None => document["accounts"] = toml_edit::Item::ArrayOfTables([entry].into_iter().collect()),
+                }
+            }
+        })
+    }
+
     pub(crate) fn turn_sandbox_off(home: &Home) -> anyhow::Result<()> {
         Self::edit(home, |document| {
             document.entry("sandbox").or_insert_with(toml_edit::table)["enabled"] = false.into()

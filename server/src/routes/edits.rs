@@ -28,6 +28,8 @@ async fn ask(
     let own = own_leases(&state, &caller.actor, &question.leases);
     let denial = if matches!(caller.rights(), Rights::Mission(_)) && own.is_empty() {
         Some("this mission only reads. Put what should change in your report.".to_owned())
+    } else if matches!(caller.rights(), Rights::Mission(_)) && own.iter().all(|lease| is_on_a_job(&state, lease)) {
+        None
     } else {
         files.iter().find_map(|file| {
             let is_own = |task: &Task| own.iter().any(|lease| lease.grant.subject == Subject::Task(task.id));
@@ -38,6 +40,10 @@ async fn ask(
         own.iter().for_each(|lease| canvas.touch(lease.grant.id));
     }
     Ok(Json(EditAnswer { denial }))
+}
+
+fn is_on_a_job(canvas: &Canvas, lease: &Lease) -> bool {
+    matches!(lease.grant.subject, Subject::Task(id) if canvas.is_free_of_locks(&canvas.tasks[&id]))
 }
 
 /// The open producer's leases that the asker really has. Naming another credential's lease gains nothing.

@@ -152,6 +152,7 @@ fn commands() -> Vec<(String, Value)> {
         (PEOPLE.into(), json!({ "kind": "settle", "id": 99, "finding": 1, "uphold": true })),
         (PEOPLE.into(), json!({ "kind": "follow_up", "id": 99, "residual": 1 })),
         (PEOPLE.into(), json!({ "kind": "new_goal", "brief": { "intent": "Mail" } })),
+        (PEOPLE.into(), json!({ "kind": "new_job", "text": " " })),
         (PEOPLE.into(), json!({ "kind": "confirm_document", "name": "none" })),
         (PEOPLE.into(), json!({ "kind": "dismiss_overlaps", "name": "none", "versions": [] })),
         (PEOPLE.into(), json!({ "kind": "accept_rule", "text": "No ORM." })),

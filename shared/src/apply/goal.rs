@@ -5,7 +5,7 @@ use crate::*;
 
 pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
     let Subject::Goal(id) = entry.event.subject()? else { return None };
-    if let Event::GoalCreated { title, brief, policy, governed, source, .. } = &entry.event {
+    if let Event::GoalCreated { title, brief, policy, governed, job, source, .. } = &entry.event {
         let goal = Goal {
             id,
             title: title.clone(),
@@ -17,6 +17,7 @@ pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
             ended_at: None,
             running: false,
             governed: *governed,
+            job: *job,
             paused: None,
             need: None,
             plan_wanted: None,

@@ -1,9 +1,24 @@
-//! Changing a goal without writing over what somebody else changed.
+//! Starting a job, and changing a goal without writing over what somebody else changed.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::*;
+
+/// One task in a person's words, approved and handed to the workers at once, on a goal of its own.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Job {
+    pub text: Text,
+    /// The task's own check, and so its proof.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub check: Option<Text>,
+    /// By default the canvas's `review`.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub review: Option<ReviewLevel>,
+    /// The branch to start from and deliver to. By default the canvas's.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub base: Option<String>,
+}
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct GoalAmendment {
@@ -98,6 +113,7 @@ impl FieldEdits {
         let Policy {
             gate,
             review,
+            same_model,
             security,
             audit,
             orchestrate,
@@ -111,6 +127,7 @@ impl FieldEdits {
         } = now;
         self.carry("gate", &seen.gate, &wanted.gate, gate);
         self.carry("review", &seen.review, &wanted.review, review);
+        self.carry("same-model review", &seen.same_model, &wanted.same_model, same_model);
         self.carry("security review", &seen.security, &wanted.security, security);
         self.carry("audit", &seen.audit, &wanted.audit, audit);
         self.carry("orchestrator", &seen.orchestrate, &wanted.orchestrate, orchestrate);

@@ -58,12 +58,15 @@ pub struct ModelOffer {
     /// The worker cannot tell what it costs, so no budget would hold.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub unpriced: bool,
+    /// It is there to judge the other models' work, so it is the last choice.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub for_reviews: bool,
 }
 
 impl ModelOffer {
     /// One model for every task.
     pub fn new(model: impl Into<String>) -> Self {
-        Self { model: model.into(), difficulties: Vec::new(), account: 0, unpriced: false }
+        Self { model: model.into(), difficulties: Vec::new(), account: 0, unpriced: false, for_reviews: false }
     }
 
     /// Lower is better. The chain's order decides, since a later account may cost money where an earlier one is paid
@@ -71,7 +74,7 @@ impl ModelOffer {
     pub(crate) fn rank(&self, wanted: Difficulty) -> impl Ord + use<> {
         let misses = |difficulty| !self.difficulties.is_empty() && !self.difficulties.contains(&difficulty);
         let is_too_weak = [wanted, Difficulty::Normal, Difficulty::Hard].into_iter().all(misses);
-        (is_too_weak, self.account, misses(wanted), misses(Difficulty::Hard))
+        (self.for_reviews, is_too_weak, self.account, misses(wanted), misses(Difficulty::Hard))
     }
 }
 

@@ -63,7 +63,8 @@ impl Draft {
         let lease = self.held(id, lease)?;
         let task = self.task(id)?;
         let mut files = self.paths(files)?;
-        files.retain(|file| !covered(task.locks(), file));
+        let is_free = lease.grant.worker.is_some() && self.canvas.is_free_of_locks(&task);
+        files.retain(|file| !is_free && !covered(task.locks(), file));
         if !files.is_empty() && lease.grant.step != Step::Produce {
             return Err(Refusal::forbidden("Only a producer locks files. Report without `files`."));
         }

@@ -219,7 +219,7 @@ impl Draft {
 
     /// A shell bypasses hooks, so the diff has the last word: free files are locked, and a held one is waited for.
     fn lock_changed_files(&mut self, id: TaskId) -> Option<String> {
-        let task = &self.canvas.tasks[&id];
+        let task = Some(&self.canvas.tasks[&id]).filter(|task| !self.canvas.is_free_of_locks(task))?;
         let mut files = self.strays(task, task.work.as_ref()?.files.iter().cloned().map(LockPath::from));
         if files.len() > limits::LIST_ITEMS {
             let tops: std::collections::BTreeSet<&str> =

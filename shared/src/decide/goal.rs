@@ -29,10 +29,10 @@ impl Draft {
         let title = title.filter(|title| !title.is_blank()).unwrap_or_else(first_line);
         limits::given(if plan { "intent" } else { "title" }, &title, limits::TITLE_BYTES)?;
         let brief = checked_brief(brief)?;
-        let usual = || Policy::of_new_goal(self.canvas.settings.gate, plan);
+        let usual = || Policy::of_new_goal(&self.canvas.settings, plan);
         let policy = self.checked_policy(None, policy.unwrap_or_else(usual))?;
         let goal = self.next_goal();
-        self.emit(Event::GoalCreated { goal, title, brief, policy, governed: plan, source: None });
+        self.emit(Event::GoalCreated { goal, title, brief, policy, governed: plan, job: false, source: None });
         if plan {
             self.run_goal(goal, None)?;
             self.emit(Event::PlanWanted { goal });
@@ -63,7 +63,7 @@ impl Draft {
         Ok(Reply::Done)
     }
 
-    fn set_policy(&mut self, goal: &Goal, policy: Policy) -> Result<(), Refusal> {
+    pub(super) fn set_policy(&mut self, goal: &Goal, policy: Policy) -> Result<(), Refusal> {
         let policy = self.checked_policy(Some(goal), policy)?;
         if policy == goal.policy {
             return Ok(());
@@ -100,7 +100,7 @@ impl Draft {
         )))
     }
 
-    fn checked_policy(&self, goal: Option<&Goal>, mut policy: Policy) -> Result<Policy, Refusal> {
+    pub(super) fn checked_policy(&self, goal: Option<&Goal>, mut policy: Policy) -> Result<Policy, Refusal> {
         policy.models.retain(|_, model| !model.trim().is_empty());
         policy.models.values().try_for_each(|model| limits::name("models", model))?;
         policy.base = policy.base.filter(|base| !base.trim().is_empty());
@@ -119,6 +119,7 @@ impl Draft {
         if let (Some(producer), Some(reviewer)) =
             (policy.models.get(&Role::Producer), policy.models.get(&Role::Reviewer))
             && policy.review
+            && !policy.same_model
             && model::same(producer, reviewer)
         {
             return Err(Refusal::invalid(
@@ -137,7 +138,8 @@ impl Draft {
             match review {
                 Some(false) => Policy { review: false, audit: false, orchestrate: false, ..policy },
                 Some(true) => Policy { review: true, ..policy },
-                None => policy,
+                None if goal.running || goal.governed => policy,
+                None => policy.or_reviewed_at(self.canvas.settings.review),
             },
         )?;
         if !goal.running {

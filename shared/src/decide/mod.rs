@@ -12,6 +12,7 @@ mod draft;
 mod gate;
 mod goal;
 mod import;
+mod job;
 mod knowledge;
 mod lease;
 mod left_out;
@@ -110,6 +111,7 @@ impl Draft {
             Command::Dismiss(ruling) => self.dismiss(&ruling),
             Command::FollowUp { id, residual } => self.follow_up(id, residual),
             Command::NewGoal { title, brief, policy, plan } => self.new_goal(title, brief, policy, plan),
+            Command::NewJob(job) => self.new_job(job),
             Command::AmendGoal(amendment) => self.amend_goal(&amendment),
             Command::Run { id, review } => self.run_goal(id, review),
             Command::Pause { id } => self.pause(id),

@@ -139,7 +139,7 @@ impl Draft {
     /// A new goal under the canvas's gate.
     pub(super) fn add_goal(&mut self, title: Text, brief: Brief, source: Option<String>) -> GoalId {
         let (goal, policy) = (self.next_goal(), Policy { gate: self.canvas.settings.gate, ..Policy::default() });
-        self.emit(Event::GoalCreated { goal, title, brief, policy, governed: false, source });
+        self.emit(Event::GoalCreated { goal, title, brief, policy, governed: false, job: false, source });
         goal
     }
 

@@ -123,7 +123,10 @@ impl Draft {
             self.let_go(lease, Ending::HandedBack, "A message came as the review ended, so it is made again.", trace);
             return Ok(());
         }
-        if matches!(step, Step::Review | Step::Secure | Step::JudgePlan) && !independent {
+        // Only a worker's launch is known to start from a fresh context.
+        let is_allowed = self.canvas.goal_of(subject)?.policy.same_model && lease.grant.worker.is_some();
+        let same_model = !independent && is_allowed && !matches!(step, Step::JudgePlan | Step::Frame);
+        if matches!(step, Step::Review | Step::Secure | Step::JudgePlan) && !independent && !same_model {
             self.let_go(
                 lease,
                 Ending::Failed,
@@ -157,6 +160,7 @@ impl Draft {
             step,
             by,
             model,
+            same_model,
             at: self.now,
             seq: lease.seq,
             revision,
@@ -167,6 +171,7 @@ impl Draft {
         };
         self.emit(Event::Reviewed { subject, judgement });
         if let (Subject::Task(task), Step::Review, ReviewVerdict::Pass, true) = (subject, step, verdict, accept_proof)
+            && !same_model
             && self.canvas.tasks[&task].proof().is_some_and(|proof| proof.state == ProofState::Offered)
         {
             self.emit(Event::ProofAccepted { task });

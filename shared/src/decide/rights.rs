@@ -72,6 +72,7 @@ impl Canvas {
             | Dismiss(_)
             | FollowUp { .. }
             | NewGoal { .. }
+            | NewJob(_)
             | AmendGoal(_)
             | Run { .. }
             | Pause { .. }

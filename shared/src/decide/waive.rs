@@ -141,6 +141,9 @@ impl Draft {
             let on = |id: TaskId| Ruling { reason: ruling.reason.clone(), ..Ruling::on(id) };
             return broken.into_iter().try_for_each(|id| self.waive(&on(id)).map(drop)).map(|()| Reply::Done);
         }
+        if self.waive_on_tasks(goal.id, ruling)? {
+            return Ok(Reply::Done);
+        }
         match self.canvas.hurdle_of_goal(&goal).filter(|_| goal.running && self.canvas.counts_of(goal.id).open() == 0) {
             Some(hurdle) => self.waive_judgement(ruling, hurdle),
             None if self.waive_failed_check(ruling) => {}
@@ -156,6 +159,41 @@ impl Draft {
             self.emit(Event::GoalRetried { goal: goal.id });
         }
         Ok(Reply::Done)
+    }
+
+    /// Excuses each task that waits for a person's waiver or for a review, and says whether there was one.
+    fn waive_on_tasks(&mut self, goal: GoalId, ruling: &Ruling) -> Result<bool, Refusal> {
+        let is_held_up = |canvas: &Canvas, id: TaskId| {
+            let task = &canvas.tasks[&id];
+            let waits = match &task.state {
+                State::NeedsYou { need, .. } => matches!(need.cause, Cause::Rounds | Cause::RedBase | Cause::Dispute),
+                state => *state == State::InReview && task.trail.lease.is_none(),
+            };
+            waits && canvas.waiver_of(task).is_ok()
+        };
+        let held: Vec<TaskId> =
+            self.canvas.tasks_of(goal).map(|task| task.id).filter(|&id| is_held_up(&self.canvas, id)).collect();
+        let is_unreviewed = |id: &TaskId| {
+            let task = &self.canvas.tasks[id];
+            task.state == State::InReview && task.trail.open_findings().next().is_none()
+        };
+        let lacks_only_reviews = !held.is_empty() && held.iter().all(is_unreviewed);
+        let has_later_tasks = self.canvas.counts_of(goal).open() as usize > held.len();
+        for &id in &held {
+            // Behind a failed check there can be a review, and behind that a security review.
+            for _ in [Hurdle::GreenChecks, Hurdle::Review, Hurdle::Security] {
+                if is_held_up(&self.canvas, id) {
+                    self.waive(&Ruling { reason: ruling.reason.clone(), ..Ruling::on(id) })?;
+                }
+            }
+        }
+        // They would each stop for the same reason.
+        if lacks_only_reviews && has_later_tasks {
+            self.residual(goal, excused(&format!("The reviews of the later tasks of {goal} were waived."), ruling));
+            let goal = self.open_goal(goal)?;
+            self.set_policy(&goal, Policy { review: false, ..goal.policy.clone() })?;
+        }
+        Ok(!held.is_empty())
     }
 
     fn waive_failed_check(&mut self, ruling: &Ruling) -> bool {

@@ -34,6 +34,9 @@ pub struct Policy {
     pub gate: Gate,
     /// Another model reviews each task.
     pub review: bool,
+    /// Where no other model can, the one that did the work reviews it in a fresh context. That is never `reviewed`.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub same_model: bool,
     /// A security review follows for a risky change.
     pub security: bool,
     /// The auditor challenges the whole goal before it closes.
@@ -62,18 +65,12 @@ pub struct Policy {
     pub specs: Vec<String>,
 }
 
-impl Policy {
-    /// Where a model makes the plan, the orchestrator also judges whether the result meets the brief.
-    pub fn of_new_goal(gate: Gate, planned: bool) -> Self {
-        Self { gate, orchestrate: planned, ..Self::default() }
-    }
-}
-
 impl Default for Policy {
     fn default() -> Self {
         Self {
             gate: Gate::Human,
             review: true,
+            same_model: false,
             security: true,
             audit: false,
             orchestrate: false,
@@ -180,6 +177,9 @@ pub struct Goal {
     /// A planner writes its plan, and revises it after a rejection.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub governed: bool,
+    /// It is a [`Job`].
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub job: bool,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub paused: Option<Pause>,
     /// Why its own steps wait for a person. Its tasks go on.

@@ -75,6 +75,9 @@ pub struct Judgement {
     pub by: Arc<str>,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub model: Option<String>,
+    /// That model had, or may have had, a hand in the work. Only its context was fresh.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub same_model: bool,
     pub at: Timestamp,
     /// The event that granted its lease.
     pub seq: u64,
@@ -85,6 +88,14 @@ pub struct Judgement {
     pub verdict: ReviewVerdict,
     pub summary: Text,
     pub criteria: Vec<Criterion>,
+}
+
+impl Judgement {
+    /// Who gave it, for a reader who weighs it.
+    pub fn judge(&self) -> String {
+        let name = self.model.as_deref().unwrap_or(&self.by);
+        if self.same_model { format!("{name} (same model, fresh context)") } else { name.to_owned() }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

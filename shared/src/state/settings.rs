@@ -26,6 +26,8 @@ pub struct Settings {
     pub setup: Option<Text>,
     /// Untracked files, such as `.env`, to copy into each worktree.
     pub copy: Vec<LockPath>,
+    /// The default of `--review`.
+    pub review: Option<ReviewLevel>,
     /// The gate of new goals.
     pub gate: Gate,
     /// What the `policy` gate lets in.
@@ -110,6 +112,7 @@ impl Default for Settings {
             path_checks: Vec::new(),
             setup: None,
             copy: Vec::new(),
+            review: None,
             gate: Gate::Human,
             gate_rules: Vec::new(),
             shared_paths: LOCKFILES.map(|path| path.to_owned().into()).into(),

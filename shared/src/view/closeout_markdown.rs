@@ -89,7 +89,7 @@ fn condition(condition: &Condition) -> Vec<String> {
 }
 
 fn judge(review: &Judgement) -> String {
-    plain(review.model.as_deref().unwrap_or(&review.by))
+    plain(&review.judge())
 }
 
 /// Text on one line, with nothing in it that Markdown or a forge would act on.

@@ -139,6 +139,7 @@ impl Canvas {
         let missing =
             condition.receipts.iter().any(|receipt| matches!(&receipt.fact, Fact::Commit(facts) if !facts.exists));
         let unverified = condition.reviews.iter().flat_map(|review| &review.criteria).any(|it| it.unverified);
+        let is_self_reviewed = condition.reviews.iter().any(|review| review.same_model);
         let signs = [
             (10, condition.standing == Standing::Broken, "Its proof fails on the whole goal."),
             (4, unverified, "Its reviewer could not verify all that was asked."),
@@ -158,7 +159,8 @@ impl Canvas {
                 "A check was flaky on it.",
             ),
             (2, work.is_some_and(|work| work.files.len() > LARGE_CHANGE_FILES), "It changes many files."),
-            (1, condition.standing == Standing::Claimed, "No check or review stands behind it."),
+            (1, is_self_reviewed, "The model that made it also reviewed it."),
+            (1, condition.standing == Standing::Claimed && !is_self_reviewed, "No check or review stands behind it."),
         ];
         let signs = signs.iter().filter(|(_, shows, _)| *shows);
         let reasons: Vec<String> = signs.clone().map(|(_, _, reason)| (*reason).to_owned()).collect();

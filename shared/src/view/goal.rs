@@ -25,6 +25,9 @@ pub struct GoalView {
     pub running: bool,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub governed: bool,
+    /// One task in a person's words, as `tandem do` makes it.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub job: bool,
     /// A planner is to plan it, or is doing so.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub planning: bool,
@@ -123,6 +126,7 @@ impl Canvas {
             finished_at: goal.ended_at.or_else(|| finished.then(last_task)?),
             running: goal.running,
             governed: goal.governed,
+            job: goal.job,
             planning: goal.is_open() && goal.plan_wanted.is_some(),
             plan: self.plan_account(goal),
             nothing_to_do: self.has_nothing_to_do(goal),

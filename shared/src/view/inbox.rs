@@ -158,8 +158,24 @@ impl Canvas {
                 .into_iter()
                 .for_each(|task| ask(task, Ask::Rule { rule: (**rule).clone() }));
         }
+        self.join_missing_reviews(&mut items);
         items.sort_by_key(|item| (Reverse(item.blocks), item.since));
         items
+    }
+
+    /// Tasks that lack a reviewer for one reason are one item, on their goal.
+    fn join_missing_reviews(&self, items: &mut Vec<InboxItem>) {
+        let mut joined: Vec<InboxItem> = Vec::new();
+        for item in items.extract_if(.., |item| matches!(item.ask, Ask::NoReviewer { .. })) {
+            match joined.iter_mut().find(|first| first.goal == item.goal && first.ask == item.ask) {
+                Some(first) => {
+                    (first.subject, first.title) = (item.goal.into(), self.goals[&item.goal].title.clone());
+                    (first.blocks, first.since) = (first.blocks + item.blocks, first.since.min(item.since));
+                }
+                None => joined.push(item),
+            }
+        }
+        items.append(&mut joined);
     }
 
     /// One item for each trouble, on the first goal that has work for workers.

@@ -203,7 +203,8 @@ impl Event {
             Noted { subject, text, .. } => format!("noted on {subject}{}", because(text)),
             Receipted { subject, receipt, fact, .. } => format!("got {receipt} for {subject}: {fact}"),
             Reviewed { subject, judgement } => {
-                format!("judged {subject} ({}){}", words(&judgement.verdict), because(&judgement.summary))
+                let label = if judgement.same_model { ", same model" } else { "" };
+                format!("judged {subject} ({}{label}){}", words(&judgement.verdict), because(&judgement.summary))
             }
             FindingRaised { subject, finding } => {
                 format!("raised {} on {subject}{}", finding.id, because(&finding.objection.text))

@@ -94,7 +94,7 @@ impl Task {
             Some(number) => number == DONE_CONDITION,
             None => crate::criteria::place_of(std::slice::from_ref(&self.spec.done_when), &entry.criterion).is_some(),
         };
-        let review = self.passes().rfind(|review| review.step == Step::Review);
+        let review = self.passes().rfind(|review| review.step == Step::Review && !review.same_model);
         let mut answers = review.iter().flat_map(|review| &review.criteria).filter(is_about_it).peekable();
         answers.peek().is_some() && answers.all(|entry| entry.met)
     }

@@ -100,6 +100,9 @@ pub struct TaskView {
     /// Another model found its done condition met, on its present work.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub reviewed: bool,
+    /// The model that made its present work passed it, in a fresh context.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub same_model_pass: bool,
     /// Its work is on the goal's branch.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub merged: bool,
@@ -259,6 +262,7 @@ impl Canvas {
             previous: task.previous.clone().filter(|_| state == StateName::Proposed),
             fixes: trail.attempts.rounds,
             reviewed: task.is_found_met(),
+            same_model_pass: task.passes().any(|review| review.same_model),
             merged: task.merges.last().is_some_and(|merge| merge.work.is_some()),
             imported: task.source.is_some(),
             cost: self.cost_of_task(task),

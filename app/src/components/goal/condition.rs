@@ -24,7 +24,7 @@ pub fn DoneCondition(condition: Condition) -> impl IntoView {
     let receipt_rows =
         |receipts: Vec<_>| receipts.into_iter().map(|receipt| view! { <ReceiptRow receipt /> }).collect_view();
     let review = |review: Judgement| {
-        let by = format!("Passed by {}", review.model.as_deref().unwrap_or(&review.by));
+        let by = format!("Passed by {}", review.judge());
         view! { <details><summary>{by}</summary><ReviewRow review /></details> }
     };
     view! {

@@ -5,6 +5,7 @@ use leptos_router::NavigateOptions;
 use leptos_router::hooks::use_navigate;
 use shared::{Brief, Command, Control, Cost, GoalAmendment, GoalId, GoalTerms, Policy, Role, Text};
 
+use super::job::{ReviewChoices, review_gap};
 use super::policy::{PolicyDrafts, PolicyFields, budget_cents, dollars, models_for};
 use crate::components::act::{submit, submit_for_reply};
 use crate::components::controls::offers;
@@ -75,10 +76,11 @@ fn NewGoalDialog() -> impl IntoView {
     let (store, form, navigate) = (data::store(), FormDraft::new("new_goal"), use_navigate());
     let can_plan = move || store.canvas().is_some_and(|canvas| canvas.repository.is_some());
     let usual = Memo::new(move |_| {
-        Policy::of_new_goal(store.canvas().map(|canvas| canvas.settings.gate).unwrap_or_default(), can_plan())
+        store.canvas().map(|canvas| Policy::of_new_goal(&canvas.settings, can_plan())).unwrap_or_default()
     });
     let (brief, policy) = (BriefDrafts::over(form, Brief::default().into()), PolicyDrafts::over(form, usual.into()));
     let plan = form.over("plan", can_plan);
+    let gap = Memo::new(move |_| review_gap(&policy.policy().ok().filter(|_| plan.get())?));
     let action = move || {
         let (navigate, plan) = (navigate.clone(), plan.get());
         let command = |policy| Command::NewGoal { title: None, brief: brief.brief(), policy: Some(policy), plan };
@@ -98,6 +100,7 @@ fn NewGoalDialog() -> impl IntoView {
             <Show when=move || plan.get() && store.fleet().is_empty()>
                 <p class="notice warn small">"No worker is connected. The goal waits until you run: tandem worker"</p>
             </Show>
+            <ReviewChoices gap choose=Callback::new(move |level| policy.review_at(level)) />
             <PolicyFields drafts=policy />
         </FormDialog>
     }

@@ -4,6 +4,7 @@ pub mod actions;
 mod branch;
 pub mod condition;
 pub mod form;
+pub mod job;
 pub mod policy;
 
 use std::sync::Arc;

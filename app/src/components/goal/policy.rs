@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use leptos::prelude::*;
-use shared::{Cost, GoalId, GoalState, Policy, Role};
+use shared::{Cost, GoalId, GoalState, Policy, ReviewLevel, Role};
 
 use crate::components::words::{GATES, gate_named, name_of};
 use crate::data;
@@ -36,7 +36,7 @@ pub fn budget_cents(field: FieldDraft) -> Result<Option<u64>, String> {
 #[component]
 pub fn PolicySummary(policy: Policy) -> impl IntoView {
     let reviews = [
-        (policy.review, "another model"),
+        (policy.review, if policy.same_model { "another model, or else the same one" } else { "another model" }),
         (policy.security, "security, when risky"),
         (policy.audit, "audit"),
         (policy.orchestrate, "orchestrator"),
@@ -63,6 +63,7 @@ pub struct PolicyDrafts {
     stored: Signal<Policy>,
     gate: FieldDraft,
     review: FieldDraft<bool>,
+    same_model: FieldDraft<bool>,
     security: FieldDraft<bool>,
     audit: FieldDraft<bool>,
     orchestrate: FieldDraft<bool>,
@@ -84,6 +85,7 @@ impl PolicyDrafts {
             stored,
             gate: text("gate", |policy| name_of(&policy.gate)),
             review: flag("review", |policy| policy.review),
+            same_model: flag("same_model", |policy| policy.same_model),
             security: flag("security_review", |policy| policy.security),
             audit: flag("audit", |policy| policy.audit),
             orchestrate: flag("orchestrate", |policy| policy.orchestrate),
@@ -97,12 +99,23 @@ impl PolicyDrafts {
         }
     }
 
+    /// Answers that nobody can review.
+    pub fn review_at(self, level: ReviewLevel) {
+        match level {
+            ReviewLevel::SameModel => self.same_model.set(true),
+            _ => {
+                [self.review, self.security, self.audit, self.orchestrate].into_iter().for_each(|flag| flag.set(false))
+            }
+        }
+    }
+
     pub fn policy(self) -> Result<Policy, String> {
         let stored = self.stored.get();
         let model = |(&(role, _), model): (&(Role, _), FieldDraft)| Some((role, model.filled()?));
         Ok(Policy {
             gate: gate_named(&self.gate.get()),
             review: self.review.get(),
+            same_model: self.same_model.get(),
             security: self.security.get(),
             audit: self.audit.get(),
             orchestrate: self.orchestrate.get(),
@@ -123,6 +136,7 @@ pub fn PolicyFields(drafts: PolicyDrafts, #[prop(optional)] id: Option<GoalId>) 
     let PolicyDrafts {
         gate,
         review,
+        same_model,
         security,
         audit,
         orchestrate,
@@ -137,7 +151,7 @@ pub fn PolicyFields(drafts: PolicyDrafts, #[prop(optional)] id: Option<GoalId>) 
     } = drafts;
     let any_edited = |texts: &[FieldDraft]| untrack(|| texts.iter().any(|text| text.edited().is_some()));
     let flags_edited =
-        untrack(|| [review, security, audit, orchestrate, accept].iter().any(|it| it.edited().is_some()));
+        untrack(|| [review, same_model, security, audit, orchestrate, accept].iter().any(|it| it.edited().is_some()));
     let model = |(&(role, label), value): (&(Role, &'static str), FieldDraft)| {
         view! { <Select label value options=Memo::new(move |_| models_for(role, value.filled())) /> }
     };
@@ -151,6 +165,7 @@ pub fn PolicyFields(drafts: PolicyDrafts, #[prop(optional)] id: Option<GoalId>) 
                 </div>
                 <div>
                     <Checkbox label="Another model reviews each task" value=review />
+                    <Checkbox label="With no other, the same model does, in a fresh context" value=same_model />
                     <Checkbox label="A security review follows a risky change" value=security />
                     <Checkbox label="An auditor challenges the whole goal" value=audit />
                     <Checkbox label="An orchestrator judges the result and frames disputes" value=orchestrate />

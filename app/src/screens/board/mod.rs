@@ -14,6 +14,7 @@ use self::cards::{COLUMNS, LaneCards};
 use self::filter::{DoneCounts, Filters};
 use self::first_step::NoOpenGoal;
 use self::lane::Lane;
+use crate::components::goal::job::JobForm;
 use crate::components::{goal, task};
 use crate::data;
 use crate::ui::*;
@@ -51,6 +52,7 @@ pub fn BoardPage() -> impl IntoView {
     let shown = Signal::derive(move || goals.read().len());
     view! {
         <Page title="Board" subtitle=Signal::derive(move || summary(store.open_totals())) actions wide=true>
+            <JobForm />
             <div class="board-top" hidden=is_new>
                 <Filters text show />
                 <div class="columns column-heads" aria-hidden="true">{COLUMNS.map(head)}</div>

@@ -19,6 +19,13 @@ const DELIVERIES: [(&str, &str); 3] = [
     ("push", "Push the goal's branch"),
     ("pull_request", "Open a pull request"),
 ];
+const REVIEWS: [(&str, &str); 5] = [
+    ("", "Not chosen: another model"),
+    ("one", "Another model"),
+    ("full", "Another model, an auditor and the orchestrator"),
+    ("same-model", "Another model, or else the same one in a fresh context"),
+    ("none", "Nobody"),
+];
 const THEMES: [(&str, &str); 3] = [("system", "As the system"), ("light", "Light"), ("dark", "Dark")];
 
 #[component]
@@ -58,6 +65,7 @@ fn Gate() -> impl IntoView {
     view! {
         <SettingsGroup title="Gate" draft>
             <Select label="Who approves a new goal's tasks" value=draft.text("gate") options=options(&GATES) />
+            <Select label="Who reviews new work" value=draft.text("review") options=options(&REVIEWS) />
             <Records list=&GATE_RULES draft />
         </SettingsGroup>
     }

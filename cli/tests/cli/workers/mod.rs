@@ -13,6 +13,7 @@ mod git_setup;
 mod idling;
 mod inputs;
 mod instructing;
+mod jobs;
 mod left_out;
 mod own_agents;
 mod planted;

@@ -1,0 +1,45 @@
+import { button, item, review, shellWorker, visit } from "../support/board.ts";
+import { status, test } from "../support/devices.ts";
+import { expect, screenshot } from "../support/fixtures.ts";
+
+const AGENT = `if test "$TANDEM_ROLE" = reviewer; then ${review("pass", "It greets.")}; else echo hello > "$TANDEM_TASK.txt"; fi`;
+
+test("a job is one field, says once that nobody can review, and waits out being offline @phone", async ({ site, traveller: page, tunnel }) => {
+  shellWorker(site, "producer,reviewer", "alpha", AGENT);
+  await visit(page, site, "board");
+  const [field, gap] = [page.getByLabel("A small job"), page.getByText("alpha is the only model")];
+  await button(page, "New goal").click();
+  await expect(gap).toBeVisible();
+  await screenshot(page, "goal-one-model");
+  await button(page.getByRole("dialog"), "Cancel").click();
+
+  await field.fill("Greet the visitor");
+  await expect(gap).toBeVisible();
+  await screenshot(page, "job");
+  await button(page, "Same model, fresh context").click();
+  await expect(gap).toBeHidden();
+  await expect.poll(() => site.owner("config", "get", "review")).toBe("same-model");
+  await button(page, "Do it").click();
+  await expect(page).toHaveURL(/tasks\/TDM-1/);
+  await expect.poll(() => site.owner("show", "TDM-1"), { timeout: 90_000 }).toMatchObject({ state: "done", standing: "claimed" });
+  await expect(page.getByText("same model, fresh context").first()).toBeVisible();
+  await screenshot(page, "job-same-model");
+
+  await visit(page, site, "board");
+  await expect(page.getByText("same-model review")).toBeAttached();
+  tunnel.cut();
+  await expect(status(page)).toHaveText("Offline");
+  await field.fill("Greet the next one");
+  await expect(gap).toBeHidden();
+  await field.press("Enter");
+  await expect(status(page)).toHaveText("Offline · 1 decision waiting to send");
+  await expect(field).toHaveValue("");
+  tunnel.mend();
+  await expect(status(page)).toHaveText("Live · all saved");
+  expect(await site.owner("show", "G-2")).toMatchObject({ title: "Greet the next one", job: true });
+
+  await visit(page, site, "inbox");
+  await button(item(page, "G-1"), "Merge into main").click();
+  await expect.poll(() => site.state("G-1"), { timeout: 90_000 }).toBe("merged");
+  expect(site.git("show", "main:TDM-1.txt")).toBe("hello");
+});

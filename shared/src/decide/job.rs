@@ -1,0 +1,43 @@
+//! A job: a person's words as the one task of a goal of its own, with no plan.
+
+use super::{Answer, Draft};
+use crate::*;
+
+/// What a commit's subject has room for.
+const TITLE_CHARS: usize = 60;
+const ANY_FILES: &str = "No files were planned for this job, and it needs no locks. Change whichever files it needs.";
+
+impl Canvas {
+    /// A job's files are not known beforehand, and no other task builds on its branch. So it takes no locks and waits
+    /// for none: where it clashes with other work, the later merge finds that.
+    pub fn is_free_of_locks(&self, task: &Task) -> bool {
+        self.goals[&task.goal].job && task.spec.files.is_empty()
+    }
+}
+
+impl Draft {
+    pub(super) fn new_job(&mut self, Job { text, check, review, base }: Job) -> Answer {
+        limits::given("text", &text, limits::TEXT_BYTES)?;
+        let text = Text::from(text.trim());
+        let title: Text = text::excerpt(text.lines().next().unwrap_or_default().trim(), TITLE_CHARS).into();
+        let draft = TaskDraft {
+            title: title.clone(),
+            done_when: text.clone(),
+            body: ANY_FILES.into(),
+            check,
+            ..TaskDraft::default()
+        };
+        let (spec, routing) = self.read_draft(&draft, Vec::new())?;
+        let policy = self.checked_policy(None, Policy { base, ..Policy::of_job(&self.canvas.settings, review) })?;
+
+        let (goal, brief) = (self.next_goal(), Brief { intent: text, ..Brief::default() });
+        let reviews = policy.review;
+        self.emit(Event::GoalCreated { goal, title, brief, policy, governed: false, job: true, source: None });
+        // Somebody is waiting for it, so it goes out before a plan's tasks.
+        let task = self.add_task(goal, spec, Routing { priority: 0, ..routing }, None, None);
+        self.emit(Event::PlanProposed { goal, tasks: vec![task] });
+        self.pass_gate(task);
+        self.run_goal(goal, Some(reviews))?;
+        Ok(Reply::Planned { goal, tasks: vec![task], warnings: Vec::new() })
+    }
+}
