@@ -2,7 +2,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use shared::api::{CommandReply, CommandRequest, EditAnswer, EditQuestion, Since, TaskFilter};
 use shared::view::{CanvasView, Closeout, Digest, GoalView, InboxItem, Stall, TaskView};
-use shared::{Command, GoalId, LeaseId, Reply, StateName, TaskId, Timestamp};
+use shared::{Command, GoalId, Reply, StateName, TaskId, Timestamp};
 
 use crate::{Client, Method, Repeat, request_id};
 
@@ -41,8 +41,7 @@ impl CanvasClient {
     }
 
     /// Why these files must not be edited, or nothing if they may.
-    pub async fn edit_denial(&self, files: Vec<String>, leases: Vec<LeaseId>) -> anyhow::Result<Option<String>> {
-        let question = EditQuestion { files, leases };
+    pub async fn edit_denial(&self, question: EditQuestion) -> anyhow::Result<Option<String>> {
         let answer: EditAnswer = self.client.json(Method::POST, &self.path("/edits"), Repeat::Safe, &question).await?;
         Ok(answer.denial)
     }

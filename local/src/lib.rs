@@ -12,7 +12,9 @@ pub mod process;
 mod redactor;
 mod repository;
 pub mod sandbox;
+mod task_worktree;
 pub mod terminal;
+pub mod unchecked_edits;
 pub mod words;
 
 pub use agent_files::AgentFiles;
@@ -25,6 +27,7 @@ pub use paths::real_path;
 pub use process::find_program;
 pub use redactor::Redactor;
 pub use repository::Repository;
+pub use task_worktree::TaskWorktree;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 

@@ -266,6 +266,11 @@ pub enum Event {
         task: TaskId,
         claim: Claim,
     },
+    /// A worker is to run the task's check on what its own agent has just completed.
+    CheckAwaited {
+        task: TaskId,
+        check: OwnCheck,
+    },
     /// The proof on offer decides the done condition, says a reviewer or a person.
     ProofAccepted {
         task: TaskId,
@@ -368,6 +373,12 @@ pub enum Event {
         #[serde(default, skip_serializing_if = "crate::is_default")]
         dispute: Option<Dispute>,
     },
+    /// A task's work, or the head of a goal's branch, is in the base as `commit`.
+    FoundOnBase {
+        subject: Subject,
+        commit: String,
+        branch: String,
+    },
     Cleared {
         subject: Subject,
         hurdle: Hurdle,
@@ -434,6 +445,7 @@ impl Event {
             | LetIn { task, .. }
             | WorkSaved { task, .. }
             | Completed { task, .. }
+            | CheckAwaited { task, .. }
             | ProofAccepted { task }
             | FixWanted { task }
             | Integrated { task, .. }
@@ -448,6 +460,7 @@ impl Event {
             | Reviewed { subject, .. }
             | FindingRaised { subject, .. }
             | FindingMoved { subject, .. }
+            | FoundOnBase { subject, .. }
             | Cleared { subject, .. }
             | Decided { subject, .. }
             | ResidualLeft { subject, .. }

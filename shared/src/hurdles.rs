@@ -31,7 +31,10 @@ const RISKY_PATHS: [&str; 22] = [
 impl Canvas {
     /// The next thing that a task's finished work has to pass.
     pub fn hurdle_of_task(&self, task: &Task) -> Option<Hurdle> {
-        let policy = &self.goals[&task.goal].policy;
+        let Goal { policy, running, .. } = &*self.goals[&task.goal];
+        if task.owes_own_check() || !running {
+            return task.owes_own_check().then_some(Hurdle::Check);
+        }
         let hurdle = first_uncleared(
             &task.trail,
             &[
@@ -55,6 +58,7 @@ impl Canvas {
             &goal.trail,
             &[(Hurdle::Audit, goal.policy.audit), (Hurdle::Assessment, goal.policy.orchestrate)],
         )
+        .filter(|_| goal.running)
     }
 
     /// The commands that a task's work must pass: its proof and the canvas's.
@@ -62,6 +66,10 @@ impl Canvas {
         let Some(work) = &task.work else { return Vec::new() };
         if task.trail.cleared.contains(&Hurdle::GreenChecks) {
             return Vec::new();
+        }
+        // Where no worker runs the goal, the canvas's checks wait for Merge.
+        if !self.goals[&task.goal].running {
+            return task.approved_check().cloned().into_iter().collect();
         }
         let mut checks: Vec<Text> =
             task.proof_command().cloned().into_iter().chain(self.settings.checks_for(&work.files)).collect();

@@ -22,6 +22,7 @@ mod misread;
 pub mod model;
 mod model_choice;
 mod outlook;
+mod own_work;
 mod proof;
 mod queue;
 pub mod record;

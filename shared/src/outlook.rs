@@ -35,9 +35,15 @@ impl Canvas {
         if let Some(id) = capacity.only_task.filter(|_| launches) {
             return self.tasks.get(&id).map(|task| self.outlook_of_person(task, actor, capacity)).unwrap_or_default();
         }
+        if let Some(id) = capacity.only_check.filter(|_| launches) {
+            return self.tasks.get(&id).map(|task| self.outlook_of_check(task, capacity, now)).unwrap_or_default();
+        }
         let wanted = |goal: &Goal| capacity.only_deliver.is_none_or(|only| only == goal.id);
         let goals: Vec<&Goal> = self.open_goals().map(|goal| &**goal).filter(|goal| wanted(goal)).collect();
-        let in_hand = |lease: &Lease| self.goal_of(lease.grant.subject).is_ok_and(|goal| goal.running && wanted(goal));
+        let in_hand = |lease: &Lease| {
+            let is_for_workers = |goal: &Goal| goal.running || lease.grant.worker.is_some();
+            self.goal_of(lease.grant.subject).is_ok_and(|goal| is_for_workers(goal) && wanted(goal))
+        };
         let on_server = |goal: &&Goal| {
             self.can_start_branch(goal)
                 || goal.follows_base()
@@ -72,7 +78,12 @@ impl Canvas {
                 Some(role) => capacity.roles.contains(&role) && (launches || role.reviews()),
                 None => launches,
             };
-            if !takes || !open(goal) || goal.paused.is_some() && step != Step::Deliver {
+            let is_due = match step {
+                Step::Check if !goal.running => true,
+                Step::Deliver if !goal.running => wanted(goal) && goal.branch.is_some() && !goal.follows_base(),
+                _ => open(goal) && (goal.paused.is_none() || step == Step::Deliver),
+            };
+            if !takes || !is_due {
                 continue;
             }
             let Some(model) = self.model_for(subject, step, actor, capacity) else { continue };
@@ -122,6 +133,21 @@ impl Canvas {
         is_due
             && self.counts_of(goal.id).open() > 0
             && (self.settings.setup.is_some() || !self.settings.full_checks().is_empty())
+    }
+
+    /// The worker that was brought for an own agent's check stays for the merge onto the branch, if that comes next.
+    fn outlook_of_check(&self, task: &Task, capacity: &Capacity, now: Timestamp) -> Outlook {
+        let goal = &self.goals[&task.goal];
+        if !self.is_being_checked(task) {
+            return Outlook::default();
+        }
+        let has_branch = !goal.running || goal.branch.is_some() && !goal.follows_base();
+        let Some(step) = self.step_of_task(task).filter(|_| has_branch) else {
+            return Outlook { busy: true, ..Outlook::default() };
+        };
+        let due = self.delay(task.id.into(), step, capacity, now);
+        let offer = due.is_none().then_some(Offer { subject: task.id.into(), step, model: None });
+        Outlook { offer, due, ..Outlook::default() }
     }
 
     /// A person gets the task that they name once it is free, with the model that they declare.
@@ -180,8 +206,10 @@ impl Canvas {
             Some(Step::Trial)
         } else if counts.proposed > 0 {
             (goal.policy.gate == Gate::Reviewer).then_some(Step::JudgePlan)
-        } else if counts.open() > 0 || counts.done == 0 || !goal.running {
+        } else if counts.open() > 0 || counts.done == 0 {
             None
+        } else if !goal.running {
+            (goal.delivery == Some(Delivery::Requested)).then_some(Step::Deliver)
         } else if !goal.is_being_delivered() && self.proofs_due(goal).next().is_some() {
             Some(Step::Prove)
         } else if let Some(hurdle) = self.hurdle_of_goal(goal) {

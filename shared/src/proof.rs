@@ -175,10 +175,15 @@ impl Task {
         self.final_checks(command).any(Run::passed)
     }
 
-    /// Those since its present work was merged.
+    /// Those since its present work was merged or, where no branch takes it, handed in.
     fn runs_on_whole_goal(&self, command: &Text) -> impl DoubleEndedIterator<Item = Observed<'_>> {
-        let is_merge = |receipt: &Receipt| matches!(receipt.fact, Fact::Merged { .. });
-        let since = self.trail.receipts.rsplit(is_merge).next().filter(|_| self.work.is_none());
+        let is_merge = |receipt: &Receipt| match receipt.fact {
+            Fact::Merged { .. } => true,
+            Fact::Commit(_) => self.work.is_some(),
+            _ => false,
+        };
+        let is_final = self.work.is_none() || self.own_check.is_some();
+        let since = self.trail.receipts.rsplit(is_merge).next().filter(|_| is_final);
         proof_runs(since.unwrap_or_default(), command)
     }
 
@@ -216,8 +221,19 @@ impl Canvas {
     }
 
     fn merged_proofs(&self, goal: GoalId) -> impl Iterator<Item = (&Task, ProofOrder)> {
-        let merged = self.tasks_of(goal).filter(|task| task.state == State::Done && !task.standing_merges().is_empty());
-        let orders = merged.filter_map(|task| Some((&**task, task.proof_order()?)));
+        let running = self.goals[&goal].running;
+        let orders = self.tasks_of(goal).filter(|task| task.state == State::Done).filter_map(move |task| {
+            let mut order = task.proof_order()?;
+            // An own agent's checked commit stands for the move of a branch.
+            if let Some(work) = task.work.as_deref().filter(|_| !running && task.own_check.is_some()) {
+                order.merges.push(Merge {
+                    from: work.base.clone()?,
+                    to: work.commit.clone(),
+                    work: Some(work.clone()),
+                });
+            }
+            (!order.merges.is_empty()).then_some((&**task, order))
+        });
         orders.filter(|(_, order)| order.state != ProofState::Superseded)
     }
 

@@ -72,7 +72,7 @@ impl Canvas {
         let has_begun = goal.footing.as_ref().is_some_and(|footing| footing.goal == parent.id);
         match parent.id {
             id if parent.was_dropped() => Some(StackWait::Moved(id)),
-            _ if !parent.is_open() => None,
+            _ if !parent.is_open() || !parent.running && self.is_settled(parent) => None,
             id if has_begun || self.is_built(parent) => Some(StackWait::Merged(id)),
             id if parent.running => Some(StackWait::Built(id)),
             id => Some(StackWait::Run(id)),

@@ -22,6 +22,7 @@ pub struct WorkerOptions {
     pub roles: Option<Vec<Role>>,
     pub slots: Option<u16>,
     pub deliver: Option<GoalId>,
+    pub check: Option<shared::TaskId>,
 }
 
 pub(super) struct Settled {
@@ -47,7 +48,13 @@ impl WorkerOptions {
         std::fs::create_dir_all(super::folder(home))?;
         let sandbox = Sandbox::find_or_ask(home, &allowance.sandbox)?;
         let confinement = Some(sandbox.as_ref().map_or(Confinement::None, Sandbox::confinement));
-        let capacity = Capacity { roles, only_deliver: self.deliver, sandbox: confinement, ..identity(&allowance) };
+        let capacity = Capacity {
+            roles,
+            only_deliver: self.deliver,
+            only_check: self.check,
+            sandbox: confinement,
+            ..identity(&allowance)
+        };
         let roster =
             Roster::new(accounts, allowance.clone(), super::folder(home).join("accounts.json"), capacity, slots);
         let stopped = |account: &shared::api::fleet::AccountStatus| match &account.state {

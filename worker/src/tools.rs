@@ -53,7 +53,8 @@ impl MissionTools for Tools {
     fn may_edit<'a>(&'a self, path: &'a str) -> BoxFuture<'a, Result<(), String>> {
         let path = self.folder.as_ref().map_or_else(|| path.to_owned(), |folder| format!("{folder}/{path}"));
         Box::pin(async move {
-            let denial = self.canvas.edit_denial(vec![format!("./{path}")], Vec::new()).await;
+            let question = shared::api::EditQuestion { files: vec![format!("./{path}")], ..Default::default() };
+            let denial = self.canvas.edit_denial(question).await;
             denial.unwrap_or_else(|error| Some(client::unchecked_edit(&error))).map_or(Ok(()), Err)
         })
     }

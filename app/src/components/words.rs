@@ -132,6 +132,7 @@ pub fn goal_status(goal: &GoalView) -> Option<(Tone, String)> {
         (GoalState::Merged, ..) => (Tone::Good, "✓ merged"),
         (GoalState::Closed, ..) => (Tone::Plain, "closed"),
         (GoalState::Cancelled, ..) => (Tone::Plain, "cancelled"),
+        _ if goal.settled => (Tone::Good, "✓ finished"),
         (_, Some(Pause::Budget), _) => (Tone::Warn, "budget reached"),
         (_, Some(Pause::Person), _) => (Tone::Warn, "paused"),
         _ if goal.need.is_some() || !goal.broken.is_empty() => (Tone::Warn, "needs you"),

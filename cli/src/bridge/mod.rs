@@ -9,6 +9,7 @@ mod lines;
 mod start_from;
 mod stdio;
 mod unpublished;
+pub mod worktree;
 
 use std::sync::Mutex;
 use std::time::Duration;
@@ -32,6 +33,8 @@ use crate::context::NO_CANVAS;
 const CONNECT: &str = "canvas_connect";
 /// The least patient agent CLI gives a call a minute.
 const CALL_TIME: Duration = Duration::from_secs(50);
+/// A claim is answered by then, though `setup` may go on in its worktree.
+const WORKTREE_TIME: Duration = Duration::from_secs(45);
 /// Codex gives a server 10 seconds to start.
 const INTRODUCTION_TIME: Duration = Duration::from_secs(5);
 const RESTART_TIME: Duration = Duration::from_secs(20);
@@ -73,11 +76,19 @@ pub async fn send(context: &Context, client: &Client, tool: &str, call: ToolCall
         return Err(failure.hint("name one such as context_get or queue_next.").into());
     }
     let checkout = context.repository.as_ref().map(|repository| repository.checkout.to_string_lossy().into_owned());
-    let call = ToolCall { request: Some(request_id()), checkout, computer: local::computer_name(), ..call };
+    let mut call = ToolCall { request: Some(request_id()), checkout, computer: local::computer_name(), ..call };
+    worktree::shorten_paths(&context.home, &mut call.arguments);
     if tool == "task_complete" {
+        let repository = context.repository.as_ref();
+        call.unchecked_edits =
+            repository.map(|it| local::unchecked_edits::latest(&context.home, &it.main)).unwrap_or_default();
         commit::push(context, client, &call).await?;
     }
-    let reply = client.call_tool(tool, &call).await?;
+    let mut reply = client.call_tool(tool, &call).await?;
+    if let Some(repository) = context.repository.as_ref().filter(|_| reply.lease.is_some()) {
+        crate::hook::mark_used(&context.home, repository).ok();
+    }
+    worktree::name_held(&context.home, &mut reply);
     start_from::fetch(context, client, &reply).await;
     Ok(reply)
 }
@@ -137,11 +148,15 @@ impl Bridge {
                 self.connect(upstream, Map::new(), client_name).await?;
             }
         }
+        let (wants_worktree, began) = (worktree::is_wanted(&arguments), tokio::time::Instant::now());
         let call = ToolCall { heartbeats: true, ..self.agents().address(arguments) };
-        let reply = send(&self.context, &upstream.client, tool, call).await?;
+        let mut reply = send(&self.context, &upstream.client, tool, call).await?;
         if let Some(lease) = reply.lease {
             self.agents().note_claim(&reply);
             upstream.heartbeats.keep(&reply.canvas, lease, reply.lease_seconds);
+        }
+        if wants_worktree {
+            worktree::add(&self.context, &upstream.client, &mut reply, Some(began + WORKTREE_TIME)).await?;
         }
         Ok(reply.result)
     }

@@ -102,8 +102,7 @@ async fn show(canvas: &CanvasClient, subjects: Vec<Seen>) -> anyhow::Result<(Vec
             }
         };
         shown.push(Seen { id: subject, revision: named.or(Some(revision)) });
-        tasks.iter().for_each(|view| note(format!("{}\n", task::proposal(view))));
-        note(format!("{}\n", shared::view::provable(tasks.iter().map(|task| &task.spec))));
+        show_tasks(canvas, &tasks).await?;
         count += tasks.len();
     }
     goals.values().for_each(explain);
@@ -114,6 +113,19 @@ fn explain(goal: &GoalView) {
     if goal.counts.proposed > 0 && goal.plan != PlanAccount::default() {
         note(format!("{}\n", goal::with_plan(Sheet::new(format!("The plan of {}", goal.id)), &goal.plan, true)));
     }
+}
+
+/// A check is shown as one only where a worker can run it.
+async fn show_tasks(canvas: &CanvasClient, tasks: &[shared::view::TaskView]) -> anyhow::Result<()> {
+    let has_checks = tasks.iter().any(|task| task.spec.check.is_some());
+    let obstacle: Option<String> = if has_checks { canvas.get("/git/obstacle").await? } else { None };
+    for mut view in tasks.iter().cloned() {
+        let idle = view.spec.check.take_if(|_| obstacle.is_some());
+        note(format!("{}\n", task::proposal(&view).field("Will not run", words::optional(idle))));
+    }
+    let provable = || shared::view::provable(tasks.iter().map(|task| &task.spec));
+    note(format!("{}\n", obstacle.map_or_else(provable, |why| format!("No check can run here. {why}"))));
+    Ok(())
 }
 
 pub(super) fn print_affected(context: &Context, verb: &str, reply: Reply) -> anyhow::Result<()> {

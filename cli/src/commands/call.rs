@@ -39,5 +39,10 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
 async fn call(context: &Context, tool: &str, arguments: Map<String, Value>) -> anyhow::Result<Value> {
     let canvas = Some(bridge::canvas_of(context, tool, &arguments).await?);
     let client = context.client(Access::Agent).await?;
-    Ok(bridge::send(context, &client, tool, ToolCall { arguments, canvas, ..ToolCall::default() }).await?.result)
+    let wants_worktree = bridge::worktree::is_wanted(&arguments);
+    let mut reply = bridge::send(context, &client, tool, ToolCall { arguments, canvas, ..ToolCall::default() }).await?;
+    if wants_worktree {
+        bridge::worktree::add(context, &client, &mut reply, None).await?;
+    }
+    Ok(reply.result)
 }

@@ -146,6 +146,9 @@ async fn fixing(canvas: &CanvasClient, goal: &GoalView) -> anyhow::Result<String
         None => ("you".to_owned(), None),
     };
     let message = format!("{id} is not merged yet. It waits for {awaited}.");
+    if !goal.running {
+        return stop(message, "have your agent take that from the queue, and merge again when it is done.");
+    }
     let holds_up =
         |item: &InboxItem| item.goal == id && !matches!(item.ask, Ask::Merge | Ask::Flag { .. } | Ask::Rule { .. });
     let waits_for_person = canvas.inbox().await?.iter().any(holds_up);

@@ -8,7 +8,7 @@ use futures::future::BoxFuture;
 use local::{Failure, Home, own_process, terminal};
 use server::engine::LeaseClock;
 use server::{ServeOptions, StartError};
-use shared::GoalId;
+use shared::Subject;
 
 use crate::{Context, stopped_clock};
 
@@ -67,10 +67,11 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     }
 }
 
-/// The worker for a Merge that nobody waits for in a terminal, as from the board.
-fn bring_worker(home: &Home, canvas: &str, repository: &Path, goal: GoalId) -> BoxFuture<'static, anyhow::Result<()>> {
+/// The worker for an own agent's check, or for a Merge that nobody waits for in a terminal, as from the board.
+fn bring_worker(home: &Home, canvas: &str, repository: &Path, only: Subject) -> BoxFuture<'static, anyhow::Result<()>> {
     let worker = own_process::command(home).map(|mut worker| {
-        worker.args(["worker", "--roles", "none", "--deliver", &goal.to_string(), "--until-idle"]);
+        let errand = if matches!(only, Subject::Goal(_)) { "--deliver" } else { "--check" };
+        worker.args(["worker", "--roles", "none", errand, &only.to_string(), "--until-idle"]);
         worker.env("TANDEM_CANVAS", canvas).current_dir(repository).stdin(Stdio::null());
         tokio::process::Command::from(worker)
     });

@@ -37,6 +37,9 @@ pub struct Args {
     /// Only prepare this goal's merge
     #[arg(long, hide = true)]
     deliver: Option<GoalId>,
+    /// Only check what an own agent completed for this task
+    #[arg(long, hide = true)]
+    check: Option<shared::TaskId>,
     /// Run until `tandem stop`
     #[arg(long, hide = true, conflicts_with = "until_idle")]
     background: bool,
@@ -55,14 +58,23 @@ fn dollars(text: &str) -> Result<f64, &'static str> {
 }
 
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
-    let Args { all, agent, command, model, price_per_mission, roles, slots, until_idle, deliver, background } = args;
+    let Args { all, agent, command, model, price_per_mission, roles, slots, until_idle, deliver, check, background } =
+        args;
     let stay = match (until_idle, background) {
         (true, _) => Stay::UntilIdle,
         (_, true) => Stay::InBackground,
         _ => Stay::UntilSignalled,
     };
-    let options =
-        WorkerOptions { agent, command, model, price_per_mission, roles: roles.map(|roles| roles.0), slots, deliver };
+    let options = WorkerOptions {
+        agent,
+        command,
+        model,
+        price_per_mission,
+        roles: roles.map(|roles| roles.0),
+        slots,
+        deliver,
+        check,
+    };
     match context.means_all(all, Access::Worker).await? {
         true => worker::run_all(&context.home, context.client_for_all(Access::Worker).await?, options, stay).await,
         false => worker::run(&context.home, context.canvas(Access::Worker).await?, options, stay).await,

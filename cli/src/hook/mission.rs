@@ -31,5 +31,6 @@ pub async fn check(context: &Context, worktree: Option<PathBuf>, event: &HookEve
     anyhow::ensure!(!names.is_empty(), "it names no file");
     context.given_token()?.context("the mission's credential is missing")?;
     let CanvasClient { client, code } = context.canvas(Access::Agent).await?;
-    CanvasClient { client: client.without_starting(), code }.edit_denial(names, Vec::new()).await
+    let question = shared::api::EditQuestion { files: names, ..Default::default() };
+    CanvasClient { client: client.without_starting(), code }.edit_denial(question).await
 }

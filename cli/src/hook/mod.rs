@@ -11,6 +11,7 @@ mod session;
 use std::path::Path;
 
 pub use self::event::HookEvent;
+pub use self::session::mark_used;
 
 /// Why an edit must not happen, or nothing if it may.
 pub type Denial = Option<String>;

@@ -24,8 +24,7 @@ pub struct HookedSession<'a> {
 
 impl<'a> HookedSession<'a> {
     pub fn of(home: &'a Home, repository: Option<&Repository>, event: &HookEvent) -> Self {
-        let main = repository.map(|repository| repository.main.to_string_lossy()).unwrap_or_default();
-        let folder = home.join("sessions").join(file_name(&main));
+        let folder = folder_of(home, repository);
         let subagent = event.session_id.as_ref().zip(event.agent_id.as_ref());
         let names = event.session_id.clone().into_iter().chain(subagent.map(|(id, agent)| format!("{id}\n{agent}")));
         Self { home, files: names.map(|name| folder.join(file_name(&name))).collect(), folder }
@@ -57,6 +56,22 @@ impl<'a> HookedSession<'a> {
         let lines: String = leases.iter().map(|lease| format!("{lease}\n")).collect();
         File::options().create(true).append(true).open(file)?.write_all(lines.as_bytes())
     }
+}
+
+fn folder_of(home: &Home, repository: Option<&Repository>) -> PathBuf {
+    let main = repository.map(|repository| repository.main.to_string_lossy()).unwrap_or_default();
+    home.join("sessions").join(file_name(&main))
+}
+
+/// Whether any agent has called Tandem from a repository.
+pub(super) fn is_used(home: &Home, repository: &Repository) -> bool {
+    folder_of(home, Some(repository)).exists()
+}
+
+/// For a claim that the hook may not see, as one from a shell.
+pub fn mark_used(home: &Home, repository: &Repository) -> io::Result<()> {
+    home.create()?;
+    fs::create_dir_all(folder_of(home, Some(repository)))
 }
 
 fn forget_old(folder: &Path) -> io::Result<()> {

@@ -17,6 +17,7 @@ pub fn situation(goal: &GoalView) -> String {
     let open = match (&goal.delivery, goal.state) {
         (_, GoalState::Merged | GoalState::Closed | GoalState::Cancelled) => return name(&goal.state),
         _ if goal.need.is_some() || !goal.broken.is_empty() => "waiting for you",
+        _ if goal.settled => "finished",
         _ if goal.paused.is_some() => "paused",
         (Some(Delivery::Published { .. }), _) => "published",
         (Some(_), _) => "merging",

@@ -50,9 +50,7 @@ impl Deadlines {
             return;
         }
         locked(&self.timers).leases.retain(|id, _| new.leases.contains_key(id));
-        // Leases are numbered in order, except across a restore.
-        let known = old.leases.get_max().map(|(id, _)| *id).filter(|_| old.epoch == new.epoch);
-        new.leases.values().rev().take_while(|lease| Some(lease.grant.id) > known).for_each(|lease| self.start(lease));
+        new.leases.values().filter(|lease| lease.seq > old.seq).for_each(|lease| self.start(lease));
     }
 
     fn start(&self, lease: &Lease) {

@@ -44,12 +44,7 @@ pub async fn admit(app: &App, canvas: &CanvasHandle, actor: &Actor, command: &Co
                 None => Ok(()),
             }
         }
-        Command::Merge(ruling) if actor.rights.decides() && state.settings.delivery != DeliveryRoute::Local => {
-            match &state.goal_of(ruling.id)?.branch {
-                Some(branch) => Project::of(&state)?.remote_of(&branch.base).await.map(drop),
-                None => Ok(()),
-            }
-        }
+        Command::Merge(ruling) if actor.rights.decides() => can_merge(app, canvas, state.goal_of(ruling.id)?.id).await,
         Command::SaveWork { lease, work }
         | Command::FinishMission { lease, outcome: Outcome::Finished { work: Some(work), .. }, .. }
             if holds(lease) =>
@@ -95,6 +90,26 @@ async fn can_start(state: &Canvas, policy: Option<&Policy>) -> Result<(), Refusa
     };
     let base = project.base(name, state.settings.delivery).await?;
     project.check_supported(&base.commit).await
+}
+
+/// First finds what is on the base already, which is not merged again.
+async fn can_merge(app: &App, canvas: &CanvasHandle, id: shared::GoalId) -> Result<(), Refusal> {
+    if let Err(error) = super::landing::look(canvas, id).await {
+        tracing::warn!("cannot tell whether {id} is on its base: {error}");
+    }
+    let state = canvas.state();
+    let goal = state.goal(id)?;
+    let gathers = state.loose_tasks(goal).next().is_some() && state.may_merge(goal).is_ok();
+    if gathers {
+        let project = Project::of(&state)?;
+        project.check_supported(&project.known_base(&state, goal).await?.commit).await?;
+        own_commits::bring_in_loose(&Bare::open(&app.home, canvas.code()).await?, &state, goal).await?;
+    }
+    if state.settings.delivery != DeliveryRoute::Local && (gathers || goal.running && goal.branch.is_some()) {
+        let project = Project::of(&state)?;
+        project.remote_of(&project.base_name(&state, Some(goal)).await?).await?;
+    }
+    Ok(())
 }
 
 async fn was_pushed(bare: &Bare, lease: LeaseId, commit: &str) -> Result<(), Refusal> {

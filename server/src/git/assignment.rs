@@ -1,14 +1,35 @@
 //! What git adds to a mission: the change that a judge reads, and both sides of each conflict.
 
 use shared::api::missions::Assignment;
-use shared::{Canvas, Refusal, Sides, Step};
+use shared::view::MissionView;
+use shared::{Branch, Canvas, Refusal, Sides, Step};
 
 use super::change::Span;
 use super::conflicts::{self, Collision};
-use super::{Bare, changes, other_work, own_change};
+use super::{Bare, Project, changes, other_work, own_change, own_commits};
 
 /// Far more than a model is shown.
 const PATCH_BYTES_MAX: usize = 256 << 10;
+
+/// Lets a worker fetch own agents' commits, in a goal that no worker runs. Their check takes the base as it is now for
+/// the branch that the goal lacks.
+pub async fn add_own_work(bare: &Bare, state: &Canvas, view: &mut MissionView) -> Result<(), Refusal> {
+    let goal = state.goal(view.goal)?;
+    if goal.running {
+        return Ok(());
+    }
+    let Some(work) = &view.work else { return own_commits::bring_in_loose(bare, state, goal).await };
+    own_commits::bring_in(bare, state, &work.commit).await?;
+    let project = Project::of(state)?;
+    // With no branch checked out, the work is still worth checking.
+    let (base, head) = match project.known_base(state, goal).await {
+        Ok(base) => (base.branch, base.commit),
+        Err(_) => ("main".to_owned(), work.base.clone().unwrap_or_else(|| work.commit.clone())),
+    };
+    own_commits::bring_in(bare, state, &head).await?;
+    view.branch = Some(Branch { base, start: head.clone(), head });
+    Ok(())
+}
 
 pub async fn add_to_assignment(bare: &Bare, state: &Canvas, assignment: &mut Assignment) -> Result<(), Refusal> {
     let (git, view) = (&bare.git, &mut assignment.view);

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use shared::{Actor, Command, Goal, Outcome, Refusal, Work};
 
 use super::merging::merge;
-use super::{Bare, own_change};
+use super::{Bare, landing, own_change, own_commits};
 use crate::engine::CanvasHandle;
 use crate::{ApiResult, App};
 
@@ -28,6 +28,12 @@ pub async fn look_at_work(app: &App, canvas: &CanvasHandle, actor: &Actor, comma
                 if let Some(facts) = observed {
                     let goal = state.goal(state.task(*id)?.goal)?;
                     facts.steers_agents = steers_agents(app, canvas, goal, &facts.files).await?;
+                    if facts.exists && !goal.running {
+                        facts.on_base = landing::base_with(&state, goal, &facts.commit).await.unwrap_or_default();
+                        if state.task(*id)?.approved_check().is_some() {
+                            facts.out_of_reach = own_commits::out_of_reach(&state, &facts.commit).await;
+                        }
+                    }
                 }
             }
         }

@@ -62,7 +62,14 @@ pub(super) async fn land(app: &App, canvas: &CanvasHandle, id: GoalId, base: &st
 /// Work that own agents finished before there was a branch is on it only if a later task built on it.
 async fn name_what_is_left_behind(canvas: &CanvasHandle, bare: &Bare, id: GoalId, base: &str) -> ApiResult<()> {
     let state = canvas.state();
-    let Some(branch) = &state.goal(id)?.branch else { return Ok(()) };
+    let goal = state.goal(id)?;
+    let Some(branch) = &goal.branch else { return Ok(()) };
+    if !goal.running {
+        for (task, commits) in super::own_commits::foundations_left_out(bare, &state, goal, base).await? {
+            canvas.observe(Observation::BuiltOn { task, commits }).await?;
+        }
+        return Ok(());
+    }
     for task in state.tasks_of(id).filter(|task| task.state == State::Done) {
         let Some(commit) = task.work.as_ref().map(|work| work.commit.clone()) else { continue };
         let is_delivered = bare.has(&commit).await?

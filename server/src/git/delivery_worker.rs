@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use futures::future::BoxFuture;
 use local::Home;
-use shared::{GoalId, Refusal};
+use shared::{Refusal, Subject};
 
 use super::{Job, Project};
 use crate::ApiResult;
@@ -14,9 +14,9 @@ use crate::missions::Fleet;
 /// How long connected workers get to take the delivery. They may all be busy with long missions.
 const PATIENCE: Duration = Duration::from_secs(20);
 
-/// Runs a worker until it has prepared one delivery, given the home, the canvas's code, its repository and the goal.
-/// Dropping the future ends that worker.
-pub type BringWorker = fn(&Home, &str, &Path, GoalId) -> BoxFuture<'static, anyhow::Result<()>>;
+/// Runs a worker until it has prepared a goal's delivery or checked a task, given the home, the canvas's code and its
+/// repository. Dropping the future ends that worker.
+pub type BringWorker = fn(&Home, &str, &Path, Subject) -> BoxFuture<'static, anyhow::Result<()>>;
 
 pub(super) async fn bring(job: &Job) -> ApiResult<()> {
     let Some(bring) = job.app.bring_worker else { return Ok(()) };
@@ -33,7 +33,7 @@ pub(super) async fn bring(job: &Job) -> ApiResult<()> {
         return Ok(());
     }
     let project = Project::of(&job.canvas.state())?;
-    match bring(&job.app.home, job.canvas.code(), project.git.dir(), job.goal).await {
+    match bring(&job.app.home, job.canvas.code(), project.git.dir(), job.goal.into()).await {
         Ok(()) => Ok(()),
         Err(problem) => Err(Refusal::conflict(format!(
             "No worker could prepare the merge. Run `tandem merge {}` in a terminal: {problem:#}",

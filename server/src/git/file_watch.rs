@@ -26,6 +26,11 @@ impl FileWatch {
             started.inspect_err(|error| tracing::warn!("cannot watch for changed files: {error}")).ok().flatten();
     }
 
+    /// Returns at the first sign of a change, and so loses none if it is cancelled.
+    pub async fn touched(&self) {
+        self.signal.notified().await;
+    }
+
     pub async fn changed(&self) {
         self.signal.notified().await;
         while tokio::time::timeout(SETTLE, self.signal.notified()).await.is_ok() {}

@@ -10,6 +10,7 @@ mod base;
 mod branches;
 mod change;
 mod changes;
+mod check_worker;
 mod chores;
 mod conflicts;
 mod delivery;
@@ -18,6 +19,7 @@ mod diff;
 mod file_watch;
 mod interdiff;
 mod land;
+mod landing;
 mod lfs;
 mod looks;
 mod merging;
@@ -34,9 +36,10 @@ mod syntax;
 mod tags;
 mod transport;
 mod trying;
+mod worktrees;
 
 pub(crate) use admit::admit;
-pub(crate) use assignment::add_to_assignment;
+pub(crate) use assignment::{add_own_work, add_to_assignment};
 pub use bare::Bare;
 pub(crate) use change::look_at_work;
 pub(crate) use chores::Job;
@@ -65,6 +68,9 @@ const QUIET_FETCH: [&str; 8] = [
 pub(crate) fn start_reactors(app: &App, canvas: &CanvasHandle) {
     app.spawn(branches::follow(app.clone(), canvas.clone()));
     app.spawn(chores::follow(app.clone(), canvas.clone()));
+    app.spawn(check_worker::follow(app.clone(), canvas.clone()));
+    app.spawn(landing::follow(canvas.clone()));
+    app.spawn(worktrees::follow(app.clone(), canvas.clone()));
     app.spawn(specs::follow(app.clone(), canvas.clone()));
 }
 

@@ -1,7 +1,10 @@
 //! Carries the commits of people's own agents between the host's repository and the bare one, which teammates reach.
 
-use shared::{Canvas, LeaseId, Refusal, Subject, TaskId};
+use std::collections::HashSet;
 
+use shared::{Canvas, Goal, LeaseId, Refusal, State, Subject, Task, TaskId, Text};
+
+use super::merging::log;
 use super::{Bare, Project};
 
 const SHOWN_UNDER: &str = "refs/remotes/tandem";
@@ -14,6 +17,49 @@ pub(super) async fn bring_in(bare: &Bare, state: &Canvas, commit: &str) -> Resul
         bare.take(&project.git, &commit).await?;
     }
     Ok(())
+}
+
+/// Why no worker could run a check on a commit of this canvas's repository.
+pub(super) async fn out_of_reach(state: &Canvas, commit: &str) -> Option<Text> {
+    let Ok(project) = Project::of(state) else { return Some("This canvas has no git repository.".into()) };
+    // A failure of git itself says nothing of the repository.
+    project.obstacle(commit).await.ok()?.map(Text::from)
+}
+
+/// Makes sure that a worker can fetch every commit that Merge is to gather.
+pub(super) async fn bring_in_loose(bare: &Bare, state: &Canvas, goal: &Goal) -> Result<(), Refusal> {
+    let loose: Vec<&Task> = state.loose_tasks(goal).collect();
+    for task in loose {
+        let Some(work) = &task.work else { continue };
+        bring_in(bare, state, &work.commit).await?;
+        if !bare.has(&work.commit).await? {
+            return Err(Refusal::conflict(format!(
+                "The commit of {}, {}, is no longer in the repository. Send the task back, or close {}.",
+                task.id, work.commit, goal.id
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// The commits under a loose task's that are no task's of its goal and not on the base, and so do not land with it.
+pub(super) async fn foundations_left_out(
+    bare: &Bare,
+    state: &Canvas,
+    goal: &Goal,
+    base: &str,
+) -> Result<Vec<(TaskId, Vec<String>)>, Refusal> {
+    let works =
+        state.tasks_of(goal.id).filter(|task| task.state == State::Done).filter_map(|task| task.work.as_deref());
+    let own: HashSet<&String> = works.flat_map(|work| work.commits.iter().chain([&work.commit])).collect();
+    let (loose, mut left_out): (Vec<&Task>, _) = (state.loose_tasks(goal).collect(), Vec::new());
+    for task in loose {
+        let Some(work) = &task.work else { continue };
+        let line = log(&bare.git, &["--no-merges"], &work.commit, &[base.to_owned()]).await?;
+        let others: Vec<String> = line.into_iter().map(|commit| commit.id).filter(|id| !own.contains(id)).collect();
+        left_out.extend((!others.is_empty()).then_some((task.id, others)));
+    }
+    Ok(left_out)
 }
 
 /// Makes what the tasks of these leases build on fetchable. Until a holder asks, it stays private to the host.

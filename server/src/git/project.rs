@@ -53,7 +53,10 @@ impl Project {
     pub async fn base_name(&self, canvas: &Canvas, goal: Option<&Goal>) -> Result<String, Refusal> {
         let name = match goal.and_then(|goal| canvas.base_given_to(goal)).or(canvas.settings.base.as_ref()) {
             Some(name) => name.clone(),
-            None => self.checked_out().await?,
+            None => match self.left_since_first_claim(canvas, goal).await? {
+                Some(name) => name,
+                None => self.checked_out().await?,
+            },
         };
         let Some(other) = canvas.goal_of_branch(&name) else { return Ok(name) };
         let command = goal.map_or_else(String::new, |goal| format!("tandem run {} ", goal.id));
@@ -68,6 +71,23 @@ impl Project {
         head.and_then(|name| name.strip_prefix("refs/heads/").map(str::to_owned)).ok_or_else(|| {
             Refusal::conflict("No branch is checked out. Check one out, or name it with `tandem config set base main`.")
         })
+    }
+
+    /// The branch that was checked out when own agents began on a goal, if another has been since. That may be an agent's.
+    async fn left_since_first_claim(&self, canvas: &Canvas, goal: Option<&Goal>) -> Result<Option<String>, GitError> {
+        let Some(goal) = goal.filter(|goal| !goal.running) else { return Ok(None) };
+        let began = |task: &std::sync::Arc<shared::Task>| {
+            task.trail.missions.first().map(|first| first.since).or(canvas.lease_on(task.id).map(|lease| lease.since))
+        };
+        let Some(began) = canvas.tasks_of(goal.id).filter_map(began).min() else { return Ok(None) };
+        let log = ["log", "-g", "-1000", "--no-show-signature", "--ignore-missing", "--date=unix", "--format=%gd %gs"];
+        let moves = self.git.run(&[&log[..], &["HEAD", "--"]].concat()).await?;
+        let left = |line: &str| {
+            let (time, rest) = line.strip_prefix("HEAD@{")?.split_once("} checkout: moving from ")?;
+            (time.parse::<i64>().ok()? >= began.0 / 1_000).then_some(rest.split_once(' ')?.0.to_owned())
+        };
+        let Some(name) = moves.lines().rev().find_map(left) else { return Ok(None) };
+        Ok(self.local_tip(&name).await?.map(|_| name))
     }
 
     pub async fn upstream(&self, branch: &str) -> Result<Option<Upstream>, GitError> {
@@ -145,15 +165,20 @@ impl Project {
 
     /// Refuses, by name, what would otherwise fail in the middle of a mission.
     pub async fn check_supported(&self, commit: &str) -> Result<(), Refusal> {
+        self.obstacle(commit).await?.map_or(Ok(()), |why| Err(Refusal::conflict(why)))
+    }
+
+    /// Why workers cannot build on this commit.
+    pub async fn obstacle(&self, commit: &str) -> Result<Option<String>, GitError> {
         let traits = self.git.run(&["rev-parse", "--is-shallow-repository", "--show-object-format"]).await?;
         if traits.starts_with("true") {
-            return Err(Refusal::conflict(
-                "Workers cannot build on a shallow clone. Run `git fetch --unshallow`, then try again.",
+            return Ok(Some(
+                "Workers cannot build on a shallow clone. Run `git fetch --unshallow`, then try again.".to_owned(),
             ));
         }
         if traits.ends_with("sha256") {
-            return Err(Refusal::conflict(
-                "Workers do not support SHA-256 repositories. Your own agents can still work the queue.",
+            return Ok(Some(
+                "Workers do not support SHA-256 repositories. Your own agents can still work the queue.".to_owned(),
             ));
         }
         let search = ["grep", "-z", "--no-color", "-E", "^[^#]*filter=", commit, "--", ":(glob)**/.gitattributes"];
@@ -162,11 +187,11 @@ impl Project {
                 continue;
             };
             if let Some((_, tool)) = UNSUPPORTED_FILTERS.iter().find(|(filter, _)| rule.contains(filter)) {
-                return Err(Refusal::conflict(format!(
+                return Ok(Some(format!(
                     "This repository uses {tool} (see {file}), which workers do not support. Your own agents can still work the queue."
                 )));
             }
         }
-        Ok(())
+        Ok(None)
     }
 }

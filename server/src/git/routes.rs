@@ -39,6 +39,13 @@ pub fn routes() -> Vec<Route> {
             look,
         )
         .reply::<GoalView>(),
+        Route::get(
+            "/canvases/{canvas}/git/obstacle",
+            Allow::Reader,
+            "Why no worker can run a check here, or null",
+            obstacle,
+        )
+        .reply::<Option<String>>(),
         Route::get("/canvases/{canvas}/diff/{id}", Allow::Reader, "What a task or a goal changes", changes::show)
             .query::<DiffQuery>()
             .reply::<Diff>(),
@@ -151,6 +158,10 @@ async fn base(
     }
     base.replay = replay::for_delivery(&bare, &project, &state, goal, &base).await?;
     Ok(Json(base))
+}
+
+async fn obstacle(canvas: CanvasHandle) -> Json<Option<String>> {
+    Json(own_commits::out_of_reach(&canvas.state(), "HEAD").await.map(|why| why.to_string()))
 }
 
 async fn look(State(app): State<App>, canvas: CanvasHandle, Param(id): Param<GoalId>) -> ApiResult<Json<GoalView>> {

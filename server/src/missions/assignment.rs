@@ -37,6 +37,8 @@ pub(super) async fn read(
         conflicts: Vec::new(),
         other_work: Vec::new(),
     };
+    let bare = crate::git::Bare::open(&app.home, canvas.code()).await?;
+    crate::git::add_own_work(&bare, &state, &mut assignment.view).await?;
     assignment.tags = crate::git::tags_for(&app, &canvas, &assignment.view).await;
     let view = &assignment.view;
     if view.step.role().is_some() {
@@ -56,7 +58,6 @@ pub(super) async fn read(
         let done = state.tasks_of(view.goal).filter(|task| task.state.name() == StateName::Done);
         assignment.delivered = done.map(|task| format!("{}: {}", task.id, task.spec.title)).collect();
     }
-    crate::git::add_to_assignment(&crate::git::Bare::open(&app.home, canvas.code()).await?, &state, &mut assignment)
-        .await?;
+    crate::git::add_to_assignment(&bare, &state, &mut assignment).await?;
     Ok(Json(assignment))
 }

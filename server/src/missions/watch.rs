@@ -64,7 +64,7 @@ fn look(canvas: &CanvasHandle, actor: &Actor, watch: &Watch) -> (News, Option<Ti
     capacity.has_peers = canvas.part::<Fleet>().has_peers(&capacity);
     capacity.spoken_for = canvas.part::<Fleet>().spoken_for();
     let outlook = if watch.wants_offer { state.outlook(actor, &capacity, local::now()) } else { Default::default() };
-    let tidy = watch.wants_tidy && !state.open_goals().any(|goal| goal.running);
+    let tidy = watch.wants_tidy && !needs_folders(&state);
     let own = |mission: &&Watched| {
         state.leases.get(&mission.lease).is_some_and(|lease| lease.holder.credential == actor.credential)
     };
@@ -88,6 +88,13 @@ fn look(canvas: &CanvasHandle, actor: &Actor, watch: &Watch) -> (News, Option<Ti
         evidence: watch.missions.iter().filter(own).flat_map(|mission| desk.requests(mission)).collect(),
     };
     (news, outlook.due)
+}
+
+/// Build caches are worth keeping while workers run a goal, or own agents hold tasks that will be checked.
+fn needs_folders(state: &Canvas) -> bool {
+    let mut held = state.tasks_in(shared::StateName::Claimed).chain(state.tasks_in(shared::StateName::InReview));
+    state.open_goals().any(|goal| goal.running && !state.is_settled(goal))
+        || held.any(|task| task.approved_check().is_some())
 }
 
 fn stop(state: &Canvas, mission: &Watched) -> Option<Stop> {

@@ -25,7 +25,13 @@ async fn ask(
 ) -> ApiResult<Json<EditAnswer>> {
     let state = canvas.state();
     let files = question.files.iter().map(|file| LockPath::parse(file, &[])).collect::<Result<Vec<_>, _>>()?;
-    let own = own_leases(&state, &caller.actor, &question.leases);
+    let mut own = own_leases(&state, &caller.actor, &question.leases);
+    if own.is_empty() && !matches!(caller.rights(), Rights::Mission(_)) {
+        // The hook never sees a claim that was made in a shell, so there the task's worktree stands for its lease.
+        let lease = question.worktree_of.and_then(|id| state.lease_on(id)).map(AsRef::as_ref);
+        let is_from_shell = |lease: &&Lease| lease.grant.ttl_seconds.is_some() && lease.grant.step == Step::Produce;
+        own.extend(lease.filter(is_from_shell).filter(|lease| could_be_own(lease, &caller.actor)));
+    }
     let denial = if matches!(caller.rights(), Rights::Mission(_)) && own.is_empty() {
         Some("this mission only reads. Put what should change in your report.".to_owned())
     } else if matches!(caller.rights(), Rights::Mission(_)) && own.iter().all(|lease| is_on_a_job(&state, lease)) {

@@ -86,7 +86,8 @@ impl Projection {
     fn follow_goals(&mut self, canvas: &Canvas, mut changed: Vec<GoalId>, batch: &mut Batch) {
         let in_hand = canvas.open_goals().filter(|goal| {
             let counts = canvas.counts_of(goal.id);
-            goal.running || goal.need.is_some() || counts.open() > 0 || counts == Default::default()
+            let awaits_merge = canvas.loose_tasks(goal).next().is_some();
+            goal.running || awaits_merge || goal.need.is_some() || counts.open() > 0 || counts == Default::default()
         });
         let latest = canvas.goals.keys().rev().take(FINISHED_GOALS_MAX).copied();
         let of_tasks = self.finished_tasks.iter().filter_map(|id| Some(canvas.tasks.get(id)?.goal));

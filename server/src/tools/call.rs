@@ -23,6 +23,7 @@ pub struct Call {
     pub audience: Audience,
     pub arguments: Arguments,
     pub sent: ToolCall,
+    pub(super) transport: Transport,
     /// A lease that this call obtained.
     pub obtained: Option<LeaseId>,
     agent: Option<AgentId>,
@@ -55,7 +56,7 @@ impl Call {
         };
         let is_default_canvas = sent.canvas.as_deref().is_none_or(|code| code.eq_ignore_ascii_case(canvas.code()));
         let agent = sent.agent.filter(|_| needs_agent && is_default_canvas);
-        let mut call = Self { app, caller, canvas, audience, arguments, sent, obtained: None, agent };
+        let mut call = Self { app, caller, canvas, audience, arguments, sent, transport, obtained: None, agent };
         if needs_agent {
             call.identify(tool, named).await?;
         }

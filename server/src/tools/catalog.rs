@@ -31,6 +31,7 @@ const ID: Field = required("id", Text);
 const LEASE: Field = optional("lease", Text);
 const FILES: Field = optional("files", Names);
 const TTL: Field = optional("ttl_seconds", Whole { max: shared::limits::TTL_SECONDS as u64 });
+const WORKTREE: Field = optional("worktree", Flag);
 const PRIORITY: Field = optional("priority", Whole { max: 4 });
 const DIFFICULTY: Field = optional("difficulty", Choice(&["easy", "normal", "hard"]));
 const STATES: &[&str] =
@@ -133,6 +134,7 @@ pub static TOOLS: &[Tool] = &[
     tool("queue_next", connecting, "Get the next ready task; with claim, take it too. Otherwise `reason` says why not.").takes(&[
         optional("goal", Text),
         optional("claim", Flag),
+        WORKTREE,
         optional("wait_seconds", Capped { max: 25 }).about("Wait for work or a verdict; 25 at most"),
         TTL,
     ]),
@@ -141,7 +143,7 @@ pub static TOOLS: &[Tool] = &[
         agents,
         "Take an approved task and lock its files. Work on it only if `claimed` is true, building on `start_from`.",
     )
-    .takes(&[ID, TTL.about("Over HTTP: how long it lasts without task_progress; default 900")]),
+    .takes(&[ID, WORKTREE.about("Get a checkout of its own to work in"), TTL.about("Over HTTP: how long it lasts without task_progress; default 900")]),
     tool("task_progress", |to| to != Audience::Viewer, "Renew your claim, leave a note, or lock more files before you edit them. Heed `changed` and `messages`; `reply` answers.")
         .takes(&[ID, LEASE, optional("note", Text), optional("reply", Text), FILES]),
     tool("task_complete", producers, "Finish a task that you hold. Commit first, with the task's id in the message.").takes(&[

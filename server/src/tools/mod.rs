@@ -5,6 +5,7 @@ mod catalog;
 mod knowledge;
 mod mcp;
 mod messages;
+mod own_check;
 mod queue;
 mod shape;
 mod spelling;

@@ -26,8 +26,12 @@ fn claimed(call: &mut Call, state: &Canvas, id: TaskId, lease: LeaseId) -> ApiRe
     call.obtained = Some(lease);
     let task = state.task(id)?;
     let start_from = Some(state.start_from(task)).filter(|commits| !commits.is_empty());
+    let lacks_worktree = call.transport == super::Transport::Direct && call.arguments.get("worktree")? == Some(true);
+    let warnings = lacks_worktree.then_some([
+        "A worktree comes only through `tandem mcp` or `tandem call`. Make one with `git worktree add`, and merge `start_from` into it.",
+    ]);
     Ok(without_nulls(
-        json!({ "claimed": true, "lease": lease, "task": state.task_for_agent(task), "start_from": start_from }),
+        json!({ "claimed": true, "warnings": warnings, "lease": lease, "task": state.task_for_agent(task), "start_from": start_from }),
     ))
 }
 

@@ -52,17 +52,30 @@ pub async fn progress(call: &Call) -> ApiResult<Value> {
     }
 }
 
-pub async fn complete(call: &Call) -> ApiResult<Value> {
+pub async fn complete(call: &mut Call) -> ApiResult<Value> {
     let arguments = &call.arguments;
     let completion = Completion {
         commit: arguments.get::<String>("commit")?.map(|commit| commit.trim().to_owned()),
         pr: arguments.get("pr")?,
         document: arguments.get("document")?,
+        unchecked_edits: unchecked_edits(call).into(),
         ..arguments.all()?
     };
     let id = call.task()?;
     let command = Command::Complete { id, lease: arguments.get("lease")?, completion, observed: None };
-    moved(call, Some(id.into()), call.submit(command).await?)
+    let mut reply = moved(call, Some(id.into()), call.submit(command).await?)?;
+    super::own_check::add_outcome(call, id, &mut reply).await?;
+    Ok(reply)
+}
+
+/// `tandem` sends those of its computer. An agent that calls over HTTP with this home's credential has its hook here.
+fn unchecked_edits(call: &Call) -> Vec<shared::UncheckedEdit> {
+    let is_direct = call.transport == super::Transport::Direct;
+    let is_at_home = is_direct && *call.caller.actor.credential == *local::HomeToken::Agent.id();
+    match call.canvas.state().repository.as_deref().filter(|_| is_at_home) {
+        Some(repository) => local::unchecked_edits::latest(&call.app.home, repository.as_ref()),
+        None => call.sent.unchecked_edits.clone(),
+    }
 }
 
 pub async fn release(call: &Call) -> ApiResult<Value> {

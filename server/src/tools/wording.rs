@@ -7,6 +7,7 @@ use super::Audience;
 const FOR_AGENTS: &str = "Tandem is this project's shared task queue. Call canvas_connect once, then context_get. \
     Propose work with plan_propose; a person approves it. Take approved work with queue_next (claim: true), edit only \
     the task's files, put its id in your commit message, then call task_complete, or task_release if you cannot finish. \
+    If other agents may be at work, claim with worktree: true, then edit and commit only in the `worktree` that you get. \
     Never work on a task that you do not hold. After losing context, context_get restores your claims.";
 const FOR_REVIEWERS: &str = "Tandem is this project's shared task queue, and you review other models' work in it. Call \
     canvas_connect once, with your model. Take a review with queue_next (claim: true), judge it on evidence, change no \
@@ -75,6 +76,7 @@ pub(super) fn lists(tool: &str, argument: &str, audience: Audience) -> bool {
         }
         ("plan_propose", "note") => audience == Mission(Step::Plan),
         ("task_progress", "files") => matches!(audience, Agent | Mission(Step::Produce)),
+        ("queue_next", "worktree") => audience == Agent,
         ("review_submit", "accept_proof") => matches!(audience, Reviewer | Mission(Step::Review)),
         _ => true,
     }

@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{AgentId, LeaseId};
+use crate::{AgentId, LeaseId, UncheckedEdit};
 
 /// One MCP tool call, as the stdio bridge and `tandem call` forward it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -32,6 +32,9 @@ pub struct ToolCall {
     pub checkout: Option<String>,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub computer: Option<String>,
+    /// With `task_complete`: what the edit hook could not ask about, in the sender's repository.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub unchecked_edits: Vec<UncheckedEdit>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

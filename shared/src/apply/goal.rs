@@ -30,6 +30,7 @@ pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
             footing: None,
             was_stacked: false,
             delivery: None,
+            found_on_base: None,
             delivered_head: None,
             pull_request: None,
             specs: BTreeMap::new(),
@@ -93,6 +94,9 @@ pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
                 goal.delivered_head = goal.branch.as_ref().map(|branch| branch.head.clone());
             }
             goal.delivery = delivery.clone();
+        }
+        Event::FoundOnBase { commit, branch, .. } => {
+            goal.found_on_base = Some(Landing { commit: commit.clone(), branch: branch.clone() });
         }
         Event::PullRequestSeen { pull_request, .. } => goal.pull_request = Some(pull_request.clone()),
         Event::SpecSeen { path, blob, .. } => drop(goal.specs.insert(path.clone(), blob.clone())),

@@ -122,7 +122,8 @@ fn grant(canvas: &mut Canvas, entry: &Entry, grant: &Grant) -> Option<()> {
         }
     }
     canvas.trail_mut(grant.subject)?.lease = Some(grant.id);
-    canvas.issued.leases = grant.id.number;
+    // A claim that is given back after a failed check keeps its number.
+    canvas.issued.leases = canvas.issued.leases.max(grant.id.number);
     canvas.leases.insert(grant.id, Arc::new(lease));
     Some(())
 }

@@ -35,6 +35,8 @@ pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
                 earlier_results: Vec::new(),
                 proof_accepted_by: None,
                 work: None,
+                own_check: None,
+                landed: None,
                 left_out: Vec::new(),
                 let_in: Vec::new(),
                 carried: Vec::new(),
@@ -106,9 +108,14 @@ pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
             let task = &canvas.tasks[id];
             if *to == State::Done && task.claim.is_some() {
                 canvas.issued.completions += 1;
-                let goal = task.goal;
+                let (goal, is_loose) = (task.goal, task.is_loose());
                 if canvas.goals.get(&goal)?.running {
                     canvas.goal_mut(goal)?.mark_changed(entry.seq);
+                } else if is_loose {
+                    // Its branch stands still, so nothing else shows that a pushed delivery lacks this.
+                    let goal = canvas.goal_mut(goal)?;
+                    goal.mark_changed(entry.seq);
+                    goal.delivery = None;
                 }
             }
             Some(())
@@ -125,6 +132,7 @@ pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
             task.let_in.extend(paths.iter().cloned());
         }),
         Event::WorkSaved { task, work } => canvas.edit_task(*task, |task| {
+            task.landed = None;
             if let Some(old) = task.work.replace(Box::new(work.clone()))
                 && let Some(base) = work.base.as_ref().filter(|_| old.base != work.base)
             {
@@ -138,11 +146,23 @@ pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
                 None => task.earlier_results.clear(),
             }
             task.claim = Some(claim.clone());
+            task.own_check = None;
             task.wanted_files.clear();
             task.trail.cleared.clear();
             task.proof_accepted_by = None;
             task.lower_proof_flag();
         }),
+        Event::CheckAwaited { task, check } => {
+            canvas.edit_task(*task, |task| task.own_check = Some(Box::new(check.clone())))
+        }
+        Event::FoundOnBase { subject: Subject::Task(id), commit, branch }
+        | Event::Receipted {
+            subject: Subject::Task(id),
+            fact: Fact::Commit(CommitFacts { commit, on_base: Some(branch), .. }),
+            ..
+        } => {
+            canvas.edit_task(*id, |task| task.landed = Some(Landing { commit: commit.clone(), branch: branch.clone() }))
+        }
         Event::ProofAccepted { task } => {
             canvas.edit_task(*task, |task| task.proof_accepted_by = Some(entry.actor.name.clone()))
         }

@@ -25,7 +25,10 @@ pub struct Capacity {
     /// Only this goal's delivery, for the worker that Merge brings.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub only_deliver: Option<GoalId>,
-    /// The goals whose delivery has such a worker, and so goes to no other. The server fills this in.
+    /// Only this task's check and its merge, for the worker that an own agent's completion brings.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub only_check: Option<TaskId>,
+    /// The goals whose delivery has a worker of its own, and so goes to no other. The server fills this in.
     #[serde(skip)]
     pub spoken_for: Vec<GoalId>,
     /// Only this task's production, for a person who steps in.
@@ -34,6 +37,13 @@ pub struct Capacity {
     /// What it confines missions with.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub sandbox: Option<Confinement>,
+}
+
+impl Capacity {
+    /// It came for one delivery, check or task, and takes nothing else.
+    pub fn is_on_errand(&self) -> bool {
+        self.only_deliver.is_some() || self.only_check.is_some() || self.only_task.is_some()
+    }
 }
 
 /// A failure of a worker's own computer, such as a full disk or a missing program.

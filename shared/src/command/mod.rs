@@ -380,6 +380,27 @@ pub enum Observation {
         task: TaskId,
         commit: String,
     },
+    /// A delivery takes a task's own commits, and not these that they were built on.
+    BuiltOn {
+        task: TaskId,
+        commits: Vec<String>,
+    },
+    /// Someone else has brought `work`, a task's commit or a goal's head, into the base.
+    FoundOnBase {
+        subject: Subject,
+        work: String,
+        landing: Landing,
+    },
+    /// No worker could be started for the check that a task waits for.
+    CheckNotRun {
+        task: TaskId,
+        detail: Text,
+    },
+    /// A finished task's worktree holds more than was handed in.
+    WorktreeKept {
+        task: TaskId,
+        path: String,
+    },
     /// The base is no longer what the prepared delivery contains, so it is prepared again.
     BaseMoved {
         goal: GoalId,

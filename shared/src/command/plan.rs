@@ -167,6 +167,9 @@ pub struct Completion {
     /// A command that fails without the work and passes with it. A blank one withdraws an earlier offer.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub proof: Option<Text>,
+    /// The latest in the agent's repository. The rules pick those that were made for this task.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub unchecked_edits: Box<[UncheckedEdit]>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]

@@ -9,11 +9,10 @@ impl Draft {
         let task = &self.canvas.tasks[&id];
         let state = match task.work {
             _ if self.canvas.returns_for_message(task) => State::Approved,
-            _ if !self.canvas.goals[&task.goal].running => State::Done,
             _ if task.reverting => State::Merging,
             _ if self.canvas.hurdle_of_task(task).is_some() => State::InReview,
-            Some(_) => State::Merging,
-            None => State::Done,
+            Some(_) if self.canvas.goals[&task.goal].running => State::Merging,
+            _ => State::Done,
         };
         self.move_task(id, state);
     }
@@ -24,8 +23,9 @@ impl Draft {
         if !step.holds_locks() {
             return self.move_task(id, State::Approved);
         }
-        let ends_at_once = !self.canvas.goals[&task.goal].running
-            || task.work.is_none() && !task.reverting && self.canvas.hurdle_of_task(task).is_none();
+        let ends_at_once = (!self.canvas.goals[&task.goal].running || task.work.is_none())
+            && !task.reverting
+            && self.canvas.hurdle_of_task(task).is_none();
         match self.canvas.clash(Some(id), task.locks()).filter(|_| !ends_at_once) {
             None => self.advance(id),
             Some((holder, file)) => {

@@ -46,6 +46,9 @@ impl Draft {
             self.respecify(&task, spec, reason)?;
             if !person {
                 self.pass_gate(id);
+            } else if task.awaits_own_check() && task.trail.lease.is_none() {
+                // It may have no check any more.
+                self.advance(id);
             }
         } else if person && !reason.is_blank() {
             self.rule(&Ruling { reason, ..Ruling::on(id) }, DecisionKind::Amended)?;

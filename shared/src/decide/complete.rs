@@ -45,10 +45,11 @@ impl Draft {
         }
 
         let running = self.canvas.goals[&task.goal].running;
+        let unchecked = task.why_unchecked(&completion, observed.as_ref());
         match observed.filter(|_| completion.commit.is_some()) {
             Some(facts)
                 if !facts.exists
-                    && running
+                    && (running || task.own_check.is_some())
                     && task.work.as_ref().map(|work| &work.commit) != completion.commit.as_ref() =>
             {
                 return Err(Refusal::invalid(format!(
@@ -68,7 +69,14 @@ impl Draft {
         if running && self.canvas.tasks[&id].work.is_none() && completion.document.is_none() {
             warnings.push("No commit was given, so nothing of this task reaches the goal's branch.".to_owned());
         }
-        warnings.extend(self.finish_production(&lease, id, completion, Trace::default()));
+        warnings.extend(self.report_unchecked_edits(&lease, id, &completion.unchecked_edits));
+        // The merge train checks saved work in any case.
+        let is_checked = unchecked.is_none() || running && self.canvas.tasks[&id].work.is_some();
+        warnings.extend(unchecked.filter(|_| !is_checked).and_then(|why| self.skip_own_check(&task, &why)));
+        if is_checked && task.approved_check().is_some() {
+            completion.commit = self.canvas.tasks[&id].work.as_ref().map(|work| work.commit.clone());
+        }
+        warnings.extend(self.finish_production(&lease, id, completion, Trace::default(), is_checked));
         self.moved(id, warnings)
     }
 
@@ -172,12 +180,14 @@ impl Draft {
     }
 
     /// Ends a producer's lease with its report. Gives a warning if the task had to queue again instead.
+    /// `awaits_check` is for a person's own agent, whose commit a worker can check.
     pub(super) fn finish_production(
         &mut self,
         lease: &Lease,
         id: TaskId,
         completion: Completion,
         trace: Trace,
+        awaits_check: bool,
     ) -> Option<String> {
         let Completion { result, commit, pr, document, residuals, disputes, proof, .. } = completion;
         let running = self.canvas.goals[&self.canvas.tasks[&id].goal].running;
@@ -189,6 +199,9 @@ impl Draft {
         let merged_as = self.canvas.tasks[&id].work.as_ref().filter(|_| running).map(|work| work.commit.clone());
         let claim = Claim { result, commit: merged_as.or(commit), pr, document, proof: self.proof_on_offer(id, proof) };
         self.emit(Event::Completed { task: id, claim });
+        if awaits_check && self.canvas.tasks[&id].approved_check().is_some() {
+            self.await_own_check(lease, id);
+        }
         for text in residuals.into_iter().filter(|text| !text.is_blank()) {
             if !self.canvas.tasks[&id].trail.residuals.iter().any(|residual| residual.text == text) {
                 self.residual(id, text);

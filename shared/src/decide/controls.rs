@@ -45,6 +45,11 @@ impl Canvas {
         ])
     }
 
+    /// Own agents' work that is all on the base would only be called merged.
+    pub(crate) fn is_mergeable(&self, goal: &Goal) -> bool {
+        (goal.running || self.loose_tasks(goal).next().is_some()) && self.may_merge(goal).is_ok()
+    }
+
     /// Leaves out what would be accepted and change nothing, such as pausing a paused goal.
     pub fn controls_of_goal(&self, goal: &Goal) -> Vec<Control> {
         if !goal.is_open() {
@@ -61,7 +66,7 @@ impl Canvas {
             (Control::Run, self.may_run().is_ok() && !goal.running),
             (Control::Pause, goal.paused.is_none()),
             (Control::Resume, self.may_resume(goal).is_ok() && goal.paused.is_some()),
-            (Control::Merge, self.counts_of(goal.id).open() == 0 && self.may_merge(goal).is_ok() && !is_merging),
+            (Control::Merge, self.counts_of(goal.id).open() == 0 && !is_merging && self.is_mergeable(goal)),
         ])
     }
 }

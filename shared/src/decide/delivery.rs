@@ -17,11 +17,9 @@ impl Canvas {
                 "Work on {id} has not begun. `tandem inbox` and `tandem workers` say what it waits for."
             ));
         }
-        let Some(branch) = goal.branch.as_ref().filter(|_| goal.is_open()) else {
-            return no(format!(
-                "{id} has no branch to merge. Hand it to the workers with `tandem run {id}`, or close it."
-            ));
-        };
+        if !goal.is_open() {
+            return no(format!("{id} is {}. Put further work in a new goal.", json_name(&goal.state)));
+        }
         if self.counts_of(id).open() > 0 {
             let open = self.tasks_of(id).filter(|task| task.state.name().is_open()).map(|task| task.id);
             return no(format!(
@@ -29,10 +27,14 @@ impl Canvas {
                 listed(open)
             ));
         }
-        if branch.head == branch.start && goal.plan_wanted.is_some() {
+        if !goal.running {
+            self.may_gather(goal)?;
+        }
+        let is_empty = goal.running && goal.branch.as_ref().is_some_and(|branch| branch.head == branch.start);
+        if is_empty && goal.plan_wanted.is_some() {
             return no(format!("{id} is still being planned. Approve its plan from the inbox, and let it be built."));
         }
-        if branch.head == branch.start {
+        if is_empty {
             return no(format!("Nothing is on the branch of {id}. Close it with `tandem close {id}`."));
         }
         if goal.trail.open_findings().next().is_some() {
@@ -67,6 +69,9 @@ impl Draft {
         }
         let goal = self.rule_on_goal(ruling, DecisionKind::Merge)?;
         self.canvas.may_merge(&goal)?;
+        if let Some(landing) = self.canvas.all_on_base(&goal) {
+            return self.end_as_merged(goal.id, landing);
+        }
         if goal.need.is_some() {
             self.emit(Event::GoalRetried { goal: goal.id });
         }
@@ -159,14 +164,18 @@ impl Draft {
         files: Vec<String>,
         against: Option<String>,
     ) {
+        let holder = match self.canvas.goals[&id].running {
+            true => "The goal's branch",
+            false => "A merge of all the commits in `start_from`",
+        };
         let spec = Spec {
             title: format!("Make {id} merge with {other}").into(),
-            done_when: format!(
-                "The goal's branch contains {other}, keeps the intent of both sides and passes the checks."
-            )
-            .into(),
+            done_when: format!("{holder} contains {other}, keeps the intent of both sides and passes the checks.")
+                .into(),
             body: body.into(),
             files: files.into_iter().take(limits::LIST_ITEMS).map(LockPath::from).collect(),
+            // Own agents' commits are on no branch that it could start from.
+            depends_on: self.canvas.loose_tasks(&self.canvas.goals[&id]).map(|task| task.id).collect(),
             ..Spec::default()
         };
         let task = self.add_lone_task(id, spec, against);

@@ -56,7 +56,9 @@ impl Draft {
             ));
         };
         // Subagents share one agent, so after a second claim only the lease tells the holder from the one that lost it.
-        if named.is_none() && task.trail.missions.iter().any(|mission| mission.holder.is(&self.actor)) {
+        let is_earlier_claim =
+            |mission: &PastMission| mission.holder.is(&self.actor) && mission.lease != lease.grant.id;
+        if named.is_none() && task.trail.missions.iter().any(is_earlier_claim) {
             return Err(Refusal::invalid(format!(
                 "You have claimed {id} more than once, so `lease` is needed. Pass the one that your claim returned."
             )));

@@ -117,14 +117,14 @@ impl Draft {
             }
             (Some(Report::Review(review)), ..) => return self.finish_review(lease, review, trace),
             (Some(Report::Completion(completion)), _, Subject::Task(id)) => {
-                drop(self.finish_production(lease, id, completion, trace))
+                drop(self.finish_production(lease, id, completion, trace, false))
             }
             (None, Step::Produce, Subject::Task(id)) if self.has_new_work(lease, id) => {
                 let result = if summary.is_blank() { "Changed files and gave no report.".into() } else { summary };
-                self.finish_production(lease, id, Completion { result, ..Completion::default() }, trace);
+                self.finish_production(lease, id, Completion { result, ..Completion::default() }, trace, false);
             }
             (None, Step::Produce, Subject::Task(id)) if let Some(same) = self.unchanged_completion(id, &summary) => {
-                self.finish_production(lease, id, same, trace);
+                self.finish_production(lease, id, same, trace, false);
             }
             // A revision may rightly add nothing, if the planner says why.
             (_, Step::Plan, Subject::Goal(goal))

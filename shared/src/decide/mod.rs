@@ -19,6 +19,8 @@ mod left_out;
 mod message;
 mod mission;
 mod observe;
+mod own_check;
+mod own_merge;
 mod plan;
 mod proof;
 mod question;
@@ -30,6 +32,7 @@ mod stack;
 mod steer;
 mod train;
 mod trial;
+mod unchecked_edits;
 mod undo;
 mod waive;
 

@@ -57,6 +57,10 @@ impl Draft {
                     self.residual(id, text);
                 }
             }
+            Observation::BuiltOn { task, commits } => self.name_foundation(task, &commits)?,
+            Observation::FoundOnBase { subject, work, landing } => return self.find_on_base(subject, work, landing),
+            Observation::CheckNotRun { task, detail } => self.give_up_own_check(task, &detail)?,
+            Observation::WorktreeKept { task, path } => self.name_kept_worktree(task, &path)?,
             Observation::BaseMoved { goal } => {
                 if let Some(Delivery::Prepared { .. }) = self.open_goal(goal)?.delivery {
                     self.deliver(goal, Some(Delivery::Requested));
@@ -107,6 +111,7 @@ impl Draft {
                 ),
             );
         }
+        self.land_loose_tasks(&goal, &commit, &branch.base);
         self.receipt(id.into(), None, Fact::Merged { commit: commit.clone(), branch: branch.base.clone() });
         self.deliver(id, Some(Delivery::Landed { commit }));
         self.end_goal(id, GoalState::Merged)

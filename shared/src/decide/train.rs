@@ -85,7 +85,9 @@ impl Draft {
                     );
                 } else {
                     self.note(id, NoteKind::Fix, format!("{what}\n\n{output}").trim_end());
-                    self.send_for_fix(id, &what);
+                    if !self.return_to_own_agent(lease, id) {
+                        self.send_for_fix(id, &what);
+                    }
                 }
             }
         }

@@ -8,6 +8,8 @@ use crate::*;
 pub(super) enum Waiver {
     BrokenProof,
     FailedCheck,
+    /// An own agent's, which nothing could run.
+    UnrunCheck,
     Judgement(Hurdle),
 }
 
@@ -16,7 +18,8 @@ impl Canvas {
         if task.awaits_proof_ruling() {
             return Ok(Waiver::BrokenProof);
         }
-        let underway = task.state.name().is_open() && task.approval.is_some() && self.goals[&task.goal].running;
+        let has_hurdles = self.goals[&task.goal].running || task.own_check.is_some();
+        let underway = task.state.name().is_open() && task.approval.is_some() && has_hurdles;
         if !underway || !task.has_finished_work() {
             return Err(not_now(task, "Only finished work that is held up can be excused."));
         }
@@ -25,6 +28,7 @@ impl Canvas {
         }
         match self.hurdle_of_task(task) {
             Some(hurdle @ (Hurdle::Review | Hurdle::Security)) => Ok(Waiver::Judgement(hurdle)),
+            Some(Hurdle::Check) if task.owes_own_check() && task.state.need().is_some() => Ok(Waiver::UnrunCheck),
             _ => Err(not_now(task, "No failed check or review holds it up.")),
         }
     }
@@ -120,6 +124,10 @@ impl Draft {
             Waiver::FailedCheck => {
                 self.revoke(id.into(), why);
                 self.waive_failed_check(ruling);
+            }
+            Waiver::UnrunCheck => {
+                self.revoke(id.into(), why);
+                self.waive_own_check(ruling);
             }
             Waiver::Judgement(hurdle) => {
                 self.revoke(id.into(), why);

@@ -210,6 +210,9 @@ pub struct Goal {
     pub was_stacked: bool,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub delivery: Option<Delivery>,
+    /// The last head of its branch that someone else had brought into the base.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub found_on_base: Option<Landing>,
     /// The head that the last prepared delivery was made from.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub delivered_head: Option<String>,
@@ -252,7 +255,7 @@ impl Goal {
 
     /// The server is to start its branch, and tell with [`Observation::BranchStarted`].
     pub fn needs_branch(&self) -> bool {
-        self.is_open() && self.running && self.branch.is_none() && self.need.is_none()
+        self.is_open() && (self.running || self.is_being_delivered()) && self.branch.is_none() && self.need.is_none()
     }
 
     /// The server is to bring its branch to a new base, and tell with [`Observation::BaseFollowed`].

@@ -80,6 +80,7 @@ pub(crate) struct Index {
     pub sources: OrdMap<Arc<str>, TaskId>,
     by_state: OrdSet<(StateName, TaskId)>,
     by_goal: OrdSet<(GoalId, TaskId)>,
+    loose: OrdSet<(GoalId, TaskId)>,
     /// A dependency, then its dependent.
     edges: OrdSet<(TaskId, TaskId)>,
 }
@@ -151,6 +152,11 @@ impl Index {
         } else if old_state.is_some_and(StateName::holds_locks) {
             self.holding.remove(&id);
         }
+        if task.is_loose() {
+            self.loose.insert((task.goal, id));
+        } else if self.loose.contains(&(task.goal, id)) {
+            self.loose.remove(&(task.goal, id));
+        }
         if !task.flags.is_empty() {
             self.flagged.insert(id);
         } else if self.flagged.contains(&id) {
@@ -188,6 +194,10 @@ impl Index {
 
     pub fn of_goal(&self, goal: GoalId) -> impl DoubleEndedIterator<Item = TaskId> {
         self.by_goal.range((goal, FIRST)..=(goal, LAST)).map(|&(_, id)| id)
+    }
+
+    pub fn loose_of(&self, goal: GoalId) -> impl Iterator<Item = TaskId> {
+        self.loose.range((goal, FIRST)..=(goal, LAST)).map(|&(_, id)| id)
     }
 
     pub fn dependents_of(&self, task: TaskId) -> impl Iterator<Item = TaskId> {

@@ -356,6 +356,12 @@ pub struct Task {
     /// Saved or finished work that is not yet on the goal's branch.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub work: Option<Box<Work>>,
+    /// Of its last completion, if a person's own agent made that with a commit that can be checked.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub own_check: Option<Box<OwnCheck>>,
+    /// Where `work` is on the base, in a goal that no worker runs.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub landed: Option<Landing>,
     /// What its agents changed that was not committed.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub left_out: Vec<LeftOut>,

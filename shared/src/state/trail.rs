@@ -221,6 +221,12 @@ pub struct CommitFacts {
     /// Commits under it that no task has handed in, and that do not reach the goal's branch.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub left_out: Vec<String>,
+    /// The base branch, if the commit is on it already.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub on_base: Option<String>,
+    /// Why no worker can have it, where the task has a check to run.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub out_of_reach: Option<Text>,
     /// Every path that the task's commits change.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub files: Vec<String>,

@@ -31,7 +31,7 @@ pub enum CardTrait {
     Unchecked,
 }
 
-/// The sums over all open goals.
+/// The sums over the open goals that have something left to do or to merge.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct OpenTotals {
     pub goals: usize,
@@ -97,7 +97,7 @@ impl Canvas {
     pub fn open_totals(&self) -> OpenTotals {
         // A mission runs only in an open goal.
         let mut totals = OpenTotals { cost: self.leases.values().map(|lease| lease.cost).sum(), ..Default::default() };
-        for goal in self.open_goals() {
+        for goal in self.open_goals().filter(|goal| !self.is_settled(goal)) {
             totals.goals += 1;
             totals.done += self.counts_of(goal.id).done as usize;
             totals.cost += goal.cost;

@@ -134,6 +134,7 @@ impl Canvas {
         let mut outcome = format!(
             "{}. Tasks done: {} of {} ({}). Open findings: {}. Residuals: {}.",
             match goal.state {
+                GoalState::Open if self.is_settled(goal) => "Finished, with nothing left to merge",
                 GoalState::Open => "Not merged yet",
                 GoalState::Merged => "Merged",
                 GoalState::Closed => "Closed without a merge",

@@ -59,7 +59,10 @@ pub struct GoalView {
     /// The remote has its branch as it is now, and has yet to merge it.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub published: bool,
-    /// Merge would be accepted now.
+    /// Nothing is left to do or to merge, so it has no lane until a send-back or a new task.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub settled: bool,
+    /// It has work to merge, and Merge would be accepted now.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub mergeable: bool,
     /// Why the merge that a person asked for has not happened.
@@ -147,7 +150,8 @@ impl Canvas {
             delivery: goal.delivery.clone(),
             pull_request: goal.pull_request.clone(),
             published: matches!(goal.delivery, Some(Delivery::Published { .. })) && !goal.is_undelivered(),
-            mergeable: finished && self.may_merge(goal).is_ok(),
+            settled: self.is_settled(goal),
+            mergeable: finished && self.is_mergeable(goal),
             merge_obstacle: self.merge_obstacle(goal),
             broken: self.broken_proofs(goal.id).filter(|_| goal.is_open()).collect(),
             findings: goal.trail.open_findings().cloned().collect(),

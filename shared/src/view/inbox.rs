@@ -232,9 +232,12 @@ impl Canvas {
                         1,
                     ));
                 }
+                None if self.is_settled(goal) && !self.is_merge_awaited(goal) => {}
                 None if self.may_merge(goal).is_ok() && goal.is_undelivered() => asks.push((Ask::Merge, 1)),
                 _ => {}
             }
+        } else if !goal.running && counts.open() == 0 && goal.is_undelivered() && self.is_mergeable(goal) {
+            asks.push((Ask::Merge, 1));
         }
         asks
     }

@@ -37,6 +37,9 @@ pub struct MissionView {
     /// What a producer's worktree should contain, in order: see [`Canvas::start_from`].
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub start_from: Vec<String>,
+    /// For the delivery of a goal that no worker runs: the work to gather, in order.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub loose: Vec<(TaskId, Work)>,
     /// The moves of the branch that a revert takes back, oldest first.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub merges: Vec<Merge>,
@@ -134,6 +137,7 @@ impl Canvas {
             task: None,
             work: None,
             start_from: Vec::new(),
+            loose: if step == Step::Deliver { self.loose_work(goal) } else { Vec::new() },
             merges: Vec::new(),
             checks: self.checks_of_mission(&lease.grant)?,
             proofs: self.proofs_of_mission(&lease.grant),
@@ -209,16 +213,15 @@ impl Canvas {
     pub fn start_from(&self, task: &Task) -> Vec<String> {
         let goal = &*self.goals[&task.goal];
         let parents = || self.parent_of(goal).filter(|parent| parent.is_open() && parent.running)?.branch.as_ref();
-        let head = goal.branch.as_ref().or_else(parents).map(|branch| &branch.head);
-        let dependencies = task.spec.depends_on.iter().filter_map(|id| self.tasks.get(id)).filter_map(|dependency| {
-            match &self.goals[&dependency.goal].delivery {
-                _ if dependency.merges.is_empty() => dependency.work.as_ref().map(|work| &work.commit),
+        let head = goal.branch.as_ref().filter(|_| goal.running).or_else(parents).map(|branch| &branch.head);
+        let dependencies =
+            self.foundations(task).into_iter().filter_map(|dependency| match &self.goals[&dependency.goal].delivery {
+                _ if dependency.merges.is_empty() => dependency.own_commit(),
                 _ if self.stands_on(goal, dependency.goal) => None,
                 Some(Delivery::Landed { commit }) if dependency.goal != task.goal => Some(commit),
                 _ => None,
-            }
-        });
-        let own = task.work.as_ref().map(|work| &work.commit);
+            });
+        let own = if goal.running { task.work.as_ref().map(|work| &work.commit) } else { task.own_commit() };
         let mut commits: Vec<String> = Vec::new();
         for commit in head.into_iter().chain(dependencies).chain(&task.bring_in).chain(own) {
             if !commits.contains(commit) {
@@ -226,6 +229,19 @@ impl Canvas {
             }
         }
         commits
+    }
+
+    /// A task's dependencies. One that changed no file passes on its own.
+    fn foundations(&self, task: &Task) -> Vec<&Task> {
+        let (mut ids, mut found) = (task.spec.depends_on.clone(), Vec::new());
+        let mut seen: std::collections::HashSet<TaskId> = ids.iter().copied().collect();
+        while let Some(dependency) = ids.get(found.len()).and_then(|id| self.tasks.get(id)) {
+            if dependency.latest_work().is_none() {
+                ids.extend(dependency.spec.depends_on.iter().filter(|id| seen.insert(**id)));
+            }
+            found.push(&**dependency);
+        }
+        found
     }
 
     fn add_task(&self, view: &mut MissionView, task: &Task) {

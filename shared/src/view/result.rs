@@ -51,6 +51,7 @@ impl Canvas {
         let goal = &self.goals[&task.goal];
         match goal.state {
             GoalState::Cancelled => Whereabouts::Dropped,
+            _ if task.landed.is_some() || self.is_settled(goal) => Whereabouts::Landed,
             _ if goal.branch.is_none() => Whereabouts::Landed,
             GoalState::Open => Whereabouts::Unmerged,
             GoalState::Merged if !self.missed_delivery(goal, task) => Whereabouts::Landed,

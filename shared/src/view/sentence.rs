@@ -135,6 +135,8 @@ impl Event {
             GoalResumed { goal } => format!("resumed {goal}"),
             GoalStalled { goal, need } => format!("left {goal} for a person{}", because(&need.detail)),
             GoalRetried { goal } => format!("let {goal} go on"),
+            CheckAwaited { task, .. } => format!("asked for the check of {task}"),
+            FoundOnBase { subject, commit, branch } => format!("found {subject} in {branch} as {}", short(commit)),
             GoalFinished { goal } => format!("finished the last task of {goal}"),
             GoalEnded { goal, state } => format!("{} {goal}", words(state)),
             PlanWanted { goal } => format!("asked for a plan for {goal}"),

@@ -89,8 +89,7 @@ impl fmt::Display for Stall {
 impl Canvas {
     /// All work that waits for a worker which is not to come. What waits for other work is not among it.
     pub fn stalls(&self, fleet: &[WorkerView]) -> Vec<Stall> {
-        let takes_all =
-            |it: &&WorkerView| it.status.capacity.only_deliver.is_none() && it.status.capacity.only_task.is_none();
+        let takes_all = |it: &&WorkerView| !it.status.capacity.is_on_errand();
         let workers: Vec<&WorkerView> = fleet.iter().filter(takes_all).collect();
         self.open_goals().flat_map(|goal| self.stalls_of(goal, &workers)).collect()
     }
@@ -147,6 +146,8 @@ impl Canvas {
     fn later_steps(&self, goal: &Goal) -> impl Iterator<Item = (Subject, Step)> {
         let Counts { in_review, merging, .. } = self.counts_of(goal.id);
         let tasks = self.tasks_of(goal.id).take_while(move |_| in_review + merging > 0);
+        // An own agent's check brings its own worker.
+        let tasks = tasks.filter(|task| !self.is_being_checked(task));
         let of_tasks = tasks.filter_map(|task| Some((task.id.into(), self.step_of_task(task)?)));
         let own = self.step_of_goal(goal).map(|step| (goal.id.into(), step));
         // A person can judge a plan and a dispute, Merge brings its own worker, and a first trial holds nothing up.

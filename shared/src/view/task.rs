@@ -106,6 +106,9 @@ pub struct TaskView {
     /// Its work is on the goal's branch.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub merged: bool,
+    /// Where its own agent's commit is on the base.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub landed: Option<Landing>,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub imported: bool,
     #[serde(default, skip_serializing_if = "crate::is_default")]
@@ -162,6 +165,15 @@ pub enum Column {
 }
 
 impl TaskView {
+    /// Its work has landed, or never will, so that its worktree has served its purpose.
+    pub fn is_through(&self, goal: &super::GoalView) -> bool {
+        let is_over = goal.state == GoalState::Merged || goal.settled;
+        match self.state {
+            StateName::Done => self.landed.is_some() || is_over && (self.merged || self.commit.is_none()),
+            state => state == StateName::Cancelled,
+        }
+    }
+
     /// Proposed, rejected and cancelled tasks are in none.
     pub fn column(&self) -> Option<Column> {
         match self.state {
@@ -264,6 +276,7 @@ impl Canvas {
             reviewed: task.is_found_met(),
             same_model_pass: task.passes().any(|review| review.same_model),
             merged: task.merges.last().is_some_and(|merge| merge.work.is_some()),
+            landed: task.landed.clone(),
             imported: task.source.is_some(),
             cost: self.cost_of_task(task),
             since: task.since,

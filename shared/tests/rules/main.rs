@@ -17,6 +17,7 @@ mod memory;
 mod messages;
 mod misread;
 mod missions;
+mod own_work;
 mod plans;
 mod proofs;
 mod properties;

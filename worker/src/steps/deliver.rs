@@ -19,14 +19,20 @@ impl Mission {
         {
             added = None;
         }
+        // Own agents' commits are gathered on the base as it is now, whatever became of it.
+        let replay = replay.filter(|_| self.view().loose.is_empty());
         let against = replay.as_ref().map_or(&base, |replay| &replay.against).clone();
-        let whole = match (replay, &added) {
+        let whole = match (replay, added.clone()) {
             (Some(Replay { conflicts, added: is_added, .. }), _) if !conflicts.is_empty() => {
                 added.take_if(|_| !is_added);
                 Concluded::Conflicts(conflicts)
             }
             (Some(replay), _) => self.adopt(&base, &replay.commits).await?,
-            (None, Some(added)) => self.take_in(&head, added).await?,
+            (None, _) if !self.view().loose.is_empty() => match (self.gather_loose(&base).await?, added.take()) {
+                (Concluded::As(gathered), Some(commit)) => self.take_in(&gathered, added.insert(commit)).await?,
+                (gathered, _) => gathered,
+            },
+            (None, Some(added)) => self.take_in(&head, &added).await?,
             (None, None) => Concluded::As(head),
         };
         let delivery = match whole {

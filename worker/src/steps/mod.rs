@@ -2,6 +2,7 @@
 
 mod checks;
 mod deliver;
+mod gather;
 mod judge;
 mod produce;
 mod prove;

@@ -29,9 +29,9 @@ fn offers_if(id: GoalId, control: Control, is_apt: fn(&GoalView) -> bool) -> boo
     offers(id, control) && data::store().goal(id).is_some_and(|goal| is_apt(&goal))
 }
 
-/// One's own agents have finished it, and nothing is left that closing would need a reason for.
+/// One's own agents have finished it, and nothing is left to merge.
 fn only_awaits_closing(goal: &GoalView) -> bool {
-    !goal.running && goal.finished_at.is_some() && goal.findings.is_empty()
+    !goal.running && goal.settled
 }
 
 fn is_under_way(goal: &GoalView) -> bool {

@@ -87,7 +87,11 @@ impl PlanReview {
         let (count, ago) = (plural(undecided.len(), "task"), time::ago(first.since.0));
         let others =
             if undecided.iter().all(|task| task.proposed_by == first.proposed_by) { "" } else { " and others" };
-        let provable = provable(undecided.iter().map(|task| &task.spec));
+        let has_checks = undecided.iter().any(|task| task.spec.check.is_some());
+        let provable = match has_checks && data::store().canvas().is_some_and(|canvas| canvas.repository.is_none()) {
+            true => "No check can run, because this canvas has no git repository.".to_owned(),
+            false => provable(undecided.iter().map(|task| &task.spec)),
+        };
         format!("{count} to decide, proposed by {}{others} {ago}. {provable}", first.proposed_by)
     }
 

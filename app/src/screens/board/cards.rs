@@ -26,7 +26,8 @@ pub struct LaneCards {
 impl LaneCards {
     /// Nothing if the goal gets no lane.
     pub fn of(store: Store, id: GoalId, filter: &BoardFilter, counts: &DoneCounts) -> Option<Self> {
-        let goal = store.goal(id).filter(|goal| goal.state == GoalState::Open)?;
+        let goal =
+            store.goal(id).filter(|goal| goal.state == GoalState::Open && !(goal.settled && filter.is_empty()))?;
         let (mut ranked, mut has_proposal) = (Vec::new(), false);
         let tasks = store.tasks_of(id).into_iter().filter_map(|id| store.task(id));
         for task in tasks.filter(|task| filter.admits(&goal.title, task)) {

@@ -1,4 +1,4 @@
-//! One lane for each open goal, across five columns.
+//! One lane for each goal with something left to do or merge, across five columns.
 
 mod card;
 mod cards;

@@ -39,10 +39,10 @@ pub fn RoadmapPage() -> impl IntoView {
     let earliest = move || time::now() - range.read().parse().unwrap_or(0) * time::DAY;
     let goals = move || {
         let all = store.goal_ids().into_iter().rev().filter_map(move |id| store.goal(id));
-        all.filter(move |goal| goal.state == GoalState::Open || goal.finished_at.is_some_and(|at| at.0 >= earliest()))
+        all.filter(move |goal| is_live(goal) || goal.finished_at.is_some_and(|at| at.0 >= earliest()))
     };
     let ids = Memo::new(move |_| {
-        let (open, ended): (Vec<_>, Vec<_>) = goals().partition(|goal| goal.state == GoalState::Open);
+        let (open, ended): (Vec<_>, Vec<_>) = goals().partition(|goal| is_live(goal));
         open.iter().chain(&ended).map(|goal| goal.id).collect::<Vec<_>>()
     });
     let axis = Memo::new(move |_| {
@@ -94,6 +94,10 @@ fn WholeGraph(id: GoalId) -> impl IntoView {
     let store = data::store();
     spawn_local(async move { drop(store.load_goal(id).await) });
     view! { <div class="roadmap-graph"><goal::CriticalPath id /></div> }
+}
+
+fn is_live(goal: &GoalView) -> bool {
+    goal.state == GoalState::Open && !goal.settled
 }
 
 #[component]

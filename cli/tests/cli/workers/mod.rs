@@ -16,6 +16,7 @@ mod instructing;
 mod jobs;
 mod left_out;
 mod own_agents;
+mod own_work;
 mod planted;
 mod proofs;
 mod repositories;

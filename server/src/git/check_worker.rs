@@ -1,0 +1,92 @@
+//! The worker that an own agent's completion brings, when none is there to run its check.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use shared::{Canvas, Observation, StateName, Task, TaskId};
+use tokio::sync::Semaphore;
+use tokio::task::JoinSet;
+
+use super::{Bare, Project, own_commits};
+use crate::engine::CanvasHandle;
+use crate::missions::Fleet;
+use crate::{ApiResult, App};
+
+/// How long connected workers get to take the check. They may all be busy, and the agent is waiting.
+const PATIENCE: Duration = Duration::from_secs(2);
+/// The pause after a worker that changed nothing.
+const RETRY: Duration = Duration::from_secs(30);
+const WORKERS_MAX: usize = 4;
+
+/// A part of the server: many agents may complete at once.
+struct CheckPlaces(Semaphore);
+
+impl Default for CheckPlaces {
+    fn default() -> Self {
+        Self(Semaphore::new(WORKERS_MAX))
+    }
+}
+
+fn is_unattended(state: &Canvas, task: &Task) -> bool {
+    task.trail.lease.is_none() && state.is_being_checked(task)
+}
+
+pub(super) async fn follow(app: App, canvas: CanvasHandle) {
+    let mut states = canvas.watch();
+    let (mut jobs, mut running) = (JoinSet::new(), HashMap::new());
+    loop {
+        let state = states.borrow_and_update().clone();
+        let finished = state.tasks_in(StateName::InReview).chain(state.tasks_in(StateName::Merging));
+        for task in finished.filter(|task| is_unattended(&state, task)) {
+            // Its worker may still be on its way out when the agent completes it again.
+            let key = (task.id, task.own_check.as_ref().map(|check| check.until));
+            if !running.values().any(|other| *other == key) {
+                running.insert(jobs.spawn(attend(app.clone(), canvas.clone(), task.id)).id(), key);
+            }
+        }
+        tokio::select! {
+            changed = states.changed() => if changed.is_err() { return },
+            Some(ended) = jobs.join_next_with_id() => {
+                running.remove(&ended.map_or_else(|error| error.id(), |(id, ())| id));
+            }
+        }
+    }
+}
+
+async fn attend(app: App, canvas: CanvasHandle, id: TaskId) {
+    let has_workers = || {
+        let capacities = canvas.part::<Fleet>().capacities();
+        capacities.iter().any(|it| !it.is_on_errand())
+    };
+    if has_workers() && is_attended_within(&canvas, id, PATIENCE).await {
+        return;
+    }
+    if let Err(error) = bring(&app, &canvas, id).await {
+        tracing::warn!("no worker could be started for the check of {id}: {error}");
+        // One of those may get to it, on a computer that has what this one lacks.
+        if !has_workers() {
+            let _ = canvas.observe(Observation::CheckNotRun { task: id, detail: error.0.message.into() }).await;
+        }
+    }
+    is_attended_within(&canvas, id, RETRY).await;
+}
+
+async fn is_attended_within(canvas: &CanvasHandle, id: TaskId, time: Duration) -> bool {
+    let mut states = canvas.watch();
+    let attended = states.wait_for(|state| state.tasks.get(&id).is_none_or(|task| !is_unattended(state, task)));
+    tokio::time::timeout(time, attended).await.is_ok()
+}
+
+async fn bring(app: &App, canvas: &CanvasHandle, id: TaskId) -> ApiResult<()> {
+    let Some(bring) = app.bring_worker else { return Ok(()) };
+    let places = app.part::<CheckPlaces>();
+    let _place = places.0.acquire().await;
+    let state = canvas.state();
+    let task = state.task(id)?;
+    let Some(work) = task.work.as_ref().filter(|_| is_unattended(&state, task)) else { return Ok(()) };
+    // The first copy of a large repository would outlast the worker's request for its assignment.
+    own_commits::bring_in(&Bare::open(&app.home, canvas.code()).await?, &state, &work.commit).await?;
+    let project = Project::of(&state)?;
+    let brought = bring(&app.home, canvas.code(), project.git.dir(), id.into()).await;
+    Ok(brought.map_err(|problem| shared::Refusal::conflict(format!("{problem:#}")))?)
+}
