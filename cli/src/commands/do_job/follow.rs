@@ -187,7 +187,7 @@ impl<'a> Follower<'a> {
         if sight.goal.counts.open() > 0 && workers.iter().all(is_stuck) {
             return Ok(Some(JobQuestion::of_stall(sight, why)));
         }
-        if sight.goal.paused.is_some() || sight.goal.counts.open() == 0 && !sight.goal.mergeable {
+        if sight.goal.paused.is_some() || sight.is_empty_handed() {
             return Ok(Some(JobQuestion::of_stall(sight, why)));
         }
         self.wait_for(why);
@@ -202,7 +202,7 @@ impl<'a> Follower<'a> {
             (Some(stall), _) => output::stall::lines([&stall], None),
             (None, Some(waiting)) => format!("It {waiting}."),
             (None, None) if sight.goal.delivery.is_some() => "Delivering…".to_owned(),
-            (None, None) if sight.goal.counts.open() == 0 && !sight.goal.mergeable => {
+            (None, None) if sight.is_empty_handed() => {
                 format!("It has nothing to merge. `tandem show {id}` says why.")
             }
             (None, None) => "It waits for a worker to have a free slot.".to_owned(),

@@ -29,6 +29,11 @@ impl JobSight {
         self.goal.state != GoalState::Open || self.goal.published
     }
 
+    /// No work is to come and none can be merged, as when its task was cancelled.
+    pub fn is_empty_handed(&self) -> bool {
+        self.goal.counts.open() == 0 && self.goal.hurdle.is_none() && !self.goal.mergeable
+    }
+
     /// Somebody is at work on it.
     pub fn is_held(&self) -> bool {
         self.goal.hold.is_some() || self.tasks.iter().any(|task| task.hold.is_some())

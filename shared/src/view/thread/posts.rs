@@ -171,7 +171,7 @@ fn review(post: Post, judgement: &Judgement) -> Post {
     let commit = judgement.commit.as_deref().map(|commit| format!("at {}", commit.get(..8).unwrap_or(commit)));
     let post = Post {
         points: judgement.criteria.iter().map(criterion).collect(),
-        aside: dotted([judgement.model.clone(), commit]),
+        aside: dotted([(judgement.model.is_some() || judgement.same_model).then(|| judgement.judge()), commit]),
         ..post
     };
     match judgement.verdict {
