@@ -132,7 +132,7 @@ pub(crate) fn has_tryouts(home: &Home, code: &str) -> bool {
     !TriedFolder::all_in(&crate::folder(home).join(code)).is_empty()
 }
 
-/// Removes the checkouts of goals that have ended, but for those in use. One that cannot be removed is told of.
+/// Removes the checkouts of goals that have ended or left the board, but for those in use.
 pub async fn sweep_tryouts(home: &Home, canvas: &CanvasClient) {
     for id in TriedFolder::all_in(&crate::folder(home).join(&canvas.code)) {
         if let Err(error) = remove_if_ended(home, canvas, id).await {
@@ -147,7 +147,7 @@ async fn remove_if_ended(home: &Home, canvas: &CanvasClient, id: Subject) -> Res
         Subject::Task(task) => canvas.goal(canvas.task(task).await?.goal).await?,
     };
     let lock = lock(home, canvas, id)?;
-    if goal.state == GoalState::Open || lock.try_lock().is_err() {
+    if goal.state == GoalState::Open && !goal.settled || lock.try_lock().is_err() {
         return Ok(());
     }
     let start = goal.branch.as_ref().map(|branch| branch.start.as_str());

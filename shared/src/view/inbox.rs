@@ -223,6 +223,7 @@ impl Canvas {
             && !goal.is_being_revised()
         {
             match self.hurdle_of_goal(goal) {
+                _ if self.awaited_by(goal).is_some() => {}
                 // With no worker there, the one that Merge brings runs the proofs.
                 _ if !fleet.is_empty() && goal.paused.is_none() && self.step_of_goal(goal) == Some(Step::Prove) => {}
                 Some(_) if self.step_of_goal(goal).is_none() => asks.push((Ask::Findings, 1)),
