@@ -80,8 +80,10 @@ for (const [agent, models] of [["claude", ""], ["codex", 'models = { hard = "gpt
 for (const agent of ["claude", "codex", "gemini", "kimi"] as const) {
   test(`${agent} resumes after a usage limit, is billed once, and leaves no history`, async ({ site, model }) => {
     await runGoal(site, "none");
-    model.script = ({ prompt }) =>
-      prompt.includes(RESUMED) ? [{ shell: "echo finished >> cart.txt" }, complete] : [{ shell: "echo begun > cart.txt" }, { refuse: "limit" }];
+    await site.approved("Docs", [task("Write the manual", { files: ["held.txt"] })]);
+    await (await site.httpAgent("ada")).call("task_claim", { id: "TDM-2" });
+    const rest = [{ write: "held.txt", content: "taken\n" }, { shell: "echo finished >> cart.txt" }, complete];
+    model.script = ({ prompt }) => (prompt.includes(RESUMED) ? rest : [{ shell: "echo begun > cart.txt" }, { refuse: "limit" }]);
     addAccount(site, model, agent, "price = { input = 2, output = 10 }");
     // Even with no sandbox, the person's own history stays as it is.
     const env = { TANDEM_SANDBOX: "off" };
@@ -95,9 +97,10 @@ for (const agent of ["claude", "codex", "gemini", "kimi"] as const) {
     const { state, cost, history } = await detail(site);
     expect([state, ...history.missions.flatMap(({ step, ending }) => (step === "produce" ? [ending] : []))]).toEqual(["done", "handed_back", "finished"]);
     expect(model.finished[0]?.request).toContain("echo begun");
+    expect(model.finished[0]?.results[0]).toContain("held.txt is locked by TDM-2");
     expect(model.finished[0]?.prompt).toContain(agent === "kimi" ? "as before" : "It is now");
     expect(site.git("--git-dir", `${site.home}/repos/${site.code}.git`, "show", "tandem/G-1:cart.txt")).toBe("begun\nfinished");
-    expect(cost).toMatchObject({ input_tokens: 4000, micros: 10_000 });
+    expect(cost).toMatchObject({ input_tokens: 5000, micros: 12_500 });
     expect(fs.readdirSync(site.root).filter((name) => /^\.(claude|codex|gemini|kimi)/.test(name))).toEqual([]);
   });
 }
