@@ -70,7 +70,8 @@ fn look(canvas: &CanvasHandle, actor: &Actor, watch: &Watch) -> (News, Option<Ti
     };
     let desk = canvas.part::<Desk>();
     let is_spent = |group: &SessionGroup| {
-        group.redactions != state.redactions || !state.goals.get(&group.goal).is_some_and(|goal| goal.is_open())
+        let goes_on = state.goals.get(&group.goal).is_some_and(|goal| goal.is_open() && !state.is_settled(goal));
+        !goes_on || group.redactions != state.redactions
     };
     let news = News {
         offer: outlook.offer.is_some(),
