@@ -29,19 +29,20 @@ impl Draft {
         if completion.proof.as_ref().is_some_and(|proof| task.approved_check().is_some_and(|check| check != proof)) {
             warnings.push(format!("The approved `check` of {id} is its proof, so `proof` is not used."));
         }
-        if lease.grant.worker.is_some() {
-            // The worker makes the commit and reads the diff itself.
-            let completion = Completion { commit: None, files: Vec::new(), ..completion };
-            self.emit(Event::ReportStaged { lease: lease.grant.id, report: Report::Completion(completion) });
-            return self.moved(id, warnings);
-        }
-        if let Some(change) = self.tell_change(&lease, &task) {
+        let is_stopping = lease.grant.worker.is_some() && self.canvas.interruption(&lease).is_some();
+        if !is_stopping && let Some(change) = self.tell_change(&lease, &task) {
             let now = serde_json::to_string(&change).unwrap_or_default();
             let is_amended = !change.fields.is_empty() || change.warnings.is_empty();
             let what = if is_amended { "amended" } else { "sent back a dependency of" };
             let message =
                 format!("A person {what} {id} while you held it. Meet it as it is now, then complete it again: {now}");
             return self.refuse_keeping(Refusal::new(Code::TaskChanged, message));
+        }
+        if lease.grant.worker.is_some() {
+            // The worker makes the commit and reads the diff itself.
+            let completion = Completion { commit: None, files: Vec::new(), ..completion };
+            self.emit(Event::ReportStaged { lease: lease.grant.id, report: Report::Completion(completion) });
+            return self.moved(id, warnings);
         }
 
         let running = self.canvas.goals[&task.goal].running;

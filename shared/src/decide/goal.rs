@@ -173,6 +173,9 @@ impl Draft {
             return Ok(Reply::Done);
         }
         self.emit(Event::GoalRetried { goal: goal.id });
+        if let Some(question) = goal.need.as_ref().filter(|need| need.cause == Cause::Question) {
+            self.tell_of_answer(goal.id, &question.detail, &ruling.reason);
+        }
         let merge_asked = goal.trail.decisions.iter().any(|decision| decision.kind == DecisionKind::Merge);
         let unchanged = goal.trail.missions.last().is_some_and(|mission| mission.step == Step::Deliver);
         if merge_asked && unchanged && self.canvas.may_merge(&goal).is_ok() {

@@ -72,6 +72,17 @@ impl Draft {
         }
     }
 
+    /// An answer on a goal is part of its brief. Later missions read it there, and those at work are told.
+    pub(super) fn tell_of_answer(&mut self, id: GoalId, question: &Text, answer: &Text) {
+        let is_at_work =
+            |task: &Arc<Task>| self.canvas.lease_on(task.id).is_some_and(|it| it.grant.step.role().is_some());
+        if !answer.is_blank() && self.canvas.tasks_of(id).any(is_at_work) {
+            let account =
+                format!("The brief of {id} has a new answer.\nThe question was: {question}\nThe answer is: {answer}");
+            self.add_message(id.into(), account.into(), true);
+        }
+    }
+
     /// The fence for a lease's model and for its worker alike.
     fn attended(&self, id: LeaseId) -> Result<Arc<Lease>, Refusal> {
         self.own_mission().filter(|lease| lease.grant.id == id).map_or_else(|| self.held_lease(id), Ok)

@@ -208,6 +208,27 @@ fn a_changed_brief_reaches_holders_and_lets_the_planner_amend_started_tasks_thro
 }
 
 #[test]
+fn a_running_mission_hears_an_answer_on_its_goal_and_a_reason_that_follows_an_amendment() {
+    let mut board = Board::new();
+    board.person(json!({ "kind": "new_goal", "brief": { "intent": "Lists" }, "plan": true }));
+    board.start_branch(G1);
+    let lease = board.start(Step::Plan);
+    board.ok(&lease.mission_actor(), json!({ "kind": "propose", "tasks": [task("a", &["a.rs"])] }));
+    board.end(&lease, json!({ "kind": "finished" }));
+    board.person(json!({ "kind": "approve", "tasks": [{ "id": G1 }] }));
+    board.person(json!({ "kind": "amend_goal", "id": G1, "brief": { "intent": "Tables" } }));
+    let (planner, producer) = (board.start(Step::Plan), board.start(Step::Produce).mission_actor());
+    board.ok(&planner.mission_actor(), json!({ "kind": "release", "id": G1, "how": "question", "reason": "Borders?" }));
+    board.end(&planner, json!({ "kind": "finished" }));
+
+    board.person(json!({ "kind": "retry", "id": G1, "reason": "None." }));
+    assert!(board.refused(&producer, completion()).message.ends_with("Borders?\nThe answer is: None."));
+    board.person(json!({ "kind": "amend", "id": T1, "reason": "Mind the width." }));
+    assert!(board.refused(&producer, completion()).message.contains("Mind the width."));
+    board.ok(&producer, completion());
+}
+
+#[test]
 fn answers_messages_and_amendments_come_in_one_order() {
     let mut board = Board::approved(json!([task("a", &["a.rs"])]));
     let ada = board.agent("ada");
