@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use shared::{Canvas, StateName, TaskId};
+use shared::{Canvas, Message, StateName, TaskId};
 use tokio::time::Instant;
 
 use super::call::Call;
@@ -34,6 +34,8 @@ pub async fn add_outcome(call: &mut Call, id: TaskId, reply: &mut Value) -> ApiR
     if let Some(report) = task.check_report() {
         reply["check"] = json!(report);
     }
+    let is_new = |message: &Message| !message.of_brief && !message.was_heard_by(check.lease.id);
+    let has_message = state.messages_for(id.into()).iter().any(|(_, message)| is_new(message));
     let next = match task.state.name() {
         StateName::Claimed if task.trail.lease == Some(check.lease.id) => {
             // Its heartbeats may have been told meanwhile that the lease had ended.
@@ -45,6 +47,9 @@ pub async fn add_outcome(call: &mut Call, id: TaskId, reply: &mut Value) -> ApiR
             "Its check has not ended yet. Go on with other work: if it fails, {id} returns to the queue with the output, \
              and task_get shows how it went."
         ),
+        StateName::Approved if has_message => {
+            format!("A person wrote to you meanwhile, so {id} is back in the queue. Claim it again to read that.")
+        }
         StateName::Approved => format!("{id} is back in the queue. Claim it again to go on."),
         StateName::NeedsYou => format!("{id} waits for the person. Tell them what `check` says."),
         _ => {
