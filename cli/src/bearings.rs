@@ -1,10 +1,10 @@
 //! `tandem` alone: where things stand, and what to do next. It starts and makes nothing.
 
-use client::{CanvasClient, Client};
+use client::{CanvasClient, Client, daemon};
 use local::terminal::one_line;
 use local::words::{count, counts};
 use serde::Serialize;
-use shared::api::{CanvasInbox, JointInbox};
+use shared::api::{CanvasInbox, JointInbox, ServerInfo};
 use shared::view::{InboxItem, StallKind};
 
 use crate::output::{stall, task};
@@ -20,6 +20,7 @@ const DEMO: (&str, &str) = ("tandem demo", "watch scripted agents work on a samp
 enum Situation {
     New,
     Stopped,
+    Outdated,
     NoCanvas,
     Idle,
     Working,
@@ -69,6 +70,12 @@ fn without_server(context: &Context) -> Bearings {
 }
 
 async fn look(context: &Context, client: Client) -> anyhow::Result<Bearings> {
+    let ServerInfo { version, .. } = client.get("/status").await?;
+    if client.is_local() && daemon::is_older(&version) {
+        let mut bearings = Bearings::new(Situation::Outdated, &format!("An older Tandem, {version}, is running."));
+        bearings.suggest(("tandem stop && tandem start", "start this one in its place"));
+        return Ok(bearings);
+    }
     let mut others = client.get::<JointInbox>("/inbox").await?.canvases;
     let code = match (&context.code, &others[..]) {
         (Some(code), _) => Some(code.clone()),

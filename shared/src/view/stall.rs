@@ -12,8 +12,6 @@ use crate::text::{excerpt, listed};
 use crate::*;
 
 const START_A_WORKER: &str = "tandem start --workers 1";
-/// A worker reads `config.toml` and tries a stopped account only when it starts.
-const RESTART: &str = "tandem stop && tandem start --workers 1";
 const QUOTED_CHARS_MAX: usize = 300;
 
 /// Work of one goal that stands still for one reason.
@@ -280,19 +278,21 @@ fn delay_of(worker: &WorkerView) -> Reason {
 
 fn unreadiness_of(worker: &WorkerView, account: &AccountStatus) -> Option<Reason> {
     let (computer, name) = (&worker.status.capacity.computer, &account.name);
+    // A worker reads `config.toml` and tries a stopped account only when it starts.
+    let restart = format!("tandem stop && tandem start --workers {}", worker.status.slots);
     let (why, until, fix) = match &account.state {
         _ if worker.status.is_capped() => {
             let spent = worker.status.computer_spend();
             let why = format!(
                 "{computer} has spent {spent}, its cap until midnight, unless you raise `daily_spend` in config.toml"
             );
-            (why, None, RESTART)
+            (why, None, restart.as_str())
         }
         AccountState::Resting { until, message } => {
             (format!("{name} on {computer} rests ({})", quoted(message)), Some(*until), "tandem worker --agent ANOTHER")
         }
         AccountState::Stopped { message } => {
-            (format!("{name} on {computer} is stopped ({})", quoted(message)), None, RESTART)
+            (format!("{name} on {computer} is stopped ({})", quoted(message)), None, restart.as_str())
         }
         AccountState::Ready => return None,
     };
