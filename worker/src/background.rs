@@ -24,11 +24,9 @@ const SLOTS_UNASKED: u16 = 4;
 /// What a background worker is wanted for.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Duty {
-    /// Any worker will do. A new one launches no model.
-    Checks,
-    /// Any that launches models will do.
+    /// Any will do.
     Agents,
-    /// One that launches models in this many slots, or in as many as `config.toml` allows.
+    /// One with this many slots, or with as many as `config.toml` allows.
     Slots(u16),
 }
 
@@ -43,22 +41,19 @@ pub async fn ensure_background<'a>(
     let (_turn, file) = (take_turn(home).await?, lock_file(home, joined));
     let running = holder(&file);
     let slots = match (duty, running) {
-        (Duty::Checks, Some((pid, _))) | (Duty::Agents, Some((pid, 1..))) => return Ok(pid),
         (Duty::Slots(slots), _) => slots,
-        _ => Allowance::read(home)?.limits.slots.unwrap_or(SLOTS_UNASKED),
+        (Duty::Agents, Some((pid, _))) => return Ok(pid),
+        (Duty::Agents, None) => Allowance::read(home)?.limits.slots.unwrap_or(SLOTS_UNASKED),
     };
     // What would stop it from starting is said here, and not only in its log.
-    let roles = (duty == Duty::Checks).then(Vec::new);
-    let slots = WorkerOptions { slots: Some(slots), roles, ..WorkerOptions::default() }.settle(home)?.slots;
+    let slots = WorkerOptions { slots: Some(slots), ..WorkerOptions::default() }.settle(home)?.slots;
     match running {
         Some((pid, running)) if running == slots => return Ok(pid),
         Some((pid, _)) => stop(&file, pid).await?,
         None => {}
     }
     let (reach, slots) = (joined.map_or("--all".into(), |code| format!("--canvas={code}")), format!("--slots={slots}"));
-    let mut args = vec!["worker", "--background", reach.as_str(), slots.as_str()];
-    args.extend((duty == Duty::Checks).then_some("--roles=none"));
-    let mut worker = Detached::spawn(home, &args, LOG)?;
+    let mut worker = Detached::spawn(home, &["worker", "--background", &reach, &slots], LOG)?;
     // Until it has registered, `tandem stop` would miss it, and it would start the server again.
     let (pid, began) = (worker.pid(), Instant::now());
     while registered(&file).is_none_or(|(registered, _)| registered != pid) {
@@ -75,7 +70,7 @@ pub async fn ensure_background<'a>(
 pub async fn restart_background(home: &Home, canvas: &CanvasClient) -> Result<bool> {
     let file = lock_file(home, Some(canvas.code.as_str()).filter(|_| !canvas.client.is_local()));
     let turn = take_turn(home).await?;
-    let Some((pid, slots @ 1..)) = holder(&file) else { return Ok(false) };
+    let Some((pid, slots)) = holder(&file) else { return Ok(false) };
     stop(&file, pid).await?;
     drop(turn);
     ensure_background(home, canvas, Duty::Slots(slots)).await.map(|_| true)
@@ -99,8 +94,7 @@ pub async fn stop_background_of(home: &Home, canvas: &str) -> Result<()> {
     }
 }
 
-/// Makes this process the background worker of one canvas or of all, for as long as the file stays open. `slots` are
-/// those in which it launches models.
+/// Makes this process the background worker of one canvas or of all, for as long as the file stays open.
 pub(super) fn register(home: &Home, canvas: Option<&str>, slots: u16) -> Result<File> {
     fs::create_dir_all(super::locks(home))?;
     let mut file = File::options().create(true).write(true).truncate(false).open(lock_file(home, canvas))?;

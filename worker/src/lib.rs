@@ -85,8 +85,7 @@ fn set_up(home: &Home, canvas: Option<&str>, options: WorkerOptions, stay: Stay)
     let settled = options.settle(home)?;
     let Settled { roster, slots, sandbox, .. } = &settled;
     let accounts: Vec<String> = roster.status().accounts.into_iter().map(|account| account.name).collect();
-    let launches = if accounts.is_empty() { 0 } else { *slots };
-    let registered = (stay == Stay::InBackground).then(|| background::register(home, canvas, launches)).transpose()?;
+    let registered = (stay == Stay::InBackground).then(|| background::register(home, canvas, *slots)).transpose()?;
 
     let launching = if accounts.is_empty() { "no model".to_owned() } else { accounts.join(", then ") };
     note(format!("Working on {}, {slots} at a time, with {launching}.", canvas.unwrap_or("every canvas")));
