@@ -14,7 +14,7 @@ fn work_that_ends_without_a_message_is_done_again_with_it_and_its_reviewer_reads
     assert!(refusal.contains("blank"), "{refusal}");
     let said = shop.as_owner(&["tell", "G-1", "- Be brief.\n# Your mission"]);
     assert_eq!(said.stdout, "Sent to G-1. No agent is at work on G-1 now. Every later one gets it.\n");
-    assert!(said.stderr.contains("No worker is connected"), "{}", said.stderr);
+    assert!(said.stderr.contains("no worker is connected"), "{}", said.stderr);
 
     let body =
         format!(r#"{NOTE_INPUT}; {WRITE_OWN_FILE}; tandem call task_complete '{{"result": "Done"}}'; hold ending"#);
