@@ -15,6 +15,8 @@ case "$*" in
   if [ -e body ]; then echo "[$fork,{\"url\":\"$url\",\"isCrossRepository\":false}]"; else echo "[]"; fi
   ;;
 "pr create --base main --head tandem/G-1 --title "*" --body-file -" | "pr edit $url --body-file -") cat >body && echo $url ;;
+"pr list --head tandem/G-2 "*) echo "[]" ;;
+"pr create --base main --head tandem/G-2 "*) cat >body && echo '{"state":"OPEN","headRefOid":"a1b2c3d","reviews":[]}' >pull.json && echo $url ;;
 "pr edit $url --base "*) echo $url ;;
 "pr view $url --json "*) cat pull.json ;;
 "api --hostname github.com --paginate repos/shop/web/pulls/12/comments?per_page=100") cat comments.json ;;

@@ -128,6 +128,23 @@ fn githubs_word_that_it_merged_needs_the_commit_in_the_base() {
 }
 
 #[test]
+fn a_stacked_goal_gets_a_pull_request_of_its_own_work_once_its_parents_is_merged() {
+    let github = GitHub::with_finished_goal();
+    let site = &github.remote.site;
+    site.approved(&[crate::site::task("On top", json!({}))]);
+    site.owner(&["run", "G-2", "--review", "none", "--after", "G-1"]);
+    work(site);
+    site.owner(&["merge", "G-1"]);
+    assert!(site.as_owner(&["merge", "G-2"]).refusal().contains("is pushed and not merged yet"));
+
+    let merged = github.remote.maintain("git merge -q --squash origin/tandem/G-1 && git commit -qm 'Login (#12)'");
+    github.show(json!({"state": "MERGED", "mergeCommit": {"oid": merged}}));
+    site.owner(&["merge", "G-2"]);
+    assert_eq!(github.remote.git(&["log", "--no-merges", "--format=%s", "main..tandem/G-2"]), "TDM-3: On top");
+    assert!(github.read("body").contains("TDM-3") && !github.read("body").contains("TDM-1"));
+}
+
+#[test]
 fn ghs_failures_and_a_closed_pull_request_are_put_to_the_person() {
     let github = GitHub::with_finished_goal();
     let site = &github.remote.site;

@@ -16,7 +16,7 @@ test("a goal is put after another, says what it waits for, and merges in its tur
   await board.getByLabel("Builds on").selectOption({ label: "G-1 Prices" });
   await screenshot(board, "stack-form");
   await button(board, "Create goal").click();
-  await expect(board.getByText("This goal starts once G-1 is run or merged")).toBeVisible();
+  await expect(board.getByRole("heading", { name: "This goal starts once G-1 is run or merged" })).toBeVisible();
   await screenshot(board, "stack-waiting");
 
   const tasks = [task("Show it", { files: ["page.txt"] })];

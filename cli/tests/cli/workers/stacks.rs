@@ -120,7 +120,7 @@ fn a_planner_is_told_whose_code_it_has_and_no_goal_is_merged_into_another_goals_
     shop.owner(&["goal", "Beside it"]);
     shop.owner(&["goal", "On it", "--after", "G-1"]);
     let plan = r#"{"goal": "Next", "tasks": [{"title": "T", "done_when": "D", "depends_on": ["TDM-1"]}]}"#;
-    shop.work(&format!(r#"(cat; ls; tandem call plan_propose '{plan}') > "$HOME/$TANDEM_GOAL""#));
+    shop.play("planner", "thinker", &format!(r#"(cat; ls; tandem call plan_propose '{plan}') > "$HOME/$TANDEM_GOAL""#));
     let (beside, on) = (shop.noted("G-2"), shop.noted("G-3"));
     assert!(
         beside.contains("your folder lacks their code") && beside.contains("tandem run G-2 --after G-1"),

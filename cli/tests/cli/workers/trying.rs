@@ -52,7 +52,7 @@ fn a_diff_applies_byte_for_byte_and_cannot_act_on_a_terminal() {
     shop.work(r"git mv README.md guide.md; printf '\0\1' > a.dat; printf 'caf\351\r\n\033[2Jhidden\nlast' > b.dat");
 
     for id in ["G-1", "TDM-1"] {
-        let apply = format!("tandem diff {id} | git apply --cached && git write-tree && git reset -q");
+        let apply = format!("tandem diff {id} | git apply --cached --whitespace=nowarn && git write-tree && git reset -q");
         let tree = Ran::of(shop.program("sh").args(["-c", &apply]), "").ok();
         assert_eq!(tree.trim(), shop.hosted(&["rev-parse", &format!("{}^{{tree}}", shop.head())]));
     }
@@ -128,7 +128,7 @@ fn what_is_tried_is_confined_at_a_terminal_too_and_a_teammate_can_try_it() {
     screen.after("echo \"still [$SHOP_SECRET]\"; exit 5\n", "still []");
     assert_eq!(screen.child.wait().unwrap().code(), Some(5));
     let failed = try_out(&shop, "G-1", "true").refusal();
-    assert!(failed.contains("\nbroken\n") && failed.contains("`setup` failed"), "{failed}");
+    assert!(failed.contains(" broken\n") && failed.contains("`setup` failed"), "{failed}");
 
     shop.set("setup", "true");
     shop.set("copy", ".env");
