@@ -24,7 +24,7 @@ async function send(page: Page, text: string): Promise<void> {
 
 test("a vague brief goes through a question, a revised plan and a correction in mid-run to Merge @phone", async ({ site, board }) => {
   test.slow();
-  const afterMissions = expect.configure({ timeout: 120_000 });
+  const afterMissions = expect.configure({ timeout: 60_000 });
   const tasks = [
     task("One item to a line", { files: ["list.txt"], done_when: "each item has its own line.", check: "grep -q tea list.txt" }),
     task("Page the API", { files: ["api.txt"] }),
@@ -33,7 +33,7 @@ test("a vague brief goes through a question, a revised plan and a correction in 
     *"${REPLY}"*) ${call("task_amend", { id: "TDM-2", withdraw: true })};;
     *"${QUESTION}"*) ${call("plan_propose", { goal: "G-1", tasks, assumptions: [ASSUMPTION] })};;
     *) ${call("task_release", { id: "G-1", kind: "question", reason: QUESTION, options: [ANSWER, "Nicer to call"] })};;
-  esac`;
+  esac > /dev/null`;
   const producer = `echo "→ Read README.md"; echo "» I will put a star before each item."
     echo "→ Write list.txt"; echo "* tea" > list.txt
     until test -e "$SCRATCH/go"; do sleep 0.1; done
@@ -56,15 +56,14 @@ test("a vague brief goes through a question, a revised plan and a correction in 
   });
 
   await test.step("the plan says what it assumed, and is revised in words", async () => {
-    const plan = item(board, "G-1: plan");
+    const plan = board.getByRole("region", { name: "Plan of G-1" });
     await afterMissions(card(plan, "TDM-2")).toBeVisible();
     await afterMissions(plan).toContainText(ASSUMPTION);
     await button(plan, "Reply").click();
-    await board.getByLabel("What should change?").fill(REPLY);
-    await button(board, "Send reply").click();
+    await submit(board, "Send reply", { "What should change?": REPLY });
     await afterMissions(plan).toContainText(/Dropped.*TDM-2/);
     await screenshot(board, "conversation-plan");
-    await plan.getByRole("button", { name: /^Approve/ }).last().click();
+    await button(card(plan, "TDM-1"), "Approve").click();
   });
 
   await test.step("its steps show the work going wrong, and a message puts it right", async () => {
@@ -137,9 +136,10 @@ test("a message waits offline and arrives once, a long thread reads back, and a 
   expect((await site.api<{ events: unknown[] }>("events?kind=told")).events).toHaveLength(1);
 
   await command(site, { kind: "send_back", id: "TDM-1", reason: "As I wrote." });
-  await agent.call("task_claim", { id: "TDM-1" });
+  const next = await site.httpAgent("bo");
+  await next.call("task_claim", { id: "TDM-1" });
   await expect(posts(page, "message")).toHaveText([/delivered/]);
-  await agent.call("task_complete", { id: "TDM-1", result: "Dashes.", commit: site.commit("TDM-1: Dashes", { "list.txt": "- tea\n" }) });
+  await next.call("task_complete", { id: "TDM-1", result: "Dashes.", commit: site.commit("TDM-1: Dashes", { "list.txt": "- tea\n" }) });
   await page.getByRole("link", { name: "Diff", exact: true }).click();
   await expect(page.locator(".diff")).toHaveCount(2);
   await button(page, "Since you last looked").click();

@@ -36,7 +36,7 @@ async fn only_what_the_work_changed_since_is_shown_through_rebases_and_conflicts
     let mut site = Site::start().await;
     site.commit("List", &[("list.txt", &list("top", "bottom"))]);
     site.approved([task_on("List", &["list.txt", "extra.txt"])]).await;
-    let (owner, agent) = (site.owner(), site.agent("ada").await);
+    let owner = site.owner();
     let bo = site.credential(Rights::Viewer, "bo").await;
     // Each round is done anew on a branch from main, after main has moved on.
     let redo = async |round: u32, base: &[(&str, &str)], work: &[(&str, &str)]| {
@@ -46,6 +46,7 @@ async fn only_what_the_work_changed_since_is_shown_through_rebases_and_conflicts
         site.git(&["checkout", "-q", "main"]);
         site.commit("Others' work", base);
         site.git(&["checkout", "-q", "-B", "work"]);
+        let agent = site.agent(&format!("agent-{round}")).await;
         agent.call("task_claim", json!({ "id": "TDM-1" })).await.unwrap();
         let commit = site.commit("TDM-1: List", work);
         agent.call("task_complete", json!({ "id": "TDM-1", "result": "Done", "commit": commit })).await.unwrap();
