@@ -10,7 +10,8 @@ impl Canvas {
     /// Whether finished work must go back to a producer, since no reviewer is left to hold it to a message.
     pub(super) fn returns_for_message(&self, task: &Task) -> bool {
         let goal = &self.goals[&task.goal];
-        let awaits_review = goal.running && goal.policy.review && !task.trail.cleared.contains(&Hurdle::Review);
+        let is_reviewed = task.state == State::Merging || task.trail.cleared.contains(&Hurdle::Review);
+        let awaits_review = goal.running && goal.policy.review && !is_reviewed;
         // An undone send-back puts work that was accepted before back where it was.
         let was_accepted =
             matches!(task.state, State::Approved | State::Claimed) && (task.work.is_none() || !goal.running);

@@ -143,6 +143,16 @@ fn a_reviewer_holds_the_work_to_a_message_and_that_is_no_round() {
 }
 
 #[test]
+fn a_merge_stops_for_a_message_though_a_review_was_asked_for_meanwhile() {
+    let mut board = unreviewed();
+    board.produce(&["a.rs"]);
+    board.start(Step::Integrate);
+    board.person(json!({ "kind": "run", "id": G1, "review": true }));
+    board.tell(T1, "Wait!");
+    assert_eq!(board.state(T1), StateName::Approved);
+}
+
+#[test]
 fn a_worker_that_passes_no_message_on_fails_and_is_not_called_for_ever() {
     let mut board = unreviewed();
     board.tell(T1, "Use tabs.");
