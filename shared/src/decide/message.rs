@@ -13,8 +13,9 @@ impl Canvas {
         let is_reviewed = task.state == State::Merging || task.trail.cleared.contains(&Hurdle::Review);
         let awaits_review = goal.running && goal.policy.review && !is_reviewed;
         // An undone send-back puts work that was accepted before back where it was.
-        let was_accepted =
-            matches!(task.state, State::Approved | State::Claimed) && (task.work.is_none() || !goal.running);
+        let was_accepted = matches!(task.state, State::Approved | State::Claimed)
+            && task.trail.decisions.last().is_some_and(|last| last.undoes == Some(DecisionKind::SentBack))
+            && (task.work.is_none() || !goal.running);
         !task.reverting && !awaits_review && !was_accepted && self.has_unheeded_message(task)
     }
 }
