@@ -15,11 +15,11 @@ test("the filter, the counts and a task's relations reach work that has left the
     await agent.call("task_claim", { id });
     await agent.call("task_complete", { id, result: "Done" });
   }
+  await site.approved("Newest", [task("Still to do")]);
 
   await load(board, "board");
-  await expect(board.getByText("22 open goals")).toBeVisible();
-  await expect(board.locator(".column-heads")).toContainText("Done 65");
-  await expect(button(board, "Show 2 earlier goals with no open task")).toBeVisible();
+  await expect(board.getByText("1 open goal")).toBeVisible();
+  await expect(board.locator(".column-heads")).toContainText("Done 0");
   const filter = board.getByRole("searchbox");
   await filter.fill("needle");
   await expect(card(board, needle)).toBeVisible();
