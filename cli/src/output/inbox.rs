@@ -98,7 +98,7 @@ fn question(item: &InboxItem) -> (String, Vec<String>) {
         Ask::WorkerTrouble { computer, message } => {
             (format!("The worker on {computer} rests, and tries again by itself. {message}"), vec!["workers".into()])
         }
-        Ask::Merge => ("Its branch is ready".into(), vec![on("closeout"), on("merge"), because("send-back")]),
+        Ask::Merge => ("Its work is ready".into(), vec![on("closeout"), on("merge"), because("send-back")]),
         Ask::NothingToDo { why } => (
             why.iter()
                 .fold("Nothing is left to do, and nothing to merge.".to_owned(), |all, it| format!("{all}\n{it}")),

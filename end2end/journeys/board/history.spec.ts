@@ -1,4 +1,4 @@
-import { button, card, visit } from "../../support/board.ts";
+import { card, visit } from "../../support/board.ts";
 import { load, status, test } from "../../support/devices.ts";
 import { expect, screenshot, task } from "../../support/fixtures.ts";
 

@@ -10,7 +10,7 @@ test("a person gates a plan and watches three agents drain it @phone", async ({ 
   const planner = await site.agent("planner");
   const tasks = [
     task("Add the endpoints table", { key: "table", files: ["db/webhooks.sql"] }),
-    task("Sign payloads", { key: "sign", files: ["src/sign.rs"], check: "cargo test sign" }),
+    task("Sign payloads", { key: "sign", files: ["src/sign.rs"], check: "grep Sign src/sign.rs" }),
     task("Endpoint settings", { key: "api", files: ["src/settings.rs"] }),
     task("Rewrite messaging", { files: ["src/messaging.rs"] }),
     task("Deliver with retries", { files: ["src/deliver.rs"], depends_on: ["table", "sign", "api"] }),
@@ -18,7 +18,7 @@ test("a person gates a plan and watches three agents drain it @phone", async ({ 
   await planner.propose("Order webhooks", tasks, "Tell merchants when an order is paid.");
   await board.getByRole("link", { name: "5 to decide" }).click();
   await expect(board.getByText("Tell merchants when an order is paid.")).toBeInViewport();
-  await expect(card(board, "TDM-2")).toContainText("cargo test sign");
+  await expect(card(board, "TDM-2")).toContainText("grep Sign src/sign.rs");
   await expect(board.getByText("It keeps up to 4 agents busy. The longest chain is 2 tasks.")).toBeVisible();
   expect(await planner.call("task_claim", { id: "TDM-1" })).toMatchObject({ reason: "not_approved" });
 

@@ -8,7 +8,7 @@ use shared::api::git::{PatchQuery, Triable};
 use shared::{Refusal, Subject};
 
 use super::looks::Comparison;
-use super::{Bare, changes, tags};
+use super::{Bare, changes, merging, replay, tags};
 use crate::access::Caller;
 use crate::engine::CanvasHandle;
 use crate::routing::{Param, Query};
@@ -38,22 +38,34 @@ pub(super) async fn offer(
     let goal = state.goal_of(id)?;
     let mut spans = changes::spans(&app, &canvas, id).await?;
     spans.retain(|(_, span)| span.from != span.to);
-    let (git, commit) = match &spans[..] {
-        [(git, span)] => (git, span.to.clone()),
-        [(git, span), ..] if goal.branch.as_ref().is_some_and(|it| it.head == span.to) => (git, span.to.clone()),
-        [] => {
-            let why = format!("{id} has no work to try yet. `tandem show {id}` says where it stands.");
-            return Err(Refusal::conflict(why).into());
-        }
-        _ => {
-            let why = format!("The tasks of {id} were done on separate branches. Try one of those tasks.");
-            return Err(Refusal::conflict(why).into());
-        }
-    };
-    let bare = Bare::open(&app.home, canvas.code()).await?;
-    if !bare.has(&commit).await? {
-        bare.take(git, &commit).await?;
+    // Only what is on a goal's branch would be merged with it.
+    if spans.first().is_some_and(|(_, span)| goal.running && goal.branch.as_ref().is_some_and(|it| it.head == span.to))
+    {
+        spans.truncate(1);
     }
+    let (bare, mut whole) = (Bare::open(&app.home, canvas.code()).await?, None::<String>);
+    for (git, span) in spans {
+        if !bare.has(&span.to).await? {
+            bare.take(&git, &span.to).await?;
+        }
+        whole = Some(match whole {
+            Some(earlier) => join(&bare, id, &earlier, &span.to).await?,
+            None => span.to,
+        });
+    }
+    let commit = whole.ok_or_else(|| {
+        Refusal::conflict(format!("{id} has no work to try yet. `tandem show {id}` says where it stands."))
+    })?;
     let tags = tags::of_goal(&app, &canvas, goal.id, false).await;
     Ok(Json(Triable { goal: goal.id, commit, branch: goal.branch.clone(), tags }))
+}
+
+/// Own agents leave a goal's work on several branches.
+async fn join(bare: &Bare, id: Subject, one: &str, other: &str) -> Result<String, Refusal> {
+    let merged = merging::merge(&bare.git, one, other).await?;
+    if !merged.conflicts.is_empty() {
+        let files = local::words::joined(merged.conflicts.iter().take(10));
+        return Err(Refusal::conflict(format!("The tasks of {id} conflict in {files}. Try one of those tasks.")));
+    }
+    Ok(replay::stand_in(&bare.git, &merged.tree, &[one, other], &format!("The tasks of {id} together")).await?)
 }

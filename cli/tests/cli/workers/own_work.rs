@@ -97,6 +97,7 @@ fn parallel_agents_are_checked_in_their_worktrees_and_merged() {
 
     shop.commit("Meanwhile", &[("news.txt", "x")]);
     assert_eq!(shop.owner(&["inbox"])[0]["kind"], "merge");
+    assert_eq!(shop.as_owner(&["try", "G-1", "--", "cat", "TDM-2.txt", "TDM-3.txt"]).ok().trim(), "two\nthree");
     assert_eq!(shop.owner(&["merge", "G-1"])["state"], "merged");
     assert_eq!(shop.git(&["ls-files"]), ".gitignore\nREADME.md\nTDM-1.txt\nTDM-2.txt\nTDM-3.txt\nnews.txt");
     assert_eq!(shop.show("TDM-1")["standing"], "proven");

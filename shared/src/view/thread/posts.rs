@@ -114,6 +114,7 @@ impl Canvas {
             | Event::FindingMoved { .. }
             | Event::ResidualTaken { .. }
             | Event::Cleared { .. }
+            | Event::CheckAwaited { .. }
             | Event::FixWanted { .. }
             | Event::WorkSaved { .. }
             | Event::Locked { .. }

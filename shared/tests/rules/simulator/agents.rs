@@ -88,6 +88,8 @@ impl World {
         self.agents[n].holds = match self.send_command(&actor, command) {
             Some(Ok(Reply::Claimed { id, lease })) => Some((id, lease)),
             Some(Ok(Reply::Started { lease })) => Some((any, lease)),
+            // A check that fails soon gives the task back.
+            Some(Ok(Reply::Moved { state: StateName::InReview, .. })) if actor.rights == Rights::Agent => holds,
             Some(Ok(_)) if ends => None,
             Some(Err(refusal)) if refusal.error == Code::LeaseLost => None,
             _ => holds,
