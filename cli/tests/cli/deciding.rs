@@ -107,7 +107,7 @@ fn a_person_steers_a_task_through_its_life() {
     };
     claim_then("task_release", json!({"kind": "question", "reason": "Which colour?"}));
     assert!(site.run(&["inbox"]).ok().contains("tandem answer TDM-1"));
-    assert_eq!(site.as_owner(&["answer", "1", "Green"]).ok(), "TDM-1: approved\n");
+    assert_eq!(site.as_owner(&["answer", "1", "Green"]).ok(), "TDM-1: approved\n  You answered  Green\n");
     assert!(claim_then("task_progress", json!({"note": "Painting"})).contains("Green"));
     assert_eq!(site.owner(&["unlock", "1"])["state"], "approved");
     claim_then("task_complete", json!({"result": "Green", "residuals": ["No dark theme"]}));
