@@ -3,7 +3,6 @@ use std::time::Duration;
 use client::daemon;
 use local::terminal::{self, note};
 use serde_json::json;
-use shared::GoalState;
 
 use crate::demo::{Demo, script};
 use crate::{Context, browser};
@@ -58,14 +57,11 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
 }
 
 async fn tell_story(demo: &Demo, pace: Duration) -> anyhow::Result<()> {
-    demo.until(|goal| goal.counts.open() > 0 || goal.need.is_some()).await?;
+    demo.until_goal_is_in_inbox().await?;
     tokio::time::sleep(pace).await;
     note(format!("The demo approves the plan of {} for you.", demo.goal));
     demo.approve_plan().await;
-    demo.until(|goal| {
-        goal.mergeable || goal.need.is_some() || goal.counts.needs_you > 0 || goal.state != GoalState::Open
-    })
-    .await?;
+    demo.until_goal_is_in_inbox().await?;
     note(format!("\n{}", demo.canvas.closeout(demo.goal).await?.markdown()));
     Ok(())
 }

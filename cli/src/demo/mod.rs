@@ -11,7 +11,6 @@ use local::process::shell_quote;
 use local::{Git, Home, HomeToken};
 use serde_json::json;
 use shared::api::{CanvasInfo, DocumentVersion, DocumentWrite, EventFilter, EventPage, NewCanvas};
-use shared::view::GoalView;
 use shared::{Brief, Command, GoalId, Policy, Reply, Seen};
 use worker::{Stay, WorkerOptions};
 
@@ -76,11 +75,10 @@ impl Demo {
         self.canvas.command(Command::Approve { tasks: plan, run: None }).await.ok();
     }
 
-    /// Returns once the goal's view passes the test.
-    pub async fn until(&self, test: impl Fn(&GoalView) -> bool) -> anyhow::Result<()> {
+    pub async fn until_goal_is_in_inbox(&self) -> anyhow::Result<()> {
         loop {
             let next = EventFilter { after: Some(self.canvas.view().await?.seq), wait: Some(50), ..Default::default() };
-            if test(&self.canvas.goal(self.goal).await?) {
+            if self.canvas.inbox().await?.iter().any(|item| item.goal == self.goal) {
                 return Ok(());
             }
             self.canvas.query::<EventPage>("/events", &next).await?;

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use client::{Access, CanvasClient};
+use local::terminal::say;
 use serde_json::{Value, json};
 use shared::Role;
 use shared::api::ToolCall;
@@ -39,7 +40,10 @@ impl Script {
         let is_planned = |scene: &Scene| scene.task["title"].as_str().is_some_and(|title| mission.contains(title));
         let chapter = self.story.goals.iter().find(|goal| mission.contains(&goal.intent));
         let plan = match chapter.filter(|goal| !goal.scenes.iter().any(is_planned)) {
-            Some(goal) => json!({"goal": self.id, "tasks": Vec::from_iter(goal.scenes.iter().map(|it| &it.task))}),
+            Some(goal) => {
+                let tasks: Vec<_> = goal.scenes.iter().map(|scene| &scene.task).collect();
+                json!({"goal": self.id, "tasks": tasks, "assumptions": goal.assumptions})
+            }
             None => json!({"goal": self.id, "tasks": [], "note": UNSCRIPTED}),
         };
         self.report("plan_propose", plan).await
@@ -56,6 +60,7 @@ impl Script {
             _ => (&scene.writes, &scene.result),
         };
         files.write_in(here)?;
+        files.names().for_each(|name| say(format!("→ Edit {name}")));
         self.report("task_complete", json!({"id": self.id, "result": result})).await
     }
 

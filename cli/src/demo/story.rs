@@ -20,6 +20,7 @@ pub struct Story {
 pub struct Chapter {
     pub title: String,
     pub intent: String,
+    pub assumptions: Vec<String>,
     pub scenes: Vec<Scene>,
 }
 
@@ -61,6 +62,10 @@ impl SampleFiles {
             fs::create_dir_all(file.parent().unwrap_or(folder))?;
             fs::write(file, text)
         })
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &String> {
+        self.0.keys()
     }
 
     pub fn are_in(&self, folder: &Path) -> bool {
