@@ -5,7 +5,7 @@ use local::terminal::one_line;
 use local::words::{count, counts};
 use serde::Serialize;
 use shared::api::{CanvasInbox, JointInbox, ServerInfo};
-use shared::view::{InboxItem, StallKind};
+use shared::view::InboxItem;
 
 use crate::output::{stall, task};
 use crate::{Context, everywhere, running_server};
@@ -114,8 +114,7 @@ fn of_canvas(inbox: &CanvasInbox, named: Option<&str>) -> Bearings {
     bearings
         .lines
         .extend(asked.take(LISTED_MAX).chain(held.take(LISTED_MAX).map(|line| format!("  {}", one_line(line.trim())))));
-    let stalls = inbox.stalls.iter().filter(|stall| stall.kind != StallKind::Asked);
-    bearings.lines.extend(stall::lines(stalls, named).lines().map(String::from));
+    bearings.lines.extend(stall::lines(&inbox.stalls, named).lines().map(String::from));
 
     let tandem = named.map_or("tandem".to_owned(), |code| format!("tandem --canvas {code}"));
     if bearings.state == Situation::NeedsYou {

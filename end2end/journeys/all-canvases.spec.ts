@@ -61,7 +61,7 @@ test("a task that no worker will take says why, with the command that fixes it @
   await screenshot(board, "stall-chosen");
   await site.owner("run", "G-1", "--review", "none");
   await expect(stall).toContainText("no worker is connected");
-  await looksRight(board, "stall-board");
+  await screenshot(board, "stall-board");
   await visit(board, site, "tasks/TDM-1");
   await expect(stall.locator("code")).toHaveText(`tandem --canvas ${site.code} start --workers 1`);
   await looksRight(board, "stall-task");

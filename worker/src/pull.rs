@@ -17,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::mission::{self, Halt, Orders, Player};
 use super::roster::Roster;
-use super::turns::{SlotTurn, Ticket, Turns};
+use super::turns::{SlotTicket, SlotTurn, Turns};
 use super::workshop::Workshop;
 
 /// How long missions get to save their work and hand it back. What is left is saved by the next worker here.
@@ -29,7 +29,7 @@ pub struct Worker {
     running: HashMap<Id, Running>,
     turns: Turns,
     /// While it waits for a slot that another canvas has.
-    ticket: Option<Ticket>,
+    ticket: Option<SlotTicket>,
     has_peers: bool,
     /// The goal that last asked it for a price.
     unpriced: Option<GoalId>,
@@ -104,7 +104,7 @@ impl Worker {
     async fn keep_pulling(&mut self, until_idle: bool) -> Result<()> {
         let (roster, mut told) = (self.workshop.roster.clone(), None);
         loop {
-            if let Some(turn) = self.ticket.as_ref().and_then(Ticket::take_turn) {
+            if let Some(turn) = self.ticket.as_ref().and_then(SlotTicket::take_turn) {
                 self.ticket = None;
                 self.take_offer(turn).await?;
             }
@@ -135,7 +135,7 @@ impl Worker {
                     self.running.remove(&ended.map_or_else(|error| error.id(), |(id, _)| id));
                     continue;
                 }
-                Some(()) = OptionFuture::from(self.ticket.as_ref().map(Ticket::is_called)) => continue,
+                Some(()) = OptionFuture::from(self.ticket.as_ref().map(SlotTicket::is_called)) => continue,
                 () = self.turns.changed(), if self.has_leftovers => {
                     (self.untidy, self.has_leftovers) = (true, false);
                     continue;

@@ -19,7 +19,7 @@ struct Line {
 }
 
 /// A canvas's place in the line, until it is dropped. A canvas has one at most.
-pub struct Ticket {
+pub struct SlotTicket {
     turns: Turns,
     canvas: String,
 }
@@ -42,9 +42,9 @@ impl Turns {
         Self(Arc::new(watch::Sender::new(Line { free: slots, ..Line::default() })))
     }
 
-    pub fn line_up(&self, canvas: &str) -> Ticket {
+    pub fn line_up(&self, canvas: &str) -> SlotTicket {
         self.0.send_modify(|line| line.waiting.push(canvas.to_owned()));
-        Ticket { turns: self.clone(), canvas: canvas.to_owned() }
+        SlotTicket { turns: self.clone(), canvas: canvas.to_owned() }
     }
 
     pub fn are_wanted(&self) -> bool {
@@ -61,7 +61,7 @@ impl Turns {
     }
 }
 
-impl Ticket {
+impl SlotTicket {
     pub fn take_turn(&self) -> Option<SlotTurn> {
         let is_taken = self.turns.0.send_if_modified(|line| {
             let is_next = line.is_next(&self.canvas);
@@ -79,7 +79,7 @@ impl Ticket {
     }
 }
 
-impl Drop for Ticket {
+impl Drop for SlotTicket {
     fn drop(&mut self) {
         self.turns.0.send_modify(|line| line.waiting.retain(|canvas| *canvas != self.canvas));
     }

@@ -108,10 +108,7 @@ fn a_reason_of_one_task_is_said_of_that_task_alone() {
     assert_eq!(said(&board, &fleet(|_| ())), assigned);
 
     board.produce(&["page.txt"]);
-    let producer = board.canvas.tasks[&T1].trail.missions[0].model.clone().unwrap();
-    let alone = fleet(|it| {
-        (it.capacity.models, it.accounts[0].models) = (vec![ModelOffer::new(&producer)], vec![producer.clone()])
-    });
-    assert!(said(&board, &alone).contains("TDM-1 waits: its reviewer must be a model that had no hand in it"));
-    assert_eq!(said(&board, &fleet(|_| ())), assigned);
+    let unreviewed = "TDM-1 waits: its reviewer must be a model that had no hand in it";
+    assert!(said(&board, &fleet(|_| ())).contains(unreviewed));
+    assert_eq!(said(&board, &fleet(|it| it.capacity.models.push(ModelOffer::new("beta")))), assigned);
 }

@@ -42,7 +42,7 @@ fn one_slot_goes_to_each_canvas_in_turn_and_a_later_canvas_is_served_too() {
 
     let (owner, inbox) = (shop.token("owner"), shop.owner(&["inbox", "--all"]));
     assert_eq!(shop.outside(&owner, &["inbox", "--json"]).json(), inbox);
-    assert_eq!((&inbox[0]["canvas"], &inbox[0]["kind"]), (&json!(first), &json!("merge")));
+    assert_eq!((&inbox[0]["canvas"], &inbox[0]["kind"]), (&json!(shop.code), &json!("merge")));
     let digest = shop.outside(&owner, &["digest"]).ok();
     assert!(digest.contains("5 tasks") && digest.contains(&format!("Blog ({})", shop.code)), "{digest}");
 
