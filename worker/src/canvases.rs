@@ -1,5 +1,6 @@
 //! A worker for every canvas of a server: a loop for each, on one set of slots and accounts.
 
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -32,7 +33,7 @@ pub(super) struct AllCanvases<'a> {
 impl AllCanvases<'_> {
     /// Serves the canvases that there are and each one that is made, until it is told to stop.
     pub async fn serve(&self) -> Result<()> {
-        let (mut known, mut loops) = (0, FuturesUnordered::new());
+        let (mut known, mut seen, mut loops) = (0, HashSet::new(), FuturesUnordered::new());
         let ended = loop {
             let listed = tokio::select! {
                 listed = await_canvases(&self.client, self.home, Some(known)) => listed,
@@ -43,7 +44,8 @@ impl AllCanvases<'_> {
                 Ok(listed) => listed,
                 Err(error) => break Err(error),
             };
-            let new = listed.into_iter().skip(known).inspect(|_| known += 1);
+            known = listed.len();
+            let new = listed.into_iter().filter(|canvas| seen.insert(canvas.code.clone()));
             loops.extend(new.filter(is_served).map(|canvas| self.keep_serving(canvas)));
         };
         self.shutdown.cancel();
