@@ -25,7 +25,7 @@ test("a goal is put after another, says what it waits for, and merges in its tur
   await visit(board, site, "inbox");
   await button(board, "Approve and run").click();
   await expect(item(board, "G-1: ready to merge")).toContainText("tandem try G-1");
-  await button(board, /^Approve/).click();
+  await button(board, "Approve all").click();
   await screenshot(board, "stack-merge-card");
 
   await visit(board, site, "goals/G-2");
