@@ -99,16 +99,22 @@ impl Canvas {
         is_finished && goal.running && goal.branch.is_some() && !goal.moving && self.awaited_by(goal).is_none()
     }
 
-    /// Its parent's branch as that is now. Only workers put work on one.
+    /// Its parent's branch as that is now. Own agents' work is on none, so for theirs it is where that reached the base.
     pub(crate) fn footing_for(&self, goal: &Goal) -> Option<Footing> {
-        let parent = self.parent_of(goal).filter(|parent| parent.running)?;
-        Some(Footing { goal: parent.id, head: parent.branch.as_ref()?.head.clone() })
+        let parent = self.parent_of(goal)?;
+        let head = match &parent.delivery {
+            _ if parent.running => parent.branch.as_ref()?.head.clone(),
+            Some(Delivery::Landed { commit }) => commit.clone(),
+            _ => self.all_on_base(parent)?.commit,
+        };
+        Some(Footing { goal: parent.id, head })
     }
 
     /// The commit to build on in place of the base, for as long as the parent is not merged.
     pub fn unmerged_footing(&self, goal: &Goal) -> Option<String> {
         let footing = if goal.branch.is_some() { goal.footing.clone() } else { self.footing_for(goal) }?;
-        (self.goals.get(&footing.goal)?.state != GoalState::Merged).then_some(footing.head)
+        let parent = self.goals.get(&footing.goal)?;
+        (parent.running && parent.state != GoalState::Merged).then_some(footing.head)
     }
 
     /// The branch that a goal builds on now.

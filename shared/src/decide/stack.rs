@@ -121,7 +121,10 @@ impl Draft {
     /// Sets each stacked goal to follow what this command did to its parent. The server then moves its branch.
     pub(super) fn restack(&mut self) {
         let may_matter = |entry: &Entry| match &entry.event {
-            Event::GoalEnded { .. } | Event::PolicySet { .. } | Event::GoalRetried { .. } => true,
+            Event::GoalEnded { .. }
+            | Event::PolicySet { .. }
+            | Event::GoalRetried { .. }
+            | Event::FoundOnBase { .. } => true,
             event => event.subject().and_then(|it| self.canvas.goal_of(it).ok()).is_some_and(|it| it.branch.is_some()),
         };
         if !self.events.iter().any(may_matter) {

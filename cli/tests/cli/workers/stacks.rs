@@ -114,6 +114,24 @@ fn a_parent_that_the_remote_squashed_is_not_pushed_again_with_its_child() {
 }
 
 #[test]
+fn a_started_goal_that_is_put_after_an_own_agents_gets_its_code_with_the_merge() {
+    let shop = Shop::new();
+    shop.build(&["a.txt"], "echo one > a.txt");
+    shop.approved(&[task("Own", json!({"files": ["own.txt"]}))]);
+    let mut agent = shop.agent("ada");
+    agent.call("task_claim", json!({"id": "TDM-2"}));
+    shop.git(&["switch", "-qc", "own"]);
+    let commit = shop.commit("TDM-2: Own", &[("own.txt", "1\n")]);
+    agent.call("task_complete", json!({"id": "TDM-2", "result": "Done", "commit": commit}));
+    shop.git(&["switch", "-q", "main"]);
+
+    shop.owner(&["run", "G-1", "--after", "G-2"]);
+    assert!(shop.as_owner(&["merge", "G-1"]).refusal().contains("Run `tandem merge G-2` first"));
+    shop.owner(&["merge", "G-2"]);
+    until("it has the parent's file", || (files(&shop, "G-1") == "README.md a own").then_some(()));
+}
+
+#[test]
 fn a_planner_is_told_whose_code_it_has_and_no_goal_is_merged_into_another_goals_branch() {
     let shop = Shop::new();
     shop.build(&["a.txt"], "echo one > a.txt");

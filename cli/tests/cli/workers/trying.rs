@@ -52,7 +52,8 @@ fn a_diff_applies_byte_for_byte_and_cannot_act_on_a_terminal() {
     shop.work(r"git mv README.md guide.md; printf '\0\1' > a.dat; printf 'caf\351\r\n\033[2Jhidden\nlast' > b.dat");
 
     for id in ["G-1", "TDM-1"] {
-        let apply = format!("tandem diff {id} | git apply --cached --whitespace=nowarn && git write-tree && git reset -q");
+        let apply =
+            format!("tandem diff {id} | git apply --cached --whitespace=nowarn && git write-tree && git reset -q");
         let tree = Ran::of(shop.program("sh").args(["-c", &apply]), "").ok();
         assert_eq!(tree.trim(), shop.hosted(&["rev-parse", &format!("{}^{{tree}}", shop.head())]));
     }
