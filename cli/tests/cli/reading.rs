@@ -15,7 +15,7 @@ fn the_list_lines_up_and_says_what_a_task_waits_for() {
     ]);
     insta::assert_snapshot!(site.run(&["list"]).ok(), @r"
     ID     GOAL  STATE     TITLE                                                             NOW
-    TDM-1  G-1   approved  登录页面
+    TDM-1  G-1   approved  登录页面                                                          it is left to your own agents, and workers do not take it
     TDM-2  G-1   approved  long long long long long long long long long long long long lon…  waits for TDM-1
     ");
     assert!(site.run(&["list", "--goals"]).ok().contains("2 approved"));
