@@ -77,7 +77,10 @@ fn bring_worker(home: &Home, canvas: &str, repository: &Path, only: Subject) -> 
     });
     Box::pin(async move {
         let output = worker?.kill_on_drop(true).output().await?;
-        anyhow::ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
+        let said = String::from_utf8_lossy(&output.stderr);
+        // What comes before its error is its account of an ordinary start.
+        let problem = said.rsplit_once("\nerror: ").map_or(&*said, |(_, error)| error);
+        anyhow::ensure!(output.status.success(), "{}", problem.trim().trim_start_matches("error: "));
         Ok(())
     })
 }

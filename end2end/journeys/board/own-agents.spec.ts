@@ -36,7 +36,7 @@ test("an own agent's work is checked, leaves the board when it lands, and is mer
   await deliver("199");
   await visit(board, site, "inbox");
   const ready = item(board, "G-1: ready to merge");
-  await expect(ready).toContainText("proven");
+  await expect(ready).toContainText("1 of 1 task done");
   await screenshot(board, "own-merge-card");
   await button(ready, "Merge").click();
   await expect.poll(() => site.git("show", "main:price.txt")).toBe("199");

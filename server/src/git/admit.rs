@@ -102,7 +102,10 @@ async fn can_merge(app: &App, canvas: &CanvasHandle, id: shared::GoalId) -> Resu
     let gathers = state.loose_tasks(goal).next().is_some() && state.may_merge(goal).is_ok();
     if gathers {
         let project = Project::of(&state)?;
-        project.check_supported(&project.known_base(&state, goal).await?.commit).await?;
+        let base = project.known_base(&state, goal).await?;
+        if let Some(why) = project.obstacle(&base.commit).await? {
+            return Err(Refusal::conflict(format!("{why} If you merge the tasks' commits by hand, Tandem notices.")));
+        }
         own_commits::bring_in_loose(&Bare::open(&app.home, canvas.code()).await?, &state, goal).await?;
     }
     if state.settings.delivery != DeliveryRoute::Local && (gathers || goal.running && goal.branch.is_some()) {
