@@ -1,4 +1,4 @@
-import { button, item, review, shellWorker, visit } from "../support/board.ts";
+import { button, review, shellWorker, visit } from "../support/board.ts";
 import { status, test } from "../support/devices.ts";
 import { expect, screenshot } from "../support/fixtures.ts";
 
@@ -23,10 +23,15 @@ test("a job is one field, says once that nobody can review, and waits out being 
   await expect(page).toHaveURL(/tasks\/TDM-1/);
   await expect.poll(() => site.owner("show", "TDM-1"), { timeout: 90_000 }).toMatchObject({ state: "done", standing: "claimed" });
   await expect(page.getByText("same model, fresh context").first()).toBeVisible();
+  await expect(page.getByText("same-model review")).toBeVisible();
+  await expect(button(page, "Merge into main")).toBeVisible();
   await screenshot(page, "job-same-model");
+  await button(page, "Merge into main").click();
+  await expect.poll(() => site.state("G-1"), { timeout: 90_000 }).toBe("merged");
+  expect(site.git("show", "main:TDM-1.txt")).toBe("hello");
 
   await visit(page, site, "board");
-  await expect(page.getByText("same-model review")).toBeAttached();
+  await expect(status(page)).toHaveText("Live · all saved");
   tunnel.cut();
   await expect(status(page)).toHaveText("Offline");
   await field.fill("Greet the next one");
@@ -37,9 +42,4 @@ test("a job is one field, says once that nobody can review, and waits out being 
   tunnel.mend();
   await expect(status(page)).toHaveText("Live · all saved");
   expect(await site.owner("show", "G-2")).toMatchObject({ title: "Greet the next one", job: true });
-
-  await visit(page, site, "inbox");
-  await button(item(page, "G-1"), "Merge into main").click();
-  await expect.poll(() => site.state("G-1"), { timeout: 90_000 }).toBe("merged");
-  expect(site.git("show", "main:TDM-1.txt")).toBe("hello");
 });

@@ -7,7 +7,7 @@ use crate::*;
 
 /// One task in a person's words, approved and handed to the workers at once, on a goal of its own.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Job {
+pub struct JobOrder {
     pub text: Text,
     /// The task's own check, and so its proof.
     #[serde(default, skip_serializing_if = "crate::is_default")]

@@ -224,7 +224,7 @@ pub enum Command {
         #[serde(default, skip_serializing_if = "crate::is_default")]
         plan: bool,
     },
-    NewJob(Job),
+    NewJob(JobOrder),
     AmendGoal(GoalAmendment),
     /// Hands a goal to the workers. `review: false` leaves no role but the producer.
     Run {

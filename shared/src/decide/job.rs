@@ -16,7 +16,7 @@ impl Canvas {
 }
 
 impl Draft {
-    pub(super) fn new_job(&mut self, Job { text, check, review, base }: Job) -> Answer {
+    pub(super) fn new_job(&mut self, JobOrder { text, check, review, base }: JobOrder) -> Answer {
         limits::given("text", &text, limits::TEXT_BYTES)?;
         let text = Text::from(text.trim());
         let title: Text = text::excerpt(text.lines().next().unwrap_or_default().trim(), TITLE_CHARS).into();

@@ -177,7 +177,7 @@ pub struct Goal {
     /// A planner writes its plan, and revises it after a rejection.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub governed: bool,
-    /// It is a [`Job`].
+    /// A [`JobOrder`] made it.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub job: bool,
     #[serde(default, skip_serializing_if = "crate::is_default")]

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use leptos_router::NavigateOptions;
 use leptos_router::hooks::use_navigate;
-use shared::{Command, Job, Policy, ReviewGap, ReviewLevel, Rights};
+use shared::{Command, JobOrder, Policy, ReviewGap, ReviewLevel, Rights};
 
 use crate::components::act::{press, submit_for_reply};
 use crate::components::links::href_of;
@@ -24,7 +24,7 @@ pub fn JobForm() -> impl IntoView {
     let gap = Memo::new(move |_| review_gap(&Policy::of_job(&store.canvas()?.settings, review.get())));
     let action = move || {
         let navigate = navigate.clone();
-        let job = text.filled().map(|text| Job { text: text.into(), review: review.get(), ..Job::default() });
+        let job = text.filled().map(|text| JobOrder { text: text.into(), review: review.get(), ..JobOrder::default() });
         let sent = job.map(|job| submit_for_reply(Command::NewJob(job), ""));
         async move {
             let sent = sent.ok_or_else(|| "Say what to do. One sentence is enough.".to_owned())?;

@@ -63,10 +63,15 @@ pub fn AskedOf(
     /// The page shows the plan itself.
     #[prop(optional)]
     but_plan: bool,
+    /// The page has no Merge of its own.
+    #[prop(optional)]
+    with_merge: bool,
 ) -> impl IntoView {
     let store = data::store();
     let is_own = move |item: &&InboxItem| {
-        item.subject == subject && item.ask != Ask::Merge && !(but_plan && matches!(item.ask, Ask::Plan { .. }))
+        item.subject == subject
+            && (with_merge || item.ask != Ask::Merge)
+            && !(but_plan && matches!(item.ask, Ask::Plan { .. }))
     };
     let items = move || store.inbox().iter().filter(is_own).cloned().collect::<Vec<_>>();
     let card = |item: InboxItem| {

@@ -30,11 +30,13 @@ pub fn TaskPage(id: TaskId) -> impl IntoView {
     let surprises = Signal::derive(move || {
         Vec::from_iter(store.task(id).map(|task| TaskSurprises { task: id, surprises: task.surprises.clone() }))
     });
+    let job = Memo::new(move |_| store.goal(store.task(id)?.goal).filter(|goal| goal.job).map(|goal| goal.id));
     view! {
         <TaskFrame id>
             <div class="split">
                 <div class="padded stack loose">
                     <AskedOf subject />
+                    {move || job.get().map(|goal| view! { <AskedOf subject=goal with_merge=true /> })}
                     {move || store.task(id).map(|task| view! { <Specification task /> })}
                     <RejectionReason task=id />
                     {move || store.task(id).filter(|task| !task.result.is_empty()).map(|task| view! { <ClaimedResult task /> })}

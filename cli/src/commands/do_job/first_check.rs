@@ -9,13 +9,12 @@ use shared::api::Credential;
 use shared::{Command, Rights, Settings, Text};
 use worker::{Rehearsal, Rehearsed};
 
-use super::Args;
 use super::keyboard::Keyboard;
+use super::{Args, OUTPUT_BYTES_MAX};
 use crate::Context;
 use crate::connect::manifest;
 
-const OUTPUT_BYTES_MAX: usize = 1_500;
-
+/// Gives the check if it fails and the job is to make it pass, so that it can prove the job.
 pub async fn offer(
     context: &Context,
     canvas: &CanvasClient,
@@ -23,13 +22,13 @@ pub async fn offer(
     stored: &Settings,
     args: &Args,
     keyboard: &mut Keyboard,
-) -> Result<()> {
+) -> Result<Option<String>> {
     let suggested = manifest::suggest(&repository.checkout);
-    let Some(mut check) = suggested.check.filter(|_| stored.full_checks().is_empty()) else { return Ok(()) };
+    let Some(mut check) = suggested.check.filter(|_| stored.full_checks().is_empty()) else { return Ok(None) };
     if canvas.goals().await?.iter().any(|goal| goal.job)
         || canvas.client.get::<Credential>("/whoami").await?.terms.rights != Rights::Owner
     {
-        return Ok(());
+        return Ok(None);
     }
     let setup = stored.setup.clone().or(suggested.setup.map(Text::from));
     let after = setup.as_ref().map(|setup| format!(", after `{setup}`")).unwrap_or_default();
@@ -39,7 +38,7 @@ pub async fn offer(
         prompt(&format!("Check all work with `{check}`{after}? [Y/n, or another command]"));
         match keyboard.line().await.unwrap_or_else(|| "n".into()) {
             typed if is_one_of(&typed, &["", "y", "yes"]) => {}
-            typed if is_one_of(&typed, &["n", "no"]) => return Ok(()),
+            typed if is_one_of(&typed, &["n", "no"]) => return Ok(None),
             typed => check = typed,
         }
     }
@@ -50,7 +49,7 @@ pub async fn offer(
         let Rehearsed { base, failure } = rehearsal.run(&repository.checkout).await?;
         let Some((failed, output)) = failure else {
             say(format!("It passes on {base}, and is kept as the setting `check`."));
-            return keep(canvas, stored, &wanted).await;
+            return keep(canvas, stored, &wanted).await.map(|()| None);
         };
         let output: String =
             tail(output.trim_end(), OUTPUT_BYTES_MAX).lines().map(|it| format!("\n  │ {it}")).collect();
@@ -59,7 +58,9 @@ pub async fn offer(
         if asks && is_set_up {
             prompt("Is this job to make it pass? [y/N, or another command]");
             match keyboard.line().await.unwrap_or_default() {
-                typed if is_one_of(&typed, &["y", "yes"]) => return keep(canvas, stored, &wanted).await,
+                typed if is_one_of(&typed, &["y", "yes"]) => {
+                    return keep(canvas, stored, &wanted).await.map(|()| Some(check));
+                }
                 typed if is_one_of(&typed, &["", "n", "no"]) => {}
                 typed => {
                     check = typed;
@@ -75,7 +76,7 @@ pub async fn offer(
         }
         say("The job goes on without it. `tandem config set check CMD` sets one.".into());
         let setup = if is_set_up { setup } else { stored.setup.clone() };
-        return keep(canvas, stored, &Settings { setup, ..stored.clone() }).await;
+        return keep(canvas, stored, &Settings { setup, ..stored.clone() }).await.map(|()| None);
     }
 }
 

@@ -21,6 +21,9 @@ use self::keyboard::Keyboard;
 use super::policy_flags::review_level;
 use crate::Context;
 
+/// How much of the end of a failed check's output is shown.
+const OUTPUT_BYTES_MAX: usize = 1_500;
+
 /// Have one small job done, from your words to a merge
 ///
 /// It starts what it needs, and shows the agent at work. A line that you type is a message to the agent. Then it shows

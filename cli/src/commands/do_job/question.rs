@@ -1,10 +1,11 @@
 //! What a job asks its person, and what each answer does.
 
 use local::terminal::one_line;
-use local::words::joined;
+use local::words::{joined, tail};
 use shared::view::{Ask, InboxItem};
-use shared::{Cause, Command, Control, GoalAmendment, Need, Policy, Ruling, Subject};
+use shared::{Cause, Command, Control, GoalAmendment, Need, NoteKind, Policy, Ruling, Subject};
 
+use super::OUTPUT_BYTES_MAX;
 use super::sight::JobSight;
 use crate::output::inbox;
 
@@ -52,7 +53,7 @@ impl JobQuestion {
                 (String::new(), vec![merge, change, ("try", JobAnswer::Try)], JobWords::Change(own))
             }
             Ask::NothingToDo { why } => {
-                let about = format!("The agent changed nothing, and no check ran. It says:\n{}", quoted(&joined(why)));
+                let about = format!("The agent changed nothing, and no check ran.\n{}", quoted(&joined(why)));
                 (about, vec![("agree", send(Command::Close(ruling()))), change], JobWords::Change(own))
             }
             Ask::Need { need } if need.cause == Cause::Question => {
@@ -66,8 +67,13 @@ impl JobQuestion {
                     let dispute = finding.dispute.as_ref().map(|it| format!("\n  Disputed: {}", it.reason));
                     format!("\n{}: {}{}", finding.id, finding.objection.text, dispute.unwrap_or_default())
                 });
-                let about =
-                    format!("It has stopped:\n{}", quoted(&format!("{detail}{}", findings.collect::<String>())));
+                let fix = task.and_then(|task| task.notes.iter().rfind(|note| note.kind == NoteKind::Fix));
+                let fix = fix.filter(|_| *cause == Cause::Rounds && task.is_some_and(|it| it.findings.is_empty()));
+                let output = fix.map(|note| format!("\n{}", tail(&note.text, OUTPUT_BYTES_MAX))).unwrap_or_default();
+                let about = format!(
+                    "It has stopped:\n{}",
+                    quoted(&format!("{detail}{output}{}", findings.collect::<String>()))
+                );
                 let mut choices = vec![retry(if *cause == Cause::Dispute { "uphold" } else { "retry" })];
                 choices.extend(task.map(|_| change));
                 let may_waive = task.is_none_or(|task| task.controls.contains(&Control::Waive));

@@ -6,7 +6,7 @@ use local::terminal::{note, one_line};
 use local::words::{count, joined};
 use local::{Failure, Git, Repository};
 use shared::api::fleet::{WorkerState, WorkerStatus, WorkerView};
-use shared::{Command, GoalId, Job, Policy, Reply, ReviewGap, ReviewLevel, Role, Settings, Text, limits};
+use shared::{Command, GoalId, JobOrder, Policy, Reply, ReviewGap, ReviewLevel, Role, Settings, Text, limits};
 use worker::Duty;
 
 use super::keyboard::Keyboard;
@@ -40,18 +40,18 @@ pub async fn new_job(
 
     let review = choose_review(context, &canvas, args.review, &view.settings, keyboard.is_there()).await?;
     ensure_worker(context, &canvas).await?;
-    let base = match here {
+    let (proof, base) = match here {
         Some(repository) => {
             let interrupted = worker::on_signals(true)?;
             let offer = first_check::offer(context, &canvas, repository, &view.settings, args, keyboard);
             let stopped = || Failure::new("Stopped before the job had started.").exit(130);
-            interrupted.run_until_cancelled(offer).await.ok_or_else(stopped)??;
-            branch_of_worktree(repository).await?.filter(|_| view.settings.base.is_none())
+            let proof = interrupted.run_until_cancelled(offer).await.ok_or_else(stopped)??;
+            (proof, branch_of_worktree(repository).await?.filter(|_| view.settings.base.is_none()))
         }
-        None => None,
+        None => (None, None),
     };
 
-    let job = Job { text: text.into(), check: args.check.as_deref().map(Text::from), review, base };
+    let job = JobOrder { text: text.into(), check: args.check.clone().or(proof).map(Text::from), review, base };
     let Reply::Planned { goal, .. } = canvas.command(Command::NewJob(job)).await? else {
         bail!("The server did not answer with a job.")
     };

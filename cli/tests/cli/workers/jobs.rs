@@ -87,13 +87,14 @@ fn a_first_job_asks_once_takes_words_survives_being_left_and_merges() {
         *) tandem call task_release '{"kind": "question", "reason": "Which language?", "options": ["English", "French"]}' ;;
         esac"#,
     );
-    executable(&shop.root.join("bin/make"), "test -f Makefile");
+    executable(&shop.root.join("bin/make"), "test -f hello.txt");
     shop.commit("Tests", &[("Makefile", "test:\n")]);
     fs::write(shop.repo.join("hello.txt"), "mine\n").unwrap();
 
     let mut first = Sitting::at(&shop, &["do", "Greet the visitor"]);
     first.expect("alpha is the only model").expect("Who reviews? [s/n]").enter("s");
-    first.expect("Check all work with `make test`?").enter("").expect("It passes on main");
+    first.expect("Check all work with `make test`?").enter("").expect("fails on main");
+    first.expect("Is this job to make it pass?").enter("true").expect("It passes on main");
     first.expect("without your uncommitted changes to hello.txt");
     first.expect("Which language?").expect("2. French").expect("Your answer").enter("2");
     shop.await_hold("work");
@@ -118,6 +119,22 @@ fn a_first_job_asks_once_takes_words_survives_being_left_and_merges() {
     second.expect("changed no file").expect("[r]etry, [c]hange or [d]rop?").enter("d");
     assert_eq!(second.expect("G-2 is dropped").exit_code(), 0);
     assert!(!second.text().contains("Who reviews") && !second.text().contains("Check all work"));
+}
+
+#[test]
+fn a_suggested_check_that_fails_proves_the_job_that_is_to_mend_it_on_a_worktrees_own_branch() {
+    let mut shop = fresh("echo hi > hello.txt");
+    executable(&shop.root.join("bin/make"), "test -f hello.txt");
+    shop.commit("Tests", &[("Makefile", "test:\n")]);
+    shop.git(&["worktree", "add", "-q", "../side", "-b", "side"]);
+    shop.0.repo = shop.root.join("side");
+
+    let mut unasked = Sitting::at(&shop, &["do", "Mend the test", "--review", "none", "--yes"]);
+    assert_eq!(unasked.expect("so nothing was started").exit_code(), 1);
+    let mut asked = Sitting::at(&shop, &["do", "Mend the test", "--review", "none"]);
+    asked.expect("Check all work").enter("y").expect("Is this job to make it pass?").enter("y");
+    assert_eq!(asked.expect("proven: ").expect(ASKS).enter("m").expect("G-1 is merged into side").exit_code(), 0);
+    assert!(shop.repo.join("hello.txt").exists());
 }
 
 #[test]

@@ -37,9 +37,10 @@ members() {
 # Ask once, allow two seconds, then insist until none is left.
 family=
 round=0
-while family=$(members "$1") && [ -n "$family" ] && [ "$round" -lt 40 ]; do
+while family=$(members "$1") && [ -n "$family" ] && [ "$round" -lt 45 ]; do
     # shellcheck disable=SC2086 # One argument per pid.
-    if [ "$round" -eq 0 ]; then kill -TERM $family; elif [ "$round" -ge 10 ]; then kill -KILL $family; fi
+    if [ "$round" -eq 0 ]; then kill -TERM $family; elif [ "$round" -ge 15 ]; then kill -KILL $family; fi
     round=$((round + 1))
-    sleep 0.2
+    # Most end at once, such as a sandbox's own first process, and the run waits for this.
+    if [ "$round" -le 5 ]; then sleep 0.01; else sleep 0.2; fi
 done
