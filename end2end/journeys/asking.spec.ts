@@ -42,7 +42,7 @@ test("a planner asks, says what it assumed, revises, and hears of the finished g
   await screenshot(page, "asking-assumptions");
   await button(page, "Reply").click();
   await submit(page, "Send reply", { "What should change?": "Leave the API alone." });
-  await afterMission(button(page, /^Approve (all|the other)/).and(page.locator(":enabled"))).toBeVisible();
+  await afterMission(button(page, "Approve all")).toBeEnabled();
   const changes = page.getByRole("list", { name: "Since your reply" }).getByRole("listitem");
   await afterMission(changes).toHaveText(["Changed TDM-1 Colour the list", "Dropped TDM-2 Add colours to the API"]);
   await screenshot(page, "asking-revised");
@@ -65,7 +65,7 @@ test("a planner asks, says what it assumed, revises, and hears of the finished g
   tunnel.mend();
   await visit(page, site, "inbox");
   await afterMission(item(page, "G-1: ready to merge")).toContainText("An empty list says so already.");
-  await expect(page.getByRole("list", { name: "You said" })).toContainText("An empty list crashes. list.txt:1 > red Say why it is empty");
+  await expect(page.getByRole("list", { name: "In reply to" })).toContainText("An empty list crashes. list.txt:1 > red Say why it is empty");
   await screenshot(page, "asking-nothing-to-add");
 });
 

@@ -44,7 +44,8 @@ pub fn count(number: usize, noun: &str) -> String {
 
 /// `2 proposed, 5 done`.
 pub fn counts(counts: Counts) -> String {
-    let by_state = serde_json::to_value(counts).unwrap_or_default();
+    let cancelled = counts.cancelled.saturating_sub(counts.withdrawn);
+    let by_state = serde_json::to_value(Counts { cancelled, ..counts }).unwrap_or_default();
     let present = by_state.as_object().into_iter().flatten().filter(|(_, number)| **number != 0);
     let listed = joined(present.map(|(state, number)| format!("{number} {}", state.replace('_', " "))));
     if listed.is_empty() { "no tasks".into() } else { listed }

@@ -106,7 +106,7 @@ impl Canvas {
         let counts = self.counts_of(goal.id);
         let is_quiet = goal.is_open()
             && counts.open() == 0
-            && counts.planned() > 0
+            && counts.done + counts.cancelled > 0
             && goal.need.is_none()
             && goal.plan_wanted.is_none()
             && goal.delivery.is_none()

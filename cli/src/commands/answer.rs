@@ -30,9 +30,9 @@ pub async fn run(Args { id, text, shown }: Args, context: &Context) -> anyhow::R
     let reason = match (need, text) {
         (Some(need), Some(typed)) => need.read_answer(&typed)?,
         (Some(need), None) => need.read_answer(&prompt(id, &need)?)?,
-        // The rules say why it takes no answer.
-        (None, Some(typed)) => typed.into(),
-        (None, None) => {
+        // A task's rules know other things that wait for words, such as a broken proof.
+        (None, Some(typed)) if matches!(id, Subject::Task(_)) => typed.into(),
+        (None, _) => {
             let failure = Failure::new(format!("{id} asks nothing.")).code("conflict");
             return Err(failure.hint("`tandem inbox` shows what waits for you.").into());
         }

@@ -42,7 +42,7 @@ pub fn brief(goal: &GoalView) -> Sheet {
 /// Adds what a person should know of a plan besides its tasks.
 pub fn with_plan(sheet: Sheet, plan: &PlanAccount, waits: bool) -> Sheet {
     sheet
-        .field("You said", optional(plan.reply.as_ref()))
+        .field("In reply to", optional(plan.reply.as_ref()))
         .field("Revising", if plan.revising { "The planner has yet to answer that." } else { "" })
         .list("Changes", if waits { plan.change_lines() } else { Vec::new() })
         .list("Planner says", &plan.notes)

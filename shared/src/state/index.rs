@@ -25,6 +25,9 @@ pub struct Counts {
     pub done: u32,
     pub needs_you: u32,
     pub cancelled: u32,
+    /// Those of `cancelled` that were taken out of a plan before their approval.
+    #[serde(skip_serializing_if = "crate::is_default")]
+    pub withdrawn: u32,
 }
 
 impl Counts {
@@ -32,9 +35,10 @@ impl Counts {
         self.proposed + self.approved + self.claimed + self.in_review + self.merging + self.needs_you
     }
 
-    /// What "done" is counted against, on every screen. A cancelled task was planned, and is not done.
+    /// What "done" is counted against, on every screen. A cancelled task was planned, and is not done, unless it
+    /// was withdrawn.
     pub fn planned(&self) -> u32 {
-        self.open() + self.done + self.cancelled
+        self.open() + self.done + self.cancelled.saturating_sub(self.withdrawn)
     }
 
     /// Counts one task under another state.
@@ -88,6 +92,7 @@ pub(crate) struct Index {
 /// What the index needs to remember of a task in order to follow a change to it.
 pub(crate) struct Indexed {
     state: StateName,
+    was_withdrawn: bool,
     since: Timestamp,
     rank: Rank,
     depends_on: Vec<TaskId>,
@@ -95,8 +100,21 @@ pub(crate) struct Indexed {
 
 impl From<&Task> for Indexed {
     fn from(task: &Task) -> Self {
-        Self { state: task.state.name(), since: task.since, rank: rank(task), depends_on: task.spec.depends_on.clone() }
+        Self {
+            state: task.state.name(),
+            was_withdrawn: is_withdrawn(task),
+            since: task.since,
+            rank: rank(task),
+            depends_on: task.spec.depends_on.clone(),
+        }
     }
+}
+
+fn is_withdrawn(task: &Task) -> bool {
+    task.state == State::Cancelled
+        && task.approval.is_none()
+        && task.source.is_none()
+        && task.trail.decisions.iter().any(|decision| decision.kind == DecisionKind::Cancelled)
 }
 
 type Tasks = OrdMap<TaskId, Arc<Task>>;
@@ -135,6 +153,12 @@ impl Index {
         let old_state = old.map(|old| old.state);
         if old_state != Some(state) {
             self.recount(old_state, task);
+        }
+        let (was, is) = (u32::from(old.is_some_and(|old| old.was_withdrawn)), u32::from(is_withdrawn(task)));
+        if was != is {
+            for counts in [&mut self.counts, self.goal_counts.entry(task.goal).or_default()] {
+                counts.withdrawn = (counts.withdrawn + is).saturating_sub(was);
+            }
         }
         if (old_state == Some(StateName::Done)) != (state == StateName::Done) {
             let dependents: Vec<TaskId> = self.dependents_of(id).collect();

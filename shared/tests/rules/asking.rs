@@ -132,6 +132,7 @@ fn a_reply_has_the_plan_revised_and_shows_what_changed_since_it() {
     let account = board.canvas.inbox(&[]).remove(0).plan;
     assert_eq!(account.change_lines(), ["Changed TDM-1 A", "Dropped TDM-2 B", "Added TDM-4 D"]);
     assert!(account.assumptions.is_empty());
+    assert_eq!(goal(&board).counts.planned(), 3, "a dropped task is not work left undone");
     assert_eq!(board.refused(&owner(), seen).error, Code::TaskChanged);
 
     board.person(send_back("Smaller still"));

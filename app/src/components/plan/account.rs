@@ -19,7 +19,7 @@ pub fn AboutThePlan(id: GoalId) -> impl IntoView {
         let since = if plan.reply.is_some() { "Since your reply" } else { "Since the last plan" };
         let changes = if waits { plan.change_lines() } else { Vec::new() };
         let parts = [
-            labelled("You said", plan.reply.iter().map(ToString::to_string).collect()),
+            labelled("In reply to", plan.reply.iter().map(ToString::to_string).collect()),
             labelled(since, changes),
             labelled("The planner says", plan.notes.iter().map(ToString::to_string).collect()),
             labelled("Assumptions", plan.assumptions.iter().map(ToString::to_string).collect()),

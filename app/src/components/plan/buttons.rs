@@ -1,7 +1,7 @@
 use futures::FutureExt;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use shared::{Command, Control, DecisionKind, GoalId, Seen};
+use shared::{Command, Control, DecisionKind, GoalId, Seen, StateName, TaskId};
 
 use super::{PlanReview, ReplyButton};
 use crate::components::act::{ReasonDialog, can_decide, press, press_undoable, submit};
@@ -29,7 +29,9 @@ impl PlanReview {
 pub fn PlanButtons(review: PlanReview, #[prop(optional)] shortcut: Option<&'static str>) -> impl IntoView {
     let goal = review.goal;
     let left = move || review.undecided.read().len();
-    let is_whole = move || left() == review.rows.read().len();
+    let store = data::store();
+    let is_dropped = move |id: TaskId| store.task(id).is_some_and(|task| task.state == StateName::Cancelled);
+    let is_whole = move || left() == review.rows.read().iter().filter(|id| !is_dropped(**id)).count();
     let (disabled, in_flight) = (Signal::derive(move || review.arrivals.any()), InFlight::default());
     let approve = move || {
         let tasks = review.seen();

@@ -64,7 +64,7 @@ fn GoalFacts(id: GoalId) -> impl IntoView {
         let goal = store.goal(id)?;
         let (done, total) = words::done_of(&goal);
         let (tone, status) = words::goal_status(&goal).unwrap_or((Tone::Plain, "open".into()));
-        let tally = match goal.counts.cancelled {
+        let tally = match goal.counts.cancelled.saturating_sub(goal.counts.withdrawn) {
             0 => format!("{done} of {total}"),
             cancelled => format!("{done} of {total}, {cancelled} cancelled"),
         };
