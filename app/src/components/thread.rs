@@ -70,9 +70,15 @@ pub fn Thread(subject: Subject) -> impl IntoView {
 /// The latest messages alone, for beneath a live log.
 #[component]
 pub fn Conversation(subject: Subject) -> impl IntoView {
+    // More would push the latest steps off a phone's screen.
+    const POSTS_MAX: usize = 3;
+    let posts = move || {
+        let mut posts = latest_messages(subject);
+        posts.split_off(posts.len().saturating_sub(POSTS_MAX))
+    };
     view! {
         <section class="section thread" aria-label="Messages">
-            <Posts subject posts=Signal::derive(move || latest_messages(subject)) />
+            <Posts subject posts=Signal::derive(posts) />
             <MessageBox subject />
         </section>
     }
@@ -177,7 +183,7 @@ fn MessageBox(subject: Subject) -> impl IntoView {
     let action = move || submit(Command::Tell { id: subject, text: text.get().into() }, "");
     let placeholder = match subject {
         Subject::Task(_) => "Tell this task's agents something",
-        Subject::Goal(_) => "Tell all of this goal's agents something",
+        Subject::Goal(_) => "Tell this goal's agents something",
     };
     view! {
         <Pending subject of_messages=true />

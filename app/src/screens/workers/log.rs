@@ -36,7 +36,7 @@ fn Mission(subject: Subject, lease: LeaseId) -> impl IntoView {
     view! {
         <div class="diff-page stack">
             <div class="row">
-                <h2 class="grow">{format!("Mission {lease}")}</h2>
+                <h2 class="mission-title">{format!("Mission {lease}")}</h2>
                 <div class="tabs">{[("steps", "Steps"), ("log", "Raw log"), ("input", "Exact input"), ("transcript", "Transcript")].map(tab)}</div>
             </div>
             {content}

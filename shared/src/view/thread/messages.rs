@@ -28,16 +28,18 @@ pub(super) fn message_post(to: Subject, message: &Message, thread: Subject, pros
         message.hearings.iter().filter(|hearing| matches!(thread, Subject::Goal(_)) || hearing.subject == thread)
     {
         let role = hearing.step.role().map_or_else(|| hearing.by.to_string(), |role| format!("the {role}"));
-        let reader = if hearing.subject == thread { role } else { format!("{role} of {}", hearing.subject) };
+        let reader =
+            if [thread, to].contains(&hearing.subject) { role } else { format!("{role} of {}", hearing.subject) };
         if !readers.contains(&reader) {
             readers.push(reader);
         }
     }
+    let named = if readers.len() == 2 { readers.join(" and ") } else { listed(&readers) };
     match readers.is_empty() {
         // Whoever starts later simply reads the new brief.
         true if message.of_brief => post,
         true => Post { aside: prospect(), ..post.marked("sent", None) },
-        false => Post { aside: format!("It reached {}.", listed(readers)), ..post.marked("delivered", Some(true)) },
+        false => Post { aside: format!("It reached {named}."), ..post.marked("delivered", Some(true)) },
     }
 }
 

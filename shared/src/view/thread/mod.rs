@@ -12,6 +12,21 @@ use crate::*;
 const PAGE_POSTS: usize = 40;
 /// How many tasks one post names.
 const TASKS_NAMED: usize = 12;
+/// In a goal's thread a task's id follows what was done: "reviewed TDM-7", but "replied on TDM-7".
+const TAKE_AN_OBJECT: [&str; 12] = [
+    "proposed",
+    "approved",
+    "rejected",
+    "amended",
+    "handed in",
+    "reviewed",
+    "accepted",
+    "sent back",
+    "cancelled",
+    "reverted",
+    "unlocked",
+    "took over",
+];
 
 impl Post {
     pub fn new(kind: PostKind, subject: Subject, at: Timestamp, by: &Arc<str>, did: &str, text: &Text) -> Self {
@@ -99,7 +114,7 @@ impl Canvas {
 
     fn post_in(&self, thread: Subject, entry: &Entry) -> Option<Post> {
         use PostKind::*;
-        let post = Post { seq: entry.seq, ..self.post(entry, thread)? };
+        let mut post = Post { seq: entry.seq, ..self.post(entry, thread)? };
         let belongs = match thread {
             _ if post.subject == thread => true,
             // A task is told what is said to its goal.
@@ -107,6 +122,9 @@ impl Canvas {
             // The details of a task's work stay in its own thread.
             Subject::Goal(_) => !matches!(post.kind, Note | Receipt | Mission | Event),
         };
+        if post.subject != thread && post.kind != Message && !TAKE_AN_OBJECT.contains(&post.did.as_str()) {
+            post.did += " on";
+        }
         belongs.then_some(post)
     }
 

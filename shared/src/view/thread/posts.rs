@@ -65,9 +65,6 @@ impl Canvas {
                     post(Kind::Trouble, "needs a person", &need.detail).marked(words(&cause), Some(false)).by_tandem()
                 }
             },
-            Event::Moved { to: State::Cancelled, .. } if !entry.actor.rights.decides() => {
-                post(Kind::Decision, "withdrew", &none)
-            }
             Event::Completed { claim, .. } => post(Kind::Result, "handed in", &claim.result),
             Event::Reviewed { judgement, .. } => review(post(Kind::Review, "reviewed", &judgement.summary), judgement),
             Event::FindingRaised { finding: raised, .. } => {
