@@ -46,6 +46,9 @@ fn a_thread_tells_the_story_in_order_and_a_log_tells_the_steps() {
     assert!(shown.contains(" asked\n    Which mark?\n    1. Stars\n    2. Dashes\n"), "{shown}");
     assert!(shown.contains("  producer on ") && !shown.contains("\n2026-01-01"), "{shown}");
 
+    shop.owner(&["goal", "--amend", "G-1", "Only the terminal"]);
+    assert_eq!(shop.run(&["show", "G-1"]).ok().matches("changed the brief").count(), 1);
+
     let missions = shop.show("TDM-1")["history"]["missions"].clone();
     let first = missions[0]["lease"].as_str().unwrap();
     assert!(!shop.as_owner(&["mission", first]).ok().contains("changed"), "a command's output is no step");

@@ -14,7 +14,14 @@ impl Canvas {
         let trail = self.trail(subject).ok()?;
         let (by, none) = (author(entry, trail), Text::default());
         let post = |kind, did: &str, text: &Text| Post::new(kind, subject, entry.at, &by, did, text);
+        let is_answer = |decision: &Decision| decision.kind == DecisionKind::Answered && decision.at == entry.at;
+        let is_account = |message: &Message| message.of_brief && message.at == entry.at;
         Some(match &entry.event {
+            // Tandem tells running agents of a new answer or brief, which a thread is to say only once.
+            Event::Told { of_brief: true, .. } if subject == thread && trail.decisions.iter().any(is_answer) => {
+                return None;
+            }
+            Event::GoalAmended { brief: Some(_), .. } if trail.messages.iter().any(is_account) => return None,
             Event::Told { message, .. } => {
                 let message = trail.messages.iter().find(|it| it.id == *message)?;
                 let is_for_thread = match thread {
