@@ -16,16 +16,12 @@ interface Detail {
   };
 }
 
+const PATIENT = { timeout: 120_000 };
+
 const detail = (site: Site) => site.owner<Detail>("show", "TDM-1");
 const times = (text: string, part: string) => text.split(part).length - 1;
 const isReviewer = ({ prompt }: Conversation) => prompt.includes("You are the reviewer");
 const complete: Step = { call: "task_complete", input: { result: "Added the cart." } };
-
-async function work(site: Site, args: string[] = [], env: Record<string, string> = {}): Promise<void> {
-  const { code, stderr } = await site.run(["worker", "--until-idle", ...args], env);
-  await test.info().attach("worker", { body: stderr });
-  expect(code, stderr).toBe(0);
-}
 
 async function runGoal(site: Site, review: string): Promise<void> {
   await site.approved("Cart", [task("Add the cart", { files: ["cart.txt"] })]);
@@ -40,21 +36,28 @@ for (const [agent, models] of [["claude", ""], ["codex", 'models = { hard = "gpt
       const [criteria, findings] = [[{ criterion: "1", met, evidence: "Read it." }], met ? [] : [{ text: "It lacks a total." }]];
       return { call: "review_submit", input: { verdict: met ? "pass" : "changes", summary: "Read it.", criteria, findings } };
     };
-    model.script = async (conversation) => {
+    const gate = join(site.home, "work", site.code, "0.scratch/gate");
+    const wait = `echo ONLY-IN-SESSION; until test -e '${gate}'; do sleep 0.1; done`;
+    model.script = (conversation) => {
       const { prompt } = conversation;
       requests.push(conversation);
       const command = `grep -rs 'ONLY.IN.SESSION' '${site.home}'`;
       if (isReviewer(conversation)) return [{ shell: command }, { call: "evidence_run", input: { command } }, judged(prompt.includes("+a total"))];
       if (prompt.includes(RESUMED)) return [{ shell: "echo a total >> cart.txt" }, complete];
-      if (requests.length === 1) {
-        // The model is still answering. Claude Code takes a message after that, and Codex at once.
-        await site.owner("tell", "TDM-1", "Use tabs.");
-        await expect.poll(async () => JSON.stringify(await site.owner("log"))).toContain(agent === "codex" ? '"heard"' : '"relayed"');
-      }
-      return [{ shell: "echo ONLY-IN-SESSION" }, { write: "cart.txt", content: "a cart\n" }, complete, { say: "Tabs it is." }];
+      return [{ shell: wait }, { write: "cart.txt", content: "a cart\n" }, complete, { say: "Tabs it is." }];
     };
     addAccount(site, model, agent, `${models}\nprice = { input = 2, output = 10 }`);
-    await work(site);
+    site.spawn(["worker"]);
+
+    await expect.poll(() => detail(site), PATIENT).toMatchObject({ cost: { input_tokens: 1000 } });
+    await site.owner("tell", "TDM-1", "Use tabs.");
+    // Claude Code lets its command end first. Codex goes back to its model at once.
+    if (agent === "claude") {
+      const record = async () => (await site.run(["--json", "log"], { TANDEM_TOKEN: site.token("owner") })).stdout;
+      await expect.poll(record, PATIENT).toContain('"relayed"');
+      fs.writeFileSync(gate, "");
+    }
+    await expect.poll(() => site.state("TDM-1"), PATIENT).toBe("done");
 
     const { state, cost, history } = await detail(site);
     const launched = history.missions.filter(({ step }) => step === "produce" || step === "review");
@@ -70,10 +73,7 @@ for (const [agent, models] of [["claude", ""], ["codex", 'models = { hard = "gpt
       expect(request).toContain("Use tabs.");
       expect(request).not.toMatch(/ONLY-IN-SESSION|You are the producer|You are continuing/);
     }
-    // Codex breaks off the reply that a message crosses, and never learns its tokens.
-    const replies = model.billed.length - (agent === "codex" ? 1 : 0);
-    expect(cost.input_tokens).toBe(1000 * replies);
-    if (agent === "codex") expect(cost.micros).toBe(2500 * replies);
+    expect(cost).toMatchObject({ input_tokens: 1000 * model.billed.length, micros: 2500 * model.billed.length });
   });
 }
 
@@ -86,13 +86,14 @@ for (const agent of ["claude", "codex", "gemini", "kimi"] as const) {
     model.script = ({ prompt }) => (prompt.includes(RESUMED) ? rest : [{ shell: "echo begun > cart.txt" }, { refuse: "limit" }]);
     addAccount(site, model, agent, "price = { input = 2, output = 10 }");
     // Even with no sandbox, the person's own history stays as it is.
-    const env = { TANDEM_SANDBOX: "off" };
-    await work(site, ["--slots", "1"], agent === "claude" ? env : {});
+    const limited = await site.run(["worker", "--until-idle"], agent === "claude" || agent === "codex" ? { TANDEM_SANDBOX: "off" } : {});
+    expect(limited.stderr).toContain("Usage limit");
 
     // The limit ends, and another worker has the slot. Kimi Code resumes only in its own folder.
     fs.rmSync(join(site.home, "work/accounts.json"));
     if (agent !== "kimi") await holdFirstSlot(site);
-    await work(site, ["--slots", "1"]);
+    site.spawn(["worker", "--roles", "producer", "--slots", "1"]);
+    await expect.poll(() => site.state("TDM-1"), PATIENT).toBe("done");
 
     const { state, cost, history } = await detail(site);
     expect([state, ...history.missions.flatMap(({ step, ending }) => (step === "produce" ? [ending] : []))]).toEqual(["done", "handed_back", "finished"]);

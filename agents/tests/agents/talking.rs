@@ -3,7 +3,7 @@
 use std::os::unix::fs::symlink;
 
 use serde_json::json;
-use tandem_agents::{Acknowledgement, AgentKind, Letter, Mailbox, Resumption, RunEnd, SessionFate};
+use tandem_agents::{Acknowledgement, AgentKind, Charge, Letter, Mailbox, Resumption, RunEnd, SessionFate};
 
 use crate::bench::{Bench, capture};
 use crate::provider::Provider;
@@ -90,4 +90,20 @@ async fn a_session_is_kept_without_what_its_links_lead_to_and_not_once_it_is_lon
     assert_eq!(run(1000, with_a_link).await, (SessionFate::Kept { id: "ours".into() }, "its own".into()));
     assert_eq!(run(1000, as_a_link).await, (SessionFate::Spent, String::new()));
     assert_eq!(run(130_000, with_a_link).await, (SessionFate::Spent, String::new()));
+}
+
+#[tokio::test]
+async fn what_claude_code_states_for_a_resumed_run_is_its_own_turns_and_not_the_sessions_total() {
+    let mut bench = Bench::new();
+    bench.launch.resume = Some(Resumption { id: "ours".into(), folder: bench.root.path().join("kept") });
+    let init = json!({"type": "system", "subtype": "init", "apiKeySource": "ANTHROPIC_API_KEY"});
+    let used = |tokens: u64, dollars: f64| json!({"sonnet": {"inputTokens": tokens, "costUSD": dollars}});
+    let result = json!({
+        "type": "result", "subtype": "success", "is_error": false, "total_cost_usd": 9.0,
+        "modelUsage": used(90_000, 9.0), "model_usage_since_last_result": used(1000, 0.25),
+    });
+    bench.write("stream.jsonl", &format!("{init}\n{result}\n{result}\n"));
+    let account = bench.replaying(AgentKind::Claude, &bench.launch.worktree.join("stream"), "0");
+    let usage = bench.run(&account).await.usage;
+    assert_eq!((usage.input_tokens, usage.cost), (2000, Charge::Observed(500_000)));
 }
