@@ -14,6 +14,7 @@ test("a goal is put after another, says what it waits for, and merges in its tur
   await board.getByLabel("An orchestrator judges the result and frames disputes").uncheck();
   await board.getByText("Branch, folder and specs").click();
   await board.getByLabel("Builds on").selectOption({ label: "G-1 Prices" });
+  await board.getByLabel("Base branch", { exact: true }).scrollIntoViewIfNeeded();
   await screenshot(board, "stack-form");
   await button(board, "Create goal").click();
   await expect(board.getByRole("heading", { name: "This goal starts once G-1 is run or merged" })).toBeVisible();
