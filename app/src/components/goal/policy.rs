@@ -34,7 +34,7 @@ pub fn budget_cents(field: FieldDraft) -> Result<Option<u64>, String> {
 }
 
 #[component]
-pub fn PolicySummary(policy: Policy) -> impl IntoView {
+pub fn PolicySummary(policy: Policy, running: bool) -> impl IntoView {
     let reviews = [
         (policy.review, if policy.same_model { "another model, or else the same one" } else { "another model" }),
         (policy.security, "security, when risky"),
@@ -43,8 +43,12 @@ pub fn PolicySummary(policy: Policy) -> impl IntoView {
         (policy.accept, "your acceptance"),
     ];
     let reviews = joined(reviews.iter().filter(|(on, _)| *on).map(|(_, name)| name), " · ");
-    let mut rows =
-        vec![("Gate", name_of(&policy.gate)), ("Reviews", if reviews.is_empty() { "none".into() } else { reviews })];
+    let reviews = match (reviews.is_empty(), running) {
+        (true, _) => "none".into(),
+        (false, true) => reviews,
+        (false, false) => format!("only if workers run it: {reviews}"),
+    };
+    let mut rows = vec![("Gate", name_of(&policy.gate)), ("Reviews", reviews)];
     rows.extend(policy.budget_cents.map(|cents| ("Budget", Cost::of_cents(cents).to_string())));
     rows.extend(policy.base.map(|base| ("Base", base)));
     rows.extend(policy.after.map(|goal| ("Builds on", goal.to_string())));

@@ -32,7 +32,7 @@ pub fn GoalPage(id: GoalId) -> impl IntoView {
         format!("/{}", path_of(subject))
     });
     let detail = Memo::new(move |_| fetched.get());
-    let policy = Memo::new(move |_| store.goal(id).map(|goal| goal.policy.clone()));
+    let policy = Memo::new(move |_| store.goal(id).map(|goal| (goal.policy.clone(), goal.running)));
     view! {
         <GoalFrame id shows_needs=true>
             <div class="split">
@@ -49,7 +49,7 @@ pub fn GoalPage(id: GoalId) -> impl IntoView {
                 <div class="aside">
                     <GoalFacts id />
                     {move || detail.get().map(|goal| view! { <CostByModel total=goal.cost models=goal.cost_by_model /> })}
-                    {move || policy.get().map(|policy| view! { <PolicySummary policy /> })}
+                    {move || policy.get().map(|(policy, running)| view! { <PolicySummary policy running /> })}
                     <MoreGoalActions id />
                 </div>
             </div>
