@@ -50,7 +50,7 @@ fn install_claude(site: &Site) {
     let stream = include_str!("../../../agents/tests/agents/captures/claude/success.jsonl");
     script(
         &site.root.join("bin/claude"),
-        &format!("cat > /dev/null; echo done > remote.txt; cat << 'END'\n{stream}END"),
+        &format!("read -r mission; echo done > remote.txt; cat << 'END'\n{stream}END"),
     );
 }
 
