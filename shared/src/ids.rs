@@ -105,9 +105,9 @@ numbered_id!(RuleId, "RULE", "a rule");
 numbered_id!(MessageId, "M", "a message");
 
 impl GoalId {
-    /// For a place that takes a goal's id or a title. Only `G-3` is an id there: `404` and `#3` are titles.
-    pub fn unless_title(text: &str) -> Option<Self> {
-        text.parse().ok().filter(|_| text.trim_start().starts_with(['G', 'g']))
+    /// For a place that takes a goal's id or a title. `G-3` is an id there, and `3` or `#3` only if that goal is open.
+    pub fn unless_title(text: &str, is_open: impl FnOnce(Self) -> bool) -> Option<Self> {
+        text.parse().ok().filter(|id| text.trim_start().starts_with(['G', 'g']) || is_open(*id))
     }
 }
 

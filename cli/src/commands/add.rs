@@ -1,7 +1,6 @@
 use anyhow::{Context as _, bail};
 use client::{Access, CanvasClient};
 use local::terminal::note;
-use shared::view::GoalView;
 use shared::{Command, GoalId, GoalState, Plan, Reply, TaskDraft};
 
 use super::task_fields::TaskFields;
@@ -24,15 +23,18 @@ pub struct Args {
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     let draft = TaskDraft::from(args.fields.edit(Some(args.title.clone())));
     let canvas = context.canvas(Access::Person).await?;
+    let may_name_one = args.goal.is_some() || args.title.parse::<GoalId>().is_ok();
+    let mut open = if may_name_one { canvas.goals().await? } else { Vec::new() };
+    open.retain(|goal| goal.state == GoalState::Open);
+    let is_id = |text: &str| GoalId::unless_title(text, |id| open.iter().any(|goal| goal.id == id)).is_some();
     let goal = match args.goal {
-        Some(named) if GoalId::unless_title(&named).is_none() => {
-            let is_meant =
-                |goal: &GoalView| goal.state == GoalState::Open && goal.title.eq_ignore_ascii_case(named.trim());
-            canvas.goals().await?.into_iter().rfind(is_meant).map_or(named, |goal| goal.id.to_string())
+        Some(id) if is_id(&id) => id,
+        Some(title) => {
+            let known = open.iter().rfind(|goal| goal.title.eq_ignore_ascii_case(title.trim()));
+            known.map_or(title, |goal| goal.id.to_string())
         }
-        Some(id) => id,
-        // A task that is called "G7" is not meant for that goal.
-        None if GoalId::unless_title(&args.title).is_some() => format!("“{}”", args.title),
+        // A task that is called "G7" or "7" is not meant for that goal.
+        None if is_id(&args.title) => format!("“{}”", args.title),
         None => args.title,
     };
     let plan = Plan { goal: goal.into(), tasks: vec![draft], ..Plan::default() };

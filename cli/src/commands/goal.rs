@@ -37,8 +37,9 @@ pub struct Args {
 
 pub async fn run(mut args: Args, context: &Context) -> anyhow::Result<()> {
     // Other tools have these as subcommands. Here each would be a brief, which a model is paid to plan.
-    let is_lookup =
-        |text: &&str| matches!(*text, "list" | "ls" | "show" | "status") || GoalId::unless_title(text).is_some();
+    let is_lookup = |text: &&str| {
+        matches!(*text, "list" | "ls" | "show" | "status") || GoalId::unless_title(text, |_| false).is_some()
+    };
     if let Some(text) = args.text.as_deref().filter(is_lookup) {
         let hint = "`tandem list --goals` lists goals, and `tandem show G-1` shows one.";
         return Err(Failure::usage(format!("{text:?} does not say what a new goal is.")).hint(hint).into());

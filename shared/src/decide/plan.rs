@@ -114,7 +114,7 @@ impl Draft {
     fn goal_for(&mut self, plan: &Plan, warnings: &mut Vec<String>) -> Result<GoalId, Refusal> {
         if let Some(lease) = self.own_mission() {
             let goal = self.open_goal(lease.grant.subject)?.id;
-            if GoalId::unless_title(&plan.goal).is_some_and(|named| named != goal) {
+            if GoalId::unless_title(&plan.goal, |_| false).is_some_and(|named| named != goal) {
                 return Err(Refusal::forbidden(format!("Your mission is about {goal}. Propose its tasks only.")));
             }
             if lease.proposed && !plan.tasks.is_empty() {
@@ -124,7 +124,7 @@ impl Draft {
             }
             return Ok(goal);
         }
-        let Some(id) = GoalId::unless_title(&plan.goal) else {
+        let Some(id) = GoalId::unless_title(&plan.goal, |id| self.open_goal(id).is_ok()) else {
             limits::given("goal", &plan.goal, limits::TITLE_BYTES)?;
             let brief = Brief { intent: plan.brief.clone(), ..Brief::default() };
             return Ok(self.add_goal(plan.goal.trim().into(), brief, None));
