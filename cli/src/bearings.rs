@@ -4,8 +4,9 @@ use client::{CanvasClient, Client, daemon};
 use local::terminal::one_line;
 use local::words::{count, counts};
 use serde::Serialize;
+use shared::Cause;
 use shared::api::{CanvasInbox, JointInbox, ServerInfo};
-use shared::view::InboxItem;
+use shared::view::{Ask, InboxItem};
 
 use crate::output::{stall, task};
 use crate::{Context, everywhere, running_server};
@@ -70,8 +71,9 @@ fn without_server(context: &Context) -> Bearings {
 }
 
 async fn look(context: &Context, client: Client) -> anyhow::Result<Bearings> {
-    let ServerInfo { version, .. } = client.get("/status").await?;
-    if client.is_local() && daemon::is_older(&version) {
+    if let Some(ServerInfo { version, .. }) = context.home.running_server().filter(|_| client.is_local())
+        && daemon::is_older(&version)
+    {
         let mut bearings = Bearings::new(Situation::Outdated, &format!("An older Tandem, {version}, is running."));
         bearings.suggest(("tandem stop && tandem start", "start this one in its place"));
         return Ok(bearings);
@@ -117,7 +119,10 @@ fn of_canvas(inbox: &CanvasInbox, named: Option<&str>) -> Bearings {
     bearings.lines.extend(stall::lines(&inbox.stalls, named).lines().map(String::from));
 
     let tandem = named.map_or("tandem".to_owned(), |code| format!("tandem --canvas {code}"));
-    if bearings.state == Situation::NeedsYou {
+    if let Some(first) = asks(inbox).next() {
+        for (command, does) in answers(first) {
+            bearings.suggest((&format!("{tandem} {command} {}", first.subject), does));
+        }
         bearings.suggest((&format!("{tandem} inbox"), "read what waits for you, and how to answer"));
     }
     match inbox.working.iter().find(|it| it.hold.mission.is_some()) {
@@ -151,6 +156,17 @@ fn of_all(canvases: &[CanvasInbox]) -> Bearings {
 
 fn asks(inbox: &CanvasInbox) -> impl Iterator<Item = &InboxItem> {
     inbox.items.iter().filter(|item| item.is_counted())
+}
+
+/// The usual way to deal with an item. The inbox has the other ways, and those of rarer items.
+fn answers(item: &InboxItem) -> &'static [(&'static str, &'static str)] {
+    match &item.ask {
+        Ask::Plan { .. } => &[("approve", "read its plan, and say yes or no")],
+        Ask::Need { need } if need.cause == Cause::Question => &[("answer", "read its question, and answer")],
+        Ask::Accept => &[("diff", "read its result"), ("accept", "accept that")],
+        Ask::Merge => &[("diff", "read its result"), ("merge", "merge that")],
+        _ => &[],
+    }
 }
 
 fn situation(inbox: &CanvasInbox) -> Situation {

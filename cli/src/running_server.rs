@@ -1,6 +1,6 @@
 //! Asking how things stand, which must start no server, restart no older one and wait long for none.
 
-use client::{Access, Client, JoinedHost, UNREACHABLE};
+use client::{Access, Client, UNREACHABLE};
 use local::Failure;
 
 use crate::Context;
@@ -37,11 +37,14 @@ pub async fn ask<T>(
 
 async fn find(context: &Context) -> anyhow::Result<Option<Client>> {
     let own = context.running_client()?;
-    if context.other_url().is_some() || own.is_some() && context.joined_host().await?.is_some() {
+    // Only this home's server knows whether the repository is one of its own, and asking would start it.
+    let may_be_own = own.is_none()
+        && context.code.is_none()
+        && context.repository.is_some()
+        && context.home.database().exists()
+        && context.joined_project()?.is_none();
+    if context.other_url().is_some() || !may_be_own && context.joined_host().await?.is_some() {
         return context.client(Access::Agent).await.map(Some);
     }
-    match (own, JoinedHost::load(&context.home)?) {
-        (None, Some(joined)) => Client::at(&joined.url, joined.token_for(Access::Agent)).map(Some),
-        (own, _) => Ok(own),
-    }
+    Ok(own)
 }

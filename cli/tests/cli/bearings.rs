@@ -37,12 +37,14 @@ fn tandem_alone_says_where_things_stand_and_starts_nothing() {
     site.owner(&["init"]);
     stands(&site, "idle", "tandem do 'TEXT'");
     site.proposed(&[task("Form", json!({}))]);
-    stands(&site, "needs_you", "tandem inbox");
+    stands(&site, "needs_you", "tandem approve G-1");
     assert!(Ran::of(site.tandem(&[]).current_dir(&site.root), "").ok().contains("1 thing waits for you"));
     site.owner(&["approve", "G-1"]);
     stands(&site, "stalled", "tandem run G-1");
     site.run(&["call", "task_claim", r#"{"id": "TDM-1"}"#]).ok();
     stands(&site, "working", "TDM-1 Form");
+    site.run(&["call", "task_release", r#"{"id": "TDM-1", "kind": "question", "reason": "Which?"}"#]).ok();
+    stands(&site, "needs_you", "tandem answer TDM-1");
     site.end_server(Signal::SIGTERM);
     stands(&site, "stopped", "tandem start");
     assert!(site.server().is_null());
@@ -90,9 +92,17 @@ fn status_gives_up_on_a_frozen_server() {
 fn a_title_that_looks_like_something_else_is_a_title() {
     let site = Site::new().serve();
     site.proposed(&[task("Form", json!({}))]);
-    for written in
-        [r#""404""#, "404", r#""1""#, r##""#1""##, "true", "1.10", r#""1.10""#, r#""null""#, "12345678901234567890123"]
-    {
+    for written in [
+        r#""404""#,
+        "404",
+        r#""90""#,
+        r##""#90""##,
+        "true",
+        "1.10",
+        r#""1.10""#,
+        r#""null""#,
+        "12345678901234567890123",
+    ] {
         let plan = format!(
             r#"{{"goal": {written}, "tasks": [{{"title": {written}, "done_when": "\"1.10\"", "priority": 1.00}}]}}"#
         );
@@ -106,5 +116,11 @@ fn a_title_that_looks_like_something_else_is_a_title() {
         [goal(&["500"]), goal(&["Page", "--goal", "500"]), goal(&["Page", "--goal", "g1"])],
         ["G-11", "G-11", "G-1"]
     );
+    // As in 0.1.0, an open goal can be named by its number.
+    let plan = r#"{"goal": 2, "tasks": [{"title": "Page", "done_when": "It works"}]}"#;
+    assert_eq!(site.run(&["call", "plan_propose", plan]).json()["goal"], "G-2");
+    assert_eq!([goal(&["Page", "--goal", "1"]), goal(&["1"])], ["G-1", "G-12"]);
+    site.owner(&["cancel", "G-2"]);
+    assert_eq!(site.run(&["call", "plan_propose", plan]).json()["goal"], "G-13");
     assert_eq!(site.owner(&["goal", "404", "--no-plan"])["title"], "404");
 }

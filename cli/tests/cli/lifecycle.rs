@@ -147,6 +147,8 @@ fn an_older_background_server_is_restarted_and_claims_survive() {
     agent.call("task_claim", json!({"id": ids[0]}));
     let old = site.server()["pid"].clone();
     pose_as(&site, "0.0.1");
+    assert!(site.run(&[]).ok().contains("An older Tandem, 0.0.1, is running."));
+    assert_eq!(site.server()["pid"], old);
 
     let listed = site.run(&["list"]);
     assert!(listed.stderr.contains("Tandem 0.0.1") && listed.stdout.contains("claimed"), "{listed:?}");

@@ -162,6 +162,33 @@ fn in_a_teammates_clone_start_and_init_mean_the_host_until_they_leave() {
 }
 
 #[test]
+fn a_joined_host_is_in_the_joint_inbox_and_is_never_taken_for_a_repository_of_ones_own() {
+    let (host, guest) = (Site::new().serve(), Site::new().serve());
+    host.proposed(&[task("Theirs", json!({}))]);
+    guest.proposed(&[task("Mine", json!({}))]);
+    let joined = join(&guest, &invite(&host), &["--no-worker", "--into", "clone"]);
+    let inbox = guest.run(&["inbox", "--all"]).ok();
+    for code in [&host.code, &guest.code] {
+        assert!(inbox.contains(&format!("tandem --canvas {code} approve G-1")), "{inbox}");
+    }
+    assert_eq!(guest.run(&["--canvas", &host.code, "show", "TDM-1", "--json"]).json()["title"], "Theirs");
+    assert_eq!(guest.run(&["digest", "--all", "--json"]).json().as_array().unwrap().len(), 2);
+
+    guest.end_server(Signal::SIGTERM);
+    assert_eq!(guest.run(&["--json"]).json()["state"], "stopped");
+    assert_eq!(
+        run_in(&guest, Path::new(joined["checkout"].as_str().unwrap()), &["--json"]).json()["canvas"],
+        host.code
+    );
+    assert!(guest.server().is_null());
+
+    guest.start_server();
+    host.fall_silent();
+    let alone = guest.run(&["inbox", "--all"]);
+    assert!(alone.stdout.contains(&guest.code) && alone.stderr.contains("is left out"), "{alone:?}");
+}
+
+#[test]
 fn on_a_teammates_computer_doctor_checks_the_host() {
     let (host, guest) = (Site::new().serve(), Site::new());
     join(&guest, &invite(&host), &[]);
