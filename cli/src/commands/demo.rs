@@ -1,10 +1,12 @@
 use std::time::Duration;
 
 use client::daemon;
+use futures::future::try_join_all;
 use local::terminal::{self, note};
 use serde_json::json;
 
 use crate::demo::{Demo, script};
+use crate::output::evidence;
 use crate::{Context, browser};
 
 /// Watch a sample goal go from its plan to its proofs
@@ -52,6 +54,8 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     if is_staying {
         note("The agents go on with whatever you decide. Ctrl-C ends the demo.");
         work.await?;
+    } else {
+        note("The agents end here. `tandem demo --wait` keeps them at work.");
     }
     Ok(())
 }
@@ -62,6 +66,9 @@ async fn tell_story(demo: &Demo, pace: Duration) -> anyhow::Result<()> {
     note(format!("The demo approves the plan of {} for you.", demo.goal));
     demo.approve_plan().await;
     demo.until_goal_is_in_inbox().await?;
-    note(format!("\n{}", demo.canvas.closeout(demo.goal).await?.markdown()));
+    let closeout = demo.canvas.closeout(demo.goal).await?;
+    let tasks = try_join_all(closeout.conditions.iter().map(|it| demo.canvas.task(it.task))).await?;
+    note(format!("\n{}\n", evidence::sheets(&closeout, &tasks)));
+    note(format!("`tandem closeout {} --canvas {}` has the receipts.", demo.goal, demo.canvas.code));
     Ok(())
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::bail;
 use client::{CanvasClient, Client};
 use local::process::shell_quote;
-use local::{Git, Home, HomeToken};
+use local::{Config, Git, Home, HomeToken};
 use serde_json::json;
 use shared::api::{CanvasInfo, DocumentVersion, DocumentWrite, EventFilter, EventPage, NewCanvas};
 use shared::{Brief, Command, GoalId, Policy, Reply, Seen};
@@ -57,7 +57,7 @@ impl Demo {
 
         let workers_home = Home::at(folder.join("worker"));
         workers_home.create()?;
-        workers_home.write("config.toml", accounts(pace_ms)?)?;
+        workers_home.write("config.toml", workers_config(home, pace_ms)?)?;
         worker::remember_checkout(&workers_home, &code, &repository)?;
         let as_worker = CanvasClient { client: client(HomeToken::Worker)?, code };
         Ok(Self { canvas, goal: goals[0], as_worker, workers_home })
@@ -106,10 +106,12 @@ async fn make_repository(folder: &Path, story: &Story) -> anyhow::Result<PathBuf
     Ok(local::real_path(folder))
 }
 
-fn accounts(pace_ms: u16) -> anyhow::Result<String> {
+fn workers_config(home: &Home, pace_ms: u16) -> anyhow::Result<String> {
     let program = shell_quote(&local::own_process::program()?.to_string_lossy());
     let command = format!("{program} demo --play --pace {pace_ms}");
     let account =
         |model| json!({"name": model, "agent": "command", "model": model, "command": command, "price_per_mission": 0});
-    Ok(toml_edit::ser::to_string(&json!({"accounts": MODELS.map(account)}))?)
+    // An owner who does without a sandbox has said so once already.
+    let sandbox = json!({"enabled": Config::load(home)?.sandbox.enabled});
+    Ok(toml_edit::ser::to_string(&json!({"accounts": MODELS.map(account), "sandbox": sandbox}))?)
 }

@@ -1,5 +1,6 @@
 //! Tandem's things as a terminal shows them.
 
+pub mod evidence;
 pub mod goal;
 pub mod inbox;
 pub mod qr;

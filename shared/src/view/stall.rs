@@ -12,6 +12,7 @@ use crate::text::{excerpt, listed};
 use crate::*;
 
 const START_A_WORKER: &str = "tandem start --workers 1";
+const NEW_DEMO: &str = "tandem demo --wait";
 const QUOTED_CHARS_MAX: usize = 300;
 
 /// Work of one goal that stands still for one reason.
@@ -67,7 +68,9 @@ impl Stall {
     /// The fix, as it works from any folder.
     pub fn fix_on(&self, canvas: &str) -> String {
         match self.fix.strip_prefix("tandem ") {
-            Some(rest) if !rest.starts_with("stop ") => format!("tandem --canvas {canvas} {rest}"),
+            Some(rest) if !rest.starts_with("stop ") && self.fix != NEW_DEMO => {
+                format!("tandem --canvas {canvas} {rest}")
+            }
             _ => self.fix.clone(),
         }
     }
@@ -190,6 +193,10 @@ impl Canvas {
     /// Why none of these would take the step, even at its best.
     fn lack_of_worker(&self, goal: &Goal, subject: Subject, step: Step, workers: &[&WorkerView]) -> Reason {
         use StallKind::*;
+        // The worker for every canvas leaves a sample out.
+        if self.sample && workers.is_empty() {
+            return Reason::new(Unattended, "it is a sample, whose agents ended with their demo", NEW_DEMO);
+        }
         let Some(role) = step.role().filter(|_| !workers.is_empty()) else {
             return Reason::new(Unattended, "no worker is connected", START_A_WORKER);
         };

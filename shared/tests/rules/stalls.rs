@@ -43,11 +43,14 @@ fn each_reason_for_which_no_worker_takes_a_task_is_named_with_its_fix() {
     let (plain, ready) = (running(json!({})), fleet(|_| ()));
     let mut paused = running(json!({}));
     paused.person(json!({"kind": "pause", "id": "G-1"}));
+    let mut sample = running(json!({}));
+    sample.canvas.sample = true;
     let trouble = Trouble { message: "No disk.".into(), since: plain.now, until: plain.now };
     let rest = AccountState::Resting { until: plain.now, message: "Usage limit.".into() };
     let cases = [
         (&Board::approved(json!([tasks()[0]])), ready.clone(), "left to your own agents", "tandem run G-1"),
         (&paused, ready.clone(), "is paused", "tandem resume G-1"),
+        (&sample, vec![], "is a sample", "tandem demo --wait"),
         (&plain, vec![], "no worker is connected", "tandem start --workers 1"),
         (&plain, fleet(|it| it.capacity.only_deliver = Some(G1)), "no worker is connected", "--workers 1"),
         (

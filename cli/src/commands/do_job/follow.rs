@@ -14,10 +14,10 @@ use super::keyboard::Keyboard;
 use super::narrator::Narrator;
 use super::question::{JobAnswer, JobQuestion};
 use super::sight::JobSight;
-use super::{evidence, start};
+use super::start;
 use crate::Context;
 use crate::commands::merge::FIXES_MAX;
-use crate::output::{self, steps};
+use crate::output::{self, evidence, steps};
 
 /// How long a job may lie unheld before its workers are blamed. They take a moment to connect after any start.
 const WORKER_GRACE: Duration = Duration::from_secs(4);

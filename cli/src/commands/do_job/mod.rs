@@ -1,6 +1,5 @@
 //! `tandem do`. The job is the server's and the workers', so this only starts it, narrates it and asks its questions.
 
-mod evidence;
 mod first_check;
 mod follow;
 mod keyboard;

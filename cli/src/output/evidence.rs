@@ -1,11 +1,11 @@
-//! What stands behind a finished job.
+//! What stands behind finished work.
 
 use local::process::shell_quote;
 use local::words::{joined, optional};
 use shared::view::{Closeout, Condition, TaskView};
 use shared::{Judgement, Step};
 
-use crate::output::Sheet;
+use super::Sheet;
 
 pub fn sheets(closeout: &Closeout, tasks: &[TaskView]) -> String {
     let sheet =
