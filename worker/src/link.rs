@@ -163,7 +163,7 @@ impl Link {
     }
 }
 
-/// The server's canvases, oldest first, once it has more than `known` or some minutes have passed.
+/// The server's canvases, oldest first, once their number is not `known` or some minutes have passed.
 pub async fn await_canvases(client: &Client, home: &Home, known: Option<usize>) -> Result<Vec<CanvasInfo>> {
     let (client, query) = (client.clone().without_starting().once(), KnownCanvases { known });
     patiently(&client, home, || client.query("/workers/canvases", &query)).await

@@ -103,7 +103,7 @@ async fn new_canvases(
     let (mut made, deadline) = (app.engine.watch_canvases(), Instant::now() + HOLD);
     loop {
         let canvases: Vec<CanvasInfo> = reached(&app, &caller).map(|canvas| canvas.info()).collect();
-        if Some(canvases.len()) > query.known || !caller.waits_for(&app, &mut made, deadline).await {
+        if Some(canvases.len()) != query.known || !caller.waits_for(&app, &mut made, deadline).await {
             return Json(canvases);
         }
     }

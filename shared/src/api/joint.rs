@@ -36,7 +36,7 @@ pub struct SeenInbox {
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct KnownCanvases {
-    /// The answer waits until there are more than this, for up to four minutes.
+    /// The answer waits while there are this many, for up to four minutes. A restore can leave fewer.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub known: Option<usize>,
 }

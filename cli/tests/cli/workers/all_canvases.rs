@@ -92,3 +92,19 @@ fn commands_that_race_start_one_background_worker_for_every_canvas() {
     assert_eq!(shop.outside("", &["start", "--workers", "2", "--json"]).json()["worker"], started[0]);
     assert_eq!(items(&shop.owner(&["workers"])).len(), 1);
 }
+
+#[test]
+fn a_canvas_that_is_made_after_a_restore_left_fewer_is_served_at_once() {
+    let mut shop = Shop::new();
+    let backup = shop.root.join("backup.db");
+    shop.owner(&["backup", backup.to_str().unwrap()]);
+    shop.next_repository("Blog");
+    shop.next_repository("Wiki");
+    shop.spawn(shop.tandem(&["worker", "--all", "--command", WRITE_OWN_FILE]));
+    until("it knows all three", || shop.log().contains("Working on Wiki").then_some(()));
+    shop.owner(&["restore", "--replace", backup.to_str().unwrap()]);
+
+    shop.next_repository("Docs");
+    shop.run_goal("none", &parts(1));
+    shop.await_state("TDM-1", "done");
+}
