@@ -100,7 +100,7 @@ fn here() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/agents")
 }
 
-/// Output of a real CLI, at the version in docs/models.md, against a scripted model.
+/// Output of a real CLI against a scripted model.
 pub fn capture(name: &str) -> PathBuf {
     here().join("captures").join(name)
 }

@@ -9,7 +9,7 @@ fn root() -> PathBuf {
 
 fn pages() -> Vec<(PathBuf, String)> {
     let docs = fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let files = docs.chain(["README.md", "CONTRIBUTING.md"].map(|name| root().join(name)));
+    let files = docs.chain(["README.md", "CONTRIBUTING.md", "CHANGELOG.md"].map(|name| root().join(name)));
     let pages = files.filter(|file| file.extension().is_some_and(|extension| extension == "md"));
     pages.map(|file| (file.clone(), fs::read_to_string(file).unwrap())).collect()
 }
@@ -44,14 +44,29 @@ fn every_example_is_a_command_that_parses() {
     assert!(problems.is_empty(), "{}", problems.join("\n"));
 }
 
+/// Whether a page has the heading that GitHub gives this anchor.
+fn has_heading(page: &Path, anchor: &str) -> bool {
+    let text = fs::read_to_string(page).unwrap().to_lowercase();
+    let headings = text.lines().filter(|line| line.starts_with('#')).map(|line| line.trim_start_matches(['#', ' ']));
+    let is_dropped = |it: char| !it.is_alphanumeric() && !" -_".contains(it);
+    headings.map(|heading| heading.replace(is_dropped, "").replace(' ', "-")).any(|it| it == anchor)
+}
+
 #[test]
-fn every_link_leads_to_a_file() {
+fn every_link_leads_to_a_file_and_a_heading() {
     let mut broken = Vec::new();
     for (file, text) in pages() {
         let prose: String = text.split('`').step_by(2).collect();
-        let targets = prose.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
-        let is_broken = |target: &&str| !target.contains("://") && !file.parent().unwrap().join(target).exists();
-        broken.extend(targets.filter(is_broken).map(|target| format!("{}: {target}", file.display())));
+        let targets = prose.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        let leads = |target: &str| match target.split_once('#').unwrap_or((target, "")) {
+            ("", anchor) => has_heading(&file, anchor),
+            (path, anchor) => {
+                let page = file.parent().unwrap().join(path);
+                page.exists() && (anchor.is_empty() || has_heading(&page, anchor))
+            }
+        };
+        let targets = targets.filter(|target| !target.contains("://") && !leads(target));
+        broken.extend(targets.map(|target| format!("{}: {target}", file.display())));
     }
     assert!(broken.is_empty(), "{broken:#?}");
 }
