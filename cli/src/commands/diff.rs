@@ -24,10 +24,11 @@ pub async fn run(Args { id, since }: Args, context: &Context) -> anyhow::Result<
     let is_person = since || has_terminal() && context.given_token()?.is_none();
     let canvas = context.canvas(if is_person { Access::Person } else { Access::Agent }).await?;
     if context.json {
-        let Diff { commit, files, .. } = canvas.get(&format!("/diff/{id}?since={since}")).await?;
+        let Diff { commit, files, files_omitted, .. } = canvas.get(&format!("/diff/{id}?since={since}")).await?;
         let patch = patch::fetch(&canvas, id, &PatchQuery { binary: true, since }).await?;
         let files: Vec<String> = files.into_iter().map(|file| file.path).collect();
-        let diff = json!({"id": id, "commit": commit, "files": files, "patch": String::from_utf8_lossy(&patch)});
+        let patch = String::from_utf8_lossy(&patch);
+        let diff = json!({"id": id, "commit": commit, "files": files, "files_omitted": files_omitted, "patch": patch});
         return context.print(&diff, String::new);
     }
     let outline = if since { patch::outline(&canvas, id, true).await? } else { Diff::default() };

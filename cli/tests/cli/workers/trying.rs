@@ -42,6 +42,11 @@ fn try_out(shop: &Shop, id: &str, line: &str) -> Ran {
     shop.as_owner(&["try", id, "--", "sh", "-c", line])
 }
 
+/// The last place in which a command said that changes are kept.
+fn kept(ran: &Ran) -> PathBuf {
+    ran.stderr.rsplit_once("It is kept in ").and_then(|(_, rest)| rest.lines().next()).expect(&ran.stderr).into()
+}
+
 #[test]
 fn a_diff_applies_byte_for_byte_and_cannot_act_on_a_terminal() {
     let shop = Shop::new();
@@ -93,7 +98,6 @@ fn a_second_try_is_up_to_date_and_loses_nothing_and_the_checkout_goes_with_its_g
     assert_eq!(carried.stdout, "two\nmine\nPORT=2\nonce\n D README.md\n?? new.txt\n", "{carried:?}");
     assert!(carried.stderr.contains("carried over"));
 
-    let kept = |ran: &Ran| PathBuf::from(ran.stderr.trim().rsplit_once("It is kept in ").expect(&ran.stderr).1);
     rework("three");
     let clashed = try_out(&shop, "G-1", "cat a.txt; echo x > stashed.txt; git stash -qu");
     assert_eq!(clashed.stdout, "three\n");
@@ -140,4 +144,13 @@ fn what_is_tried_is_confined_at_a_terminal_too_and_a_teammate_can_try_it() {
     let mut screen = Screen::of(&guest, &["try", "G-1", "--", "cat", "a.txt", ".env"]);
     screen.after("", "built\r\nthe guest's\r\n");
     assert!(screen.child.wait().unwrap().success());
+
+    // The goal ends on another computer, so it falls to a worker to tidy up.
+    let work = guest.home.join("work").join(&shop.code);
+    fs::write(work.join("tries/G-1/a.txt"), "edited\n").unwrap();
+    shop.owner(&["cancel", "G-1"]);
+    let mut worker = guest.tandem(&["worker", "--until-idle", "--command", "true"]);
+    let ran = Ran::of(worker.current_dir(guest.root.join("my-repo")), "");
+    assert_eq!((ran.code, fs::read_dir(work.join("tries")).unwrap().count()), (0, 0), "{ran:?}");
+    assert!(fs::read_to_string(kept(&ran).join("changes.patch")).unwrap().contains("+edited"));
 }
