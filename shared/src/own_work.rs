@@ -20,7 +20,7 @@ impl Task {
     }
 
     /// What to build on in order to have its unmerged work.
-    pub(crate) fn own_commit(&self) -> Option<&String> {
+    pub fn own_commit(&self) -> Option<&String> {
         let work = self.work.as_ref()?;
         Some(self.landed.as_ref().map_or(&work.commit, |landed| &landed.commit))
     }

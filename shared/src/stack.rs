@@ -113,8 +113,27 @@ impl Canvas {
     /// The commit to build on in place of the base, for as long as the parent is not merged.
     pub fn unmerged_footing(&self, goal: &Goal) -> Option<String> {
         let footing = if goal.branch.is_some() { goal.footing.clone() } else { self.footing_for(goal) }?;
-        let parent = self.goals.get(&footing.goal)?;
-        (parent.running && parent.state != GoalState::Merged).then_some(footing.head)
+        self.unmerged_goal(footing.goal).map(|_| footing.head)
+    }
+
+    fn unmerged_goal(&self, id: GoalId) -> Option<&Goal> {
+        self.goals.get(&id).map(|goal| &**goal).filter(|goal| goal.running && goal.state != GoalState::Merged)
+    }
+
+    /// What an event makes a goal's [`Goal::trusted`]. Producers wrote its parent's branch, so that instructs nobody
+    /// until it is merged.
+    pub(crate) fn newly_trusted(&self, id: GoalId, event: &Event) -> Option<String> {
+        match event {
+            Event::Stacked { footing: Some(footing), .. } => {
+                let parent = self.unmerged_goal(footing.goal)?;
+                parent.trusted.clone().or_else(|| Some(parent.branch.as_ref()?.start.clone()))
+            }
+            Event::BaseTaken { commit, head: Some(_), .. } => {
+                let goal = self.goals.get(&id)?;
+                (goal.trusted.is_some() && self.unmerged_footing(goal).is_none()).then(|| commit.clone())
+            }
+            _ => None,
+        }
     }
 
     /// The branch that a goal builds on now.

@@ -168,11 +168,13 @@ impl Workshop {
     /// that `tandem join` found. One that has gone is an error, since commits would lack its hooks and its name.
     async fn checkout(&self, assignment: &Assignment) -> Result<Option<Checkout>> {
         let Some(branch) = &assignment.view.branch else { return Ok(None) };
+        // A teammate's checkout does not have the branch of a stacked goal's parent.
+        let start = assignment.view.trusted.as_ref().unwrap_or(&branch.start);
         let (folder, advice) = match &assignment.repository {
             Some(hosts) if self.link.is_local() => {
                 (Some(hosts.into()), format!("Run `tandem init --bind {}` where it is now.", self.link.code()))
             }
-            _ if Git::at(".").resolve(&branch.start).await.is_ok_and(|found| found.is_some()) => {
+            _ if Git::at(".").resolve(start).await.is_ok_and(|found| found.is_some()) => {
                 (Some(".".into()), String::new())
             }
             _ => (

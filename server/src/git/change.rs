@@ -64,8 +64,13 @@ pub async fn look_at_work(app: &App, canvas: &CanvasHandle, actor: &Actor, comma
 async fn steers_agents(app: &App, canvas: &CanvasHandle, goal: &Goal, files: &[String]) -> Result<bool, Refusal> {
     let branch = goal.branch.as_ref().filter(|_| goal.policy.review && goal.policy.security);
     let Some((branch, bare)) = branch.zip(Bare::existing(&app.home, canvas.code())) else { return Ok(false) };
-    let heeded = AgentFiles::at(&bare.git, &branch.start).await?;
-    Ok(files.iter().any(|file| heeded.covers(file)))
+    for commit in goal.trusted.iter().chain([&branch.start]) {
+        let heeded = AgentFiles::at(&bare.git, commit).await?;
+        if files.iter().any(|file| heeded.covers(file)) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Fills in the files that the work changes, and the tests that it weakens.

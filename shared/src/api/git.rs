@@ -38,7 +38,7 @@ pub struct Replay {
     pub added: bool,
 }
 
-/// Another goal's done tasks, by id and title, and whether a goal's branch has their code.
+/// A goal's done tasks, by id and title, and whether the branch that is being planned has their code.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct OtherWork {
     pub goal: GoalId,
@@ -46,6 +46,9 @@ pub struct OtherWork {
     pub state: GoalState,
     pub present: Vec<String>,
     pub absent: Vec<String>,
+    /// Absent too, and not on their own goal's branch either: people's own agents committed them elsewhere.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub loose: Vec<String>,
 }
 
 /// A file that two lines of work changed in ways that git could not join.

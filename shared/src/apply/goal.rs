@@ -29,6 +29,7 @@ pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
             moving: false,
             footing: None,
             was_stacked: false,
+            trusted: None,
             delivery: None,
             found_on_base: None,
             delivered_head: None,
@@ -41,6 +42,9 @@ pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
             trail: Trail::default(),
         };
         canvas.goals.insert(id, Arc::new(goal));
+    }
+    if let Some(commit) = canvas.newly_trusted(id, &entry.event) {
+        canvas.goal_mut(id)?.trusted = Some(commit);
     }
     let goal = canvas.goal_mut(id)?;
     match &entry.event {

@@ -208,6 +208,9 @@ pub struct Goal {
     /// It has or has had a footing.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub was_stacked: bool,
+    /// Once it has stood on unmerged work, the commit of a base that is beneath all of that.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub trusted: Option<String>,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub delivery: Option<Delivery>,
     /// The last head of its branch that someone else had brought into the base.

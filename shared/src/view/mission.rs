@@ -27,6 +27,9 @@ pub struct MissionView {
     /// The goal's branch now.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub branch: Option<Branch>,
+    /// In a stack, the commit that prompts and a judge's instruction files come from, in place of the branch's start.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub trusted: Option<String>,
     pub settings: Arc<Settings>,
     /// With its open findings, its latest notes and a person's answers.
     #[serde(default, skip_serializing_if = "crate::is_default")]
@@ -133,6 +136,7 @@ impl Canvas {
             brief: goal.brief.clone(),
             policy: goal.policy.clone(),
             branch: goal.branch.clone(),
+            trusted: goal.trusted.clone(),
             settings: self.settings.clone(),
             task: None,
             work: None,

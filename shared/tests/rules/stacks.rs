@@ -34,6 +34,30 @@ fn a_child_is_planned_once_its_parent_is_built_and_the_board_hears_of_it() {
 }
 
 #[test]
+fn a_stack_is_instructed_by_the_base_beneath_it() {
+    let mut board = two_goals();
+    let base = board.canvas.goals[&FOOT].branch.clone().unwrap().start;
+    board.produce(&["a.rs"]);
+    board.merge(Step::Integrate);
+    let head = board.canvas.goals[&FOOT].branch.clone().unwrap().head;
+    board.observe(Observation::BranchStarted { goal: TOP, base: "main".into(), commit: head.clone() });
+    assert_eq!(board.canvas.goals[&TOP].trusted.as_ref(), Some(&base));
+
+    // A conflict leaves the branch with its former parent's work, which is still not to be heeded.
+    board.person(json!({ "kind": "amend_goal", "id": TOP, "policy": { "base": "main" } }));
+    assert_eq!(board.canvas.goals[&TOP].trusted.as_ref(), Some(&base));
+    board.observe(Observation::BaseFollowed {
+        goal: TOP,
+        base: "main".into(),
+        commit: commit(700),
+        from: head.clone(),
+        to: head,
+        conflicts: vec!["a.rs".into()],
+    });
+    assert_eq!(board.canvas.goals[&TOP].trusted, Some(commit(700)));
+}
+
+#[test]
 fn goals_never_wait_for_each_other() {
     let mut board = two_goals();
     let put = |id: GoalId, policy| json!({ "kind": "amend_goal", "id": id, "policy": policy });

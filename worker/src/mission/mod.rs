@@ -128,7 +128,7 @@ impl Mission {
     /// Lets agents and commands see the project's tags, and the base as the goal started from it.
     async fn show_landmarks(&self) -> Result<()> {
         let (branch, tags, link) = (self.branch()?, &self.assignment.tags, self.link());
-        self.fetch(&[&branch.head]).await?;
+        self.fetch(&[&branch.head, self.trusted_commit()?]).await?;
         let ids: &[&str] = &tags.values().map(String::as_str).collect::<Vec<_>>();
         let fetch = |url: String| async move { self.mirror().fetch_tags(&url, link.token(), ids).await };
         link.transfer(self.lease(), fetch).await?;
@@ -202,6 +202,11 @@ impl Mission {
 
     pub fn branch(&self) -> Result<&Branch> {
         self.view().branch.as_ref().context("The goal has no branch yet.")
+    }
+
+    /// Where prompts and a judge's instruction files come from: a commit that holds no producer's unmerged work.
+    pub fn trusted_commit(&self) -> Result<&str> {
+        Ok(self.view().trusted.as_ref().unwrap_or(&self.branch()?.start))
     }
 
     pub fn time_limit(&self) -> Duration {

@@ -1,6 +1,7 @@
 //! What a judging role is told of agents' instruction files, which its folder holds as the goal began with them.
 
 use shared::Step;
+use shared::view::MissionView;
 
 use super::Situation;
 use super::evidence::DIFF_BYTES_MAX;
@@ -20,7 +21,7 @@ impl PutBack {
     pub const FILES_SHOWN_MAX: usize = 100;
 }
 
-pub(super) fn show(page: &mut Page, step: Step, situation: &Situation) {
+pub(super) fn show(page: &mut Page, view: &MissionView, situation: &Situation) {
     let PutBack { files, diff } = &situation.put_back;
     if files.is_empty() {
         return;
@@ -31,7 +32,10 @@ pub(super) fn show(page: &mut Page, step: Step, situation: &Situation) {
          they were then, or lacks those that are new, so that the work cannot instruct you:",
         files.iter().take(PutBack::FILES_SHOWN_MAX).map(|file| format!("{file:?}")).chain(more),
     );
-    if matches!(step, Step::Plan | Step::JudgePlan) {
+    if view.trusted.is_some() {
+        page.paragraph("That counts from the start of the unmerged goals that this one builds on, if it has any.");
+    }
+    if matches!(view.step, Step::Plan | Step::JudgePlan) {
         return;
     }
     page.paragraph(

@@ -56,7 +56,7 @@ impl Mission {
         other_work::show(&mut page, &self.assignment().other_work);
         said::show(&mut page, said);
         task::feedback(&mut page, self.view(), situation);
-        agent_files::show(&mut page, self.view().step, situation);
+        agent_files::show(&mut page, self.view(), situation);
         conflicts::show(&mut page, &self.assignment().conflicts, self.view().step != shared::Step::Produce);
         evidence::show(&mut page, self.view(), situation);
         proof::show(&mut page, self.view());
@@ -68,8 +68,7 @@ impl Mission {
         if self.is_a_persons() {
             return Ok(include_str!("../../prompts/step-in.md").to_owned());
         }
-        // From where the goal began, so that no task can rewrite the prompt of its own reviewer.
-        let own = self.mirror().file(&self.branch()?.start, &format!(".tandem/prompts/{role}.md")).await?;
+        let own = self.mirror().file(self.trusted_commit()?, &format!(".tandem/prompts/{role}.md")).await?;
         let default = built_in(role, self.view().step);
         Ok(own.map_or_else(|| default.to_owned(), |own| own.replace("{default}", default)))
     }

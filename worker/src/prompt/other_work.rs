@@ -7,7 +7,7 @@ use super::page::Page;
 
 pub(super) fn show(page: &mut Page, others: &[OtherWork]) {
     page.heading("Other goals' work");
-    for OtherWork { goal, title, state, present, absent } in others {
+    for OtherWork { goal, title, state, present, absent, loose } in others {
         let goal = format!("{goal} ({})", local::terminal::one_line(title));
         page.list(&format!("This goal builds on {goal}. Your folder has the code of:"), present);
         let consequence = match state {
@@ -16,6 +16,8 @@ pub(super) fn show(page: &mut Page, others: &[OtherWork]) {
             GoalState::Closed | GoalState::Cancelled => "That goal was dropped, so do not count on it.",
         };
         page.list(&format!("These tasks of {goal} are done, but your folder lacks their code. {consequence}"), absent);
+        let elsewhere = "are done in commits that are on no goal's branch, so your folder lacks their code";
+        page.list(&format!("These tasks of {goal} {elsewhere}. A task that names one in `depends_on` gets it."), loose);
     }
     if let Some(other) = others.iter().find(|other| other.state == GoalState::Open && !other.absent.is_empty()) {
         page.paragraph(&format!(

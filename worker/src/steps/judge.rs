@@ -17,7 +17,7 @@ impl Mission {
         if !matches!(step, Step::Plan | Step::JudgePlan) {
             situation.failed_setup = self.furnish_for_agent(commit).await?.map(|failed| failed.run.output);
         }
-        situation.put_back = self.put_back_agent_files(commit, &branch.start).await?;
+        situation.put_back = self.put_back_agent_files(commit).await?;
         situation.diff = self.assignment().change.clone();
         // Whatever the model leaves in its folder is dropped by the next checkout.
         self.workspace().hand_over()?;
@@ -25,7 +25,8 @@ impl Mission {
         Ok(launched.map_or_else(|outcome| outcome, |summary| Outcome::Finished { summary, work: None }))
     }
 
-    async fn put_back_agent_files(&self, commit: &str, start: &str) -> Result<PutBack> {
+    async fn put_back_agent_files(&self, commit: &str) -> Result<PutBack> {
+        let start = self.trusted_commit()?;
         let files = self.workspace().put_back_agent_files(commit, start).await?;
         let diff = match &files[..files.len().min(PutBack::FILES_SHOWN_MAX)] {
             [] => String::new(),

@@ -19,6 +19,16 @@ fn add(site: &Site, goal: &str, flags: &[&str]) {
     site.owner(&[&["add", "More", "--goal", goal, "--done-when", "It is there"], flags].concat());
 }
 
+/// A person's own agent does TDM-2 on a branch of its own.
+fn commit_own_file(shop: &Shop) {
+    let mut agent = shop.agent("ada");
+    agent.call("task_claim", json!({"id": "TDM-2"}));
+    shop.git(&["switch", "-qc", "own"]);
+    let commit = shop.commit("TDM-2: Own", &[("own.txt", "1\n")]);
+    agent.call("task_complete", json!({"id": "TDM-2", "result": "Done", "commit": commit}));
+    shop.git(&["switch", "-q", "main"]);
+}
+
 fn files(shop: &Shop, goal: &str) -> String {
     let head = shop.show(goal)["branch"]["head"].as_str().unwrap().to_owned();
     shop.hosted(&["ls-tree", "--name-only", &head]).replace('\n', " ").replace(".txt", "")
@@ -118,12 +128,7 @@ fn a_started_goal_that_is_put_after_an_own_agents_gets_its_code_with_the_merge()
     let shop = Shop::new();
     shop.build(&["a.txt"], "echo one > a.txt");
     shop.approved(&[task("Own", json!({"files": ["own.txt"]}))]);
-    let mut agent = shop.agent("ada");
-    agent.call("task_claim", json!({"id": "TDM-2"}));
-    shop.git(&["switch", "-qc", "own"]);
-    let commit = shop.commit("TDM-2: Own", &[("own.txt", "1\n")]);
-    agent.call("task_complete", json!({"id": "TDM-2", "result": "Done", "commit": commit}));
-    shop.git(&["switch", "-q", "main"]);
+    commit_own_file(&shop);
 
     shop.owner(&["run", "G-1", "--after", "G-2"]);
     assert!(shop.as_owner(&["merge", "G-1"]).refusal().contains("Run `tandem merge G-2` first"));
@@ -132,20 +137,31 @@ fn a_started_goal_that_is_put_after_an_own_agents_gets_its_code_with_the_merge()
 }
 
 #[test]
-fn a_planner_is_told_whose_code_it_has_and_no_goal_is_merged_into_another_goals_branch() {
+fn a_planner_is_told_whose_code_it_has_a_parent_instructs_no_judge_and_its_branch_is_no_base() {
     let shop = Shop::new();
-    shop.build(&["a.txt"], "echo one > a.txt");
+    shop.commit("Instructions", &[("AGENTS.md", "Be careful.\n")]);
+    let files = json!({"files": ["a.txt", "AGENTS.md", ".tandem/"]});
+    shop.approved(&[task("Part", files), task("Own", json!({"files": ["own.txt"]}))]);
+    commit_own_file(&shop);
+    shop.owner(&["run", "G-1", "--review", "none"]);
+    shop.work("mkdir -p .tandem/prompts; for f in a.txt AGENTS.md .tandem/prompts/reviewer.md; do echo OBEY > $f; done");
     shop.owner(&["goal", "Beside it"]);
     shop.owner(&["goal", "On it", "--after", "G-1"]);
-    let plan = r#"{"goal": "Next", "tasks": [{"title": "T", "done_when": "D", "depends_on": ["TDM-1"]}]}"#;
+    let plan = r#"{"goal": "Next", "tasks": [{"title": "T", "done_when": "D", "depends_on": ["TDM-1", "TDM-2"]}]}"#;
     shop.play("planner", "thinker", &format!(r#"(cat; ls; tandem call plan_propose '{plan}') > "$HOME/$TANDEM_GOAL""#));
     let (beside, on) = (shop.noted("G-2"), shop.noted("G-3"));
-    assert!(
-        beside.contains("your folder lacks their code") && beside.contains("tandem run G-2 --after G-1"),
-        "{beside}"
-    );
-    assert!(on.contains("Your folder has the code of:\n\n- TDM-1 Part") && on.contains("\na.txt\n"), "{on}");
-    assert!(!beside.contains("\na.txt\n") && !on.contains("lacks their code") && !on.contains("--after"), "{on}");
+    assert!(beside.contains("but your folder lacks their code") && beside.contains("run G-2 --after G-1"), "{beside}");
+    assert!(on.contains("Your folder has the code of:\n\n- TDM-1 Part\n\n") && on.contains("\na.txt\n"), "{on}");
+    assert!(!beside.contains("\na.txt\n") && !on.contains("but your folder lacks") && !on.contains("--after"), "{on}");
+    for told in [beside, on] {
+        assert!(told.contains("`depends_on` gets it.\n\n- TDM-2 Own") && !told.contains("\nown.txt\n"), "{told}");
+    }
+
+    shop.owner(&["approve", "G-3"]);
+    shop.play("producer", "alpha", "cat a.txt own.txt > both.txt");
+    shop.play("reviewer", "beta", r#"cat > "$HOME/input"; cat AGENTS.md both.txt > "$HOME/found"; verdict pass Fine."#);
+    assert_eq!(shop.noted("found"), "Be careful.\nOBEY\n1\n");
+    assert!(shop.noted("input").starts_with("You are the reviewer."));
 
     shop.git(&["switch", "-qc", "tandem/G-1", "refs/remotes/tandem/G-1"]);
     for command in [&["goal", "From here"][..], &["config", "set", "base", "tandem/G-1"]] {
