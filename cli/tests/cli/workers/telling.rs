@@ -1,5 +1,10 @@
-//! `tandem tell`, to agents that call no tool and to a worker that dies.
+//! `tandem tell`, to agents that call no tool and to a worker or a server that dies.
 
+use std::sync::{Arc, Barrier, Once};
+
+use nix::sys::signal::Signal;
+
+use super::direct_api::provider_following;
 use super::*;
 use crate::site::signal;
 
@@ -47,7 +52,7 @@ fn a_message_outlives_a_killed_worker() {
     let worker = shop.start_worker("hold working");
     shop.await_hold("working");
     shop.owner(&["tell", "TDM-1", "Use tabs."]);
-    signal(worker, nix::sys::signal::Signal::SIGKILL);
+    signal(worker, Signal::SIGKILL);
     shop.await_end(worker);
     shop.release("working");
     shop.clock().expire_leases();
@@ -61,4 +66,65 @@ fn a_message_outlives_a_killed_worker() {
     assert!(!shop.noted("reply").contains("Use tabs."), "it was in the input");
     let task = shop.show("TDM-1");
     assert_eq!((&task["state"], &task["told"][0]["responses"][0]["text"]), (&json!("done"), &json!("Tabs.")));
+}
+
+/// Calls `kill` with the worker once that has taken a message, which its model does not have yet.
+fn kill_with_a_message_under_way(shop: &Shop, kill: impl FnOnce(u32)) {
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let (gate, first) = (Arc::new(Barrier::new(2)), Arc::new(Once::new()));
+    let models_gate = gate.clone();
+    let (url, requests) = provider_following(&runtime, move |_| {
+        // The first request is answered only after the kill.
+        first.call_once(|| {
+            tokio::task::block_in_place(|| {
+                models_gate.wait();
+                models_gate.wait();
+            });
+        });
+        json!([["write_file", {"path": "TDM-1.txt", "content": "hello"}], ["task_complete", {"result": "Greets."}]])
+    });
+    // A failure must not wait for the held request.
+    let runtime = std::mem::ManuallyDrop::new(runtime);
+    let port = shop.url().rsplit(':').next().unwrap().to_owned();
+    shop.configure(&format!(
+        "port = {port}\n[[accounts]]\nagent = 'openai-compatible'\nbase_url = '{url}'\nmodel = 'alpha'"
+    ));
+    shop.run_goal("none", &parts(1));
+    let worker = shop.spawn(shop.tandem(&["worker"]));
+    shop.await_state("TDM-1", "claimed");
+    gate.wait();
+    shop.owner(&["tell", "TDM-1", "Use tabs."]);
+    until("the worker takes it", || shop.as_owner(&["log"]).stdout.contains("took M-1").then_some(()));
+    kill(worker);
+    gate.wait();
+
+    shop.await_state("TDM-1", "done");
+    let last = requests.lock().unwrap().last().unwrap().to_string();
+    assert_eq!(last.matches("Use tabs.").count(), 1, "{last}");
+    assert_eq!(items(&shop.show("TDM-1")["told"][0]["hearings"]).len(), 1);
+    std::mem::ManuallyDrop::into_inner(runtime).shutdown_background();
+}
+
+#[test]
+fn a_message_under_way_arrives_once_though_the_server_is_killed() {
+    let shop = Shop::new();
+    kill_with_a_message_under_way(&shop, |_| {
+        let killed = shop.server()["pid"].as_u64();
+        shop.end_server(Signal::SIGKILL);
+        until("the worker starts the server again", || {
+            shop.server()["pid"].as_u64().filter(|pid| Some(*pid) != killed)
+        });
+    });
+    assert_eq!(shop.missions("TDM-1"), ["produce finished", "integrate finished"]);
+}
+
+#[test]
+fn a_message_under_way_arrives_once_though_its_worker_is_killed() {
+    let shop = Shop::with_stopped_clock();
+    kill_with_a_message_under_way(&shop, |worker| {
+        signal(worker, Signal::SIGKILL);
+        shop.await_end(worker);
+        shop.clock().expire_leases();
+        shop.spawn(shop.tandem(&["worker"]));
+    });
 }
