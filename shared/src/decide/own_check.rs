@@ -42,7 +42,10 @@ impl Draft {
         let Some(completed) = task.trail.missions.iter().rfind(|mission| mission.step == Step::Produce) else {
             return false;
         };
+        // To a lease that is granted again, an earlier change of the brief would be no news.
+        let is_missed = |message: &Message| message.at >= completed.until && !message.was_heard_by(lease.id);
         let is_undisturbed = completed.lease == lease.id
+            && !self.canvas.goals[&task.goal].trail.messages.iter().any(|it| it.of_brief && is_missed(it))
             && completed.ending == Ending::Finished
             && lease.id.epoch == self.canvas.epoch
             && failed.revision == task.revision

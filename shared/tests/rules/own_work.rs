@@ -65,6 +65,17 @@ fn a_failed_check_returns_to_the_agent_while_it_waits_and_to_the_queue_afterward
 }
 
 #[test]
+fn an_agent_does_not_get_its_task_back_under_a_brief_that_it_has_not_seen() {
+    let mut board = Board::approved(checked());
+    let ada = board.agent("ada");
+    let lease = board.claim(&ada, T1).unwrap();
+    complete(&mut board, &ada, lease, Some(facts(1)));
+    board.person(json!({ "kind": "amend_goal", "id": G1, "brief": { "intent": "Tables" } }));
+    check(&mut board, 1, 5);
+    assert_eq!(board.state(T1), StateName::Approved);
+}
+
+#[test]
 fn a_check_that_cannot_run_is_said_not_to_have() {
     let shallow = CommitFacts { out_of_reach: Some("It is shallow.".into()), ..facts(1) };
     let unknown = CommitFacts { exists: false, ..facts(1) };
