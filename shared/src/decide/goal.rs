@@ -23,10 +23,15 @@ impl Canvas {
     }
 }
 
+/// The title of a goal that was given none. A job's has to fit in a commit's subject.
+pub(super) fn title_from(intent: &str, is_job: bool) -> Text {
+    let line = intent.trim().lines().next().unwrap_or_default();
+    if is_job { text::excerpt(line.trim(), 60) } else { text::excerpt(line, 80) }.into()
+}
+
 impl Draft {
     pub(super) fn new_goal(&mut self, title: Option<Text>, brief: Brief, policy: Option<Policy>, plan: bool) -> Answer {
-        let first_line = || text::excerpt(brief.intent.trim().lines().next().unwrap_or_default(), 80).into();
-        let title = title.filter(|title| !title.is_blank()).unwrap_or_else(first_line);
+        let title = title.filter(|title| !title.is_blank()).unwrap_or_else(|| title_from(&brief.intent, false));
         limits::given(if plan { "intent" } else { "title" }, &title, limits::TITLE_BYTES)?;
         let brief = checked_brief(brief)?;
         let usual = || Policy::of_new_goal(&self.canvas.settings, plan);
@@ -43,7 +48,11 @@ impl Draft {
     pub(super) fn amend_goal(&mut self, amendment: &GoalAmendment) -> Answer {
         let id = amendment.id;
         let goal = self.open_goal(id)?;
-        let GoalTerms { title, brief, policy } = amendment.applied_to(&goal.terms())?;
+        let GoalTerms { mut title, brief, policy } = amendment.applied_to(&goal.terms())?;
+        // A title that only quotes the intent would go on giving every mission the old one.
+        if title == goal.title && title == title_from(&goal.brief.intent, goal.job) && !brief.intent.is_blank() {
+            title = title_from(&brief.intent, goal.job);
+        }
         limits::given("title", &title, limits::TITLE_BYTES)?;
         let brief = amendment.brief.as_ref().map(|_| checked_brief(brief)).transpose()?;
         let brief = brief.filter(|brief| *brief != goal.brief);
@@ -53,6 +62,7 @@ impl Draft {
         }
         if revised {
             self.tell_of_brief(id, &goal.brief);
+            self.reword_job(&goal)?;
         }
         if revised && goal.governed {
             self.emit(Event::PlanWanted { goal: id });

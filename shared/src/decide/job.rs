@@ -1,10 +1,9 @@
 //! A job: a person's words as the one task of a goal of its own, with no plan.
 
+use super::goal::title_from;
 use super::{Answer, Draft};
 use crate::*;
 
-/// What a commit's subject has room for.
-const TITLE_CHARS: usize = 60;
 const ANY_FILES: &str = "No files were planned for this job, and it needs no locks. Change whichever files it needs.";
 
 impl Canvas {
@@ -19,7 +18,7 @@ impl Draft {
     pub(super) fn new_job(&mut self, JobOrder { text, check, review, base }: JobOrder) -> Answer {
         limits::given("text", &text, limits::TEXT_BYTES)?;
         let text = Text::from(text.trim());
-        let title: Text = text::excerpt(text.lines().next().unwrap_or_default().trim(), TITLE_CHARS).into();
+        let title = title_from(&text, true);
         let draft = TaskDraft {
             title: title.clone(),
             done_when: text.clone(),
@@ -39,5 +38,18 @@ impl Draft {
         self.pass_gate(task);
         self.run_goal(goal, Some(reviews))?;
         Ok(Reply::Planned { goal, tasks: vec![task], warnings: Vec::new() })
+    }
+
+    /// A job has no planner to follow a new brief, and its reviewer would hold the work to the old words.
+    pub(super) fn reword_job(&mut self, old: &Goal) -> Result<(), Refusal> {
+        let intent = self.canvas.goals[&old.id].brief.intent.clone();
+        if !old.job || intent.is_blank() || intent == old.brief.intent {
+            return Ok(());
+        }
+        let quotes_brief = |task: &Task| task.spec.done_when == old.brief.intent && task.may_be_amended().is_ok();
+        let Some(task) = self.canvas.tasks_of(old.id).find(|task| quotes_brief(task)).cloned() else { return Ok(()) };
+        let title = (task.spec.title == title_from(&old.brief.intent, true)).then(|| title_from(&intent, true));
+        let edit = TaskEdit { title, done_when: Some(intent), ..TaskEdit::default() };
+        self.amend(Amendment { id: task.id, edit, withdraw: false, reason: Text::default(), revision: None }).map(drop)
     }
 }
