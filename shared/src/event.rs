@@ -223,6 +223,9 @@ pub enum Event {
         revision: String,
         #[serde(default, skip_serializing_if = "crate::is_default")]
         reason: Text,
+        /// Only an amendment is rejected, and the version that it set aside stands again.
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        restores: bool,
     },
     /// A person's amendment keeps the state. Anyone else's makes the task proposed again.
     Amended {
@@ -233,6 +236,9 @@ pub enum Event {
         reason: Text,
         #[serde(default, skip_serializing_if = "crate::is_default")]
         gate: Option<Gate>,
+        /// The approved version is kept, in case this one is rejected.
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        sets_aside: bool,
     },
     Rerouted {
         task: TaskId,

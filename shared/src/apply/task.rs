@@ -27,6 +27,7 @@ pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
                 proposed_by: entry.actor.clone(),
                 chain: 0,
                 previous: None,
+                set_aside: None,
                 approval: None,
                 verdict: None,
                 extra_files: Vec::new(),
@@ -64,18 +65,35 @@ pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
             task.approval = Some(Approval { by, at, gate: *gate, rule: rule.clone() });
             task.verdict.take_if(|verdict| verdict.outcome == VerdictOutcome::Rejected);
             task.trail.attempts = Attempts::default();
+            task.set_aside = None;
             task.enter(State::Approved, at);
         }),
-        Event::Rejected { task, revision, reason } => canvas.edit_task(*task, |task| {
+        Event::Rejected { task: id, revision, reason, restores: true } => {
+            swap_versions(canvas, *id)?;
+            canvas.edit_task(*id, |task| {
+                append(&mut task.trail.decisions, decision(entry, DecisionKind::Rejected, reason, revision));
+                task.previous = None;
+                task.enter(State::Approved, at);
+            })
+        }
+        Event::Decided { subject: Subject::Task(id), undoes: Some(DecisionKind::Rejected), .. }
+            if canvas.tasks.get(id)?.rejected_amendment().is_some() =>
+        {
+            swap_versions(canvas, *id)
+        }
+        Event::Rejected { task, revision, reason, .. } => canvas.edit_task(*task, |task| {
             append(&mut task.trail.decisions, decision(entry, DecisionKind::Rejected, reason, revision));
             task.verdict = verdict(VerdictOutcome::Rejected, reason);
             task.enter(State::Rejected, at);
         }),
-        Event::Amended { task: id, spec, revision, reason, gate } => {
+        Event::Amended { task: id, spec, revision, reason, gate, sets_aside } => {
             let before = canvas.tasks.get(id)?;
             let was_seen = canvas.goals.get(&before.goal)?.planning.revision_seen(*id) == Some(&before.revision);
             let mut relinked = before.spec.depends_on.clone();
             canvas.edit_task(*id, |task| {
+                if *sets_aside {
+                    task.set_aside = Some(task.version());
+                }
                 let old = Box::new(std::mem::replace(&mut task.spec, spec.clone()));
                 task.revision = revision.clone();
                 task.proof_accepted_by = None;
@@ -213,6 +231,22 @@ pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
         }
         _ => None,
     }
+}
+
+fn swap_versions(canvas: &mut Canvas, id: TaskId) -> Option<()> {
+    let task = canvas.tasks.get(&id)?;
+    let (old, new) = (task.version(), *task.set_aside.clone()?);
+    let relinked = [&old.spec.depends_on[..], &[id]].concat();
+    canvas.edit_task(id, |task| {
+        (task.spec, task.revision, task.routing) = (new.spec, new.revision, new.routing);
+        (task.proposed_by, task.approval) = (new.proposed_by, new.approval);
+        task.previous = Some(Box::new(old.spec.clone()));
+        task.set_aside = Some(old);
+        task.proof_accepted_by = None;
+        task.trail.cleared.clear();
+    })?;
+    rank_chains(canvas, &relinked);
+    Some(())
 }
 
 fn add_all(files: &[LockPath], to: &mut Vec<LockPath>) {

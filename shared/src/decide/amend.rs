@@ -36,22 +36,24 @@ impl Draft {
         }
         let (spec, routing) = self.edited(task.spec.clone(), task.routing.clone(), edit)?;
         let rerouted = routing != task.routing;
-        if rerouted {
-            self.emit(Event::Rerouted { task: id, routing });
-        }
-        if spec != task.spec || rerouted && !person {
+        let is_revised = spec != task.spec || rerouted && !person;
+        if is_revised {
             if !person {
                 self.revoke(id.into(), &format!("It was amended by {}.", self.actor.name));
             }
             self.respecify(&task, spec, reason)?;
-            if !person {
-                self.pass_gate(id);
-            } else if task.awaits_own_check() && task.trail.lease.is_none() {
-                // It may have no check any more.
-                self.advance(id);
-            }
         } else if person && !reason.is_blank() {
             self.rule(&Ruling { reason, ..Ruling::on(id) }, DecisionKind::Amended)?;
+        }
+        // Only now, so that a version that was set aside has the routing that was approved.
+        if rerouted {
+            self.emit(Event::Rerouted { task: id, routing });
+        }
+        if is_revised && !person {
+            self.pass_gate(id);
+        } else if is_revised && task.awaits_own_check() && task.trail.lease.is_none() {
+            // It may have no check any more.
+            self.advance(id);
         }
         self.moved(id, Vec::new())
     }
@@ -69,7 +71,9 @@ impl Draft {
         let own = task.state == State::Claimed
             && self.canvas.lease_on(task.id).is_some_and(|lease| lease.holder.is(&self.actor));
         let is_outdated = mission.is_some() && !task.reverting && self.canvas.goal_moved_on_from(task);
-        if withdraw && !unstarted && is_outdated {
+        let was_started =
+            task.approved_version().is_some_and(|it| it.state != StateName::Approved || task.claim.is_some());
+        if withdraw && (was_started || !unstarted && is_outdated) {
             return Err(Refusal::forbidden(format!(
                 "{} has been started, so only a person cancels it. Amend it, or say so in your last words.",
                 task.id
@@ -89,8 +93,7 @@ impl Draft {
 
     /// Gives a task a new revision.
     pub(super) fn respecify(&mut self, task: &Task, spec: Spec, reason: Text) -> Result<(), Refusal> {
-        self.check_dependencies(task.id, &spec.depends_on)?;
-        self.canvas.may_depend_on(task.goal, &spec.depends_on)?;
+        self.check_links(task, &spec)?;
         let person = self.actor.rights.decides();
         if person
             && task.state.name().holds_locks()
@@ -102,8 +105,14 @@ impl Draft {
         }
         // A check that a person wrote is one that a person approved.
         let gate = (person && spec.check != task.spec.check).then_some(Gate::Human);
-        self.emit(Event::Amended { task: task.id, revision: spec.revision(), spec, reason, gate });
+        let sets_aside = task.approval.is_some() && matches!(self.actor.rights, Rights::Mission(_));
+        self.emit(Event::Amended { task: task.id, revision: spec.revision(), spec, reason, gate, sets_aside });
         Ok(())
+    }
+
+    pub(super) fn check_links(&self, task: &Task, spec: &Spec) -> Result<(), Refusal> {
+        self.check_dependencies(task.id, &spec.depends_on)?;
+        self.canvas.may_depend_on(task.goal, &spec.depends_on)
     }
 
     fn check_dependencies(&self, id: TaskId, depends_on: &[TaskId]) -> Result<(), Refusal> {

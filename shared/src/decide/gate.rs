@@ -41,7 +41,15 @@ impl Draft {
         let mut rejected = Vec::new();
         for task in self.at_gate(seen)? {
             match task.state {
-                State::Proposed => self.turn_down(&task, reason),
+                State::Proposed => {
+                    if let Some(approved) = task.approved_version() {
+                        self.check_links(&task, &approved.spec).map_err(|why| {
+                            let id = task.id;
+                            Refusal::conflict(format!("{id} cannot go back to what was approved. {why} Or cancel it."))
+                        })?;
+                    }
+                    self.turn_down(&task, reason);
+                }
                 State::Rejected
                     if reason.is_blank() || task.verdict.as_ref().is_some_and(|it| it.reason == *reason) =>
                 {
@@ -52,6 +60,17 @@ impl Draft {
                     self.withdraw_rule_offers(task.id);
                     self.turn_down(&task, reason);
                 }
+                _ if let Some(amendment) = task.rejected_amendment().filter(|_| !reason.is_blank()) => {
+                    self.withdraw_rule_offers(task.id);
+                    self.emit(Event::Decided {
+                        subject: task.id.into(),
+                        decision: DecisionKind::Rejected,
+                        undoes: None,
+                        reason: reason.clone(),
+                        shown: amendment.revision.clone(),
+                    });
+                    self.replan_for(&task, reason);
+                }
                 _ => return Err(not_now(&task, "Only a proposed task is rejected. Undo its approval, or cancel it.")),
             }
             rejected.push(task.id);
@@ -60,8 +79,15 @@ impl Draft {
             self.offer_rule(reason, &rejected);
         }
         self.close_questions_on_plans(&rejected);
-        let warnings = rejected.iter().filter_map(|&id| self.stranded_by(id)).collect();
-        Ok(Reply::Affected { tasks: rejected, summary: None, warnings })
+        let (ended, kept): (Vec<TaskId>, Vec<TaskId>) =
+            rejected.iter().copied().partition(|id| self.canvas.tasks[id].state == State::Rejected);
+        let warnings = ended.iter().filter_map(|&id| self.stranded_by(id)).collect();
+        let summary = (!kept.is_empty()).then(|| {
+            let others = if ended.is_empty() { String::new() } else { format!("{}, and ", text::listed(&ended)) };
+            let kept = text::listed(&kept);
+            format!("Rejected {others}the change to {kept}. What was approved before goes on, unless you cancel it.")
+        });
+        Ok(Reply::Affected { tasks: rejected, summary, warnings })
     }
 
     fn stranded_by(&self, rejected: TaskId) -> Option<String> {
@@ -112,8 +138,18 @@ impl Draft {
         self.emit(Event::Approved { task, revision: self.canvas.tasks[&task].revision.clone(), gate, rule });
     }
 
+    /// Of a task that a mission amended, only the amendment is rejected. Its work goes on from where that stopped it.
     pub(super) fn turn_down(&mut self, task: &Task, reason: &Text) {
-        self.emit(Event::Rejected { task: task.id, revision: task.revision.clone(), reason: reason.clone() });
+        let approved = task.approved_version().filter(|version| self.check_links(task, &version.spec).is_ok());
+        let (revision, restores) = (task.revision.clone(), approved.is_some());
+        self.emit(Event::Rejected { task: task.id, revision, reason: reason.clone(), restores });
+        if approved.is_some_and(|version| matches!(version.state, StateName::InReview | StateName::Merging)) {
+            self.resume(task.id, StateName::InReview);
+        }
+        self.replan_for(task, reason);
+    }
+
+    fn replan_for(&mut self, task: &Task, reason: &Text) {
         if self.canvas.goals[&task.goal].governed && !reason.is_blank() {
             self.emit(Event::PlanWanted { goal: task.goal });
         }

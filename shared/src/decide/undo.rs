@@ -78,6 +78,9 @@ impl Draft {
                 (_, None) => not_now(&task, "There is no decision to undo."),
             });
         };
+        if let (Rejected, Some(amendment)) = (decision, task.rejected_amendment()) {
+            self.check_links(&task, &amendment.spec)?;
+        }
         if let (Amended, Some(previous)) = (decision, &task.previous) {
             self.respecify(&task, (**previous).clone(), Text::default())?;
         }
@@ -132,7 +135,7 @@ impl Task {
         let made = |kind| self.trail.decisions.iter().filter(move |decision| decision.kind == kind);
         match decision {
             Approved => self.state.name().is_open() && self.state != State::Proposed && !self.reverting,
-            Rejected => self.state == State::Rejected,
+            Rejected => self.state == State::Rejected || self.rejected_amendment().is_some(),
             Cancelled => self.state == State::Cancelled,
             Reverted => self.reverting,
             TakenOver => self.reserved_for.is_some(),

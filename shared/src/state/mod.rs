@@ -15,6 +15,7 @@ mod proof;
 mod review;
 mod settings;
 mod task;
+mod task_version;
 mod trail;
 
 pub use canvas::*;
@@ -33,4 +34,5 @@ pub use proof::*;
 pub use review::*;
 pub use settings::*;
 pub use task::*;
+pub use task_version::*;
 pub use trail::*;

@@ -335,6 +335,9 @@ pub struct Task {
     /// What a person saw before the last amendment.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub previous: Option<Box<Spec>>,
+    /// The approved version while a mission's amendment waits, and that amendment once it is rejected.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub set_aside: Option<Box<TaskVersion>>,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub approval: Option<Approval>,
     #[serde(default, skip_serializing_if = "crate::is_default")]

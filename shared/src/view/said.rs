@@ -33,6 +33,7 @@ pub enum RemarkKind {
     Message,
     Answer,
     Amendment,
+    RejectedAmendment,
     SendBack,
     UpheldFinding,
     BriefChange,
@@ -41,7 +42,9 @@ pub enum RemarkKind {
 fn remarks_on(on: Subject, trail: &Trail) -> Vec<Remark> {
     let mut remarks = Vec::new();
     let mut in_force: Option<&str> = None;
+    let mut was_approved = false;
     for decision in trail.standing_decisions() {
+        was_approved |= decision.kind == DecisionKind::Approved;
         let Decision { at, by, question, reason, shown, .. } = decision;
         let was_in_force = match decision.kind {
             DecisionKind::Approved | DecisionKind::Amended => in_force.replace(shown),
@@ -51,6 +54,7 @@ fn remarks_on(on: Subject, trail: &Trail) -> Vec<Remark> {
             DecisionKind::Amended => RemarkKind::Amendment,
             // An agent's amendment counts from its approval.
             DecisionKind::Approved if was_in_force.is_some_and(|revision| revision != shown) => RemarkKind::Amendment,
+            DecisionKind::Rejected if was_approved => RemarkKind::RejectedAmendment,
             _ if reason.is_empty() => continue,
             DecisionKind::Answered => RemarkKind::Answer,
             DecisionKind::SentBack => RemarkKind::SendBack,
@@ -84,10 +88,12 @@ impl Canvas {
         in_order([of_goal, remarks_on(task.id.into(), &task.trail)].concat())
     }
 
-    /// What was said about a goal, and the latest messages and answers that its tasks' agents were given.
+    /// What was said about a goal, and the latest messages, answers and rejected amendments on its tasks.
     fn said_of_goal(&self, goal: &Goal) -> Vec<Remark> {
         let of_tasks = self.tasks_of(goal.id).flat_map(|task| remarks_on(task.id.into(), &task.trail));
-        let spoken = of_tasks.filter(|remark| matches!(remark.kind, RemarkKind::Message | RemarkKind::Answer));
+        let spoken = of_tasks.filter(|remark| {
+            matches!(remark.kind, RemarkKind::Message | RemarkKind::Answer | RemarkKind::RejectedAmendment)
+        });
         let mut remarks = in_order(spoken.map(|remark| Remark { message: None, ..remark }).collect());
         remarks.drain(..remarks.len().saturating_sub(OF_TASKS_MAX));
         remarks.extend(remarks_on(goal.id.into(), &goal.trail));

@@ -169,6 +169,7 @@ impl Event {
             TaskProposed { task, spec, .. } => format!("proposed {task}{}", because(&spec.title)),
             Approved { task, rule: Some(rule), .. } => format!("had {task} approved by the rule {rule}"),
             Approved { task, gate, .. } => format!("approved {task} ({} gate)", words(gate)),
+            Rejected { task, reason, restores: true, .. } => format!("rejected a change to {task}{}", because(reason)),
             Rejected { task, reason, .. } => format!("rejected {task}{}", because(reason)),
             Amended { task, reason, .. } => format!("amended {task}{}", because(reason)),
             Rerouted { task, routing } => format!(

@@ -94,6 +94,9 @@ pub struct TaskView {
     /// What a person saw before it was proposed again.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub previous: Option<Box<Spec>>,
+    /// A mission's amendment of it was just rejected, so it stands as it was approved.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub amendment_rejected: bool,
     /// Rounds of fixes so far.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub fixes: u8,
@@ -272,6 +275,7 @@ impl Canvas {
             surprises: super::Surprises::of(task),
             let_in: task.let_in.clone(),
             previous: task.previous.clone().filter(|_| state == StateName::Proposed),
+            amendment_rejected: task.rejected_amendment().is_some(),
             fixes: trail.attempts.rounds,
             reviewed: task.is_found_met(),
             same_model_pass: task.passes().any(|review| review.same_model),

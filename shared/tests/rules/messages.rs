@@ -153,6 +153,25 @@ fn a_merge_stops_for_a_message_though_a_review_was_asked_for_meanwhile() {
 }
 
 #[test]
+fn no_waiver_passes_work_over_a_message_that_nobody_saw() {
+    for (files, waived) in [(&["a.rs"][..], Subject::from(T1)), (&["a.rs"], G1.into()), (&[], T1.into())] {
+        let mut board = one_task(json!({}));
+        let lease = board.start(Step::Produce);
+        board.ok(&lease.mission_actor(), completion());
+        board.end(&lease, json!({ "kind": "finished", "work": (!files.is_empty()).then(|| board.work(files)) }));
+        if files.is_empty() {
+            // With nothing to merge, a waiver of its finding would make it done at once.
+            board.judge(Step::Review, objecting("Spaces"));
+        }
+        board.tell(T1, "Use tabs.");
+        board.person(json!({ "kind": "waive", "id": waived }));
+        assert_eq!(board.state(T1), StateName::Approved);
+        let lease = board.launch_with_messages(Step::Produce);
+        assert_eq!(board.said_to(&lease), [(RemarkKind::Message, "Use tabs.".to_owned())]);
+    }
+}
+
+#[test]
 fn a_worker_that_passes_no_message_on_fails_and_is_not_called_for_ever() {
     let mut board = unreviewed();
     board.tell(T1, "Use tabs.");
@@ -215,6 +234,60 @@ fn a_changed_brief_reaches_holders_and_lets_the_planner_amend_started_tasks_thro
     let again = board.start(Step::Produce);
     let kinds: Vec<_> = board.said_to(&again).into_iter().map(|(kind, _)| kind).collect();
     assert_eq!(kinds, [RemarkKind::BriefChange, RemarkKind::Amendment]);
+}
+
+#[test]
+fn rejecting_a_planners_amendment_keeps_the_task_as_it_was_approved() {
+    let mut board = Board::new();
+    board.person(json!({ "kind": "new_goal", "brief": { "intent": "Lists" }, "plan": true }));
+    board.start_branch(G1);
+    let lease = board.start(Step::Plan);
+    board.ok(&lease.mission_actor(), json!({ "kind": "propose", "tasks": [task("a", &["a.rs"])] }));
+    board.end(&lease, json!({ "kind": "finished" }));
+    board.person(json!({ "kind": "approve", "tasks": [{ "id": G1 }] }));
+    board.produce(&["a.rs"]);
+    let terms = |board: &Board| {
+        let Task { spec, revision, routing, approval, work, state, .. } = Task::clone(&board.canvas.tasks[&T1]);
+        (spec, revision, routing, approval, work, state)
+    };
+    let approved = terms(&board);
+
+    board.person(json!({ "kind": "amend_goal", "id": G1, "brief": { "intent": "Tables" } }));
+    let planner = board.start(Step::Plan);
+    let model = planner.mission_actor();
+    board.ok(&model, json!({ "kind": "amend", "id": T1, "done_when": "A table", "priority": 4 }));
+    board.ok(&model, json!({ "kind": "amend", "id": T1, "check": "true" }));
+    let withdrawal = json!({ "kind": "amend", "id": T1, "withdraw": true });
+    assert_eq!(board.refused(&model, withdrawal).error, Code::Forbidden, "it is still a started task");
+    board.end(&planner, json!({ "kind": "finished" }));
+    let amended = terms(&board);
+
+    let reject = |reason: &str| json!({ "kind": "reject", "tasks": [{ "id": T1 }], "reason": reason });
+    assert!(board.person(reject(""))["summary"].as_str().unwrap().starts_with("Rejected the change to TDM-1."));
+    assert_eq!((terms(&board), board.state(T1)), (approved.clone(), StateName::InReview));
+    board.person(json!({ "kind": "undo", "ids": [T1] }));
+    assert_eq!((terms(&board), board.view(T1).previous), (amended, Some(Box::new(approved.0.clone()))));
+
+    board.person(reject(""));
+    board.person(reject("This one stays a list."));
+    assert_eq!(terms(&board), approved);
+    let planner = board.start(Step::Plan);
+    assert!(board.said_to(&planner).contains(&(RemarkKind::RejectedAmendment, "This one stays a list.".to_owned())));
+}
+
+#[test]
+fn what_only_quoted_the_old_brief_follows_the_new_one() {
+    let mut board = Board::new();
+    board.person(json!({ "kind": "new_job", "text": "Lists\nwith stars" }));
+    board.person(json!({ "kind": "new_goal", "brief": { "intent": "Lists" }, "plan": true }));
+    board.person(json!({ "kind": "new_goal", "title": "Output", "brief": { "intent": "Lists" }, "plan": true }));
+    for (id, title) in [(G1, "Tables"), (GoalId(2), "Tables"), (GoalId(3), "Output")] {
+        board.person(json!({ "kind": "amend_goal", "id": id, "brief": { "intent": "Tables\nwith borders" } }));
+        assert_eq!(&*board.canvas.goals[&id].title, title);
+    }
+    let job = board.view(T1);
+    assert_eq!((&*job.spec.title, &*job.spec.done_when), ("Tables", "Tables\nwith borders"));
+    assert_eq!(job.state, StateName::Approved);
 }
 
 #[test]

@@ -19,6 +19,7 @@ pub(super) fn show(page: &mut Page, remarks: &[Remark]) {
             RemarkKind::Answer if question.is_some() => "answered".to_owned(),
             RemarkKind::Answer => format!("let {on} go on"),
             RemarkKind::Amendment => format!("had {on} amended, which you are given as it is now"),
+            RemarkKind::RejectedAmendment => format!("rejected an agent's amendment of {on}"),
             RemarkKind::SendBack => format!("sent {on} back"),
             RemarkKind::UpheldFinding => format!("upheld a finding on {on}"),
             RemarkKind::BriefChange => "changed the brief, which you are given as it is now".to_owned(),

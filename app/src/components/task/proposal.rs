@@ -107,7 +107,9 @@ pub fn GateButtons(task: TaskId) -> impl IntoView {
 
 #[component]
 fn GateOutcome(task: TaskId, state: StateName, may_undo: bool) -> impl IntoView {
+    let is_kept = untrack(|| data::store().task(task).is_some_and(|task| task.amendment_rejected));
     let decision = match state {
+        _ if is_kept => Some(DecisionKind::Rejected),
         StateName::Approved => Some(DecisionKind::Approved),
         StateName::Rejected => Some(DecisionKind::Rejected),
         _ => None,
@@ -118,7 +120,7 @@ fn GateOutcome(task: TaskId, state: StateName, may_undo: bool) -> impl IntoView 
     view! {
         <div class="row decided">
             <Show when=move || state == StateName::Approved fallback=move || view! { <StateBadge state /> }>
-                <Badge tone=Tone::Good>"✓ approved"</Badge>
+                <Badge tone=Tone::Good>{if is_kept { "kept as it was approved" } else { "✓ approved" }}</Badge>
             </Show>
             {undo}
         </div>

@@ -144,7 +144,9 @@ impl Canvas {
 
 fn at_gate(event: &Event) -> Option<TaskId> {
     match event {
-        Event::TaskProposed { task, .. } | Event::Approved { task, .. } | Event::Rejected { task, .. } => Some(*task),
+        Event::TaskProposed { task, .. }
+        | Event::Approved { task, .. }
+        | Event::Rejected { task, restores: false, .. } => Some(*task),
         _ => None,
     }
 }

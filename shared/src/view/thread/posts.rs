@@ -57,6 +57,10 @@ impl Canvas {
                 let approved = if *gate == Gate::Reviewer { approved } else { approved.by_tandem() };
                 Post { aside: format!("Under the {} gate.", words(gate)), ..approved }
             }
+            Event::Rejected { reason, restores: true, .. } => Post {
+                aside: "Only the amendment. What was approved before goes on.".to_owned(),
+                ..post(Kind::Decision, "rejected", reason)
+            },
             Event::Rejected { reason, .. } => post(Kind::Decision, "rejected", reason),
             Event::Amended { reason, .. } => post(Kind::Decision, "amended", reason),
             Event::Decided { decision: DecisionKind::Answered, reason, .. } => post(Kind::Answer, "answered", reason),

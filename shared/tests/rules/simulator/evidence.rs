@@ -15,6 +15,9 @@ pub struct Evidence {
 struct Book {
     check: Option<Text>,
     person_approved: bool,
+    /// The `check` and `person_approved` of the version that is set aside.
+    set_aside: (Option<Text>, bool),
+    is_restored: bool,
     offered: Option<Text>,
     accepted: bool,
     /// The present work's commit, and the one that merged it.
@@ -28,6 +31,12 @@ struct Book {
 }
 
 impl Book {
+    fn swap_versions(&mut self) {
+        std::mem::swap(&mut self.check, &mut self.set_aside.0);
+        std::mem::swap(&mut self.person_approved, &mut self.set_aside.1);
+        (self.accepted, self.superseded) = (false, false);
+    }
+
     fn proof(&self) -> Option<&Text> {
         let approved = self.check.as_ref().filter(|_| self.person_approved);
         approved.or(self.offered.as_ref().or(self.check.as_ref()).filter(|_| self.accepted))
@@ -71,7 +80,17 @@ impl Evidence {
         match &entry.event {
             Event::TaskProposed { spec, .. } => book.check = spec.check.clone(),
             Event::Approved { gate, .. } => book.person_approved = *gate == Gate::Human,
-            Event::Amended { spec, gate, .. } => {
+            Event::Rejected { restores, .. } => {
+                book.is_restored = *restores;
+                if *restores {
+                    book.swap_versions();
+                }
+            }
+            Event::Decided { undoes: Some(DecisionKind::Rejected), .. } if book.is_restored => book.swap_versions(),
+            Event::Amended { spec, gate, sets_aside, .. } => {
+                if *sets_aside {
+                    book.set_aside = (book.check.clone(), book.person_approved);
+                }
                 book.person_approved |= *gate == Some(Gate::Human);
                 (book.check, book.accepted, book.superseded) = (spec.check.clone(), false, false);
             }

@@ -113,7 +113,9 @@ impl Promises {
                 }
                 self.approved.insert(*task, revision.clone());
             }
-            Event::Amended { task, revision, .. } if entry.actor.rights.decides() => {
+            Event::Amended { task, revision, .. }
+                if entry.actor.rights.decides() && before.tasks[task].approval.is_some() =>
+            {
                 self.approved.entry(*task).and_modify(|approved| *approved = revision.clone());
             }
             Event::WorkSaved { task, .. } | Event::Completed { task, .. } => {

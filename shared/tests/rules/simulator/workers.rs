@@ -88,7 +88,19 @@ impl World {
                     .collect();
                 json!({ "kind": "complete", "id": task.id, "result": "Done", "disputes": disputes, "proof": self.dice.one_in(3).then_some("test mine") })
             }
-            (Step::Plan, _) => json!({ "kind": "propose", "tasks": self.plan()["tasks"] }),
+            (Step::Plan, _) => {
+                let approved =
+                    mission.plan.iter().filter(|task| task.state.is_open() && task.state != StateName::Proposed);
+                if let Some(id) = self.dice.pick(approved.map(|task| task.id).collect::<Vec<_>>()) {
+                    let amendment =
+                        json!({ "kind": "amend", "id": id, "body": self.dice.roll().to_string(), "check": "test new" });
+                    self.send(model, amendment);
+                    if self.dice.one_in(2) {
+                        self.send(&crate::board::owner(), json!({ "kind": "reject", "tasks": [{ "id": id }] }));
+                    }
+                }
+                json!({ "kind": "propose", "tasks": self.plan()["tasks"] })
+            }
             _ => json!({ "kind": "submit_review", "review": self.review() }),
         };
         if let Some(Err(Refusal { error: Code::TaskChanged, .. })) = self.send(model, report.clone()) {
