@@ -1,11 +1,9 @@
 // `tandem do` at a terminal, with the real Claude Code. Only the model behind it is scripted.
-import { spawn } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { stripVTControlCharacters } from "node:util";
 import { cliEnv, MODEL_KEY, pinned, type Step, test } from "../support/agent-clis.ts";
 import { expect, Site } from "../support/fixtures.ts";
-import { which } from "../support/programs.ts";
+import { Terminal } from "../support/terminal.ts";
 
 const ASKS = "[m]erge, [c]hange, [t]ry or [d]rop?";
 
@@ -17,7 +15,7 @@ test("one command takes a job from a fresh home, through a message and a change,
   // Claude Code is on PATH and signed in, and Tandem is told nothing of it.
   fs.symlinkSync(pinned("claude"), join(site.root, "bin/claude"));
   const login = { ANTHROPIC_BASE_URL: model.url, CLAUDE_CODE_OAUTH_TOKEN: MODEL_KEY };
-  const env = { ...site.env, ...cliEnv(site, model), ...login, TERM: "xterm" };
+  const env = { ...site.env, ...cliEnv(site, model), ...login };
 
   const told = Promise.withResolvers<void>();
   const rewrite = (content: string): Step[] => [
@@ -35,45 +33,36 @@ test("one command takes a job from a fresh home, through a message and a change,
   };
 
   const command = "exec tandem do 'Fix the greeting' --check 'grep -q hello greeting.txt'";
-  const terminal = spawn(which("script") ?? "script", ["-qec", command, "/dev/null"], { cwd: site.repo, env });
-  let [screen, seen] = ["", 0];
-  terminal.stdout.on("data", (chunk: Buffer) => (screen += chunk.toString()));
-  const shows = async (...texts: string[]) => {
-    for (const text of texts) {
-      await expect.poll(() => stripVTControlCharacters(screen).slice(seen), { timeout: 120_000 }).toContain(text);
-      seen = stripVTControlCharacters(screen).indexOf(text, seen) + text.length;
-    }
-  };
-  const type = (line: string) => terminal.stdin.write(`${line}\r`);
+  const terminal = new Terminal(command, site.repo, env);
   try {
     expect(fs.existsSync(site.home)).toBe(false);
-    await shows("Working, with sonnet", "read  greeting.txt");
-    type("Leave the readme alone");
-    await shows("sent");
+    await terminal.shows("Working, with sonnet", "read  greeting.txt");
+    terminal.type("Leave the readme alone");
+    await terminal.shows("sent");
     told.resolve();
-    await shows("changed  greeting.txt", "Reviewing, with opus", "-helo", "+hello", "proven", "Spelt right.", ASKS);
+    await terminal.shows("changed  greeting.txt", "Reviewing, with opus", "-helo", "+hello", "proven", "Spelt right.", ASKS);
     expect(model.billed.some(({ request }) => request.includes("Leave the readme alone"))).toBe(true);
 
-    type("c");
-    await shows("What should change?");
-    type("Add an exclamation mark");
-    await shows("-helo", "+hello!", "proven", ASKS);
-    type("t");
-    await shows("This shell is in the sandbox");
-    type("cat greeting.txt README.md; exit");
-    await shows("# Shop", ASKS);
+    terminal.type("c");
+    await terminal.shows("What should change?");
+    terminal.type("Add an exclamation mark");
+    await terminal.shows("-helo", "+hello!", "proven", ASKS);
+    terminal.type("t");
+    await terminal.shows("This shell is in the sandbox");
+    terminal.type("cat greeting.txt README.md; exit");
+    await terminal.shows("# Shop", ASKS);
     expect(site.git("show", "main:greeting.txt")).toBe("helo");
 
-    type("m");
-    await shows("G-1 is merged into main");
-    await expect.poll(() => terminal.exitCode).toBe(0);
+    terminal.type("m");
+    await terminal.shows("G-1 is merged into main");
+    await expect.poll(() => terminal.process.exitCode).toBe(0);
     expect(fs.readFileSync(join(site.repo, "greeting.txt"), "utf8")).toBe("hello!\n");
     expect(site.git("log", "--format=%s", "main")).toContain("TDM-1: Fix the greeting");
     expect(site.git("status", "--porcelain")).toBe("");
   } finally {
     told.resolve();
-    terminal.kill();
-    await test.info().attach("terminal", { body: stripVTControlCharacters(screen) });
+    terminal.process.kill();
+    await test.info().attach("terminal", { body: terminal.screen });
     await site.dispose();
   }
 });
