@@ -30,6 +30,7 @@ pub struct Services {
     pub stopping: CancellationToken,
     pub(crate) program: Option<std::path::PathBuf>,
     pub(crate) bring_worker: Option<crate::git::BringWorker>,
+    pub(crate) start_worker: Option<crate::missions::StartWorker>,
     pub(crate) tasks: TaskTracker,
     pub(crate) parts: Parts,
 }
@@ -66,7 +67,12 @@ impl App {
         if let Err(refusal) = modules::before_command(self, canvas, &actor, &mut command).await {
             return canvas.first_answer(&self.store, &actor, request.as_deref()).await?.unwrap_or(Err(refusal));
         }
-        canvas.order(Order { request, ..Order::new(actor, command) }).await
+        let wants_worker = matches!(&command, Command::NewJob(job) if job.start_worker);
+        let answered = canvas.order(Order { request, ..Order::new(actor, command) }).await?;
+        if wants_worker {
+            crate::missions::start_for_job(self, canvas, caller);
+        }
+        Ok(answered)
     }
 
     /// The canvas of a repository, which is made if there is none. Without a repository it is always a new one.

@@ -18,6 +18,7 @@ use crate::app::Services;
 use crate::engine::{Engine, LeaseClock, LeaseTiming};
 use crate::git::BringWorker;
 use crate::listener::{Capped, Peer};
+use crate::missions::StartWorker;
 use crate::store::Store;
 use crate::{App, modules, routing};
 
@@ -39,6 +40,8 @@ pub struct ServeOptions {
     pub program: Option<PathBuf>,
     /// Without it, Merge waits for a worker to connect.
     pub bring_worker: Option<BringWorker>,
+    /// Without it, so does a job from the board.
+    pub start_worker: Option<StartWorker>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -124,7 +127,7 @@ pub fn listen(app: &App, address: SocketAddr) -> io::Result<CancellationToken> {
 }
 
 fn open(home: Home, config: Config, address: SocketAddr, options: ServeOptions) -> anyhow::Result<App> {
-    let ServeOptions { clock, program, bring_worker, .. } = options;
+    let ServeOptions { clock, program, bring_worker, start_worker, .. } = options;
     let addresses = Addresses::new(address, config.public_url.as_deref())?;
     let store = Store::open(&home)?;
     let credentials = Credentials::load(&home, &config, &store)?;
@@ -141,6 +144,7 @@ fn open(home: Home, config: Config, address: SocketAddr, options: ServeOptions) 
         stopping,
         program,
         bring_worker,
+        start_worker,
         tasks,
         parts,
     })))

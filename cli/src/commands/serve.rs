@@ -47,6 +47,7 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
         any_port: on_demand,
         program: own_process::program().ok(),
         bring_worker: Some(bring_worker),
+        start_worker: Some(start_worker),
         clock,
         ..ServeOptions::default()
     };
@@ -83,6 +84,10 @@ fn bring_worker(home: &Home, canvas: &str, repository: &Path, only: Subject) -> 
         anyhow::ensure!(output.status.success(), "{}", problem.trim().trim_start_matches("error: "));
         Ok(())
     })
+}
+
+fn start_worker(home: Home) -> BoxFuture<'static, anyhow::Result<()>> {
+    Box::pin(async move { worker::ensure_background(&home, None, worker::Duty::Agents).await.map(drop) })
 }
 
 fn address(text: &str) -> Result<IpAddr, std::net::AddrParseError> {

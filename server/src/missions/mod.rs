@@ -6,6 +6,7 @@
 mod assignment;
 pub(crate) mod evidence;
 mod fleet;
+mod job_worker;
 mod log;
 mod messages;
 mod papers;
@@ -22,6 +23,8 @@ use shared::{Canvas, Code, Lease, LeaseId, Refusal, Reply};
 
 pub use self::fleet::Fleet;
 pub(crate) use self::fleet::follow_missions;
+pub use self::job_worker::StartWorker;
+pub(crate) use self::job_worker::start_for_job;
 pub(crate) use self::redact::redact;
 use crate::access::{Allow, Caller};
 use crate::routing::Route;

@@ -18,6 +18,9 @@ pub struct JobOrder {
     /// The branch to start from and deliver to. By default the canvas's.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub base: Option<String>,
+    /// Has the server start the home's background worker, if no worker has an agent. Only the home's owner is obeyed.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub start_worker: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -15,7 +15,7 @@ impl Canvas {
 }
 
 impl Draft {
-    pub(super) fn new_job(&mut self, JobOrder { text, check, review, base }: JobOrder) -> Answer {
+    pub(super) fn new_job(&mut self, JobOrder { text, check, review, base, .. }: JobOrder) -> Answer {
         limits::given("text", &text, limits::TEXT_BYTES)?;
         let text = Text::from(text.trim());
         let title = title_from(&text, true);

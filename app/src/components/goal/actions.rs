@@ -5,6 +5,7 @@ use shared::view::GoalView;
 use shared::{Command, Control, Cost, DeliveryRoute, GoalId, Pause, Subject};
 
 use super::form;
+use super::job::review_gap;
 use crate::components::act::{Question, RulingButton, press, ruling_now};
 use crate::components::controls::{Offered, offers};
 use crate::components::line_comments::{SendBackButton, can_send_back};
@@ -47,8 +48,14 @@ fn awaits_budget(goal: &GoalView) -> bool {
 #[component]
 pub fn RunButton(id: GoalId) -> impl IntoView {
     let run = move || {
-        let done = match data::store().fleet().is_empty() {
+        let store = data::store();
+        let setting = store.canvas().and_then(|canvas| canvas.settings.review);
+        let gap = store.goal(id).and_then(|goal| review_gap(&goal.policy.clone().or_reviewed_at(setting)));
+        let done = match store.fleet().is_empty() {
             true => "No worker is connected yet. Start one with: tandem worker",
+            false if gap.is_some() => {
+                "Handed to the workers, but nobody can review it. The goal's page has the choices"
+            }
             false => "Handed to the workers",
         };
         press(Command::Run { id, review: None }, done)
@@ -58,14 +65,19 @@ pub fn RunButton(id: GoalId) -> impl IntoView {
 
 /// The next step of a goal, for its lane and the inbox.
 #[component]
-pub fn LaneActions(id: GoalId) -> impl IntoView {
+pub fn LaneActions(
+    id: GoalId,
+    /// The page's header has Send back already.
+    #[prop(optional)]
+    but_send_back: bool,
+) -> impl IntoView {
     let store = data::store();
     view! {
         <div class="row">
             <Show when=move || store.goal(id).is_some_and(|goal| goal.finished_at.is_some())>
                 <LinkButton href=tab_of(id, "closeout")>"Read closeout"</LinkButton>
             </Show>
-            <NextSteps id />
+            <NextSteps id but_send_back />
         </div>
     }
 }
@@ -76,12 +88,12 @@ pub(super) fn HeaderActions(id: GoalId) -> impl IntoView {
         <Offered subject=id control=Control::Amend>
             <Button decides=true shortcut="E" on_press=move || form::edit(id)>"Edit"</Button>
         </Offered>
-        <NextSteps id />
+        <NextSteps id but_send_back=false />
     }
 }
 
 #[component]
-fn NextSteps(id: GoalId) -> impl IntoView {
+fn NextSteps(id: GoalId, but_send_back: bool) -> impl IntoView {
     let close = move || press(Command::Close(ruling_now(id.into())), CLOSE.done);
     view! {
         <Show when=move || offers_if(id, Control::Run, |goal| goal.counts.approved > 0)><RunButton id /></Show>
@@ -94,7 +106,7 @@ fn NextSteps(id: GoalId) -> impl IntoView {
         <Show when=move || offers_if(id, Control::Pause, |goal| goal.running && is_under_way(goal))>
             <PauseButton id />
         </Show>
-        <Show when=move || can_send_back(id)><SendBackButton subject=id /></Show>
+        <Show when=move || !but_send_back && can_send_back(id)><SendBackButton subject=id /></Show>
         <Show when=move || offers_if(id, Control::Merge, |goal| !goal.published)><MergeButton id /></Show>
         <Show when=move || offers_if(id, Control::Close, only_awaits_closing)>
             <DecideButton on_press=close>{CLOSE.verb}</DecideButton>

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use leptos_router::NavigateOptions;
 use leptos_router::hooks::use_navigate;
-use shared::{Command, JobOrder, Policy, ReviewGap, ReviewLevel, Rights};
+use shared::{Command, GoalAmendment, GoalId, JobOrder, Policy, ReviewGap, ReviewLevel, Rights};
 
 use crate::components::act::{press, submit_for_reply};
 use crate::components::links::href_of;
@@ -22,9 +22,11 @@ pub fn JobForm() -> impl IntoView {
     let review = RwSignal::new(None);
     let is_begun = move || text.filled().is_some();
     let gap = Memo::new(move |_| review_gap(&Policy::of_job(&store.canvas()?.settings, review.get())));
+    let owns_home = || data::me().is_some_and(|me| me.terms.rights == Rights::Owner && me.terms.canvas.is_none());
     let action = move || {
         let navigate = navigate.clone();
-        let job = text.filled().map(|text| JobOrder { text: text.into(), review: review.get(), ..JobOrder::default() });
+        let usual = JobOrder { review: review.get(), start_worker: true, ..JobOrder::default() };
+        let job = text.filled().map(|text| JobOrder { text: text.into(), ..usual });
         let sent = job.map(|job| submit_for_reply(Command::NewJob(job), ""));
         async move {
             let sent = sent.ok_or_else(|| "Say what to do. One sentence is enough.".to_owned())?;
@@ -40,13 +42,32 @@ pub fn JobForm() -> impl IntoView {
                 <TextInput label="A small job" hide_label=true value=text placeholder="A small job, such as: fix the flaky date test" />
             </Form>
             <Show when=is_begun>
-                <Show when=move || store.fleet().is_empty()>
-                    <p class="notice warn small">"No worker is connected. The job waits until you run: tandem start --workers 1"</p>
+                <Show when=move || store.fleet().is_empty() && !owns_home()>
+                    <p class="notice warn small">"No worker is connected. The job waits until somebody runs: tandem start --workers 1"</p>
                 </Show>
                 <ReviewChoices gap choose=Callback::new(move |level| review.set(Some(level))) />
             </Show>
         </div>
     }
+}
+
+/// For a goal that went to the workers unasked: by Run with workers, or before any worker had connected.
+#[component]
+pub fn ReviewChoicesOf(id: GoalId) -> impl IntoView {
+    let store = data::store();
+    let gap = Memo::new(move |_| {
+        let goal = store.goal(id).filter(|goal| goal.running && goal.counts.open() > 0 && data::may_decide())?;
+        review_gap(&goal.policy)
+    });
+    let choose = Callback::new(move |level| {
+        let Some(goal) = untrack(|| store.goal(id)) else { return };
+        let policy = match level {
+            ReviewLevel::SameModel => Policy { same_model: true, ..goal.policy.clone() },
+            _ => goal.policy.clone().reviewed_at(level),
+        };
+        leptos::task::spawn_local(press(Command::AmendGoal(GoalAmendment::of_policy(&goal, policy)), ""));
+    });
+    view! { <ReviewChoices gap choose /> }
 }
 
 /// Says before the work starts that nobody can review it. The owner's answer is kept as the `review` setting.

@@ -15,6 +15,7 @@ use shared::{Brief, GoalId, StateName, Text};
 
 use self::actions::{HeaderActions, MergeObstacle};
 pub use self::branch::{GoalBranch, TryCommand};
+use self::job::ReviewChoicesOf;
 use super::graph::{Flow, Graph, forecast_of};
 use super::links::{Tabs, href_of, tab_of};
 use super::outbox::Pending;
@@ -52,6 +53,7 @@ pub fn GoalFrame(
             <div class="page-notices stack">
                 <Pending subject=id />
                 <StallsOf subject=id />
+                <ReviewChoicesOf id />
                 <MergeObstacle id shows_needs />
             </div>
             {children()}

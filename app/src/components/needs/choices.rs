@@ -77,7 +77,7 @@ pub fn AskChoices(ask: Ask, subject: Subject, goal: GoalId, whole: bool) -> impl
             view! { <Button class="primary" decides=true on_press=change_budget>"Raise the budget"</Button> }.into_any()
         }
         Ask::WorkerTrouble { .. } => workers().into_any(),
-        Ask::Merge => view! { <LaneActions id=goal /> }.into_any(),
+        Ask::Merge => view! { <LaneActions id=goal but_send_back=!whole /> }.into_any(),
         Ask::NothingToDo { .. } => view! {
             <DecideButton class="primary" shortcut="A" on_press=rule(Command::Close, "Goal closed")>"Agree and close"</DecideButton>
             <ReplyButton goal />

@@ -10,6 +10,7 @@ use super::sidebar::TaskSidebar;
 use crate::components::act::{press, ruling_now};
 use crate::components::controls::Offered;
 use crate::components::findings::{OpenFindings, open_findings};
+use crate::components::goal::job::ReviewChoicesOf;
 use crate::components::links::{document_href, tab_of};
 use crate::components::needs::AskedOf;
 use crate::components::proof::{ProofReceipts, StandingLine};
@@ -36,7 +37,7 @@ pub fn TaskPage(id: TaskId) -> impl IntoView {
             <div class="split">
                 <div class="padded stack loose">
                     <AskedOf subject />
-                    {move || job.get().map(|goal| view! { <AskedOf subject=goal with_merge=true /> })}
+                    {move || job.get().map(|goal| view! { <ReviewChoicesOf id=goal /><AskedOf subject=goal with_merge=true /> })}
                     {move || store.task(id).map(|task| view! { <Specification task /> })}
                     <RejectionReason task=id />
                     {move || store.task(id).filter(|task| !task.result.is_empty()).map(|task| view! { <ClaimedResult task /> })}

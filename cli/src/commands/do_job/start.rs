@@ -51,7 +51,9 @@ pub async fn new_job(
         None => (None, None),
     };
 
-    let job = JobOrder { text: text.into(), check: args.check.clone().or(proof).map(Text::from), review, base };
+    let check = args.check.clone().or(proof).map(Text::from);
+    // Its worker is started from here, with this terminal's PATH and keys.
+    let job = JobOrder { text: text.into(), check, review, base, start_worker: false };
     let Reply::Planned { goal, .. } = canvas.command(Command::NewJob(job)).await? else {
         bail!("The server did not answer with a job.")
     };
@@ -131,8 +133,7 @@ pub async fn ensure_worker(context: &Context, canvas: &CanvasClient) -> Result<(
     if workers.iter().any(has_room) {
         return Ok(());
     }
-    // Only a new worker tries an account again that was refused, as before a login.
-    if workers.iter().any(|worker| worker.state == WorkerState::Stopped) {
+    if worker::foreseen_status(&context.home).is_ok_and(|new| workers.iter().any(|old| gains_by_restart(old, &new))) {
         unless_others_serve(worker::restart_background(&context.home, canvas).await, &workers)?;
     }
     let started = unless_others_serve(worker::ensure_background(&context.home, canvas, Duty::Agents).await, &workers)?;
@@ -142,6 +143,12 @@ pub async fn ensure_worker(context: &Context, canvas: &CanvasClient) -> Result<(
         note(format!("A worker runs in the background, with {agents}, until `tandem stop`."));
     }
     Ok(())
+}
+
+/// Only a new worker tries an account again that was refused, as before a login, or reads a cap that was raised.
+fn gains_by_restart(old: &WorkerView, new: &WorkerStatus) -> bool {
+    old.status.capacity.computer == new.capacity.computer
+        && (old.state == WorkerState::Stopped || old.state == WorkerState::Capped && !new.is_capped())
 }
 
 /// The server knows only what the main checkout is on.

@@ -184,6 +184,22 @@ fn without_a_terminal_a_job_that_needs_its_person_exits_1_and_says_why() {
 }
 
 #[test]
+fn a_job_goes_on_once_its_cap_is_raised_and_is_judged_by_the_accounts_review_model() {
+    let shop = Shop::new().at_noon();
+    let agent = r#"if test "$TANDEM_ROLE" = producer; then echo hi > "$TANDEM_TASK.txt"; else verdict pass Fine; fi"#;
+    executable(&shop.root.join("bin/agent"), agent);
+    let cap = |dollars: u32| {
+        let account = "agent = 'command'\nmodel = 'alpha'\nreview_model = 'beta'\ncommand = 'agent'";
+        shop.configure(&format!("[worker]\ndaily_spend = {dollars}\n[[accounts]]\n{account}\nprice_per_mission = 2"));
+    };
+    cap(1);
+    let mut job = Sitting::at(&shop, &["do", "Greet"]);
+    job.expect("`daily_spend`").expect("[r]etry or [d]rop?");
+    cap(50);
+    job.enter("r").expect("reviewed: ").expect("passed by beta").expect(ASKS);
+}
+
+#[test]
 fn a_goal_offers_another_model_of_the_subscription_once() {
     let shop = Shop::new();
     executable(&shop.root.join("bin/claude"), "exit 1");
