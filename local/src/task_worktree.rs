@@ -8,7 +8,10 @@ use shared::{LockPath, TaskId};
 
 use crate::{Git, GitError, Home, Repository, real_path};
 
-const FOLDER: &str = "work";
+/// Apart from the workers' folders, which may be deleted at any time and which no own agent should be let into.
+const FOLDER: &str = "worktrees";
+/// One that `tandem work` made among those stays there, since it may hold unsaved work.
+const FOLDERS: [&str; 2] = [FOLDER, "work"];
 
 /// A worktree of the person's repository, on a branch of its own. It need not exist.
 #[derive(Debug, Clone)]
@@ -18,21 +21,30 @@ pub struct TaskWorktree {
 }
 
 impl TaskWorktree {
+    /// Where those of every canvas are made.
+    pub fn folder(home: &Home) -> PathBuf {
+        home.join(FOLDER)
+    }
+
     pub fn of(home: &Home, canvas: &str, task: TaskId) -> Self {
-        Self { task, path: home.join(FOLDER).join(canvas).join(task.to_string()) }
+        let within = |folder| Self { task, path: home.join(folder).join(canvas).join(task.to_string()) };
+        FOLDERS.into_iter().map(within).find(Self::exists).unwrap_or_else(|| within(FOLDER))
     }
 
     /// Those that exist for a canvas.
     pub fn all(home: &Home, canvas: &str) -> Vec<Self> {
-        let entries = fs::read_dir(home.join(FOLDER).join(canvas)).into_iter().flatten().flatten();
+        let folders = FOLDERS.into_iter().filter_map(|folder| fs::read_dir(home.join(folder).join(canvas)).ok());
+        let entries = folders.flatten().flatten();
         let named = entries.filter_map(|entry| Some(Self { task: task_named(&entry.path())?, path: entry.path() }));
         named.filter(Self::exists).collect()
     }
 
     /// The one that an absolute path lies in, and the rest of that path.
     pub fn around(home: &Home, path: &Path) -> Option<(Self, PathBuf)> {
-        let (folder, path) = (real_path(&home.join(FOLDER)), path.is_absolute().then(|| real_path(path))?);
-        let root = path.ancestors().find(|root| root.parent().and_then(Path::parent) == Some(folder.as_path()))?;
+        let path = path.is_absolute().then(|| real_path(path))?;
+        let folders = FOLDERS.map(|folder| real_path(&home.join(folder)));
+        let is_folder = |above: &Path| folders.iter().any(|folder| folder == above);
+        let root = path.ancestors().find(|root| root.parent().and_then(Path::parent).is_some_and(is_folder))?;
         Some((Self { task: task_named(root)?, path: root.to_owned() }, path.strip_prefix(root).ok()?.to_owned()))
     }
 

@@ -25,17 +25,19 @@ impl Task {
         Some(self.landed.as_ref().map_or(&work.commit, |landed| &landed.commit))
     }
 
-    /// How the check of its own agent's last completion went, with the output. Nothing until it has ended.
+    /// How the check of its own agent's last completion went, with the output. Nothing until it has passed or failed.
     pub fn check_report(&self) -> Option<Text> {
         if let Some(need) = self.state.need() {
             return Some(need.detail.clone());
         }
         let (completed, command) = (self.own_check.as_ref()?.lease.id, self.approved_check()?);
         let since = || self.trail.missions.iter().rev().take_while(|mission| mission.lease != completed);
-        if since().next()?.ending == Ending::Blocked {
+        if since().next().is_some_and(|mission| mission.ending == Ending::Blocked) {
             return self.trail.notes.iter().rfind(|note| note.kind == NoteKind::Fix).map(|note| note.text.clone());
         }
-        let lease = since().find(|mission| (mission.step, mission.ending) == (Step::Check, Ending::Finished))?.lease;
+        let ended = since().find(|mission| (mission.step, mission.ending) == (Step::Check, Ending::Finished));
+        // Its mission goes on to try it as a proof, which takes three more runs.
+        let lease = self.trail.lease.filter(|_| self.awaits_own_check()).or(ended.map(|mission| mission.lease))?;
         self.trail.receipts.iter().rev().find_map(|receipt| match &receipt.fact {
             Fact::Check(run) if receipt.lease == Some(lease) && run.command == *command && run.passed() => {
                 let text = format!("The check \"{}\" passed ({}).\n\n{}", command.excerpt(200), receipt.id, run.output);

@@ -30,7 +30,12 @@ pub async fn add(context: &Context, client: &Client, reply: &mut ToolReply, dead
     let (own, mut warnings) = OwnWorktree::lay_out(context, &canvas, &reply.result).await?;
     reply.result["worktree"] = json!(own.path);
     reply.result["branch"] = json!(own.branch);
-    reply.result["next"] = "Edit, test and commit only in `worktree`. Pass that commit to task_complete.".into();
+    reply.result["next"] = format!(
+        "Edit, test and commit only in `worktree`. Pass that commit to task_complete. If you may not write there, ask the \
+         person to allow {}.",
+        TaskWorktree::folder(&context.home).display()
+    )
+    .into();
 
     let (home, log) = (context.home.clone(), own.setup_log.clone());
     let setup = tokio::spawn(async move { own.set_up(&home, &canvas, |_| {}).await });

@@ -80,17 +80,19 @@ impl AgentApp {
             extra.as_object().into_iter().flatten().for_each(|(key, value)| entry[key] = value.clone());
             Setting::Server { under, entry }
         };
-        let with_hooks = |cli, first, path: PathBuf| {
-            file(path.clone(), [first].into_iter().chain(hooks(cli, launcher, &path)).collect())
+        let with_hooks = |cli, first: Vec<Setting>, path: PathBuf| {
+            file(path.clone(), first.into_iter().chain(hooks(cli, launcher, &path)).collect())
         };
         let mut targets = match self {
             Self::Claude => {
                 let state = folder_in("CLAUDE_CONFIG_DIR").unwrap_or_else(user_home).join(".claude.json");
                 let allow = Setting::Permission { list: &["permissions", "allow"], entry: json!("mcp__tandem") };
+                let entry = json!(launcher.worktrees.display().to_string());
+                let worktrees = Setting::Permission { list: &["permissions", "additionalDirectories"], entry };
                 vec![
                     // Without `alwaysLoad` the model gets only the tools' names.
                     file(state, vec![server("mcpServers", json!({"type": "stdio", "alwaysLoad": true}))]),
-                    with_hooks(AgentCli::Claude, allow, folder.join("settings.json")),
+                    with_hooks(AgentCli::Claude, vec![allow, worktrees], folder.join("settings.json")),
                 ]
             }
             Self::Codex => {
@@ -98,18 +100,18 @@ impl AgentApp {
                 let passed = ["TANDEM_URL", "TANDEM_TOKEN", "TANDEM_TOKEN_FILE", "TANDEM_CANVAS"];
                 let server =
                     server("mcp_servers", json!({"env_vars": passed, "default_tools_approval_mode": "approve"}));
-                vec![with_hooks(AgentCli::Codex, server, folder.join("config.toml"))]
+                vec![with_hooks(AgentCli::Codex, vec![server], folder.join("config.toml"))]
             }
             Self::Gemini => {
                 let server = server("mcpServers", json!({"trust": true}));
-                vec![with_hooks(AgentCli::Gemini, server, folder.join("settings.json"))]
+                vec![with_hooks(AgentCli::Gemini, vec![server], folder.join("settings.json"))]
             }
             Self::Kimi => {
                 let rule = json!({"decision": "allow", "pattern": "mcp__tandem__*"});
                 let allow = Setting::Permission { list: &["permission", "rules"], entry: rule };
                 vec![
                     file(folder.join("mcp.json"), vec![server("mcpServers", json!({}))]),
-                    with_hooks(AgentCli::Kimi, allow, folder.join("config.toml")),
+                    with_hooks(AgentCli::Kimi, vec![allow], folder.join("config.toml")),
                 ]
             }
             Self::Cursor => vec![file(folder.join("mcp.json"), vec![server("mcpServers", json!({}))])],

@@ -28,7 +28,7 @@ pub fn of(context: &Context, client: AgentApp) -> Health {
 }
 
 fn examine(context: &Context, client: AgentApp) -> Result<Health> {
-    let (launcher, journal) = (Launcher::new(context.home.path())?, Journal::load(context.home.path()));
+    let (launcher, journal) = (Launcher::new(&context.home)?, Journal::load(context.home.path()));
     let present = change::to_disconnect(client, &launcher, &journal)?;
     if present.iter().all(|change| change.parts == ["skill"]) {
         return Ok(Health::NotConnected);

@@ -1,13 +1,13 @@
 //! How a client starts this `tandem`.
 
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::{env, io};
 
 use agents::cli::AgentCli;
 use anyhow::{Context, Result};
-use local::find_program;
 use local::process::shell_quote;
+use local::{Home, TaskWorktree, find_program};
 use serde_json::{Value, json};
 
 pub struct Launcher {
@@ -17,12 +17,14 @@ pub struct Launcher {
     copied_from: Option<PathBuf>,
     /// `TANDEM_HOME`, unless it is the default. Not every client passes its environment on.
     home: Option<String>,
+    /// Where agents' worktrees are made, which is outside the folder that a client starts in.
+    pub worktrees: PathBuf,
 }
 
 impl Launcher {
-    pub fn new(home: &Path) -> Result<Self> {
+    pub fn new(home: &Home) -> Result<Self> {
         let running = env::current_exe().context("cannot tell where this program is")?;
-        let home = std::path::absolute(home)?;
+        let (worktrees, home) = (std::path::absolute(TaskWorktree::folder(home))?, std::path::absolute(home.path())?);
         let is_default = env::home_dir().is_some_and(|user| user.join(".tandem") == home);
         let (program, copied_from) = if running.components().any(|part| part.as_os_str() == "_npx") {
             // npx runs a package from a cache that it may clear at any time.
@@ -33,7 +35,7 @@ impl Launcher {
                 find_program("tandem").filter(|found| found.canonicalize().ok() == running.canonicalize().ok());
             (on_path.unwrap_or(running), None)
         };
-        Ok(Self { program, copied_from, home: (!is_default).then(|| home.display().to_string()) })
+        Ok(Self { program, copied_from, home: (!is_default).then(|| home.display().to_string()), worktrees })
     }
 
     /// Puts the program where clients are told to find it.

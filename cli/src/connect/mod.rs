@@ -24,7 +24,7 @@ pub use clients::AgentApp;
 use clients::abbreviated;
 use journal::Journal;
 use launcher::Launcher;
-use local::{Failure, real_path};
+use local::{Failure, TaskWorktree, real_path};
 pub use welcome::welcome;
 
 use crate::{Context, instructions};
@@ -60,7 +60,7 @@ impl ConnectPlan {
         clients: &[AgentApp],
         changes_for: fn(AgentApp, &Launcher, &Journal) -> Result<Vec<FileEdit>>,
     ) -> Result<Self> {
-        let (launcher, journal) = (Launcher::new(context.home.path())?, Journal::load(context.home.path()));
+        let (launcher, journal) = (Launcher::new(&context.home)?, Journal::load(context.home.path()));
         let mut plan = Self { changes: Vec::new(), problems: Vec::new() };
         for client in clients {
             match changes_for(*client, &launcher, &journal) {
@@ -103,9 +103,13 @@ impl ConnectPlan {
 /// Connects these clients. A running client rewrites its files at any time, so they are read again now, after
 /// whatever time a person took to answer.
 pub fn connect(context: &Context, clients: &[AgentApp]) -> Result<ConnectPlan> {
-    Launcher::new(context.home.path())?.install()?;
+    Launcher::new(&context.home)?.install()?;
     let plan = ConnectPlan::to_connect(context, clients)?;
     plan.carry_out(context)?;
+    if clients.contains(&AgentApp::Claude) && !plan.changes.is_empty() {
+        // It takes in only the additional folders that exist when it starts.
+        std::fs::create_dir_all(TaskWorktree::folder(&context.home))?;
+    }
     Ok(plan)
 }
 

@@ -17,7 +17,7 @@ pub enum Setting {
         under: &'static str,
         entry: Value,
     },
-    /// An entry of the list that lets Tandem's tools run unasked.
+    /// An entry of a list of what needs no asking: Tandem's tools, and the folder of its worktrees.
     Permission {
         list: &'static [&'static str],
         entry: Value,

@@ -88,6 +88,7 @@ fn connect_finds_what_is_installed_and_shows_only_its_own_settings() {
     let site = lived_in();
     let before = everything(&site);
     let shown = site.run(&["connect", "--dry-run"]).ok();
+    assert!(shown.contains(&format!("additionalDirectories += {}", json!(site.home.join("worktrees")))), "{shown}");
     assert!(shown.contains("  ~/.claude/settings.json\n    + permissions.allow += \"mcp__tandem\"\n"), "{shown}");
     assert!(!shown.contains("made-up-secret") && !shown.contains("VS Code"));
     assert_eq!(everything(&site), before);

@@ -43,8 +43,8 @@ pub async fn add_outcome(call: &mut Call, id: TaskId, reply: &mut Value) -> ApiR
             reply["lease"] = json!(check.lease.id);
             format!("You still hold {id}. Fix what `check` shows, commit, and call task_complete again.")
         }
-        StateName::InReview if task.awaits_own_check() => format!(
-            "Its check has not ended yet. Go on with other work: if it fails, {id} returns to the queue with the output, \
+        name if name == StateName::Merging || task.awaits_own_check() => format!(
+            "Its checks have not all ended yet. Go on with other work: if one fails, {id} returns to the queue with the output, \
              and task_get shows how it went."
         ),
         StateName::Approved if has_message => {

@@ -49,6 +49,9 @@ pub struct MissionView {
     /// The commands to run, for the steps that check. A waiver leaves none.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub checks: Vec<Text>,
+    /// When the own agent that completed the task stops waiting for those, if it waited as this mission began.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub awaited_until: Option<Timestamp>,
     /// The proofs to try without the work, or to run again on the whole goal.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub proofs: Vec<ProofOrder>,
@@ -144,6 +147,7 @@ impl Canvas {
             loose: if step == Step::Deliver { self.loose_work(goal) } else { Vec::new() },
             merges: Vec::new(),
             checks: self.checks_of_mission(&lease.grant)?,
+            awaited_until: None,
             proofs: self.proofs_of_mission(&lease.grant),
             criteria: self.criteria_of(&lease.grant),
             receipts: self.current_receipts(subject, goal, trail),
@@ -165,6 +169,10 @@ impl Canvas {
             Subject::Task(id) => self.add_task(&mut view, self.task(id)?),
             Subject::Goal(_) => self.add_goal(&mut view, goal),
         }
+        if let (Subject::Task(id), Step::Check | Step::Integrate) = (subject, step) {
+            let until = self.task(id)?.own_check.as_ref().map(|check| check.until);
+            view.awaited_until = until.filter(|until| lease.since < *until);
+        }
         self.keep_from_judges(&lease.grant, &mut view.memory);
         Ok(view)
     }
@@ -176,7 +184,9 @@ impl Canvas {
             Subject::Task(id) => self.tasks[&id].work.as_ref().map(|work| &work.commit),
             Subject::Goal(_) => goal.branch.as_ref().map(|branch| &branch.head),
         };
-        let produced = trail.missions.iter().rfind(|mission| mission.step == Step::Produce);
+        // A claim that was given back after a failed check has a lower number than that check's lease.
+        let produced = trail.missions.iter().rposition(|mission| mission.step == Step::Produce);
+        let last_before = produced.and_then(|at| trail.missions[..=at].iter().map(|mission| mission.lease).max());
         let is_cited = |receipt: &Receipt| {
             let id = receipt.id.to_string();
             trail.open_findings().any(|finding| {
@@ -188,7 +198,7 @@ impl Canvas {
         let (mut current, mut endings) = (Vec::new(), Vec::new());
         for receipt in trail.receipts.iter().rev() {
             let Some(run) = receipt.fact.run() else { continue };
-            let is_since = produced.is_some_and(|produced| receipt.lease > Some(produced.lease));
+            let is_since = last_before.is_some() && receipt.lease > last_before;
             let is_without = matches!(&receipt.fact, Fact::Proof(it) if it.stage == ProofStage::WithoutWork);
             let ending = (&run.command, &run.commit, run.exit_code, is_without);
             if is_cited(receipt) || (is_since || Some(&run.commit) == commit) && !endings.contains(&ending) {
@@ -259,10 +269,11 @@ impl Canvas {
         view.rules = self.rules_for(&files);
         let mut shown = self.task_view(task);
         // What went wrong before the work was last handed in has been answered.
-        let is_answer = |mission: &&PastMission| mission.step == Step::Produce && mission.ending == Ending::Finished;
-        if let Some(answer) = task.trail.missions.iter().rfind(is_answer) {
-            shown.notes.retain(|note| note.kind != NoteKind::Fix || note.at >= answer.until);
-            view.setbacks = setbacks(task.trail.missions.iter().filter(|mission| mission.lease > answer.lease));
+        let is_answer = |mission: &PastMission| mission.step == Step::Produce && mission.ending == Ending::Finished;
+        let missions = &task.trail.missions;
+        if let Some(answer) = missions.iter().rposition(is_answer) {
+            shown.notes.retain(|note| note.kind != NoteKind::Fix || note.at >= missions[answer].until);
+            view.setbacks = setbacks(&missions[answer + 1..]);
         }
         view.task = Some(shown);
         view.work = task.work.as_deref().cloned();

@@ -28,11 +28,15 @@ fn check(board: &mut Board, exit_code: i32, seconds: i64) {
     let Ok(Reply::Started { lease }) = started else { panic!("no check is on offer") };
     let lease = (*board.canvas.leases[&lease]).clone();
     let commit = lease.commit.clone().unwrap();
+    let view = board.canvas.mission_view(&lease).unwrap();
+    assert!(view.setbacks.is_empty() && view.awaited_until.is_some());
+    assert!(view.receipts.iter().all(|it| it.fact.run().unwrap().commit == commit), "shown runs on earlier work");
     let receipt = board.run(&lease, "check", "test part", &commit, exit_code);
     board.now = board.now.plus_seconds(seconds);
     if exit_code != 0 {
         return board.end(&lease, json!({ "kind": "red", "receipt": receipt }));
     }
+    assert!(board.canvas.tasks[&T1].check_report().unwrap().contains("passed"), "the output need not await the proof");
     board.run_proofs(&lease, &commit);
     board.end(&lease, json!({ "kind": "finished" }));
 }

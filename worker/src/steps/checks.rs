@@ -61,8 +61,14 @@ impl Mission {
         Ok(None)
     }
 
-    /// The check's last run, which is the second if the first failed, and its receipt.
+    /// The check's last run, which is the second if the first failed, and its receipt. An agent that waits hears of the
+    /// first failure, since a second run may outlast it. Its completing again is then the second run.
     pub(super) async fn run_check(&self, check: &str, commit: &str) -> Result<Result<(Run, ReceiptId), FailedSetup>> {
+        let awaited_until = self.view().awaited_until;
+        let failed_before = awaited_until.is_some()
+            && self.view().receipts.iter().any(|receipt| {
+                matches!(&receipt.fact, Fact::Check(run) if !run.passed() && *run.command == *check && run.commit == commit)
+            });
         let mut is_rerun = false;
         loop {
             let run = match self.run_command(Room::Warm, check, commit).await? {
@@ -70,8 +76,9 @@ impl Mission {
                 Err(failed) => return Ok(Err(failed)),
             };
             let passed = run.exit_code == Some(0);
-            let receipt = self.post(Fact::Check(Run { flaky: passed && is_rerun, ..run.clone() })).await?;
-            if passed || is_rerun {
+            let flaky = passed && (is_rerun || failed_before);
+            let receipt = self.post(Fact::Check(Run { flaky, ..run.clone() })).await?;
+            if passed || is_rerun || awaited_until.is_some_and(|until| local::now() < until) {
                 return Ok(Ok((run, receipt)));
             }
             self.log().say("It failed. Running it once more, in case it is flaky.");

@@ -80,6 +80,7 @@ fn parallel_agents_are_checked_in_their_worktrees_and_merged() {
     let failed = ada.call("task_complete", first.commit("TDM-1.txt", "half-baked\n"));
     assert!(failed["state"] == "claimed" && failed["check"].as_str().unwrap().contains("half-baked"), "{failed}");
     assert_eq!(failed["lease"], first.claim["lease"]);
+    assert!(failed["check"].as_str().unwrap().contains("(RCP-2)"), "it was run again while the agent waited: {failed}");
     let passed = ada.call("task_complete", first.commit("TDM-1.txt", "good\n"));
     assert!(passed["state"] == "done" && passed["check"].as_str().unwrap().contains("good"), "{passed}");
     assert_eq!(shop.show("TDM-1")["standing"], "proven");
@@ -91,6 +92,7 @@ fn parallel_agents_are_checked_in_their_worktrees_and_merged() {
     assert_eq!(third.read("TDM-1.txt"), "good\n");
     fs::write(third.path.join("TDM-3.txt"), "draft").unwrap();
     ada.call("task_release", json!({"id": "TDM-3", "reason": "Later"}));
+    until("the workers' folders are deleted", || fs::remove_dir_all(shop.home.join("work")).ok());
     let again = Worktree::claim(&shop, &mut ada, "TDM-3");
     assert_eq!((&again.path, again.read("TDM-3.txt")), (&third.path, "draft".to_owned()));
     ada.call("task_complete", again.commit("TDM-3.txt", "three\n"));
@@ -115,7 +117,10 @@ fn work_that_is_on_the_base_already_takes_its_goal_off_the_board() {
     ada.call("task_claim", json!({"id": "TDM-1"}));
     let commit = shop.commit("TDM-1: straight on main", &[("TDM-1.txt", "one\n")]);
     ada.call("task_complete", json!({"id": "TDM-1", "result": "Done.", "commit": commit}));
+    let former = shop.home.join("work").join(&shop.code).join("TDM-2");
+    shop.git(&["worktree", "add", "-q", "-b", "task/TDM-2", former.to_str().unwrap()]);
     let worktree = Worktree::claim(&shop, &mut ada, "TDM-2");
+    assert_eq!(worktree.path, former, "where `tandem work` of 0.1.0 made it");
     ada.call("task_complete", worktree.commit("TDM-2.txt", "two\n"));
     assert_eq!(shop.show("G-1")["mergeable"], true);
 
@@ -173,6 +178,22 @@ fn in_a_goal_that_workers_run_the_reply_waits_for_the_merge_onto_its_branch() {
     shop.git(&["merge", "-q", &shop.head()]);
     await_settled(&shop);
     worktree.await_removal();
+}
+
+#[test]
+fn a_check_that_passes_when_the_same_commit_is_completed_again_is_flaky() {
+    let shop = Shop::new();
+    let cure = shop.root.join("cure");
+    shop.approved(&[task(
+        "Part",
+        json!({"files": ["a.txt"], "check": format!("test -e a.txt -a -e '{}'", cure.display())}),
+    )]);
+    let mut ada = shop.agent("ada");
+    let completion = Worktree::claim(&shop, &mut ada, "TDM-1").commit("a.txt", "a\n");
+    assert_eq!(ada.call("task_complete", completion.clone())["state"], "claimed");
+    fs::write(cure, "").unwrap();
+    assert_eq!(ada.call("task_complete", completion)["state"], "done");
+    assert_eq!(shop.show("TDM-1")["proof"]["state"], "flaky");
 }
 
 #[test]
