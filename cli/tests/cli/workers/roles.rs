@@ -151,7 +151,8 @@ fn a_revised_brief_has_the_planner_change_the_plan_while_a_producer_works() {
 
     shop.release("working");
     shop.await_state("TDM-1", "done");
-    assert_eq!(shop.missions("TDM-1"), ["produce finished", "integrate finished"]);
+    // This producer makes no call that could bring it the new brief, so another is shown it before the work is taken.
+    assert_eq!(shop.missions("TDM-1"), ["produce finished", "produce finished", "integrate finished"]);
 }
 
 #[test]
