@@ -7,9 +7,9 @@ use hmac::{Hmac, KeyInit, Mac};
 use local::random;
 use local::terminal::clean;
 use serde::{Deserialize, Serialize};
-use sha2::Sha256;
+use sha2::{Digest, Sha256};
 use shared::api::CommandRequest;
-use shared::{Code, Command, LeaseId, Refusal, Ruling, Subject};
+use shared::{Code, Command, LeaseId, Need, Refusal, Ruling, Subject, Text};
 
 use super::channels::{self, Stored};
 use super::notice::Notice;
@@ -35,13 +35,18 @@ pub struct SignedOption {
     pub url: String,
 }
 
-/// What an address allows: the channel, the canvas, who asked under which lease, and the option's place.
+/// What an address allows: the channel, the canvas, who asked under which lease, and the option's `wording`.
 #[derive(Serialize, Deserialize)]
-struct AnswerTerms(String, String, Subject, LeaseId, usize);
+struct AnswerTerms(String, String, Subject, LeaseId, String);
+
+/// A hash of the question and one option. After a restore, another question can be asked under the same lease's id.
+fn wording(need: &Need, option: &Text) -> String {
+    URL_SAFE_NO_PAD.encode(&Sha256::digest(format!("{option}\n{}", need.detail))[..12])
+}
 
 /// `origin` starts each address.
 pub async fn quote(app: &App, stored: &Stored, notice: &Notice, origin: &str) -> ApiResult<Option<QuotedQuestion>> {
-    let (Some((subject, need)), Some(code), true) = (&notice.question, &notice.canvas, stored.quotes_questions())
+    let (Some((subject, need)), Some(code), true) = (&notice.question, &notice.canvas, stored.quotes_questions(app))
     else {
         return Ok(None);
     };
@@ -54,9 +59,10 @@ pub async fn quote(app: &App, stored: &Stored, notice: &Notice, origin: &str) ->
     let mut options = Vec::new();
     if let Some(asked) = need.asked.filter(|_| is_whole && decides) {
         let signer = signer(app).await?;
-        for (place, option) in need.options.iter().enumerate() {
+        for option in &need.options {
+            let chosen = wording(need, option);
             let terms =
-                serde_json::to_vec(&AnswerTerms(stored.channel.id.clone(), code.clone(), *subject, asked, place))?;
+                serde_json::to_vec(&AnswerTerms(stored.channel.id.clone(), code.clone(), *subject, asked, chosen))?;
             let signature = signer.clone().chain_update(&terms).finalize().into_bytes();
             let token = [&terms[..], &signature[..]].map(|part| URL_SAFE_NO_PAD.encode(part)).join(".");
             options.push(SignedOption { text: clean(option), url: format!("{origin}/api/v1/answers/{token}") });
@@ -75,8 +81,8 @@ pub async fn redeem(app: &App, token: &str) -> ApiResult<shared::Reply> {
         serde_json::from_slice::<AnswerTerms>(&terms).ok()
     };
     let unknown = || Refusal::new(Code::Unauthorized, "This notification can no longer answer. Open the board.");
-    let AnswerTerms(channel, code, id, asked, place) = verified().ok_or_else(unknown)?;
-    let stored = channels::all(app).await?.into_iter().find(|it| it.channel.id == channel && it.quotes_questions());
+    let AnswerTerms(channel, code, id, asked, chosen) = verified().ok_or_else(unknown)?;
+    let stored = channels::all(app).await?.into_iter().find(|it| it.channel.id == channel && it.quotes_questions(app));
     let caller = stored.and_then(|stored| stored.holder(app)).ok_or_else(unknown)?;
     let canvas = caller.canvas(app, &code)?;
     let state = canvas.state();
@@ -84,7 +90,8 @@ pub async fn redeem(app: &App, token: &str) -> ApiResult<shared::Reply> {
         Subject::Task(id) => state.task(id).map(|task| (task.state.need(), task.digest()))?,
         Subject::Goal(id) => state.goal(id).map(|goal| (goal.need.as_ref(), goal.digest()))?,
     };
-    let option = need.filter(|need| need.asked == Some(asked)).and_then(|need| need.options.get(place));
+    let need = need.filter(|need| need.asked == Some(asked));
+    let option = need.and_then(|need| need.options.iter().find(|option| wording(need, option) == chosen));
     let closed = || Refusal::conflict(format!("That question is closed. Open {id} to see where it stands."));
     let command = Command::Retry(Ruling { id, reason: option.ok_or_else(closed)?.clone(), shown: Some(digest) });
     Ok(app.submit(&canvas, &caller, CommandRequest { command, request: None, agent: None }).await?.reply)

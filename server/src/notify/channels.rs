@@ -22,14 +22,20 @@ pub struct Stored {
     pub channel: Channel,
     pub destination: Destination,
     pub reach: Reach,
+    /// The credential of the device that added it.
+    #[serde(default)]
+    added_by: String,
 }
 
 impl Stored {
     /// A question may hold anything. Only its device can read a push, and other channels have to ask for them.
-    pub fn quotes_questions(&self) -> bool {
+    /// Those outlive the device that asked, but a lost one must not go on answering through them.
+    pub fn quotes_questions(&self, app: &App) -> bool {
         match self.destination {
             Destination::Push { .. } => true,
-            Destination::Ntfy { questions, .. } | Destination::Webhook { questions, .. } => questions,
+            Destination::Ntfy { questions, .. } | Destination::Webhook { questions, .. } => {
+                questions && app.credentials.get_or_successor(&self.added_by).is_some()
+            }
         }
     }
 
@@ -89,7 +95,7 @@ pub async fn add(app: &App, caller: &Caller, destination: Destination) -> ApiRes
     let id = same.map_or_else(|| hex::encode(random::<4>()), |it| it.channel.id.clone());
     let secret = (kind == "webhook").then(|| format!("{SECRET_PREFIX}{}", STANDARD.encode(random::<32>())));
     let channel = Channel { id, kind: kind.to_owned(), name, credential, created_at: now(), failure: None, secret };
-    let stored = Stored { channel: channel.clone(), destination, reach };
+    let stored = Stored { channel: channel.clone(), destination, reach, added_by: caller.credential.id.clone() };
     app.store.write(move |db| blobs::put_json(db, SERVER, KIND, &stored.channel.id, &stored)).await?;
     Ok(channel)
 }

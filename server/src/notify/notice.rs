@@ -78,7 +78,9 @@ pub fn few(code: &str, canvas: &Canvas, notices: Vec<Notice>) -> Vec<Notice> {
     if notices.len() <= NOTICES_MAX {
         return notices;
     }
-    let (title, body) = (format!("News from {} goals", notices.len()), format!("In {}.", line(&canvas.name)));
+    let goals = notices.iter().map(|notice| notice.goal).collect::<HashSet<_>>().len();
+    let (title, body) =
+        (format!("News from {}", local::words::count(goals, "goal")), format!("In {}.", line(&canvas.name)));
     let path = format!("/c/{code}/inbox");
     vec![Notice {
         kind: NoticeKind::Several,

@@ -129,7 +129,8 @@ async fn a_notification_answers_only_the_question_that_it_showed_and_only_where_
     let (mut hook, mut ntfy) = (Receiver::start(0).await, Receiver::start(0).await);
     let add = |kind: &str, url: &str| json!({ "kind": kind, "url": url, "questions": true });
     let channel = site.owner().post("/channels", add("webhook", &hook.url)).await.unwrap();
-    site.owner().post("/channels", add("ntfy", &ntfy.url)).await.unwrap();
+    let device = crate::access::sign_in(&site, &site.owner()).await;
+    device.post("/channels", add("ntfy", &ntfy.url)).await.unwrap();
     let ask = async |site: &Site, name: &str| {
         let agent = site.agent(name).await;
         agent.call("task_claim", json!({ "id": tasks[0] })).await.unwrap();
@@ -153,6 +154,9 @@ async fn a_notification_answers_only_the_question_that_it_showed_and_only_where_
     ask(&site, "bo").await;
     let second = hook.post().await;
     assert_eq!(tap(&site, &text(&first["options"][0]["url"])).await, Err(Code::Conflict));
+    let on_lost_device = text(&ntfy.post().await["actions"][0]["url"]);
+    crate::invites::revoke(&site.owner(), &device.at(&site)).await.unwrap();
+    assert_eq!(tap(&site, &on_lost_device).await, Err(Code::Unauthorized));
     outcome(site.owner().request(Method::DELETE, &format!("/channels/{}", text(&channel["id"])))).await.unwrap();
     assert_eq!(tap(&site, &text(&second["options"][0]["url"])).await, Err(Code::Unauthorized));
 }

@@ -7,7 +7,7 @@ use crate::data::{self, Request};
 use crate::ui::*;
 
 const ABOUT: &str = "One for each plan or question, and when a goal finishes, stalls or reaches its budget. \
-    Each carries titles and a link, and nothing that could approve.";
+    Web Push quotes a question, also on a lock screen. None can approve anything.";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Service {
