@@ -69,6 +69,22 @@ test("a planner asks, says what it assumed, revises, and hears of the finished g
   await screenshot(page, "asking-nothing-to-add");
 });
 
+test("an approval from offline comes back if the plan assumes something else by then", async ({ site, traveller: page, tunnel }) => {
+  const agent = await site.httpAgent("ada");
+  await agent.call("plan_propose", { goal: "Lists", tasks: [task("Sort")], assumptions: [ASSUMED] });
+  await visit(page, site, "tasks/TDM-1");
+  await expect(page.getByRole("list", { name: "Assumptions" })).toContainText(ASSUMED);
+  tunnel.cut();
+  await expect(status(page)).toContainText("Offline");
+  await button(page, "Approve").click();
+  await agent.call("plan_propose", { goal: "G-1", tasks: [task("Trim")], assumptions: ["Old entries may go."] });
+  tunnel.mend();
+  const returned = page.getByRole("region", { name: "Not applied: Approve TDM-1" });
+  await expect(returned).toContainText("Old entries may go.");
+  await button(returned, "Approve TDM-1 as it is now").click();
+  await expect.poll(() => site.state("TDM-1")).toBe("approved");
+});
+
 test("a goal with nothing to do ends in the inbox, where one tap closes it @phone", async ({ site, board }) => {
   shellWorker(site, "planner", "alpha", `${call("plan_propose", { note: "Lists are sorted already." })} >/dev/null`);
   await site.owner("goal", "Sort lists", "--review", "none");

@@ -30,7 +30,9 @@ struct Surprise {
 
 fn surprises_of(TaskSurprises { task, surprises }: TaskSurprises) -> Vec<Surprise> {
     let paths = surprises.unplanned_files();
-    let unplanned = Surprise { task, what: "Also changes ", paths, why: None, held_back: None };
+    let why = surprises.unchanged.as_ref().map(|why| format!("Its producer says: {why}"));
+    let what = if why.is_some() { "Changed no file" } else { "Also changes " };
+    let files = (why.is_some() || !paths.is_empty()).then_some(Surprise { task, what, paths, why, held_back: None });
     let left_out = surprises.left_out.iter().map(|it| Surprise {
         task,
         what: "Left out ",
@@ -38,7 +40,7 @@ fn surprises_of(TaskSurprises { task, surprises }: TaskSurprises) -> Vec<Surpris
         why: Some(format!("Because {}.", it.reason.explanation())),
         held_back: it.reason.can_be_let_in().then(|| it.path.clone()),
     });
-    (!surprises.unplanned.is_empty()).then_some(unplanned).into_iter().chain(left_out).collect()
+    files.into_iter().chain(left_out).collect()
 }
 
 #[component]

@@ -3,6 +3,7 @@
 //! The command is kept as the JSON that was made of it, so that any later release can still send it.
 
 use std::fmt::Write;
+use std::sync::Arc;
 
 use leptos::prelude::{Get, untrack};
 use serde::{Deserialize, Serialize};
@@ -75,6 +76,7 @@ impl Decision {
         let goals = decision.subjects().into_iter().filter(|subject| matches!(subject, Subject::Goal(_)));
         let subjects = goals.chain(decision.tasks.iter().copied().map(Subject::from));
         decision.seen = subjects.filter_map(|subject| Shown::now(views, subject)).collect();
+        decision.seen.extend(Shown::assumptions(views, &decision.command["tasks"][0]));
         decision
     }
 
@@ -235,6 +237,7 @@ impl Decision {
             "review",
             "id",
             "revision",
+            "assumed",
             "shown",
             "seen",
             "decision",
@@ -271,7 +274,13 @@ fn subject(id: &Value) -> Option<Subject> {
     id.as_str()?.parse().ok()
 }
 
-/// Replaces the `revision` or `shown` beside an `id`.
+/// The goal whose assumptions a task's approval binds to.
+fn assuming_goal(views: &Views, seen: &Value) -> Option<Arc<GoalView>> {
+    let Subject::Task(id) = subject(&seen["id"]).filter(|_| seen["assumed"].is_string())? else { return None };
+    views.goal(views.task(id)?.goal)
+}
+
+/// Replaces the `revision`, `assumed` or `shown` beside an `id`.
 fn rebind(views: &Views, seen: &mut Value) -> Option<()> {
     let (revision, digest) = match subject(&seen["id"])? {
         Subject::Task(id) => views.task(id).map(|task| (Some(task.revision.clone()), task.digest.clone()))?,
@@ -280,6 +289,9 @@ fn rebind(views: &Views, seen: &mut Value) -> Option<()> {
     if let Some(old) = seen.get_mut("revision") {
         *old = revision?.into();
     }
+    if let Some(goal) = assuming_goal(views, seen) {
+        seen["assumed"] = goal.plan.assumed.clone().into();
+    }
     if let Some(old) = seen.get_mut("shown") {
         *old = digest.into();
     }
@@ -287,6 +299,12 @@ fn rebind(views: &Views, seen: &mut Value) -> Option<()> {
 }
 
 impl Shown {
+    fn assumptions(views: &Views, seen: &Value) -> Option<Self> {
+        let goal = assuming_goal(views, seen).filter(|goal| !goal.plan.assumptions.is_empty())?;
+        let text = goal.plan.assumptions.iter().fold("Assumptions".to_owned(), |text, line| text + "\n" + line);
+        Some(Self { id: goal.id.into(), title: goal.title.to_string(), text })
+    }
+
     fn now(views: &Views, id: Subject) -> Option<Self> {
         let (title, fields) = match id {
             Subject::Task(id) => views.task(id).map(|task| (task.spec.title.to_string(), task_fields(&task)))?,

@@ -40,7 +40,7 @@ impl Proposals {
                 Failure::usage("A revision belongs to one task or goal.").hint("name only one with --revision.")
             );
         }
-        Ok(self.ids.into_iter().map(|id| Seen { id, revision: self.revision.clone() }).collect())
+        Ok(self.ids.into_iter().map(|id| Seen { id, revision: self.revision.clone(), assumed: None }).collect())
     }
 }
 
@@ -74,8 +74,8 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
 /// Shows what is proposed. Gives the subjects that have any, each bound to what was shown, and the number of tasks.
 async fn show(canvas: &CanvasClient, subjects: Vec<Seen>) -> anyhow::Result<(Vec<Seen>, usize)> {
     let (mut shown, mut count, mut goals) = (Vec::new(), 0, BTreeMap::new());
-    for Seen { id: subject, revision: named } in subjects {
-        let (revision, tasks) = match subject {
+    for Seen { id: subject, revision: named, .. } in subjects {
+        let (revision, assumed, tasks) = match subject {
             Subject::Task(id) => {
                 let task = canvas.task(id).await?;
                 if task.state != StateName::Proposed {
@@ -87,7 +87,7 @@ async fn show(canvas: &CanvasClient, subjects: Vec<Seen>) -> anyhow::Result<(Vec
                 if let Entry::Vacant(place) = goals.entry(task.goal) {
                     place.insert(canvas.goal(task.goal).await?);
                 }
-                (task.revision.clone(), vec![task])
+                (task.revision.clone(), Some(goals[&task.goal].plan.assumed.clone()), vec![task])
             }
             // The revision is read first, so a task that changes meanwhile makes the approval fail.
             Subject::Goal(id) => {
@@ -98,10 +98,10 @@ async fn show(canvas: &CanvasClient, subjects: Vec<Seen>) -> anyhow::Result<(Vec
                 };
                 note(format!("{}\n", goal::brief(&goal)));
                 goals.insert(id, goal);
-                (revision, canvas.tasks(Some(StateName::Proposed), Some(id)).await?)
+                (revision, None, canvas.tasks(Some(StateName::Proposed), Some(id)).await?)
             }
         };
-        shown.push(Seen { id: subject, revision: named.or(Some(revision)) });
+        shown.push(Seen { id: subject, revision: named.or(Some(revision)), assumed });
         show_tasks(canvas, &tasks).await?;
         count += tasks.len();
     }

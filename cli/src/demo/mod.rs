@@ -71,7 +71,7 @@ impl Demo {
 
     /// The person may have decided it first, so a refusal is no failure.
     pub async fn approve_plan(&self) {
-        let plan = vec![Seen { id: self.goal.into(), revision: None }];
+        let plan = vec![Seen { id: self.goal.into(), revision: None, assumed: None }];
         self.canvas.command(Command::Approve { tasks: plan, run: None }).await.ok();
     }
 

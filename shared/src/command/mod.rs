@@ -305,6 +305,9 @@ pub struct Seen {
     pub id: Subject,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub revision: Option<String>,
+    /// The `plan.assumed` of its goal, or an empty string if that had none. Only an approval binds to it.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub assumed: Option<String>,
 }
 
 /// A person's ruling on a task or a goal.

@@ -20,8 +20,9 @@ impl Canvas {
 
 impl Draft {
     pub(super) fn approve(&mut self, seen: &[Seen], run: Option<GoalId>) -> Answer {
-        let mut approved = Vec::new();
-        for task in self.at_gate(seen)? {
+        let (mut approved, tasks) = (Vec::new(), self.at_gate(seen)?);
+        seen.iter().try_for_each(|seen| self.assumes_as_seen(seen))?;
+        for task in tasks {
             match task.state {
                 State::Proposed => {
                     self.admit(task.id, if self.actor.rights.decides() { Gate::Human } else { Gate::Reviewer }, None);
@@ -34,6 +35,17 @@ impl Draft {
         self.close_questions_on_plans(&approved);
         run.map(|goal| self.run_goal(goal, None)).transpose()?;
         Ok(Reply::affected(approved))
+    }
+
+    /// A task's revision does not cover what its plan assumes.
+    fn assumes_as_seen(&self, Seen { id, assumed, .. }: &Seen) -> Result<(), Refusal> {
+        let goal = self.canvas.goal_of(*id)?;
+        let waits = self.canvas.counts_of(goal.id).proposed > 0;
+        if waits && assumed.as_ref().is_some_and(|assumed| *assumed != goal.planning.assumed()) {
+            let why = format!("What {} assumes has changed since you saw it. Read it again, then decide.", goal.id);
+            return Err(Refusal::new(Code::TaskChanged, why));
+        }
+        Ok(())
     }
 
     pub(super) fn reject(&mut self, seen: &[Seen], reason: &Text) -> Answer {
@@ -101,7 +113,7 @@ impl Draft {
     /// The tasks that a decision names, each once, if they are as they were seen and the actor may judge them.
     fn at_gate(&self, seen: &[Seen]) -> Result<Vec<Arc<Task>>, Refusal> {
         let mut tasks = Vec::new();
-        for Seen { id, revision } in seen {
+        for Seen { id, revision, .. } in seen {
             match *id {
                 Subject::Task(task) => {
                     let task = self.task(task)?;

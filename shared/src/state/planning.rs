@@ -23,6 +23,11 @@ pub struct Planning {
 }
 
 impl Planning {
+    /// The hash of the assumptions. It is empty if there are none.
+    pub(crate) fn assumed(&self) -> String {
+        if self.assumptions.is_empty() { String::new() } else { text::fingerprint(&self.assumptions) }
+    }
+
     pub(crate) fn revision_seen(&self, task: TaskId) -> Option<&String> {
         self.seen.binary_search_by_key(&task, |(id, _)| *id).ok().map(|place| &self.seen[place].1)
     }

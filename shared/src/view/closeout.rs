@@ -146,6 +146,11 @@ impl Canvas {
             findings.iter().filter(|found| found.finding.status.is_open()).count(),
             residuals.len(),
         );
+        let surprises = self.surprises_of(goal.id);
+        let unchanged = surprises.iter().filter(|it| it.surprises.unchanged.is_some()).count();
+        if unchanged > 0 {
+            outcome += &format!(" Tasks done with no change: {unchanged}.");
+        }
         if !unconfined.is_empty() {
             outcome += &format!(" Missions with no sandbox: {}.", unconfined.len());
         }
@@ -153,7 +158,7 @@ impl Canvas {
             goal: goal.id,
             title: goal.title.clone(),
             brief: goal.brief.clone(),
-            surprises: self.surprises_of(goal.id),
+            surprises,
             state: goal.state,
             outcome,
             branch: goal.branch.clone(),

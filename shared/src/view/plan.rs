@@ -14,6 +14,9 @@ const REPLY_CHARS: usize = 2_000;
 pub struct PlanAccount {
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub assumptions: Vec<Text>,
+    /// Their hash, which the approval of a task binds to.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub assumed: String,
     /// The planner's words to the person.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub notes: Vec<Text>,
@@ -65,7 +68,8 @@ impl Canvas {
         let reply = planning.reply.as_ref().map(|words| words.excerpt(REPLY_CHARS));
         if self.counts_of(goal.id).proposed > 0 {
             let Planning { assumptions, notes, .. } = planning.clone();
-            PlanAccount { assumptions, notes, reply, revising, changes: self.plan_changes(goal) }
+            let (assumed, changes) = (planning.assumed(), self.plan_changes(goal));
+            PlanAccount { assumptions, assumed, notes, reply, revising, changes }
         } else if revising {
             PlanAccount { reply, revising, ..PlanAccount::default() }
         } else if self.planner_added_nothing(goal) {

@@ -1,4 +1,4 @@
-//! Where what lands differs from the plan: files that it did not name, and changes that were left out.
+//! Where what lands differs from the plan: files that it did not name, changes that were left out, or no change at all.
 
 use std::collections::BTreeSet;
 
@@ -9,6 +9,7 @@ use crate::*;
 
 /// How many unplanned files of one task are named.
 const NAMED: usize = 30;
+const RESULT_CHARS: usize = 500;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Surprises {
@@ -20,6 +21,9 @@ pub struct Surprises {
     pub more_unplanned: u32,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub left_out: Vec<LeftOut>,
+    /// A worker's producer completed the task with no change, and this is the start of what it said.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub unchanged: Option<Text>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -38,6 +42,7 @@ impl Surprises {
             more_unplanned: unplanned.len().saturating_sub(NAMED) as u32,
             unplanned: unplanned.into_iter().take(NAMED).cloned().collect(),
             left_out: task.still_left_out().cloned().collect(),
+            unchanged: task.changed_nothing().then(|| task.result().excerpt(RESULT_CHARS)),
         }
     }
 
@@ -53,11 +58,26 @@ impl TaskSurprises {
         let (task, surprises) = (self.task, &self.surprises);
         let also =
             (!surprises.unplanned.is_empty()).then(|| format!("{task} also changes {}", surprises.unplanned_files()));
-        also.into_iter().chain(surprises.left_out.iter().map(move |left_out| format!("{task} left out {left_out}")))
+        let unchanged =
+            surprises.unchanged.iter().map(move |why| format!("{task} changed no file. Its producer says: {why}"));
+        unchanged
+            .chain(also)
+            .chain(surprises.left_out.iter().map(move |left_out| format!("{task} left out {left_out}")))
     }
 }
 
 impl Task {
+    /// Only a worker can tell. A person's own agent may have changed files and named no commit.
+    fn changed_nothing(&self) -> bool {
+        let producer = || self.trail.missions.iter().rfind(|mission| mission.step == Step::Produce);
+        let is_bare = |claim: &Claim| claim.commit.is_none() && claim.pr.is_none() && claim.document.is_none();
+        self.state == State::Done
+            && self.work.is_none()
+            && self.merges.is_empty()
+            && self.claim.as_ref().is_some_and(is_bare)
+            && producer().is_some_and(|mission| mission.worker.is_some())
+    }
+
     /// Those of each round that was merged, and of the one that is not yet.
     fn changed_files(&self) -> impl Iterator<Item = &String> {
         self.merges.iter().flat_map(|merge| &merge.work).chain(self.work.as_deref()).flat_map(|work| &work.files)

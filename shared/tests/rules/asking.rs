@@ -141,10 +141,17 @@ fn a_reply_has_the_plan_revised_and_shows_what_changed_since_it() {
     assert_eq!(&*board.view(T1).previous.unwrap().body, "Less");
 
     let seen = json!({ "kind": "approve", "tasks": [{ "id": "G-1", "revision": goal(&board).revision }] });
+    let one = |board: &Board| {
+        let seen = json!({ "id": "TDM-1", "revision": board.view(T1).revision, "assumed": goal(board).plan.assumed });
+        json!({ "kind": "approve", "tasks": [seen] })
+    };
+    let one_seen = one(&board);
     board.person(send_back("And the docs?"));
     plan(&mut board, &[json!({ "kind": "propose", "note": "They are in A.", "assumptions": ["Docs are English."] })]);
     assert_eq!(goal(&board).plan.change_lines(), ["No task has changed."]);
     assert_eq!(board.refused(&owner(), seen).error, Code::TaskChanged, "it assumes something else now");
+    assert_eq!(board.refused(&owner(), one_seen).error, Code::TaskChanged);
+    board.person(one(&board));
 }
 
 #[test]
@@ -231,4 +238,21 @@ fn a_goal_that_comes_to_nothing_says_so_in_the_inbox() {
     assert_eq!(why(&board), ["The producer of TDM-1 says: It is sorted already."]);
     board.person(send_back("Not by date"));
     board.start(Step::Produce);
+}
+
+#[test]
+fn a_task_that_changed_nothing_is_named_where_the_rest_is_merged() {
+    let mut board = Board::running(json!([task("A", &[]), task("B", &[])]), json!({ "review": false }));
+    let lease = board.start(Step::Produce);
+    board.ok(&lease.mission_actor(), json!({ "kind": "complete", "id": 1, "result": "It is sorted already." }));
+    board.end(&lease, json!({ "kind": "finished" }));
+    board.produce(&["b.rs"]);
+    board.merge(Step::Integrate);
+
+    let line = "TDM-1 changed no file. Its producer says: It is sorted already.";
+    let item = board.canvas.inbox(&[]).remove(0);
+    assert_eq!(item.ask, Ask::Merge);
+    assert_eq!(item.surprises.iter().flat_map(|it| it.lines()).collect::<Vec<_>>(), [line]);
+    let closeout = board.canvas.closeout(&board.canvas.goals[&G1]).markdown();
+    assert!(closeout.contains(line) && closeout.contains("Tasks done with no change: 1."), "{closeout}");
 }

@@ -12,7 +12,8 @@ use crate::data;
 use crate::ui::*;
 
 pub fn seen(task: &TaskView) -> Seen {
-    Seen { id: task.id.into(), revision: Some(task.revision.clone()) }
+    let assumed = untrack(|| data::store().goal(task.goal)).map(|goal| goal.plan.assumed.clone());
+    Seen { id: task.id.into(), revision: Some(task.revision.clone()), assumed }
 }
 
 fn seen_now(id: TaskId) -> Vec<Seen> {

@@ -13,6 +13,7 @@ use crate::components::findings::{OpenFindings, open_findings};
 use crate::components::goal::job::ReviewChoicesOf;
 use crate::components::links::{document_href, tab_of};
 use crate::components::needs::AskedOf;
+use crate::components::plan::AboutThePlan;
 use crate::components::proof::{ProofReceipts, StandingLine};
 use crate::components::surprises::BeyondThePlan;
 use crate::components::task::TaskFrame;
@@ -32,12 +33,14 @@ pub fn TaskPage(id: TaskId) -> impl IntoView {
         Vec::from_iter(store.task(id).map(|task| TaskSurprises { task: id, surprises: task.surprises.clone() }))
     });
     let job = Memo::new(move |_| store.goal(store.task(id)?.goal).filter(|goal| goal.job).map(|goal| goal.id));
+    let plan = Memo::new(move |_| store.task(id).filter(|it| it.state == StateName::Proposed).map(|it| it.goal));
     view! {
         <TaskFrame id>
             <div class="split">
                 <div class="padded stack loose">
                     <AskedOf subject />
                     {move || job.get().map(|goal| view! { <ReviewChoicesOf id=goal /><AskedOf subject=goal with_merge=true /> })}
+                    {move || plan.get().map(|id| view! { <AboutThePlan id /> })}
                     {move || store.task(id).map(|task| view! { <Specification task /> })}
                     <RejectionReason task=id />
                     {move || store.task(id).filter(|task| !task.result.is_empty()).map(|task| view! { <ClaimedResult task /> })}
