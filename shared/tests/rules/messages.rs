@@ -251,6 +251,7 @@ fn rejecting_a_planners_amendment_keeps_the_task_as_it_was_approved() {
         (spec, revision, routing, approval, work, state)
     };
     let approved = terms(&board);
+    board.start(Step::Review);
 
     board.person(json!({ "kind": "amend_goal", "id": G1, "brief": { "intent": "Tables" } }));
     let planner = board.start(Step::Plan);
@@ -271,6 +272,7 @@ fn rejecting_a_planners_amendment_keeps_the_task_as_it_was_approved() {
     board.person(reject(""));
     board.person(reject("This one stays a list."));
     assert_eq!(terms(&board), approved);
+    board.start(Step::Review);
     let planner = board.start(Step::Plan);
     assert!(board.said_to(&planner).contains(&(RemarkKind::RejectedAmendment, "This one stays a list.".to_owned())));
 }
