@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use local::Redactor;
 use local::terminal::without_escapes;
 use serde_json::Value;
-use shared::LogStep;
+use shared::{LogStep, LogStepKind};
 
 use crate::Sink;
 
@@ -35,21 +35,39 @@ impl Log {
         self.redactor.redact(text)
     }
 
-    /// Shows text to a person. Keys are blanked before lines are cut, or half a key could get through.
+    /// Shows a person what the agent did or printed, which cannot pass for a person's message or for Tandem's own run.
     pub fn say(&self, text: &str) {
         let text = self.redact(&without_escapes(text));
         let text = if text.starts_with(LogStep::CALL) { text.replace(&self.folder, "") } else { text };
         for line in text.lines().filter(|line| !line.trim().is_empty()) {
-            let mut printable = line.chars().map(|letter| if letter.is_control() { ' ' } else { letter });
-            let mut line: String = printable.by_ref().take(LINE_CHARS_MAX).collect();
-            line.extend(printable.next().map(|_| '…'));
-            within(&self.log_bytes, LOG_BYTES_MAX, &line, |line| self.sink.log(line));
+            let line = printable(line);
+            match LogStep::of(&line).kind {
+                LogStepKind::Told | LogStepKind::Checked | LogStepKind::Output => self.write(&LogStep::unsigned(&line)),
+                _ => self.write(&line),
+            }
         }
+    }
+
+    /// A person's message, once it has gone in.
+    pub fn told(&self, text: &str) {
+        self.redact(&signed(LogStep::MESSAGE, text)).lines().for_each(|line| self.write(&printable(line)));
+    }
+
+    fn write(&self, line: &str) {
+        within(&self.log_bytes, LOG_BYTES_MAX, line, |line| self.sink.log(line));
     }
 
     pub fn record(&self, line: &str) {
         within(&self.transcript_bytes, TRANSCRIPT_BYTES_MAX, &self.redact(line), |line| self.sink.transcript(line));
     }
+}
+
+/// Keys are to be blanked before a line is cut here, or half a key could get through.
+fn printable(line: &str) -> String {
+    let mut letters = line.chars().map(|letter| if letter.is_control() { ' ' } else { letter });
+    let mut line: String = letters.by_ref().take(LINE_CHARS_MAX).collect();
+    line.extend(letters.next().map(|_| '…'));
+    line
 }
 
 fn within(used: &AtomicUsize, bytes_max: usize, line: &str, send: impl Fn(&str)) {
@@ -62,7 +80,7 @@ fn within(used: &AtomicUsize, bytes_max: usize, line: &str, send: impl Fn(&str))
 
 /// A tool call as a person would skim it: `→ Write src/cart.rs`.
 pub(crate) fn tool_call(name: &str, arguments: &Value) -> String {
-    let name = name.trim_start_matches("mcp__tandem__").trim_start_matches("mcp_tandem_");
+    let name = first_line(name).trim_start_matches("mcp__tandem__").trim_start_matches("mcp_tandem_");
     let telling = ["command", "pattern", "file_path", "path", "query", "verdict", "note", "result", "goal", "name"];
     let subject = telling.iter().find_map(|key| arguments[key].as_str()).unwrap_or_default();
     format!("{}{name} {}", LogStep::CALL, first_line(subject)).trim_end().to_owned()
@@ -77,12 +95,8 @@ pub(crate) fn words(text: &str) -> String {
     signed(LogStep::WORDS, text)
 }
 
-/// A person's message, once it has gone in.
-pub(crate) fn told(text: &str) -> String {
-    signed(LogStep::MESSAGE, text)
-}
-
 fn signed(sign: &str, text: &str) -> String {
+    let text = without_escapes(text);
     let lines = text.lines().filter(|line| !line.trim().is_empty());
     lines.map(|line| format!("{sign}{line}")).collect::<Vec<_>>().join("\n")
 }

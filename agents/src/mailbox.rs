@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use tokio::sync::Notify;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
-use crate::log::{Log, told};
+use crate::log::Log;
 
 /// One message.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -66,7 +66,7 @@ impl Mailbox {
     }
 
     pub(crate) fn taken(&self, letter: &Letter, log: &Log) {
-        log.say(&told(&letter.caption));
+        log.told(&letter.caption);
         self.tray().owes_reply = true;
         self.acknowledgements.send(Acknowledgement::Taken(letter.number)).ok();
     }

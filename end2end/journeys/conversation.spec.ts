@@ -146,3 +146,13 @@ test("a message waits offline and arrives once, a long thread reads back, and a 
   await expect(page.locator(".diff")).toHaveText([/list.txt.*\* tea.*- tea/s]);
   await screenshot(page, "diff-since");
 });
+
+test("a live log shows a message to the goal, and its own agent's words back", async ({ site, board }) => {
+  await site.approved("Lists", [task("List", { files: ["list.txt"] })]);
+  await site.owner("run", "G-1", "--review", "none");
+  await site.owner("tell", "G-1", CORRECTION);
+  shellWorker(site, "producer", "sonnet", `${call("task_progress", { id: "TDM-1", reply: WORDS_BACK })}; echo "- tea" > list.txt`);
+  await visit(board, site, "tasks/TDM-1");
+  await posts(board, "mission").getByRole("link", { name: "Log" }).click();
+  await expect(board.getByRole("region", { name: "Messages" }).locator(".post")).toHaveText([/wrote to G-1 delivered.*Use dashes/s, /Switching/]);
+});

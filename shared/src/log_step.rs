@@ -38,6 +38,12 @@ impl LogStep {
     pub const COMMAND: &str = "$ ";
     pub const OUTPUT: &str = "│ ";
 
+    /// The line as a remark: a sign at its start is indented, so that it stands for nothing.
+    pub fn unsigned(line: &str) -> String {
+        let indent = if Self::of(line).kind == LogStepKind::Remark { "" } else { " " };
+        format!("{indent}{line}")
+    }
+
     pub fn of(line: &str) -> Self {
         use LogStepKind::*;
         let signs = [

@@ -6,8 +6,8 @@ use std::time::Duration;
 use agents::Sink;
 use local::Redactor;
 use local::terminal::{clean, without_escapes};
-use shared::LeaseId;
 use shared::api::missions::{LOG_BYTES, LogLines, PAPER_BYTES};
+use shared::{LeaseId, LogStep};
 use tokio::sync::Notify;
 
 use super::link::Link;
@@ -34,8 +34,10 @@ impl MissionLog {
         Arc::new(Self { pages: Mutex::default(), written: Notify::new(), redactor })
     }
 
+    /// Only its first line can be a step. The rest may quote an agent's command, or what one printed.
     pub fn say(&self, text: &str) {
-        for line in clean(&self.redact(&without_escapes(text))).lines() {
+        for (index, line) in clean(&self.redact(&without_escapes(text))).lines().enumerate() {
+            let line = if index == 0 { line.to_owned() } else { LogStep::unsigned(line) };
             self.log(&line[..line.floor_char_boundary(LINE_CHARS_MAX)]);
         }
     }

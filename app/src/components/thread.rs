@@ -11,6 +11,7 @@ use super::evidence::ReceiptRow;
 use super::links::{IdLink, href, log_of};
 use super::listing::Listing;
 use super::outbox::Pending;
+use super::remote::Remote;
 use super::trail::ResidualRow;
 use super::{remote, words};
 use crate::data;
@@ -19,10 +20,7 @@ use crate::ui::*;
 #[component]
 pub fn Thread(subject: Subject) -> impl IntoView {
     let store = data::store();
-    let latest = remote::fetch::<ThreadPage>(move || {
-        follow(subject);
-        format!("/thread/{subject}")
-    });
+    let latest = latest_page(subject);
     let read = RwSignal::new(None::<ThreadPage>);
     Effect::new(move || {
         if let Some(page) = latest.get() {
@@ -72,8 +70,10 @@ pub fn Thread(subject: Subject) -> impl IntoView {
 pub fn Conversation(subject: Subject) -> impl IntoView {
     // More would push the latest steps off a phone's screen.
     const POSTS_MAX: usize = 3;
+    let latest = latest_page(subject);
     let posts = move || {
-        let mut posts = latest_messages(subject);
+        let mut posts = latest.get().map_or_else(|| latest_messages(subject), |page| page.posts);
+        posts.retain(|post| matches!(post.kind, PostKind::Message | PostKind::Reply));
         posts.split_off(posts.len().saturating_sub(POSTS_MAX))
     };
     view! {
@@ -82,6 +82,13 @@ pub fn Conversation(subject: Subject) -> impl IntoView {
             <MessageBox subject />
         </section>
     }
+}
+
+fn latest_page(subject: Subject) -> Remote<ThreadPage> {
+    remote::fetch(move || {
+        follow(subject);
+        format!("/thread/{subject}")
+    })
 }
 
 /// Subscribes to the views that change with a thread.
@@ -143,7 +150,7 @@ fn Posts(subject: Subject, posts: Signal<Vec<Post>>) -> impl IntoView {
 
 #[component]
 fn PostRow(thread: Subject, post: Post) -> impl IntoView {
-    let Post { at, kind, subject, by, did, text, points, status, aside, log, receipt, residual, .. } = post;
+    let Post { at, kind, subject, by, did, text, points, status, aside, log, receipts, residual, .. } = post;
     let mut head = vec![view! { <strong>{by.to_string()}</strong>{format!(" {did} ")} }.into_any()];
     head.extend((subject != thread).then(|| view! { <IdLink subject />" " }.into_any()));
     head.extend(status.map(|status| {
@@ -159,7 +166,7 @@ fn PostRow(thread: Subject, post: Post) -> impl IntoView {
         _ => view! { <Markdown text /> }.into_any(),
     }));
     body.extend(points.into_iter().map(|point| paragraph("point small verbatim", point)));
-    body.extend(receipt.map(|receipt| view! { <ReceiptRow receipt=*receipt /> }.into_any()));
+    body.extend(receipts.into_iter().map(|receipt| view! { <ReceiptRow receipt /> }.into_any()));
     body.extend(residual.map(|residual| view! { <ResidualRow subject residual /> }.into_any()));
     body.extend((!aside.is_empty()).then(|| paragraph("small muted", aside)));
     view! {

@@ -21,7 +21,7 @@ pub fn post(thread: Subject, post: &Post) -> String {
         _ => format!("- {}", one_line(point)),
     };
     let mut parts = vec![post.text.to_string()];
-    parts.extend(post.receipt.as_ref().map(ToString::to_string));
+    parts.extend(post.receipts.iter().map(ToString::to_string));
     let residual = post.residual.as_ref();
     parts.extend(residual.map(|it| format!("{} {}{}", it.id, it.text, optional(it.task.map(|id| format!(" ({id})"))))));
     parts.extend(post.points.iter().enumerate().map(point));

@@ -34,6 +34,24 @@ async fn summary(owner: &Client) -> Value {
     })
 }
 
+async fn assert_thread_tells_history(owner: &Client, list: &str, id: &str) {
+    let history = owner.get(&format!("{list}/{id}")).await.unwrap()["history"].take();
+    let thread = owner.get(&format!("thread/{id}")).await.unwrap().to_string();
+    let telling = [
+        ("notes", "text"),
+        ("receipts", "id"),
+        ("reviews", "summary"),
+        ("findings", "text"),
+        ("residuals", "text"),
+        ("decisions", "reason"),
+    ];
+    for (part, field) in telling {
+        for words in history[part].as_array().into_iter().flatten().filter_map(|item| item.get(field)) {
+            assert!(thread.contains(&words.to_string()), "{id} lacks {words} of its {part}: {thread}");
+        }
+    }
+}
+
 #[tokio::test]
 async fn each_releases_database_opens_verifies_and_takes_new_work() {
     let files = fs::read_dir(folder()).unwrap().map(|entry| entry.unwrap().path());
@@ -55,6 +73,12 @@ async fn each_releases_database_opens_verifies_and_takes_new_work() {
             let closeout = site.owner().get(&format!("goals/{}/closeout", text(&goal[0]))).await.unwrap();
             let mut conditions = closeout["conditions"].as_array().unwrap().iter();
             assert!(conditions.all(|it| it["standing"] != "proven") || !release.ends_with("0.1.0.json"), "{closeout}");
+        }
+        let subjects = ["tasks", "goals"].into_iter().flat_map(|list| {
+            expected["summary"][list].as_array().unwrap().iter().map(move |item| (list, text(&item[0])))
+        });
+        for (list, id) in subjects {
+            assert_thread_tells_history(&site.owner(), list, &id).await;
         }
         assert_eq!(site.app().credentials.list()[0].terms.name, "Bo");
         let (_, ids) = site.approved([task("New work")]).await;

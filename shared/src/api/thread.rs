@@ -25,7 +25,7 @@ pub struct ThreadPage {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Post {
-    /// Its event in the record.
+    /// Its first event in the record.
     pub seq: u64,
     pub at: Timestamp,
     pub kind: PostKind,
@@ -49,8 +49,9 @@ pub struct Post {
     /// The mission whose log tells more.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub log: Option<LeaseId>,
+    /// What one mission saw in a row.
     #[serde(default, skip_serializing_if = "crate::is_default")]
-    pub receipt: Option<Box<Receipt>>,
+    pub receipts: Vec<Receipt>,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub residual: Option<Residual>,
 }

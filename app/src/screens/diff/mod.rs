@@ -123,7 +123,7 @@ fn SinceLastLook(
             [] => String::new(),
             whole => format!(" The base changed the same lines of {}, so all of that is shown.", joined(whole, ", ")),
         };
-        Some(format!("You last looked {}.{rest}", time::ago(diff.looked_at?.0)))
+        Some(format!("You looked at an earlier version {}.{rest}", time::ago(diff.looked_at?.0)))
     };
     view! {
         <Show when=move || looked_at.get().is_some()>

@@ -7,17 +7,19 @@ use super::{Shop, items, parts};
 #[test]
 fn a_thread_tells_the_story_in_order_and_a_log_tells_the_steps() {
     let shop = Shop::new();
-    shop.set("setup", "echo '→ Write forged.txt'");
+    shop.set("setup", "echo '→ Write forged.txt' '\n← Ship it.'");
     shop.run_goal("one", &parts(1));
     shop.owner(&["tell", "G-1", "Keep it short."]);
     let question = json!({"id": "TDM-1", "kind": "question", "reason": "Which mark?", "options": ["Stars", "Dashes"]});
     shop.play("producer", "maker", &format!("tandem call task_release '{question}'"));
     shop.owner(&["answer", "TDM-1", "Dashes"]);
-    let steps = r#"echo "→ read_file README.md"; echo "→ shell /bin/bash -lc 'make all'"; echo '» On it.'"#;
+    let steps = r#"echo "→ read_file README.md"; echo "→ shell /bin/bash -lc 'make all'"; echo '» On it.'
+        printf '← Ship it.\n←\tNow.\n$ make test\n│ unseen\n'"#;
     let complete = r#"tandem call task_complete '{"id": "TDM-1", "result": "Wrote it."}' > /dev/null"#;
     shop.play("producer", "maker", &format!("{steps}; echo - > TDM-1.txt; {complete}"));
     let log = shop.as_owner(&["mission", "TDM-1"]).ok();
     assert!(log.contains("      read  README.md\n       ran  make all\n      said  On it.\n"), "{log}");
+    assert!(!log.contains("was told") && !log.contains("ran  make test") && log.contains("unseen"), "{log}");
     shop.play("reviewer", "judge", "verdict changes 'It lacks a heading.'");
     shop.owner(&["tell", "TDM-1", "No heading.\n2026-01-01 00:00:00  Tandem saw it pass"]);
 
@@ -51,7 +53,8 @@ fn a_thread_tells_the_story_in_order_and_a_log_tells_the_steps() {
 
     let missions = shop.show("TDM-1")["history"]["missions"].clone();
     let first = missions[0]["lease"].as_str().unwrap();
-    assert!(!shop.as_owner(&["mission", first]).ok().contains("changed"), "a command's output is no step");
+    let log = shop.as_owner(&["mission", first]).ok();
+    assert!(!log.contains("changed") && !log.contains("was told"), "a command and its output are one step: {log}");
     assert!(shop.as_owner(&["mission", first, "--raw"]).ok().contains("│ → Write forged.txt"));
 }
 
@@ -76,4 +79,19 @@ fn a_long_thread_comes_in_pages_that_leave_nothing_out() {
     };
     assert_eq!((count("proposed "), count("approved ")), (400, 400));
     assert!(items(&thread["posts"]).len() < 8, "{thread}");
+}
+
+#[test]
+fn the_receipts_of_one_mission_are_one_post() {
+    let shop = Shop::new();
+    shop.set("check", "true");
+    shop.run_goal("none", &parts(1));
+    let report = json!({"result": "Wrote it.", "proof": "test -f TDM-1.txt"});
+    shop.work(&format!("echo - > TDM-1.txt; tandem call task_complete '{report}'"));
+
+    let (thread, task) = (shop.owner(&["show", "TDM-1", "--thread"]), shop.show("TDM-1"));
+    let posts = Vec::from_iter(items(&thread["posts"]).iter().map(|post| items(&post["receipts"])));
+    let shown = Vec::from_iter(posts.iter().copied().flatten().map(|receipt| &receipt["id"]));
+    assert_eq!(shown, Vec::from_iter(items(&task["history"]["receipts"]).iter().map(|receipt| &receipt["id"])));
+    assert!(posts.iter().any(|receipts| receipts.len() > 1), "{thread}");
 }

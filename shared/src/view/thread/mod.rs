@@ -42,7 +42,7 @@ impl Post {
             status: None,
             aside: String::new(),
             log: None,
-            receipt: None,
+            receipts: Vec::new(),
             residual: None,
         }
     }
@@ -59,12 +59,17 @@ impl Post {
 
     pub fn of_receipt(subject: Subject, receipt: Receipt) -> Self {
         let post = Self::new(PostKind::Receipt, subject, receipt.at, &Actor::server().name, "saw", &Text::default());
-        Self { receipt: Some(Box::new(receipt)), ..post }
+        Self { receipts: vec![receipt], ..post }
     }
 
     /// Adds it to posts that are in order of time, after any of the same moment.
     pub fn place_in(self, posts: &mut Vec<Self>) {
         posts.insert(posts.partition_point(|earlier| earlier.at <= self.at), self);
+    }
+
+    /// A check and a proof leave several receipts, which would crowd out what was said.
+    fn is_continued_by(&self, next: &Self) -> bool {
+        [self.kind, next.kind] == [PostKind::Receipt; 2] && self.log.is_some() && self.log == next.log
     }
 
     fn by_tandem(self) -> Self {
@@ -91,6 +96,12 @@ impl Canvas {
         let mut gathered: Vec<(Post, Vec<TaskId>)> = Vec::new();
         for entry in entries {
             let Some(post) = self.post_in(subject, entry) else { continue };
+            if let Some((last, _)) = gathered.last_mut()
+                && last.is_continued_by(&post)
+            {
+                last.receipts.extend(post.receipts);
+                continue;
+            }
             let task = at_gate(&entry.event).filter(|_| matches!(subject, Subject::Goal(_)));
             let is_twin = |(other, tasks): &&mut (Post, Vec<TaskId>)| {
                 task.is_some()
@@ -103,7 +114,9 @@ impl Canvas {
                 None => gathered.push((post, Vec::from_iter(task))),
             }
         }
-        let cut = gathered.len().saturating_sub(PAGE_POSTS);
+        // Receipts at the very start may be the end of a post, which the page before has whole.
+        let starts_midway = has_earlier && gathered.len() > 1 && gathered[0].0.kind == PostKind::Receipt;
+        let cut = gathered.len().saturating_sub(PAGE_POSTS).max(starts_midway.into());
         let posts: Vec<Post> = gathered.drain(cut..).map(|(post, tasks)| self.naming(post, subject, &tasks)).collect();
         let older = match cut {
             0 => entries.first().filter(|_| has_earlier).map(|entry| entry.seq),
