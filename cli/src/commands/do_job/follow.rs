@@ -7,7 +7,7 @@ use client::{CanvasClient, UNREACHABLE};
 use local::Failure;
 use local::terminal::{note, one_line, prompt, say};
 use shared::api::fleet::{WorkerState, WorkerView};
-use shared::view::Ask;
+use shared::view::{Ask, Stall, StallKind};
 use shared::{Command, GoalId, Reply};
 
 use super::keyboard::Keyboard;
@@ -179,10 +179,13 @@ impl<'a> Follower<'a> {
             self.wait_for("It waits for the background worker to connect.".to_owned());
             return Ok(None);
         }
-        if let Some(item) = sight.items.first() {
+        let stall = self.watched.stalls().await?.into_iter().find(|stall| stall.goal == self.goal);
+        // A reviewer that is capped, rests or needs a login is not missing, so that is no reason to waive.
+        let is_delayed = stall.as_ref().is_some_and(|stall| stall.kind == StallKind::Unattended);
+        if let Some(item) = sight.items.iter().find(|item| !is_delayed || !matches!(item.ask, Ask::NoReviewer { .. })) {
             return Ok(Some(JobQuestion::of(sight, item)));
         }
-        let why = self.why_it_waits(sight).await?;
+        let why = self.why_it_waits(sight, stall);
         let is_stuck = |worker: &WorkerView| matches!(worker.state, WorkerState::Stopped | WorkerState::Capped);
         if sight.goal.counts.open() > 0 && workers.iter().all(is_stuck) {
             return Ok(Some(JobQuestion::of_stall(sight, why)));
@@ -194,10 +197,9 @@ impl<'a> Follower<'a> {
         Ok(None)
     }
 
-    async fn why_it_waits(&self, sight: &JobSight) -> Result<String> {
+    fn why_it_waits(&self, sight: &JobSight, stall: Option<Stall>) -> String {
         let id = self.goal;
-        let stall = self.watched.stalls().await?.into_iter().find(|stall| stall.goal == id);
-        Ok(match (stall, sight.tasks.iter().find_map(|task| task.waiting_on.first())) {
+        match (stall, sight.tasks.iter().find_map(|task| task.waiting_on.first())) {
             _ if sight.goal.paused.is_some() => "It is paused.".to_owned(),
             (Some(stall), _) => output::stall::lines([&stall], None),
             (None, Some(waiting)) => format!("It {waiting}."),
@@ -206,7 +208,7 @@ impl<'a> Follower<'a> {
                 format!("It has nothing to merge. `tandem show {id}` says why.")
             }
             (None, None) => "It waits for a worker to have a free slot.".to_owned(),
-        })
+        }
     }
 
     fn wait_for(&mut self, why: String) {
