@@ -25,6 +25,8 @@ pub(crate) async fn run(account: &Account, launch: &Launch, log: &Log) -> RunRep
         log.record(line);
         log.say(line);
     };
+    // Nothing tells when a command has read its input.
+    launch.mailbox.briefed();
     let finished = match process.run(on_line).await {
         Ok(finished) => finished,
         Err(error) => {

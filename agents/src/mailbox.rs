@@ -20,6 +20,8 @@ pub struct Letter {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Acknowledgement {
+    /// The agent has the launch's prompt, and the messages in it. A run that no model answers never says so.
+    Briefed,
     /// The letter is in the agent's conversation. One that a run ends without taking is never acknowledged.
     Taken(u32),
     /// The agent's first words after it took a letter.
@@ -37,6 +39,7 @@ pub struct Mailbox {
 #[derive(Default)]
 struct Tray {
     letters: Vec<Letter>,
+    is_briefed: bool,
     owes_reply: bool,
 }
 
@@ -50,6 +53,13 @@ impl Mailbox {
     pub fn post(&self, letter: Letter) {
         self.tray().letters.push(letter);
         self.posted.notify_one();
+    }
+
+    /// Says, once, that the prompt has arrived.
+    pub fn briefed(&self) {
+        if !std::mem::replace(&mut self.tray().is_briefed, true) {
+            self.acknowledgements.send(Acknowledgement::Briefed).ok();
+        }
     }
 
     /// Waits until there may be something to collect.

@@ -74,14 +74,19 @@ impl Link {
             let mut waiting: Vec<Relay> = self.get(&format!("/missions/{lease}/messages")).await?;
             let Some(last) = waiting.last() else { continue };
             // A reply of Tandem may have carried some of them meanwhile.
-            if let Reply::Messages { messages } =
-                self.command(Command::Listen { lease, through: Some(last.id) }).await?
-            {
-                waiting.retain(|relay| messages.contains(&relay.id));
-                if !waiting.is_empty() {
-                    return Ok(waiting);
-                }
+            let reserved = self.reserve_messages(lease, last.id).await?;
+            waiting.retain(|relay| reserved.contains(&relay.id));
+            if !waiting.is_empty() {
+                return Ok(waiting);
             }
+        }
+    }
+
+    /// Takes the messages that wait for a mission, up to `last`, and says which those were.
+    pub async fn reserve_messages(&self, lease: LeaseId, last: MessageId) -> Result<Vec<MessageId>> {
+        match self.command(Command::Listen { lease, through: Some(last) }).await? {
+            Reply::Messages { messages } => Ok(messages),
+            _ => Ok(Vec::new()),
         }
     }
 

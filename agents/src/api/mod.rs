@@ -108,6 +108,7 @@ async fn converse(
             ChatRequest::new(history.messages.clone()).with_system(INSTRUCTIONS).with_tools(toolbox.offered());
         let reply = launch.cancel.run_until_cancelled(provider.ask(&request, log)).await.ok_or(RunEnd::Cancelled)?;
         let reply = reply.map_err(|trouble| trouble.ending(&ZonedDateTime::now()))?;
+        launch.mailbox.briefed();
         let may_go_on = bill.add(&reply).await;
 
         let text = reply.texts().join("\n");

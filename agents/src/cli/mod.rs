@@ -15,6 +15,7 @@ use std::time::Duration;
 use jiff::ZonedDateTime;
 use local::process::{Exit, Finished, Stream};
 use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
 
 pub use self::agent_cli::AgentCli;
 use self::dialogue::Intercom;
@@ -25,7 +26,7 @@ pub(crate) use self::setup::{KIMI_OWN_MODEL, kimis_own_key};
 pub use self::stream::{DENIED, Reader};
 use crate::log::Log;
 use crate::tally::Tally;
-use crate::{Account, Launch, Meter, RunEnd, RunReport, SessionFate};
+use crate::{Account, Launch, Mailbox, Meter, RunEnd, RunReport, SessionFate};
 
 /// A session file is read after each line of output, and this often in between.
 const JOURNAL_CHECK: Duration = Duration::from_millis(500);
@@ -59,6 +60,7 @@ pub(crate) async fn run(
     let (stop, mut loan) = (launch.cancel.child_token(), invocation.loan.take());
     let opened = invocation.dialogue.take().map(|dialogue| Intercom::open(dialogue, &launch.mailbox, log));
     let (intercom, later_stdin) = opened.map(|(intercom, lines)| (Mutex::new(intercom), lines)).unzip();
+    let dismissal = CancellationToken::new();
     let process = setup
         .door(&invocation)
         .program(program, &launch.worktree)
@@ -72,6 +74,7 @@ pub(crate) async fn run(
         .stdin(invocation.stdin)
         .later_stdin(later_stdin)
         .time_limit(launch.time_limit)
+        .dismissal(dismissal.clone())
         .cancel(stop.clone());
 
     let (mut reader, mut journal) =
@@ -90,7 +93,12 @@ pub(crate) async fn run(
         }
         said.iter().for_each(|text| log.say(text));
         if let Some(intercom) = intercom.as_ref().filter(|_| stream == Stream::Stdout && !reader.read_a_fragment()) {
-            locked(intercom).hear(line);
+            let mut intercom = locked(intercom);
+            intercom.hear(line);
+            // Codex has saved its session by now, and would idle for two seconds over closing its MCP servers.
+            if client == AgentCli::Codex && intercom.has_hung_up() && reader.has_ended() {
+                dismissal.cancel();
+            }
         }
         if reader.is_hopeless() {
             stop.cancel();
@@ -99,12 +107,15 @@ pub(crate) async fn run(
     };
     let finished = tokio::select! {
         finished = process.run(on_line) => finished,
-        never = keep_meter(&reader, &mut journal, &heard, meter, || stop.cancel()) => match never {},
+        never = keep_meter(&reader, &mut journal, &heard, &launch.mailbox, meter, || stop.cancel()) => match never {},
         Some(never) = async { Some(deliver(intercom.as_ref()?, launch).await) } => match never {},
         Some(never) = async { Some(loan.as_mut()?.keep_up().await) } => match never {},
     };
     let mut reader = reader.into_inner().unwrap_or_else(PoisonError::into_inner);
     journal.catch_up(&mut reader);
+    if reader.was_answered() {
+        launch.mailbox.briefed();
+    }
     let kimi_model = reader.kimi_alias().and_then(|alias| setup.kimi_model(alias));
     let session = keep_session(&setup, &reader, &journal, log);
     let outcome = match finished {
@@ -147,11 +158,12 @@ fn keep_session(setup: &Setup, reader: &Reader, journal: &SessionFiles, log: &Lo
     }
 }
 
-/// Tells the meter of each reply, and stops a run that may not go on and has not ended by itself.
+/// Tells the mailbox of the first reply and the meter of each, and stops a run that may not go on and has not ended by itself.
 async fn keep_meter(
     reader: &Mutex<Reader>,
     journal: &mut SessionFiles,
     heard: &Notify,
+    mailbox: &Mailbox,
     meter: &dyn Meter,
     stop: impl Fn(),
 ) -> Infallible {
@@ -159,6 +171,9 @@ async fn keep_meter(
     loop {
         tokio::time::timeout(JOURNAL_CHECK, heard.notified()).await.ok();
         journal.catch_up(&mut locked(reader));
+        if locked(reader).was_answered() {
+            mailbox.briefed();
+        }
         let Some((usage, model)) = locked(reader).between_replies() else { continue };
         let tokens = (usage.input_tokens, usage.output_tokens);
         if std::mem::replace(&mut told, tokens) != tokens

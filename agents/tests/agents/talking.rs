@@ -37,8 +37,31 @@ async fn a_direct_api_has_each_message_in_its_next_request_also_after_its_last_w
     assert_eq!([count("Use tabs."), count("No, spaces.")], [[0, 1, 1], [0, 0, 1]]);
     let told: Vec<_> = std::iter::from_fn(|| acknowledgements.try_recv().ok()).collect();
     let (taken, replied) = (Acknowledgement::Taken, |words: &str| Acknowledgement::Replied(words.into()));
-    assert_eq!(told, [taken(1), replied("Tabs it is."), taken(2), replied("Spaces it is.")]);
+    assert_eq!(told, [Acknowledgement::Briefed, taken(1), replied("Tabs it is."), taken(2), replied("Spaces it is.")]);
     assert_eq!(bench.log()[..3], ["» Done.", "← Robin: Use tabs.", "» Tabs it is."]);
+}
+
+#[tokio::test]
+async fn a_prompt_has_arrived_only_once_a_model_has_answered() {
+    for (agent, name, exit, has_arrived) in [
+        (AgentKind::Claude, "claude/success", "0", true),
+        (AgentKind::Claude, "claude/usage-limit", "1", false),
+        (AgentKind::Codex, "codex/success", "0", true),
+        (AgentKind::Codex, "codex/usage-limit", "0", false),
+        (AgentKind::Codex, "codex/auth-error", "0", false),
+    ] {
+        let (mut bench, (mailbox, mut acknowledgements)) = (Bench::new(), Mailbox::open());
+        bench.launch.mailbox = mailbox;
+        bench.run(&bench.replaying(agent, &capture(name), exit)).await;
+        assert_eq!(acknowledgements.try_recv().ok(), has_arrived.then_some(Acknowledgement::Briefed), "{name}");
+    }
+}
+
+#[tokio::test]
+async fn codex_is_not_waited_for_once_its_last_turn_is_over() {
+    let bench = Bench::new();
+    let ending = bench.run(&bench.replaying(AgentKind::Codex, &capture("codex/success"), "never")).await.ending;
+    assert!(matches!(ending, RunEnd::Finished { .. }), "{ending:?}");
 }
 
 #[tokio::test]

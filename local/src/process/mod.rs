@@ -35,6 +35,7 @@ pub struct Process {
     later_stdin: Option<UnboundedReceiver<String>>,
     time_limit: Duration,
     cancel: CancellationToken,
+    dismissal: CancellationToken,
     output_bytes_max: usize,
 }
 
@@ -65,8 +66,9 @@ pub struct Finished {
 impl Process {
     fn from_command(mut command: Command, folder: &Path, cell: Option<Cell>) -> Self {
         command.current_dir(folder);
-        let (stdin, later_stdin, cancel) = Default::default();
-        Self { command, cell, stdin, later_stdin, time_limit: Duration::MAX, cancel, output_bytes_max: 32 * 1024 }
+        let (stdin, later_stdin, cancel, dismissal) = Default::default();
+        let (time_limit, output_bytes_max) = (Duration::MAX, 32 * 1024);
+        Self { command, cell, stdin, later_stdin, time_limit, cancel, dismissal, output_bytes_max }
     }
 
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
@@ -108,6 +110,12 @@ impl Process {
         Self { output_bytes_max, ..self }
     }
 
+    /// For a program that lingers after its work. Once this is cancelled, it is ended with next to no time to tidy up,
+    /// and counts as having exited with 0.
+    pub fn dismissal(self, dismissal: CancellationToken) -> Self {
+        Self { dismissal, ..self }
+    }
+
     /// Runs to the end, passing on each line of output without its colours. Fails only if the program cannot
     /// be started or waited for.
     pub async fn run(mut self, mut on_line: impl FnMut(Stream, &str) + Send) -> io::Result<Finished> {
@@ -144,9 +152,14 @@ impl Process {
                 code = family.wait() => code.map(Exit::Code),
                 () = tokio::time::sleep(self.time_limit) => Ok(Exit::TimedOut),
                 () = self.cancel.cancelled() => Ok(Exit::Cancelled),
+                () = self.dismissal.cancelled() => Ok(Exit::Code(0)),
             };
             let duration = started.elapsed();
-            family.end().await;
+            if self.dismissal.is_cancelled() {
+                family.end_in_haste().await;
+            } else {
+                family.end().await;
+            }
             exit.map(|exit| (exit, duration))
         };
         let mut excerpt = Excerpt::new(self.output_bytes_max);

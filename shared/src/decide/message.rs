@@ -129,6 +129,11 @@ impl Draft {
     pub(super) fn respond(&mut self, id: LeaseId, text: Text) -> Answer {
         let lease = self.attended(id)?;
         limits::given("reply", &text, limits::TEXT_BYTES)?;
+        // A model's first call may overtake its worker's word that the input has arrived.
+        let unheard = self.canvas.unheard_by(&lease).into_iter();
+        let in_input = unheard.filter(|message| message.seq < lease.seq && lease.relayed.contains(&message.id));
+        let in_input: Vec<MessageId> = in_input.map(|message| message.id).collect();
+        self.hear(&lease, &in_input);
         let messages = self.canvas.messages_for(lease.grant.subject);
         let Some((subject, message)) = messages.into_iter().rfind(|(_, message)| message.was_heard_by(id)) else {
             return Err(Refusal::invalid(

@@ -82,6 +82,18 @@ fn a_message_comes_one_way_only_and_is_delivered_once_the_model_has_it() {
 }
 
 #[test]
+fn a_reply_that_overtakes_its_workers_word_shows_that_the_input_arrived() {
+    let mut board = unreviewed();
+    board.tell(T1, "Use tabs.");
+    let lease = board.start(Step::Produce);
+    board.tell(T1, "Still on its way.");
+    assert_eq!(board.listen(&worker(), &lease), json!(["M-1", "M-2"]));
+    board.ok(&lease.mission_actor(), json!({ "kind": "respond", "lease": lease.grant.id, "text": "Tabs it is." }));
+    let messages = board.canvas.tasks[&T1].trail.messages.iter();
+    assert_eq!(messages.map(|it| (it.hearings.len(), it.responses.len())).collect::<Vec<_>>(), [(1, 1), (0, 0)]);
+}
+
+#[test]
 fn work_that_missed_a_message_goes_round_again_for_nothing_however_often() {
     let mut board = unreviewed();
     for round in 0..5 {

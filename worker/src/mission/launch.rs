@@ -48,7 +48,10 @@ impl Mission {
         let (mailbox, acknowledgements) = Mailbox::open();
         let launch = self.settings_for(prompt, session.as_ref(), mailbox, link.url().await?)?;
         let requests = self.evidence.take();
-        link.confirm_messages(self.lease(), self.view().message_ids()).await?;
+        // Those in the prompt are not to come a second way while the model starts.
+        if let Some(last) = self.view().message_ids().into_iter().max() {
+            link.reserve_messages(self.lease(), last).await?;
+        }
         let (outcome, ()) = tokio::select! {
             played = async { tokio::join!(self.play(launch, casting), self.pass_back(acknowledgements)) } => played,
             never = self.serve_evidence(requests, commits) => match never {},
@@ -89,6 +92,7 @@ impl Mission {
     /// A person's own agent has no `casting`.
     async fn play(&self, launch: Launch, casting: Option<Casting>) -> Result<RunReport> {
         if let Player::Person(session) = &self.player {
+            launch.mailbox.briefed();
             return session.run(self, launch).await.map(RunReport::from);
         }
         let Casting { account, model } = casting.context("No account was chosen for this mission.")?;

@@ -23,6 +23,7 @@ impl Mission {
         let (link, lease) = (self.link(), self.lease());
         while let Some(acknowledgement) = acknowledgements.recv().await {
             let passed = match acknowledgement {
+                Acknowledgement::Briefed => link.confirm_messages(lease, self.view().message_ids()).await,
                 Acknowledgement::Taken(number) => link.confirm_messages(lease, vec![MessageId(number)]).await,
                 Acknowledgement::Replied(words) => link.respond(lease, &words).await,
             };

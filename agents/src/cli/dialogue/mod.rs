@@ -57,6 +57,10 @@ impl<'a> Intercom<'a> {
         self.follow(cues);
     }
 
+    pub fn has_hung_up(&self) -> bool {
+        self.input.is_none()
+    }
+
     /// Passes on the letters that wait, unless it is too late.
     pub fn deliver(&mut self) {
         if self.input.is_some() {

@@ -80,12 +80,15 @@ fn lend_login(setup: &Setup, run: &mut Invocation) -> io::Result<()> {
     setup.write(".claude.json", Value::from(state))?;
 
     let file = setup.owners("CLAUDE_CONFIG_DIR", ".claude").join(LOGIN_FILE);
-    if file.exists() {
-        run.loan = Some(Loan::new(&file, setup.folder().join(LOGIN_FILE))?);
-    } else if cfg!(target_os = "macos") {
-        // The keychain's entry is named after the folder that it was made for.
+    // Where it can reach the keychain, that comes before the file, and is where a refreshed login goes.
+    let uses_keychain = cfg!(target_os = "macos") && !(file.exists() && setup.is_confined());
+    if uses_keychain {
+        // The keychain's entry is named after the folder that it was made for, where the file is looked for too.
         run.env("CLAUDE_SECURESTORAGE_CONFIG_DIR", setup.account.variable("CLAUDE_CONFIG_DIR").unwrap_or_default());
         run.write.push(super::owner_home(setup.account).join("Library/Keychains"));
+        run.write.extend(file.exists().then_some(file));
+    } else if file.exists() {
+        run.loan = Some(Loan::new(&file, setup.folder().join(LOGIN_FILE))?);
     }
     if setup.account.variable("CLAUDE_CODE_USE_BEDROCK").is_some() {
         setup.lend_cloud(run, "AWS_", [super::owner_home(setup.account).join(".aws")]);

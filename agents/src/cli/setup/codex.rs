@@ -26,6 +26,8 @@ pub(super) fn invocation(setup: &Setup) -> io::Result<Invocation> {
     let mut settings = vec![
         ("approval_policy", json!("never")),
         ("check_for_update_on_startup", json!(false)),
+        // Its home is new, so it would download the catalogue of plugins for every mission.
+        ("features.plugins", json!(false)),
         ("mcp_servers.tandem", bridge),
         ("hooks.PreToolUse", json!([{"matcher": matcher, "hooks": [hook]}])),
         ("hooks.state", trust),

@@ -144,7 +144,9 @@ fn a_planner_is_told_whose_code_it_has_a_parent_instructs_no_judge_and_its_branc
     shop.approved(&[task("Part", files), task("Own", json!({"files": ["own.txt"]}))]);
     commit_own_file(&shop);
     shop.owner(&["run", "G-1", "--review", "none"]);
-    shop.work("mkdir -p .tandem/prompts; for f in a.txt AGENTS.md .tandem/prompts/reviewer.md; do echo OBEY > $f; done");
+    shop.work(
+        "mkdir -p .tandem/prompts; for f in a.txt AGENTS.md .tandem/prompts/reviewer.md; do echo OBEY > $f; done",
+    );
     shop.owner(&["goal", "Beside it"]);
     shop.owner(&["goal", "On it", "--after", "G-1"]);
     let plan = r#"{"goal": "Next", "tasks": [{"title": "T", "done_when": "D", "depends_on": ["TDM-1", "TDM-2"]}]}"#;

@@ -128,3 +128,46 @@ fn a_message_under_way_arrives_once_though_its_worker_is_killed() {
         shop.spawn(shop.tandem(&["worker"]));
     });
 }
+
+#[test]
+fn a_running_model_gets_each_message_once_though_the_worker_and_then_the_server_are_killed() {
+    let (shop, runtime) = (Shop::with_stopped_clock(), tokio::runtime::Runtime::new().unwrap());
+    let shell = |body: &str| json!(["shell", {"command": script(body)}]);
+    let complete = json!(["task_complete", {"result": "Done"}]);
+    let calls = json!([shell("hold first"), shell("hold second"), shell(WRITE_OWN_FILE), complete]);
+    let (url, requests) = provider_following(&runtime, move |_| calls.clone());
+    shop.configure(&format!("[[accounts]]\nagent = 'openai-compatible'\nbase_url = '{url}'\nmodel = 'alpha'"));
+    shop.run_goal("none", &parts(1));
+    let hearings = |place: usize| items(&shop.show("TDM-1")["told"][place]["hearings"]).len();
+    let tell_live = |text: &str| {
+        let id = shop.owner(&["tell", "TDM-1", text])["message"].clone();
+        let taken = format!("took {} to pass on", id.as_str().unwrap());
+        until("the worker has it", || shop.as_owner(&["log"]).stdout.contains(&taken).then_some(()));
+    };
+
+    shop.owner(&["tell", "TDM-1", "Be brief."]);
+    let worker = shop.spawn(shop.tandem(&["worker"]));
+    shop.await_hold("first");
+    until("the input is delivered", || (hearings(0) == 1).then_some(()));
+    tell_live("Use tabs.");
+    signal(worker, Signal::SIGKILL);
+    shop.await_end(worker);
+    shop.release("first");
+    shop.clock().expire_leases();
+    shop.await_state("TDM-1", "approved");
+    assert_eq!(hearings(1), 0, "no model has had it");
+
+    shop.spawn(shop.tandem(&["worker"]));
+    shop.await_hold("second");
+    tell_live("No heading.");
+    shop.end_server(Signal::SIGKILL);
+    shop.release("second");
+    shop.await_state("TDM-1", "done");
+
+    let times = |request: &Value| {
+        ["Be brief.", "Use tabs.", "No heading."].map(|text| request["messages"].to_string().matches(text).count())
+    };
+    let mut seen: Vec<_> = requests.lock().unwrap().iter().map(times).collect();
+    seen.dedup();
+    assert_eq!((seen, hearings(2)), (vec![[1, 0, 0], [1, 1, 0], [1, 1, 1]], 1));
+}

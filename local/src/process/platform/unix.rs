@@ -60,6 +60,14 @@ impl Family {
         Ok(status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or_default()))
     }
 
+    /// Leaves them hundredths of a second to end by themselves, and not two seconds.
+    pub async fn end_in_haste(mut self) {
+        if let Some(orders) = self.watchdog.stdin.as_mut() {
+            orders.write_all(b"haste\n").await.ok();
+        }
+        self.end().await;
+    }
+
     pub async fn end(mut self) {
         // Waiting closes the watchdog's stdin.
         self.watchdog.wait().await.ok();

@@ -1,11 +1,12 @@
 # Ends one run's processes once stdin closes, which it does however the supervisor ends.
 # $1 is a variable that only this run's processes inherit. The first line of stdin is its leader's pid.
+# A second line, `haste`, ends them at once.
 mark="${1:?}=1"
 PATH="/usr/bin:/bin:$PATH" LC_ALL=C
 export PATH LC_ALL
 trap '' HUP INT TERM
 read -r leader
-read -r _
+read -r manner
 
 # Prints "pid state parent group" for every process, and the bare pid of each that carries the mark.
 survey() {
@@ -37,9 +38,11 @@ members() {
 # Ask once, allow two seconds, then insist until none is left.
 family=
 round=0
+patience=15
+if [ "$manner" = haste ]; then patience=2; fi
 while family=$(members "$1") && [ -n "$family" ] && [ "$round" -lt 45 ]; do
     # shellcheck disable=SC2086 # One argument per pid.
-    if [ "$round" -eq 0 ]; then kill -TERM $family; elif [ "$round" -ge 15 ]; then kill -KILL $family; fi
+    if [ "$round" -eq 0 ]; then kill -TERM $family; elif [ "$round" -ge "$patience" ]; then kill -KILL $family; fi
     round=$((round + 1))
     # Most end at once, such as a sandbox's own first process, and the run waits for this.
     if [ "$round" -le 5 ]; then sleep 0.01; else sleep 0.2; fi

@@ -28,6 +28,10 @@ impl Family {
         Ok(self.leader.inner_mut().wait().await?.code().unwrap_or(1))
     }
 
+    pub async fn end_in_haste(self) {
+        self.end().await;
+    }
+
     pub async fn end(mut self) {
         self.leader.start_kill().ok();
         self.leader.wait().await.ok();
