@@ -21,6 +21,9 @@ if (!version || !platform || !binary || !folder) {
 const here = import.meta.dirname;
 const launcher = JSON.parse(fs.readFileSync(join(here, "package.json"), "utf8")) as { name: string; license: string };
 const packageName = ([os, cpu]: [string, string]) => `${launcher.name}-${os}-${cpu}`;
+// npm takes a package from a workflow only if it names that workflow's repository.
+const { GITHUB_SERVER_URL: server, GITHUB_REPOSITORY: source } = process.env;
+const repository = server && source ? { type: "git", url: `git+${server}/${source}.git` } : undefined;
 
 /** `files` maps each name in the package to its source. */
 function pack(manifest: object, files: Record<string, string>, destination: string): void {
@@ -30,7 +33,7 @@ function pack(manifest: object, files: Record<string, string>, destination: stri
     for (const [name, source] of Object.entries(files)) {
       fs.cpSync(source, join(stage, name), { recursive: true, dereference: true });
     }
-    fs.writeFileSync(join(stage, "package.json"), JSON.stringify({ ...manifest, version }, null, 2));
+    fs.writeFileSync(join(stage, "package.json"), JSON.stringify({ ...manifest, version, repository }, null, 2));
     const archive = execSync("npm pack --loglevel=error", { cwd: stage, encoding: "utf8" }).trim();
     fs.cpSync(join(stage, archive), resolve(destination, archive));
   } finally {

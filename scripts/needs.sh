@@ -169,6 +169,21 @@ need_shellcheck() {
   has shellcheck || apt_install shellcheck || missing 'ShellCheck is not installed.' 'sudo apt-get install shellcheck'
 }
 
+need_actionlint() {
+  has actionlint && return
+  [[ -x $cache/actionlint/bin/actionlint ]] || conda_install actionlint actionlint ||
+    missing 'actionlint is not installed.' 'brew install actionlint, or go install github.com/rhysd/actionlint/cmd/actionlint@latest'
+  export PATH=$PATH:$cache/actionlint/bin
+}
+
+# In a folder of its own, where the tests find it. They give it a scratch home, a made-up token and a stand-in for GitHub.
+need_gh() {
+  [[ -n $exe || -x $cache/gh/bin/gh ]] || conda_install gh gh && return
+  has gh || apt_install gh || missing 'The GitHub CLI is not installed.' 'sudo apt-get install gh, or brew install gh'
+  mkdir -p "$cache/gh/bin"
+  ln -sf "$(command -v gh)" "$cache/gh/bin/gh"
+}
+
 failed=()
 
 # step NAME COMMAND… goes on after a failure, so that one run shows every problem. `report` ends the script.

@@ -21,8 +21,8 @@ jobs:
     env:
       CARGO_TARGET_DIR: ${{ github.workspace }}/target
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v6
+      - uses: actions/setup-node@v6
         with:
           node-version: 24
       - run: rustup update stable && rustup target add wasm32-unknown-unknown
@@ -31,6 +31,7 @@ jobs:
       - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: sudo apt-get update && sudo apt-get install -y bubblewrap webkit2gtk-driver xvfb
       - run: pipx install uv && npm install --global pnpm@10
+      - run: GOBIN=$HOME/.local/bin go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
       - run: .ci/run
 
   platforms:
@@ -45,7 +46,7 @@ jobs:
       TANDEM_BOARD: require
     steps:
       - run: git config --global core.autocrlf false
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: rustup update stable && rustup target add wasm32-unknown-unknown
       - uses: Swatinem/rust-cache@v2
       - run: cargo test --locked --test rules --test import

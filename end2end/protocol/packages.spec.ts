@@ -21,6 +21,8 @@ const script = (name: string) => join(projectRoot, "scripts", name);
 const packaged = (ending: string) => fs.readdirSync(packages).flatMap((name) => (name.endsWith(ending) ? join(packages, name) : []));
 const offline = () => ({ npm_config_offline: "true", npm_config_cache: join(scratch, "npm cache") });
 
+const workflow = { GITHUB_SERVER_URL: "https://git.example", GITHUB_REPOSITORY: "shop/tandem" };
+
 async function expectItWorks(program: string): Promise<void> {
   expect(await run(script("smoke"), [program])).toContain("serves the board and runs the loop");
 }
@@ -29,7 +31,7 @@ test.beforeAll(async () => {
   test.setTimeout(600_000);
   scratch = fs.mkdtempSync(join(tmpdir(), "tandem packages "));
   packages = join(scratch, "out");
-  await run(script("package"), ["--binary", tandemBinary(), "--out", packages]);
+  await run(script("package"), ["--binary", tandemBinary(), "--out", packages], scratch, workflow);
 });
 
 test.afterAll(() => fs.rmSync(scratch, { recursive: true, force: true }));
@@ -44,6 +46,12 @@ test("the archive matches its checksum, and its program works in an empty home",
 test("the npm packages install with no network and no script, and work in an empty home", async () => {
   await run("npm", ["install", "--global", "--prefix", "npm", "--ignore-scripts", ...packaged(".tgz")], scratch, offline());
   await expectItWorks(join(scratch, "npm/bin/tandem"));
+});
+
+test("npm packages that a workflow makes name its repository, without which npm does not trust it", async () => {
+  const manifests = await Promise.all(packaged(".tgz").map((file) => run("tar", ["-xzOf", file, "package/package.json"])));
+  const named = expect.stringContaining('"url": "git+https://git.example/shop/tandem.git"');
+  expect(manifests).toEqual([named, named]);
 });
 
 test("under npx, connect registers a copy that outlives npx's cache", async () => {
