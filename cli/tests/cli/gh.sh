@@ -8,15 +8,16 @@ elif [ -e offline ]; then
   echo "error connecting to api.github.com" >&2
   exit 1
 fi
+repo='--repo github.com/shop/web'
 url=https://github.com/shop/web/pull/12
 fork='{"url":"https://github.com/shop/web/pull/13","isCrossRepository":true}'
 case "$*" in
-"pr list --head tandem/G-1 --state open --json url,isCrossRepository")
+"pr list $repo --head tandem/G-1 --state open --json "*)
   if [ -e body ]; then echo "[$fork,{\"url\":\"$url\",\"isCrossRepository\":false}]"; else echo "[]"; fi
   ;;
-"pr create --base main --head tandem/G-1 --title "*" --body-file -" | "pr edit $url --body-file -") cat >body && echo $url ;;
-"pr list --head tandem/G-2 "*) echo "[]" ;;
-"pr create --base main --head tandem/G-2 "*) cat >body && echo '{"state":"OPEN","headRefOid":"a1b2c3d","reviews":[]}' >pull.json && echo $url ;;
+"pr create $repo --base main --head tandem/G-1 --title "*" --body-file -" | "pr edit $url --body-file -") cat >body && echo $url ;;
+"pr list $repo --head tandem/G-2 "*) echo "[]" ;;
+"pr create $repo --base main --head tandem/G-2 "*) cat >body && echo '{"state":"OPEN","headRefOid":"a1b2c3d","reviews":[]}' >pull.json && echo $url ;;
 "pr edit $url --base "*) echo $url ;;
 "pr view $url --json "*) cat pull.json ;;
 "api --hostname github.com --paginate repos/shop/web/pulls/12/comments?per_page=100") cat comments.json ;;

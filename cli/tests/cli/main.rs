@@ -16,6 +16,7 @@ mod delivery;
 mod demo;
 mod exporting;
 mod faults;
+mod github;
 mod hook;
 mod importing;
 mod layers;

@@ -18,6 +18,7 @@ struct GitHub {
 impl GitHub {
     fn with_finished_goal() -> Self {
         let remote = Remote::delivering("pull_request");
+        remote.call("origin", "shop/web", &remote.bare);
         let github = Self { folder: remote.site.root.join("github"), remote };
         fs::create_dir(&github.folder).unwrap();
         script(&github.remote.site.root.join("bin/gh"), include_str!("gh.sh"));

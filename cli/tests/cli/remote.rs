@@ -53,7 +53,10 @@ pub struct Remote {
 
 impl Remote {
     pub fn delivering(route: &str) -> Self {
-        let site = Site::new();
+        Self::of(Site::new(), Site::serve, route)
+    }
+
+    pub fn of(site: Site, serve: fn(Site) -> Site, route: &str) -> Self {
         site.git(&["clone", "-q", "--bare", ".", "../origin.git"]);
         site.git(&["clone", "-q", "../origin.git", "../maintainer"]);
         site.git(&["remote", "add", "origin", "../origin.git"]);
@@ -61,9 +64,16 @@ impl Remote {
         site.git(&["branch", "-q", "--set-upstream-to", "origin/main"]);
         let bare = site.root.join("origin.git");
         script(&bare.join("hooks/pre-receive"), PROTECT_MAIN);
-        let site = site.serve();
+        let site = serve(site);
         site.owner(&["config", "set", "delivery", route]);
         Self { site, bare }
+    }
+
+    /// Gives a remote the address of a repository on GitHub, which git takes for this folder.
+    pub fn call(&self, remote: &str, name: &str, folder: &Path) {
+        let address = format!("https://github.com/{name}.git");
+        self.site.git(&["config", &format!("url.{}.insteadOf", folder.display()), &address]);
+        self.site.git(&["config", &format!("remote.{remote}.url"), &address]);
     }
 
     /// Runs a script in the clone of the one person who may push to main, pushes, and gives main's new commit.

@@ -34,10 +34,10 @@ pub(super) async fn land(app: &App, canvas: &CanvasHandle, id: GoalId, base: &st
         {
             return canvas.observe(Observation::Landed { goal: id, commit: base.to_owned() }).await.map(drop);
         }
-        let upstream = project.remote_of(&branch).await?;
-        project.publish(&bare, &upstream.remote, id, commit).await?;
+        let (upstream, remote) = (project.remote_of(&branch).await?, project.push_remote_of(&branch).await?);
+        project.publish(&bare, &remote, id, commit).await?;
         if state.settings.delivery == DeliveryRoute::PullRequest {
-            github::open(canvas, &project, id, &upstream.branch).await?;
+            github::open(canvas, &project, id, &upstream, &remote).await?;
         }
         return canvas.observe(Observation::Published { goal: id }).await.map(drop);
     }

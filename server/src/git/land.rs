@@ -97,6 +97,16 @@ impl Project {
         })
     }
 
+    /// Where `git push` would send the base. For someone who works from a fork, that is not where it comes from.
+    pub async fn push_remote_of(&self, base: &str) -> Result<String, Refusal> {
+        for key in [&format!("branch.{base}.pushRemote"), "remote.pushDefault"] {
+            if let Some(remote) = self.git.ask(&["config", "--get", key]).await?.filter(|remote| remote != ".") {
+                return Ok(remote);
+            }
+        }
+        Ok(self.remote_of(base).await?.remote)
+    }
+
     /// Pushes the goal's branch with the person's credentials and hooks. It replaces an earlier delivery, and only
     /// those commits of others that [`Self::take_additions`] has seen.
     pub async fn publish(&self, bare: &Bare, remote: &str, goal: GoalId, commit: &str) -> Result<(), Refusal> {
@@ -130,7 +140,7 @@ impl Project {
     /// It is remembered, since a squash keeps their changes and not their commits.
     pub async fn take_additions(&self, bare: &Bare, goal: GoalId, base: &Base) -> Result<Option<String>, Refusal> {
         let Some(pushed) = bare.git.resolve(&pushed_ref(goal)).await? else { return Ok(None) };
-        let (remote, added) = (self.remote_of(&base.branch).await?.remote, format!("refs/added/{goal}"));
+        let (remote, added) = (self.push_remote_of(&base.branch).await?, format!("refs/added/{goal}"));
         let tracking = format!("refs/remotes/{remote}/{}", goal.branch());
         self.fetch_from(&Upstream { remote, branch: goal.branch(), tracking: tracking.clone() }).await;
         if let Some(tip) = self.git.resolve(&tracking).await?.filter(|tip| *tip != pushed) {

@@ -45,7 +45,7 @@ pub(crate) use change::look_at_work;
 pub(crate) use chores::Job;
 pub use delivery_worker::BringWorker;
 use local::GitError;
-pub(crate) use project::Project;
+pub(crate) use project::{Project, Upstream};
 pub(crate) use routes::routes;
 pub(crate) use tags::tags_for;
 pub use transport::NOT_YOUR_REF;

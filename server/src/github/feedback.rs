@@ -9,7 +9,7 @@ const TITLE_CHARS: usize = 100;
 const BODY_CHARS: usize = 10_000;
 
 pub fn tasks(url: &str, pull: &Pull, comments: &[LineComment]) -> Vec<ImportedTask> {
-    let checks = pull.status_check_rollup.iter().flatten().filter(|check| check.blames_the_code()).map(|check| {
+    let checks = pull.checks().into_iter().filter(|check| check.blames_the_code()).map(|check| {
         let details = check.details_url.as_deref().filter(|url| !url.is_empty()).unwrap_or(url);
         task(
             format!("{url}/checks/{}/{}", pull.head_ref_oid, check.name),

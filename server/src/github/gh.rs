@@ -11,11 +11,13 @@ use shared::Refusal;
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
+use super::repository::Repository;
+
 const CALL_TIME_MAX: Duration = Duration::from_secs(60);
 /// The exit code with which `gh` asks for a login.
 const NEEDS_LOGIN: i32 = 4;
 
-/// `gh` in the project's checkout, from which it knows the repository.
+/// `gh`, run in the project's checkout. Every call names its repository.
 pub struct Gh(pub PathBuf);
 
 #[derive(Deserialize)]
@@ -24,8 +26,23 @@ pub struct Pull {
     pub state: PullState,
     pub head_ref_oid: String,
     pub merge_commit: Option<Commit>,
-    pub status_check_rollup: Option<Vec<Check>>,
+    status_check_rollup: Option<Vec<Check>>,
     pub reviews: Option<Vec<PullReview>>,
+}
+
+impl Pull {
+    /// The latest run of each check. GitHub also lists those that a later one has superseded.
+    pub fn checks(&self) -> Vec<&Check> {
+        let mut latest: Vec<&Check> = Vec::new();
+        for run in self.status_check_rollup.iter().flatten() {
+            match latest.iter_mut().find(|kept| kept.name == run.name && kept.workflow_name == run.workflow_name) {
+                Some(kept) if kept.recency() <= run.recency() => *kept = run,
+                Some(_) => {}
+                None => latest.push(run),
+            }
+        }
+        latest
+    }
 }
 
 #[derive(Deserialize, PartialEq)]
@@ -51,9 +68,18 @@ pub struct Check {
     conclusion: Option<String>,
     #[serde(alias = "targetUrl")]
     pub details_url: Option<String>,
+    /// A commit status has none, and the run of another app than Actions an empty one.
+    workflow_name: Option<String>,
+    started_at: Option<String>,
 }
 
 impl Check {
+    /// A run that is still queued is the newest. `gh` gives it the year 1, and writes every time in UTC.
+    fn recency(&self) -> (bool, Option<&str>) {
+        let started = self.started_at.as_deref().filter(|time| !time.starts_with("0001"));
+        (started.is_none() && self.passed().is_none(), started)
+    }
+
     /// Nothing while it runs.
     pub fn passed(&self) -> Option<bool> {
         match self.conclusion.as_deref()? {
@@ -100,21 +126,52 @@ pub struct User {
 struct Listed {
     url: String,
     is_cross_repository: bool,
+    head_repository_owner: Option<User>,
+}
+
+/// Where a pull request goes from and to.
+pub struct Branches<'a> {
+    pub repository: Repository,
+    pub base: &'a str,
+    /// The owner of the fork that has `head`, if `repository` does not.
+    pub fork: Option<String>,
+    pub head: String,
 }
 
 impl Gh {
     /// Opens a pull request, or gives the open one of that branch a new body. The result is its address.
-    pub async fn propose(&self, base: &str, head: &str, title: &str, body: &str) -> Result<String, Refusal> {
-        let open: Vec<Listed> =
-            self.json(&["pr", "list", "--head", head, "--state", "open", "--json", "url,isCrossRepository"]).await?;
+    pub async fn propose(&self, branches: &Branches<'_>, title: &str, body: &str) -> Result<String, Refusal> {
+        let Branches { repository, base, fork, head } = branches;
+        let (repository, fields) = (repository.to_string(), "url,isCrossRepository,headRepositoryOwner");
+        let open: Vec<Listed> = self
+            .json(&["pr", "list", "--repo", &repository, "--head", head, "--state", "open", "--json", fields])
+            .await?;
         // Anyone's fork can have a branch of the same name.
-        if let Some(Listed { url, .. }) = open.into_iter().find(|listed| !listed.is_cross_repository) {
+        let is_ours = |listed: &Listed| match fork {
+            Some(fork) => listed.head_repository_owner.as_ref().is_some_and(|it| it.login.eq_ignore_ascii_case(fork)),
+            None => !listed.is_cross_repository,
+        };
+        if let Some(Listed { url, .. }) = open.into_iter().find(is_ours) {
             if let Err(refusal) = self.run(&["pr", "edit", &url, "--body-file", "-"], body).await {
                 tracing::warn!("{url} keeps its old description: {refusal}");
             }
             return Ok(url);
         }
-        let args = ["pr", "create", "--base", base, "--head", head, "--title", title, "--body-file", "-"];
+        let head = fork.as_ref().map_or_else(|| head.clone(), |fork| format!("{fork}:{head}"));
+        let args = [
+            "pr",
+            "create",
+            "--repo",
+            &repository,
+            "--base",
+            base,
+            "--head",
+            &head,
+            "--title",
+            title,
+            "--body-file",
+            "-",
+        ];
         Ok(self.run(&args, body).await?.lines().last().unwrap_or_default().trim().to_owned())
     }
 

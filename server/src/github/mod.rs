@@ -2,15 +2,17 @@
 
 mod feedback;
 mod gh;
+mod repository;
 
 use std::time::Duration;
 
-use gh::{Address, Gh, Pull, PullState};
+use gh::{Address, Branches, Gh, Pull, PullState};
+use repository::Repository;
 use shared::{Actor, Command, GoalId, ImportedGoal, Observation, PullCheck, PullRequest, Refusal, Text};
 
 use crate::ApiResult;
 use crate::engine::CanvasHandle;
-use crate::git::{Job, Project};
+use crate::git::{Job, Project, Upstream};
 
 /// Checks start soon after a push, so the pause begins short and doubles.
 const PAUSE_MIN: Duration = Duration::from_secs(2);
@@ -19,18 +21,31 @@ const PAUSE_MAX: Duration = Duration::from_secs(60);
 const TITLE_CHARS: usize = 250;
 const BODY_CHARS: usize = 60_000;
 
-/// Opens the pull request of a goal whose branch has been pushed, with its closeout as the body.
-pub async fn open(canvas: &CanvasHandle, project: &Project, id: GoalId, base: &str) -> ApiResult<()> {
+/// Opens the pull request of a goal whose branch has been pushed to the remote `pushed_to`, with its closeout as the body.
+pub async fn open(
+    canvas: &CanvasHandle,
+    project: &Project,
+    id: GoalId,
+    upstream: &Upstream,
+    pushed_to: &str,
+) -> ApiResult<()> {
     let state = canvas.state();
     let goal = state.goal(id)?;
     let body = Text::from(state.closeout(goal).markdown()).excerpt(BODY_CHARS);
-    let proposed =
-        Gh(project.git.dir().into()).propose(base, &id.branch(), &goal.title.excerpt(TITLE_CHARS), &body).await;
-    let url =
-        proposed.map_err(|refusal| refusal.within(&format!("{} was pushed, but has no pull request", id.branch())))?;
+    let (gh, base) = (Gh(project.git.dir().into()), upstream.branch.as_str());
+    let proposed = async {
+        let repository = Repository::of_remote(&project.git, &upstream.remote).await?;
+        let source = Repository::of_remote(&project.git, pushed_to).await?;
+        let fork = (!source.is(&repository)).then_some(source.owner);
+        gh.propose(&Branches { repository, base, fork, head: id.branch() }, &goal.title.excerpt(TITLE_CHARS), &body)
+            .await
+    };
+    let url = proposed
+        .await
+        .map_err(|refusal| refusal.within(&format!("{} was pushed, but has no pull request", id.branch())))?;
     // The goal may have moved since its pull request was opened.
     if goal.policy.base.is_some() && goal.pull_request.as_ref().is_some_and(|pull| pull.url == url) {
-        Gh(project.git.dir().into()).change_base(&url, base).await?;
+        gh.change_base(&url, base).await?;
     }
     let pull_request = PullRequest { number: Address::of(&url)?.number, url, open: true, checks: Vec::new() };
     canvas.observe(Observation::PullRequest { goal: id, pull_request }).await.map(drop)
@@ -65,7 +80,7 @@ pub async fn look(canvas: &CanvasHandle, id: GoalId, url: &str) -> ApiResult<()>
             Some(Observation::Refused { goal: id, detail: detail.into() })
         }
     };
-    let checks = pull.status_check_rollup.iter().flatten();
+    let checks = pull.checks().into_iter();
     let checks = checks.map(|check| PullCheck { name: check.name.as_str().into(), passed: check.passed() }).collect();
     let pull_request =
         PullRequest { number: Address::of(url)?.number, url: url.into(), open: ending.is_none(), checks };
