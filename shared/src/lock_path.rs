@@ -9,7 +9,7 @@ use crate::unicode::{nfc, nfd};
 use crate::{Refusal, limits};
 
 /// A repository-relative path that covers all beneath it. Only `*` and `**` are special.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(from = "String", into = "String")]
 #[schemars(with = "String", inline)]
 pub struct LockPath {
@@ -61,6 +61,14 @@ impl LockPath {
 
     pub fn key(&self) -> &str {
         &self.key
+    }
+
+    /// The part of its key before the first segment with a wildcard.
+    pub(crate) fn stem(&self) -> &str {
+        match self.key.split_once('*') {
+            Some((before, _)) => before.rsplit_once('/').map_or("", |(folder, _)| folder),
+            None => &self.key,
+        }
     }
 
     /// Whether some file could be under both. When unsure, it could.

@@ -61,12 +61,10 @@ impl Canvas {
         };
         match subject {
             Subject::Task(id) => self.tasks.get(&id).is_some_and(|task| unrelated(task)),
-            Subject::Goal(id) if step == Step::JudgePlan => {
-                self.tasks_of(id).filter(|task| task.state == State::Proposed).all(|task| {
-                    let proposer = self.model_of(&task.proposed_by, id);
-                    stranger(&task.proposed_by) && (proposer.is_none() || differs(proposer))
-                })
-            }
+            Subject::Goal(id) if step == Step::JudgePlan => self.tasks_of_in(id, StateName::Proposed).all(|task| {
+                let proposer = self.model_of(&task.proposed_by, id);
+                stranger(&task.proposed_by) && (proposer.is_none() || differs(proposer))
+            }),
             Subject::Goal(id) => self.tasks_of(id).all(|task| unrelated(task)),
         }
     }

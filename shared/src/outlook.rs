@@ -58,8 +58,14 @@ impl Canvas {
         let of_tasks = finishing.filter_map(|task| Some((task.id.into(), self.step_of_task(task)?)));
         let of_goals = goals.iter().filter_map(|goal| Some((goal.id.into(), self.step_of_goal(goal)?)));
         let produces = launches && capacity.roles.contains(&Role::Producer) && goals.iter().any(|goal| open(goal));
+        let suits = |task: &Task| {
+            let (subject, goal) = (task.id.into(), &self.goals[&task.goal]);
+            open(goal)
+                && !self.waits_for_base(subject, goal)
+                && self.model_for(subject, Step::Produce, actor, capacity).is_some()
+        };
         let production =
-            produces.then(|| self.ready()).into_iter().flatten().map(|task| (task.id.into(), Step::Produce));
+            produces.then(|| self.ready_where(suits)).into_iter().flatten().map(|task| (task.id.into(), Step::Produce));
 
         // A trial goes beside the first mission, so as not to hold it up, and before every other.
         let (trials, of_goals): (Vec<_>, Vec<_>) = of_goals.partition(|&(_, step)| step == Step::Trial);
@@ -69,9 +75,6 @@ impl Canvas {
         let mut tried: Option<(Timestamp, Offer)> = None;
         for (subject, step) in urgent.into_iter().chain(of_tasks).chain(of_goals).chain(production).chain(later) {
             let Ok(goal) = self.goal_of(subject) else { continue };
-            if step == Step::Produce && self.waits_for_base(subject, goal) {
-                continue;
-            }
             let takes = match step.role() {
                 _ if capacity.only_deliver.is_some() => step == Step::Deliver,
                 None if step == Step::Deliver => launches && !capacity.spoken_for.contains(&goal.id),

@@ -122,8 +122,6 @@ impl Canvas {
 
     /// Whether another goal, or a task of one, waits until this one is merged.
     pub(crate) fn is_merge_awaited(&self, goal: &Goal) -> bool {
-        let merged = self.tasks_of(goal.id).filter(|task| !task.merges.is_empty());
-        self.children_of(goal.id).next().is_some()
-            || merged.flat_map(|task| self.dependents(task.id)).any(|task| task.state == State::Approved)
+        self.children_of(goal.id).next().is_some() || self.waiters.building_on(goal.id).next().is_some()
     }
 }

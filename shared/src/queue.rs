@@ -1,6 +1,5 @@
 //! Which tasks are ready, and what the others wait for.
 
-use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
@@ -86,55 +85,69 @@ impl Canvas {
         except: Option<TaskId>,
         files: impl IntoIterator<Item = &'a LockPath>,
     ) -> Option<(TaskId, LockPath)> {
-        let shared = |path| self.settings.is_shared(path);
+        self.lock_in_the_way(except, files).map(|(file, holder, _)| (holder, file.clone()))
+    }
+
+    /// As [`Self::clash`]: the file, its holder, and the lock by which that holds it.
+    pub(crate) fn lock_in_the_way<'a>(
+        &self,
+        except: Option<TaskId>,
+        files: impl IntoIterator<Item = &'a LockPath>,
+    ) -> Option<(&'a LockPath, TaskId, &LockPath)> {
         files.into_iter().find_map(|file| {
-            let mut others = self.index.holding.iter().filter(|(id, _)| Some(**id) != except);
-            let holds = |lock: &LockPath| lock.overlaps(file) && !self.settings.is_shared(lock);
-            let (holder, _) = others.find(|(_, locks)| locks.iter().any(holds))?;
-            (!shared(file)).then(|| (*holder, file.clone()))
+            let holds = |lock: &&LockPath| lock.overlaps(file) && !self.settings.is_shared(lock);
+            let others = self.waiters.holders_near(file).filter(|id| Some(*id) != except);
+            let (holder, lock) =
+                others.filter_map(|id| Some((id, self.index.holding[&id].iter().find(holds)?))).min()?;
+            (!self.settings.is_shared(file)).then_some((file, holder, lock))
         })
     }
 
     /// Ready tasks, in the order that they go out.
     pub fn ready(&self) -> impl Iterator<Item = &Arc<Task>> {
-        self.ready_among(self.index.unblocked.iter().map(|(_, _, id)| &self.tasks[id]))
+        self.ready_where(|_| true)
     }
 
-    fn ready_among<'a>(&'a self, approved: impl Iterator<Item = &'a Arc<Task>>) -> impl Iterator<Item = &'a Arc<Task>> {
-        // Many tasks can wait for one file, and its holder is looked for only once.
-        let mut taken = HashSet::new();
-        approved.filter(move |task| {
-            if task.locks().chain(&task.wanted_files).any(|file| taken.contains(file.as_str())) {
-                return false;
-            }
-            let waiting = self.waiting_on(task).next();
-            if let Some(Waiting::Lock { file, .. }) = &waiting {
-                taken.insert(file.as_str().to_owned());
-            }
-            waiting.is_none()
+    /// Those that suit. One task answers for all with its goal, assignee and difficulty that do or do not bring a base
+    /// in, so `suits` must go by nothing else.
+    pub(crate) fn ready_where(&self, suits: impl Fn(&Task) -> bool + Copy) -> impl Iterator<Item = &Arc<Task>> {
+        let may_start =
+            move |task: &Task| self.goals[&task.goal].paused.is_none() && suits(task) && !self.awaits_other_work(task);
+        self.candidates(may_start).filter(|task| self.waiting_on(task).next().is_none())
+    }
+
+    /// The tasks that are ready, or would be but for a pause, as the first and the rest of lines in which all have one
+    /// goal, assignee and difficulty.
+    pub(crate) fn ready_lines(&self) -> impl Iterator<Item = (&Arc<Task>, impl Iterator<Item = &Arc<Task>>)> {
+        self.candidate_lines().filter_map(|line| {
+            let mut line = line.peekable();
+            line.peek().filter(|task| !self.awaits_other_work(task))?;
+            let mut ready = line.filter(|task| self.waiting_on(task).all(|it| it == Waiting::Paused));
+            Some((ready.next()?, ready))
         })
+    }
+
+    fn awaits_other_work(&self, task: &Task) -> bool {
+        let mut dependencies = task.spec.depends_on.iter().filter_map(|id| self.tasks.get(id));
+        self.awaited_by(&self.goals[&task.goal]).is_some() || dependencies.any(|it| self.unmet(task.goal, it).is_some())
     }
 
     /// The ready task that this actor would be given next.
     pub fn next_for(&self, actor: &Actor, goal: Option<GoalId>) -> Option<&Arc<Task>> {
         let agent = self.agent_of(actor);
         let (model, computer) = agent.map_or((None, None), |agent| (agent.model.as_deref(), agent.computer.as_deref()));
-        let suits = |task: &&Arc<Task>| is_for(task, actor, computer, model.into_iter());
-        match goal {
-            None => self.ready().find(suits),
-            Some(goal) => {
-                let unblocked = self.tasks_of(goal).filter(|task| self.index.unblocked.contains(&rank(task)));
-                let mut candidates: Vec<_> = unblocked.filter(suits).collect();
-                candidates.sort_unstable_by_key(|task| rank(task));
-                self.ready_among(candidates.into_iter()).next()
-            }
-        }
+        let suits =
+            |task: &Task| goal.is_none_or(|goal| task.goal == goal) && is_for(task, actor, computer, model.into_iter());
+        self.ready_where(suits).next()
     }
 
     /// What to tell an agent for whom nothing is ready.
     pub fn why_nothing(&self, goal: Option<GoalId>) -> String {
         let counts = goal.map_or(self.counts(), |goal| self.counts_of(goal));
-        let first = self.tasks_in(StateName::Approved).find(|task| goal.is_none_or(|goal| task.goal == goal));
+        let first = match goal {
+            Some(goal) => self.tasks_of_in(goal, StateName::Approved).next(),
+            None => self.tasks_in(StateName::Approved).next(),
+        };
         if let Some(task) = first {
             let assigned = || format!("is assigned to {}", task.routing.assignee.as_deref().unwrap_or("someone else"));
             let why = self.waiting_on(task).next().map_or_else(assigned, |why| why.to_string());

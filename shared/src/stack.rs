@@ -154,6 +154,6 @@ impl Canvas {
 
     /// A task is to merge what the goal's branch could not take in by itself.
     pub(crate) fn is_resolving(&self, goal: &Goal) -> bool {
-        self.tasks_of(goal.id).any(|task| task.bring_in.is_some() && task.state.name().is_open())
+        self.open_tasks_of(goal.id).any(|task| task.bring_in.is_some())
     }
 }

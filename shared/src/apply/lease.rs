@@ -116,8 +116,7 @@ fn grant(canvas: &mut Canvas, entry: &Entry, grant: &Grant) -> Option<()> {
         })?,
         Subject::Goal(id) => {
             lease.commit = canvas.goals.get(&id)?.branch.as_ref().map(|branch| branch.head.clone());
-            let judged =
-                canvas.tasks_of(id).filter(|task| grant.step == Step::JudgePlan && task.state == State::Proposed);
+            let judged = canvas.tasks_of_in(id, StateName::Proposed).take_while(|_| grant.step == Step::JudgePlan);
             lease.shown = judged.map(|task| (task.id, task.revision.clone())).collect();
         }
     }

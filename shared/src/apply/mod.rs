@@ -33,7 +33,11 @@ fn apply_to_canvas(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
         }
         Event::CanvasRenamed { name } => canvas.name = name.clone(),
         Event::CanvasBound { repository } => canvas.repository = repository.as_deref().map(Arc::from),
-        Event::SettingsChanged { settings, .. } => canvas.settings = settings.clone(),
+        Event::SettingsChanged { settings, .. } => {
+            if std::mem::replace(&mut canvas.settings, settings.clone()).shared_paths != settings.shared_paths {
+                canvas.sort_waiters();
+            }
+        }
         Event::Redacted { .. } => canvas.redactions += 1,
         Event::Restored { epoch } => canvas.epoch = *epoch,
         Event::AgentConnected { agent: id, connection } => {
@@ -89,9 +93,10 @@ impl Canvas {
     /// Changes a task, and keeps the index in step.
     fn edit_task(&mut self, id: TaskId, edit: impl FnOnce(&mut Task)) -> Option<()> {
         let task = Arc::make_mut(self.tasks.get_mut(&id)?);
-        let old = Indexed::from(&*task);
+        let old = self.index.before_change(task);
         edit(task);
-        self.index.follow(Some(&old), &self.tasks[&id], &self.tasks);
+        self.index.follow(Some(&old), task);
+        self.follow_waiters(id, &old);
         Some(())
     }
 

@@ -36,7 +36,7 @@ pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
 }
 
 fn begin_revision(canvas: &mut Canvas, goal: GoalId) -> Option<()> {
-    let open = canvas.tasks_of(goal).filter(|task| task.state.name().is_open());
+    let open = canvas.open_tasks_of(goal);
     let seen = open.map(|task| (task.id, task.revision.clone())).collect();
     let planning = &mut canvas.goal_mut(goal)?.planning;
     (planning.seen, planning.reply) = (seen, None);

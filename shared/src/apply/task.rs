@@ -49,8 +49,8 @@ pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
                 source: source.as_deref().map(Arc::from),
                 trail: Trail::default(),
             };
+            canvas.index.follow(None, &task);
             canvas.tasks.insert(*id, Arc::new(task));
-            canvas.index.follow(None, &canvas.tasks[id], &canvas.tasks);
             Some(())
         }
         Event::PlanProposed { tasks, .. } => {

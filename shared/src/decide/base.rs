@@ -44,7 +44,7 @@ impl Draft {
     pub(super) fn follow_base(&mut self, id: GoalId, commit: String, head: String, conflicts: Vec<String>) {
         let Some(branch) = self.canvas.goals[&id].branch.clone() else { return };
         if head != branch.head {
-            let on_train = self.canvas.tasks_of(id).filter(|task| task.state == State::Merging).map(|task| task.id);
+            let on_train = self.canvas.tasks_of_in(id, StateName::Merging).map(|task| task.id);
             for task in on_train.collect::<Vec<_>>() {
                 self.revoke(task.into(), "Its goal's branch moved to another base.");
             }

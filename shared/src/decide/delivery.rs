@@ -21,7 +21,7 @@ impl Canvas {
             return no(format!("{id} is {}. Put further work in a new goal.", json_name(&goal.state)));
         }
         if self.counts_of(id).open() > 0 {
-            let open = self.tasks_of(id).filter(|task| task.state.name().is_open()).map(|task| task.id);
+            let open = self.open_tasks_of(id).map(|task| task.id);
             return no(format!(
                 "{id} still has open tasks: {}. Let them finish, or reject or cancel them.",
                 listed(open)

@@ -9,7 +9,7 @@ use crate::*;
 impl Canvas {
     /// The hash of a goal's brief, its proposed tasks and what they assume, which approving the whole plan binds to.
     pub fn plan_revision(&self, goal: &Goal) -> String {
-        let proposed = self.tasks_of(goal.id).filter(|task| task.state == State::Proposed);
+        let proposed = self.tasks_of_in(goal.id, StateName::Proposed);
         let plan = (&goal.brief, proposed.map(|task| (task.id, &task.revision)).collect::<Vec<_>>());
         match &goal.planning.assumptions[..] {
             [] => text::fingerprint(&plan),
@@ -122,7 +122,7 @@ impl Draft {
                 }
                 Subject::Goal(goal) => {
                     unchanged(*id, revision.as_deref(), &self.canvas.plan_revision(self.canvas.goal(goal)?))?;
-                    tasks.extend(self.canvas.tasks_of(goal).filter(|task| task.state == State::Proposed).cloned());
+                    tasks.extend(self.canvas.tasks_of_in(goal, StateName::Proposed).cloned());
                 }
             }
         }

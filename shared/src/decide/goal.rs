@@ -93,7 +93,7 @@ impl Draft {
         self.follow_budget(goal.id.into());
         let finished = self
             .canvas
-            .tasks_of(goal.id)
+            .open_tasks_of(goal.id)
             .filter(|task| matches!(task.state, State::InReview | State::Merging) && task.trail.lease.is_none());
         finished.map(|task| task.id).collect::<Vec<_>>().into_iter().for_each(|id| self.advance(id));
         Ok(())
@@ -207,7 +207,7 @@ impl Draft {
     /// Ends a goal. What was open stays listed in its closeout, as residuals.
     pub(super) fn end_goal(&mut self, goal: GoalId, state: GoalState) -> Answer {
         self.revoke(goal.into(), "The goal ended.");
-        let open: Vec<_> = self.canvas.tasks_of(goal).filter(|task| task.state.name().is_open()).cloned().collect();
+        let open: Vec<_> = self.canvas.open_tasks_of(goal).cloned().collect();
         for task in &open {
             self.revoke(task.id.into(), "Its goal ended.");
             self.move_task(task.id, if task.reverting { State::Done } else { State::Cancelled });

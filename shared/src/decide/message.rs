@@ -78,7 +78,7 @@ impl Draft {
     pub(super) fn tell_of_answer(&mut self, id: GoalId, question: &Text, answer: &Text) {
         let is_at_work =
             |task: &Arc<Task>| self.canvas.lease_on(task.id).is_some_and(|it| it.grant.step.role().is_some());
-        if !answer.is_blank() && self.canvas.tasks_of(id).any(is_at_work) {
+        if !answer.is_blank() && self.canvas.open_tasks_of(id).any(is_at_work) {
             let account =
                 format!("The brief of {id} has a new answer.\nThe question was: {question}\nThe answer is: {answer}");
             self.add_message(id.into(), account.into(), true);

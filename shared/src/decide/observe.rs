@@ -127,10 +127,7 @@ impl Draft {
             detail: format!("{path} changed after the approval.\n\n{}", diff.excerpt(limits::OUTPUT_BYTES)).into(),
         };
         self.emit(Event::SpecSeen { goal: id, path, blob });
-        let approved = self
-            .canvas
-            .tasks_of(id)
-            .filter(|task| seen.is_some() && task.state.name().is_open() && task.approval.is_some());
+        let approved = self.canvas.open_tasks_of(id).filter(|task| seen.is_some() && task.approval.is_some());
         let tasks: Vec<TaskId> = approved.map(|task| task.id).collect();
         tasks.iter().for_each(|&task| self.emit(Event::Flagged { task, flag: flag.clone() }));
         Ok(Reply::affected(tasks))

@@ -248,8 +248,7 @@ impl Draft {
                  merged, or until a person runs `tandem run {goal} --after {other}`."
             ));
         }
-        let open =
-            self.canvas.tasks_of(goal).rev().take(2 * limits::PLAN_TASKS).filter(|task| task.state.name().is_open());
+        let open = self.canvas.open_tasks_of(goal).rev().take(2 * limits::PLAN_TASKS);
         let mut open: Vec<(TaskId, &Spec)> = open.map(|task| (task.id, &task.spec)).collect();
         open.reverse();
         let clashes =

@@ -54,7 +54,7 @@ impl Draft {
     fn whole_job(&self, goal: &Goal) -> Option<TaskId> {
         let counts = self.canvas.counts_of(goal.id);
         let is_one_job = !goal.governed && goal.plan_wanted.is_none() && counts.open() == 0 && counts.done == 1;
-        self.canvas.tasks_of(goal.id).find(|task| is_one_job && task.state == State::Done).map(|task| task.id)
+        is_one_job.then(|| self.canvas.tasks_of_in(goal.id, StateName::Done).next())?.map(|task| task.id)
     }
 
     fn return_to_planner(&mut self, goal: &Goal, words: &Text) {
@@ -66,7 +66,7 @@ impl Draft {
     /// A person's own agent hears of a rejection, and may amend the task to propose it again.
     fn return_to_proposers(&mut self, goal: GoalId, words: &Text) {
         self.emit(Event::PlanReturned { goal, words: words.clone() });
-        let proposed = self.canvas.tasks_of(goal).filter(|task| task.state == State::Proposed);
+        let proposed = self.canvas.tasks_of_in(goal, StateName::Proposed);
         proposed.cloned().collect::<Vec<_>>().iter().for_each(|task| self.turn_down(task, words));
     }
 

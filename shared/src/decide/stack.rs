@@ -43,7 +43,7 @@ impl Canvas {
             return Err(Refusal::invalid(format!("{} cannot come after {why}. Name another goal.", goal.id)));
         }
         let beneath = [parent].into_iter().chain(self.goals_beneath(parent));
-        for task in beneath.flat_map(|goal| self.tasks_of(goal.id)).filter(|task| task.state.name().is_open()) {
+        for task in beneath.flat_map(|goal| self.open_tasks_of(goal.id)) {
             let is_above = |id: &&TaskId| self.goal_of((**id).into()).is_ok_and(|other| is_in_its_stack(other));
             if let Some(dependency) = task.spec.depends_on.iter().find(is_above) {
                 return Err(Refusal::invalid(format!(

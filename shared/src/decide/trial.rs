@@ -40,7 +40,7 @@ impl Draft {
             State::NeedsYou { need, resume } if need.cause == Cause::RedBase => Some((task.id, *resume)),
             _ => None,
         };
-        let tasks = self.canvas.tasks_of(goal.id).filter_map(|task| held_up(task));
+        let tasks = self.canvas.open_tasks_of(goal.id).filter_map(|task| held_up(task));
         let (named, others): (Vec<_>, Vec<_>) = tasks.partition(|&(id, _)| subject == id.into());
         if let Some(branch) = goal.branch.as_ref().filter(|_| goal.has_red_base() || !named.is_empty()) {
             self.change_base(&goal, branch.base.clone());

@@ -43,7 +43,7 @@ impl Draft {
                     self.open_goal(goal)?;
                     let approved =
                         |task: &&std::sync::Arc<Task>| matches!(task.state, State::Approved | State::Claimed);
-                    let of_goal = self.canvas.tasks_of(goal).filter(approved);
+                    let of_goal = self.canvas.open_tasks_of(goal).filter(approved);
                     tasks.extend(of_goal.map(|task| (task.id, Some(DecisionKind::Approved))));
                 }
                 Subject::Goal(goal) => {

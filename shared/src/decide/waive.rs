@@ -180,7 +180,7 @@ impl Draft {
             waits && canvas.waiver_of(task).is_ok()
         };
         let held: Vec<TaskId> =
-            self.canvas.tasks_of(goal).map(|task| task.id).filter(|&id| is_held_up(&self.canvas, id)).collect();
+            self.canvas.open_tasks_of(goal).map(|task| task.id).filter(|&id| is_held_up(&self.canvas, id)).collect();
         let is_unreviewed = |id: &TaskId| {
             let task = &self.canvas.tasks[id];
             task.state == State::InReview && task.trail.open_findings().next().is_none()

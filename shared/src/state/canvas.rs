@@ -4,6 +4,7 @@ use imbl::OrdMap;
 use serde::{Deserialize, Serialize};
 
 use super::index::Index;
+use super::waiters::Waiters;
 use crate::*;
 
 /// One project's whole state. A copy costs the same at any size, and its JSON is a snapshot.
@@ -34,6 +35,8 @@ pub struct Canvas {
     pub(crate) issued: Issued,
     #[serde(skip)]
     pub(crate) index: Index,
+    #[serde(skip)]
+    pub(crate) waiters: Waiters,
 }
 
 /// The last number given to each kind of thing that is not kept in a map of its own.
@@ -60,6 +63,7 @@ impl<'de> Deserialize<'de> for Canvas {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let mut canvas = Self::deserialize(deserializer)?;
         canvas.index = Index::of(&canvas);
+        canvas.sort_waiters();
         Ok(canvas)
     }
 }
@@ -125,6 +129,18 @@ impl Canvas {
     /// A goal's tasks, in plan order.
     pub fn tasks_of(&self, goal: GoalId) -> impl DoubleEndedIterator<Item = &Arc<Task>> {
         self.index.of_goal(goal).map(|id| &self.tasks[&id])
+    }
+
+    /// Those that are not done, rejected or cancelled.
+    pub fn open_tasks_of(&self, goal: GoalId) -> impl DoubleEndedIterator<Item = &Arc<Task>> {
+        self.index.open_of(goal).map(|id| &self.tasks[&id])
+    }
+
+    /// Those in one state.
+    pub fn tasks_of_in(&self, goal: GoalId, state: StateName) -> impl Iterator<Item = &Arc<Task>> {
+        let finished = (!state.is_open()).then(|| self.tasks_of(goal)).into_iter().flatten();
+        let open = self.index.open_of_in(goal, state).map(|id| &self.tasks[&id]);
+        open.chain(finished.filter(move |task| task.state.name() == state))
     }
 
     /// The tasks in one state, in plan order.

@@ -19,20 +19,23 @@ impl Canvas {
     pub fn changed_since(&self, old: &Self) -> Changed {
         let mut tasks = changed_keys(&old.tasks, &self.tasks);
         let mut goals = changed_keys(&old.goals, &self.goals);
-        let dependents: Vec<TaskId> = tasks.iter().flat_map(|&id| self.index.dependents_of(id)).collect();
+        let outcome = |canvas: &Self, id| canvas.tasks.get(id).map(|task| (task.state.name(), task.merges.len()));
+        let moved = tasks.iter().filter(|&id| outcome(old, id) != outcome(self, id));
+        let dependents: Vec<TaskId> = moved.flat_map(|&id| self.index.dependents_of(id)).collect();
         tasks.extend(dependents);
         let holders = changed_keys(&old.index.holding, &self.index.holding);
         let locks = holders.iter().flat_map(|id| [old.index.holding.get(id), self.index.holding.get(id)]).flatten();
-        let locks: Vec<&LockPath> = locks.flat_map(|locks| locks.iter()).collect();
+        for lock in locks.flat_map(|locks| locks.iter()).filter(|lock| !self.settings.is_shared(lock)) {
+            let wants = |task: &Task| task.locks().chain(&task.wanted_files).any(|file| lock.overlaps(file));
+            tasks.extend(self.waiters.wanting_near(lock).filter(|id| wants(&self.tasks[id])));
+        }
         let standing = |canvas: &Self, id| canvas.goals.get(&id).map(|goal: &Arc<Goal>| (goal.state, goal.paused));
-        let all = old.settings != self.settings
-            || goals.iter().any(|&id| standing(old, id).is_some_and(|was| Some(was) != standing(self, id)));
-        if all || !locks.is_empty() {
-            let touched = |file: &LockPath| locks.iter().any(|lock| lock.overlaps(file));
-            let waiting = self
-                .tasks_in(StateName::Approved)
-                .filter(|task| all || task.locks().chain(&task.wanted_files).any(touched));
-            tasks.extend(waiting.map(|task| task.id));
+        for &id in goals.iter().filter(|&&id| standing(old, id).is_some_and(|was| Some(was) != standing(self, id))) {
+            tasks.extend(self.index.open_of(id).chain(self.waiters.building_on(id)));
+            tasks.extend(self.index.holding.keys());
+        }
+        if old.settings != self.settings {
+            tasks.extend(self.index.in_state(StateName::Approved).chain(self.index.holding.keys().copied()));
         }
         for lease in changed_keys(&old.leases, &self.leases).iter().filter_map(|id| self.leases.get(id)) {
             match lease.grant.subject {
@@ -46,9 +49,6 @@ impl Canvas {
         for &id in goals.iter().filter(|id| terms(old, **id) != terms(self, **id)) {
             tasks.extend(self.index.of_goal(id));
         }
-        if all {
-            tasks.extend(self.index.holding.keys());
-        }
         tasks.sort_unstable();
         tasks.dedup();
         goals.extend(tasks.iter().filter_map(|id| Some(self.tasks.get(id)?.goal)));
@@ -60,7 +60,9 @@ impl Canvas {
             };
             for id in self.open_goals().filter(follows).map(|goal| goal.id).collect::<Vec<_>>() {
                 goals.push(id);
-                tasks.extend(self.tasks_of(id).filter(|task| task.state == State::Approved).map(|task| task.id));
+                if old.bearing_of(id) != self.bearing_of(id) {
+                    tasks.extend(self.index.open_of_in(id, StateName::Approved));
+                }
             }
             tasks.sort_unstable();
             tasks.dedup();
@@ -68,6 +70,13 @@ impl Canvas {
         goals.sort_unstable();
         goals.dedup();
         Changed { tasks, goals }
+    }
+
+    /// All that the goals beneath this one decide of what its tasks wait for.
+    fn bearing_of(&self, id: GoalId) -> Option<impl PartialEq + use<>> {
+        let goal = self.goals.get(&id)?;
+        let beneath = self.goals_beneath(goal).map(|other| (other.id, self.stands_on(goal, other.id)));
+        Some((self.awaited_by(goal), beneath.collect::<Vec<_>>()))
     }
 }
 

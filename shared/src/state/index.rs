@@ -1,6 +1,5 @@
 //! Look-ups that keep a claim's cost flat as a canvas grows. All of it follows from the tasks, so no snapshot has it.
 
-use std::cmp::Reverse;
 use std::sync::Arc;
 
 use imbl::{OrdMap, OrdSet};
@@ -64,19 +63,10 @@ impl Counts {
     }
 }
 
-/// The order in which ready tasks go out: priority, the longest chain behind, then plan order.
-pub(crate) type Rank = (u8, Reverse<u32>, TaskId);
-
-pub(crate) fn rank(task: &Task) -> Rank {
-    (task.routing.priority, Reverse(task.chain), task.id)
-}
-
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Index {
     pub counts: Counts,
     pub goal_counts: OrdMap<GoalId, Counts>,
-    /// Approved tasks whose dependencies are all done.
-    pub unblocked: OrdSet<Rank>,
     /// The locks of each task that holds them.
     pub holding: OrdMap<TaskId, Arc<[LockPath]>>,
     pub finished: OrdSet<(Timestamp, TaskId)>,
@@ -84,6 +74,8 @@ pub(crate) struct Index {
     pub sources: OrdMap<Arc<str>, TaskId>,
     by_state: OrdSet<(StateName, TaskId)>,
     by_goal: OrdSet<(GoalId, TaskId)>,
+    open_by_goal: OrdSet<(GoalId, TaskId)>,
+    open_by_goal_and_state: OrdSet<(GoalId, StateName, TaskId)>,
     loose: OrdSet<(GoalId, TaskId)>,
     /// A dependency, then its dependent.
     edges: OrdSet<(TaskId, TaskId)>,
@@ -91,23 +83,12 @@ pub(crate) struct Index {
 
 /// What the index needs to remember of a task in order to follow a change to it.
 pub(crate) struct Indexed {
-    state: StateName,
+    pub(super) state: StateName,
+    pub(super) held: Arc<[LockPath]>,
+    pub(super) awaited: Vec<LockPath>,
     was_withdrawn: bool,
     since: Timestamp,
-    rank: Rank,
     depends_on: Vec<TaskId>,
-}
-
-impl From<&Task> for Indexed {
-    fn from(task: &Task) -> Self {
-        Self {
-            state: task.state.name(),
-            was_withdrawn: is_withdrawn(task),
-            since: task.since,
-            rank: rank(task),
-            depends_on: task.spec.depends_on.clone(),
-        }
-    }
 }
 
 fn is_withdrawn(task: &Task) -> bool {
@@ -117,27 +98,30 @@ fn is_withdrawn(task: &Task) -> bool {
         && task.trail.decisions.iter().any(|decision| decision.kind == DecisionKind::Cancelled)
 }
 
-type Tasks = OrdMap<TaskId, Arc<Task>>;
-
 impl Index {
     pub fn of(canvas: &Canvas) -> Self {
         let mut index = Self::default();
-        canvas.tasks.values().for_each(|task| index.follow(None, task, &canvas.tasks));
+        canvas.tasks.values().for_each(|task| index.follow(None, task));
         index
     }
 
+    pub fn before_change(&self, task: &Task) -> Indexed {
+        Indexed {
+            state: task.state.name(),
+            held: self.holding.get(&task.id).cloned().unwrap_or_default(),
+            awaited: task.awaited_files(),
+            was_withdrawn: is_withdrawn(task),
+            since: task.since,
+            depends_on: task.spec.depends_on.clone(),
+        }
+    }
+
     /// Takes in a new task, or a change to one.
-    pub fn follow(&mut self, old: Option<&Indexed>, task: &Task, tasks: &Tasks) {
+    pub fn follow(&mut self, old: Option<&Indexed>, task: &Task) {
         let (id, state) = (task.id, task.state.name());
         match old {
-            Some(old) => {
-                if old.state == StateName::Approved {
-                    self.unblocked.remove(&old.rank);
-                }
-                if !old.state.is_open() {
-                    self.finished.remove(&(old.since, id));
-                }
-            }
+            Some(old) if old.state.is_open() => {}
+            Some(old) => drop(self.finished.remove(&(old.since, id))),
             None => {
                 self.by_goal.insert((task.goal, id));
                 self.sources.extend(task.source.clone().map(|source| (source, id)));
@@ -160,14 +144,6 @@ impl Index {
                 counts.withdrawn = (counts.withdrawn + is).saturating_sub(was);
             }
         }
-        if (old_state == Some(StateName::Done)) != (state == StateName::Done) {
-            let dependents: Vec<TaskId> = self.dependents_of(id).collect();
-            dependents
-                .iter()
-                .filter_map(|id| tasks.get(id))
-                .for_each(|dependent| self.rank_if_unblocked(dependent, tasks));
-        }
-        self.rank_if_unblocked(task, tasks);
         if !state.is_open() {
             self.finished.insert((task.since, id));
         }
@@ -194,21 +170,19 @@ impl Index {
             *self.counts.of(old) -= 1;
             *of_goal.of(old) -= 1;
             self.by_state.remove(&(old, task.id));
+            self.open_by_goal_and_state.remove(&(task.goal, old, task.id));
         }
         let state = task.state.name();
         *self.counts.of(state) += 1;
         *of_goal.of(state) += 1;
         self.by_state.insert((state, task.id));
-    }
-
-    fn rank_if_unblocked(&mut self, task: &Task, tasks: &Tasks) {
-        if task.state != State::Approved {
+        if !state.is_open() {
+            self.open_by_goal.remove(&(task.goal, task.id));
             return;
         }
-        if task.spec.depends_on.iter().all(|id| tasks.get(id).is_some_and(|task| task.state == State::Done)) {
-            self.unblocked.insert(rank(task));
-        } else {
-            self.unblocked.remove(&rank(task));
+        self.open_by_goal_and_state.insert((task.goal, state, task.id));
+        if !old.is_some_and(StateName::is_open) {
+            self.open_by_goal.insert((task.goal, task.id));
         }
     }
 
@@ -218,6 +192,15 @@ impl Index {
 
     pub fn of_goal(&self, goal: GoalId) -> impl DoubleEndedIterator<Item = TaskId> {
         self.by_goal.range((goal, FIRST)..=(goal, LAST)).map(|&(_, id)| id)
+    }
+
+    pub fn open_of(&self, goal: GoalId) -> impl DoubleEndedIterator<Item = TaskId> {
+        self.open_by_goal.range((goal, FIRST)..=(goal, LAST)).map(|&(_, id)| id)
+    }
+
+    /// Nothing for a state that is not open.
+    pub fn open_of_in(&self, goal: GoalId, state: StateName) -> impl Iterator<Item = TaskId> {
+        self.open_by_goal_and_state.range((goal, state, FIRST)..=(goal, state, LAST)).map(|&(_, _, id)| id)
     }
 
     pub fn loose_of(&self, goal: GoalId) -> impl Iterator<Item = TaskId> {

@@ -84,8 +84,7 @@ impl Canvas {
         let mut items = Vec::new();
         for goal in self.open_goals() {
             let counts = self.counts_of(goal.id);
-            let first_proposed =
-                || self.tasks_of(goal.id).find(|task| task.state == State::Proposed).map(|task| task.since);
+            let first_proposed = || self.tasks_of_in(goal.id, StateName::Proposed).next().map(|task| task.since);
             let last_change = || self.trails_of(goal).filter_map(|(_, trail)| Some(trail.missions.last()?.until)).max();
             for (ask, blocks) in self.asks_of_goal(goal, counts, fleet) {
                 let since = if matches!(ask, Ask::Plan { .. }) { first_proposed() } else { last_change() };
@@ -134,11 +133,16 @@ impl Canvas {
                 _ => {}
             }
         }
-        let dropped = self.goals.values().filter(|goal| goal.was_dropped()).flat_map(|goal| self.tasks_of(goal.id));
-        let dropped = dropped.filter(|task| task.state == State::Done && !task.merges.is_empty());
-        for ended in self.tasks_in(StateName::Rejected).chain(self.tasks_in(StateName::Cancelled)).chain(dropped) {
-            let state = if ended.state == State::Rejected { StateName::Rejected } else { StateName::Cancelled };
-            for task in self.dependents(ended.id).filter(|task| task.state == State::Approved) {
+        for task in self.stranded() {
+            for ended in task.spec.depends_on.iter().filter_map(|id| self.tasks.get(id)) {
+                let state = match ended.state {
+                    State::Rejected => StateName::Rejected,
+                    State::Cancelled => StateName::Cancelled,
+                    State::Done if !ended.merges.is_empty() && self.goals[&ended.goal].was_dropped() => {
+                        StateName::Cancelled
+                    }
+                    _ => continue,
+                };
                 ask(task, Ask::BrokenDependency { dependency: ended.id, state });
             }
         }
@@ -250,8 +254,9 @@ impl Canvas {
             _ => self.step_of_task(task),
         };
         let own = self.step_of_goal(goal).map(|step| (goal.id.into(), step));
-        let steps =
-            own.into_iter().chain(self.tasks_of(goal.id).filter_map(move |task| Some((task.id.into(), step(task)?))));
+        let steps = own
+            .into_iter()
+            .chain(self.open_tasks_of(goal.id).filter_map(move |task| Some((task.id.into(), step(task)?))));
         steps.take_while(|_| goal.running && goal.paused.is_none())
     }
 

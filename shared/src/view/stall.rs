@@ -1,7 +1,8 @@
 //! Why work that could go on is taken by no worker, and the command that puts that right.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -92,20 +93,24 @@ impl Canvas {
     pub fn stalls(&self, fleet: &[WorkerView]) -> Vec<Stall> {
         let takes_all = |it: &&WorkerView| !it.status.capacity.is_on_errand();
         let workers: Vec<&WorkerView> = fleet.iter().filter(takes_all).collect();
-        self.open_goals().flat_map(|goal| self.stalls_of(goal, &workers)).collect()
+        let mut ready = BTreeMap::<GoalId, Vec<_>>::new();
+        self.ready_lines().for_each(|line| ready.entry(line.0.goal).or_default().push(line));
+        let stalls_of = |goal: &Arc<Goal>| self.stalls_of(goal, ready.remove(&goal.id).unwrap_or_default(), &workers);
+        self.open_goals().flat_map(stalls_of).collect()
     }
 
-    fn stalls_of(&self, goal: &Goal, workers: &[&WorkerView]) -> Vec<Stall> {
-        let is_ready =
-            |task: &Task| task.state == State::Approved && self.waiting_on(task).all(|it| it == Waiting::Paused);
-        let counts = self.counts_of(goal.id);
-        let tasks = || self.tasks_of(goal.id).take_while(move |_| counts.open() > 0);
+    fn stalls_of<'a>(
+        &self,
+        goal: &Goal,
+        ready: Vec<(&'a Arc<Task>, impl Iterator<Item = &'a Arc<Task>>)>,
+        workers: &[&WorkerView],
+    ) -> Vec<Stall> {
         if let Some(reason) = reason_of_goal(goal) {
             let subjects: Vec<Subject> = match goal.running && goal.paused.is_some() {
                 true => self.later_steps(goal).map(|(subject, _)| subject).collect(),
                 false => Vec::new(),
             };
-            let all_ready = tasks().any(|task| is_ready(task));
+            let all_ready = !ready.is_empty();
             return Vec::from_iter(
                 (all_ready || !subjects.is_empty()).then(|| stall(goal, reason, all_ready, subjects)),
             );
@@ -120,20 +125,24 @@ impl Canvas {
             None => stalls.push(stall(goal, reason, false, vec![subject])),
         };
         // Thousands of ready tasks differ in only these.
-        let (mut seen, mut ready) = (Vec::<(_, Option<Reason>)>::new(), 0);
-        for task in tasks().filter(|task| is_ready(task)) {
-            let key = (task.routing.assignee.as_ref(), task.routing.difficulty);
-            let place = seen.iter().position(|(known, _)| *known == key).unwrap_or_else(|| {
-                seen.push((key, self.reason_of_step(goal, task.id.into(), Step::Produce, workers)));
-                seen.len() - 1
-            });
-            ready += 1;
-            if let Some(reason) = &seen[place].1 {
-                add(&mut stalls, Subject::from(task.id), reason.clone());
-            }
+        let kind = |task: &'a Task| (task.routing.assignee.as_ref(), task.routing.difficulty);
+        let mut reasons = BTreeMap::new();
+        for &(task, _) in &ready {
+            reasons
+                .entry(kind(task))
+                .or_insert_with(|| self.reason_of_step(goal, task.id.into(), Step::Produce, workers));
         }
-        if let Some(stall) = stalls.iter_mut().find(|stall| stall.subjects.len() == ready) {
-            (stall.all_ready, stall.subjects) = (true, Vec::new());
+        let is_common =
+            |reason: &&Reason| reasons.values().all(|it| it.as_ref().is_some_and(|it| it.why == reason.why));
+        if let Some(reason) = reasons.values().flatten().next().filter(is_common) {
+            stalls.push(stall(goal, reason.clone(), true, Vec::new()));
+        } else {
+            let mut held_up = BTreeMap::new();
+            for (first, rest) in ready {
+                let Some(reason) = &reasons[&kind(first)] else { continue };
+                held_up.extend(rest.chain([first]).map(|task| (task.id, reason)));
+            }
+            held_up.into_iter().for_each(|(id, reason)| add(&mut stalls, Subject::from(id), reason.clone()));
         }
         for (subject, step) in self.later_steps(goal) {
             if let Some(reason) = self.reason_of_step(goal, subject, step, workers) {
@@ -145,10 +154,11 @@ impl Canvas {
 
     /// The steps besides production that nothing but a worker brings about.
     fn later_steps(&self, goal: &Goal) -> impl Iterator<Item = (Subject, Step)> {
-        let Counts { in_review, merging, .. } = self.counts_of(goal.id);
-        let tasks = self.tasks_of(goal.id).take_while(move |_| in_review + merging > 0);
+        let finishing = [StateName::InReview, StateName::Merging].map(|state| self.tasks_of_in(goal.id, state));
+        let mut tasks: Vec<_> = finishing.into_iter().flatten().collect();
+        tasks.sort_unstable_by_key(|task| task.id);
         // An own agent's check brings its own worker.
-        let tasks = tasks.filter(|task| !self.is_being_checked(task));
+        let tasks = tasks.into_iter().filter(|task| !self.is_being_checked(task));
         let of_tasks = tasks.filter_map(|task| Some((task.id.into(), self.step_of_task(task)?)));
         let own = self.step_of_goal(goal).map(|step| (goal.id.into(), step));
         // A person can judge a plan and a dispute, Merge brings its own worker, and a first trial holds nothing up.

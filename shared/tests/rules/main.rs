@@ -31,4 +31,5 @@ mod stalls;
 mod summaries;
 mod trial;
 mod views;
+mod waiters;
 mod workers;

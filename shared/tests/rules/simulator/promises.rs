@@ -200,6 +200,8 @@ impl Promises {
                 locks.push((task.id, lock));
             }
         }
+        let ready: Vec<TaskId> = canvas.ready().map(|task| task.id).collect();
+        self.hold(ready == crate::waiters::ready_one_by_one(canvas), "all that is ready is on offer, in order");
         self.hold(canvas.leases.len() == self.open.len(), "the open leases are those granted and not ended");
     }
 }
