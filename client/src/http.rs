@@ -1,9 +1,9 @@
 //! One server's API: sending, trying again, and reading its refusals.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use local::{Failure, Home, VERSION};
+use local::{Failure, Home, ServerSighting, VERSION};
 use reqwest::{Method, RequestBuilder, Response, Url};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -32,6 +32,8 @@ enum Server {
     Home {
         home: Home,
         starts: bool,
+        /// Its address, for as long as that same server runs.
+        known: Arc<Mutex<Option<(ServerSighting, String)>>>,
     },
     At(Arc<str>),
 }
@@ -51,7 +53,7 @@ pub fn request_id() -> String {
 impl Client {
     /// For this home's server, which it starts when none runs.
     pub fn of_home(home: &Home, token: &str) -> anyhow::Result<Self> {
-        let server = Server::Home { home: home.clone(), starts: true };
+        let server = Server::Home { home: home.clone(), starts: true, known: Arc::default() };
         Ok(Self { patience: Duration::from_secs(20), ..Self::new(server, token, false, true)? })
     }
 
@@ -118,11 +120,21 @@ impl Client {
     /// Where the server is now.
     pub async fn url(&self) -> anyhow::Result<String> {
         let stopped = || Failure::new("The server is not running.").code(UNREACHABLE).hint("run `tandem start`.");
-        Ok(match &self.server {
-            Server::At(url) => url.to_string(),
-            Server::Home { home, starts: true } => daemon::ensure(home).await?.url,
-            Server::Home { home, starts: false } => home.running_server().ok_or_else(stopped)?.url,
-        })
+        let (home, starts, known) = match &self.server {
+            Server::At(url) => return Ok(url.to_string()),
+            Server::Home { home, starts, known } => (home, *starts, known),
+        };
+        let known = || known.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, url)) = known().as_ref().filter(|(server, _)| server.still_runs()) {
+            return Ok(url.clone());
+        }
+        // First, so that a restart in between makes it stale and not wrong.
+        let sighting = home.sight_server();
+        let server =
+            if starts { Box::pin(daemon::ensure(home)).await? } else { home.running_server().ok_or_else(stopped)? };
+        // One of an older release is to be restarted by the first client that may.
+        *known() = sighting.filter(|_| !daemon::is_older(&server.version)).map(|it| (it, server.url.clone()));
+        Ok(server.url)
     }
 
     /// Where the server hosts a canvas's repository.
@@ -191,6 +203,10 @@ impl Client {
                     (self.unreachable(&url, error), passing)
                 }
             };
+            // Where file times are coarse, a quick restart can pass for the same server.
+            if let Server::Home { known, .. } = &self.server {
+                known.lock().unwrap_or_else(PoisonError::into_inner).take();
+            }
             if !passing || first_failure.get_or_insert_with(Instant::now).elapsed() >= self.patience {
                 return Err(failure.into());
             }

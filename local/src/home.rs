@@ -3,7 +3,7 @@
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use shared::api::ServerInfo;
 
@@ -124,6 +124,11 @@ impl Home {
         self.is_locked().then(|| self.server_info())?
     }
 
+    pub fn sight_server(&self) -> Option<ServerSighting> {
+        let info = self.join(SERVER_INFO);
+        Some(ServerSighting { announced_at: modified(&info)?, info, lock: File::open(self.join(LOCK)).ok()? })
+    }
+
     pub fn announce_server(&self, server: &ServerInfo) -> io::Result<()> {
         self.write(SERVER_INFO, serde_json::to_vec(server)?)
     }
@@ -144,6 +149,29 @@ impl Home {
             }
         }
     }
+}
+
+/// Tells, more cheaply than [`Home::running_server`], whether the server that ran then still does.
+pub struct ServerSighting {
+    lock: File,
+    info: PathBuf,
+    announced_at: SystemTime,
+}
+
+impl ServerSighting {
+    pub fn still_runs(&self) -> bool {
+        match was_free(self.lock.try_lock_shared()) {
+            Ok(false) => modified(&self.info) == Some(self.announced_at),
+            _ => {
+                let _ = self.lock.unlock();
+                false
+            }
+        }
+    }
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|file| file.modified()).ok()
 }
 
 fn was_free(attempt: Result<(), TryLockError>) -> io::Result<bool> {

@@ -22,7 +22,7 @@ pub use awake::Awake;
 pub use config::Config;
 pub use failure::Failure;
 pub use git::{Git, GitError};
-pub use home::{Home, HomeToken, private_file, replace_file};
+pub use home::{Home, HomeToken, ServerSighting, private_file, replace_file};
 pub use paths::real_path;
 pub use process::find_program;
 pub use redactor::Redactor;

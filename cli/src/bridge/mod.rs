@@ -215,11 +215,12 @@ impl ServerHandler for Bridge {
     ) -> Result<CallToolResponse, ErrorData> {
         let client_name = context.client_info().map(|client| local::terminal::one_line(&client.name));
         let client_name = client_name.filter(|name| shared::limits::name("name", name).is_ok());
-        let call = self.call(
+        // Boxed, since the library moves this future from wrapper to wrapper, and it is large.
+        let call = Box::pin(self.call(
             &request.name,
             request.arguments.unwrap_or_default(),
             client_name.unwrap_or_else(|| "agent".into()),
-        );
+        ));
         // Dropping the call closes its HTTP request, which ends a wait on the server.
         let outcome = context.ct.run_until_cancelled(call).await;
         let outcome = outcome.ok_or_else(|| ErrorData::internal_error("The call was cancelled.", None))?;

@@ -70,8 +70,8 @@ pub(super) fn is_used(home: &Home, repository: &Repository) -> bool {
 
 /// For a claim that the hook may not see, as one from a shell.
 pub fn mark_used(home: &Home, repository: &Repository) -> io::Result<()> {
-    home.create()?;
-    fs::create_dir_all(folder_of(home, Some(repository)))
+    let folder = folder_of(home, Some(repository));
+    if folder.is_dir() { Ok(()) } else { home.create().and_then(|()| fs::create_dir_all(folder)) }
 }
 
 fn forget_old(folder: &Path) -> io::Result<()> {
