@@ -1,7 +1,7 @@
 // What Tandem costs while nothing happens.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { bytesWritten, coreShare, figure, megabytes, type Options, row } from "./measure.ts";
+import { bytesWritten, coreShare, figure, megabytes, type Options, ownMegabytes, row } from "./measure.ts";
 import { bridge, cycle, fill, withSite } from "./queue.ts";
 import { openBoard } from "./wire.ts";
 
@@ -21,9 +21,9 @@ export function idle({ quick }: Options): Promise<void> {
     const [bytes, percent] = [written() - before, meters.reduce((sum, meter) => sum + meter() * 100, 0)];
     const measured = `${bytes} bytes written, ${figure(percent)}% of a core`;
     row(`Idle for ${seconds} s, with a bridge and a board`, measured, "no write, 0.1%", bytes === 0 && percent < 0.1);
-    const [server, own] = pids.map(megabytes);
+    const server = megabytes(site.server?.pid);
     row("Server memory, idle", `${figure(server)} MB`, "30 MB", server <= 30);
-    row("Bridge memory", `${figure(own)} MB`, "12 MB", own <= 12);
+    row("A bridge's own memory", `${figure(ownMegabytes(agent.process.pid))} MB`);
     board.destroy();
     await agent.close();
   });

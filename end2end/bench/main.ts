@@ -3,6 +3,7 @@
 import { cpus, loadavg, totalmem } from "node:os";
 import { parseArgs } from "node:util";
 import { board } from "./board.ts";
+import { bulk } from "./bulk.ts";
 import { cycles } from "./cycle.ts";
 import { fleet } from "./fleet.ts";
 import { idle } from "./idle.ts";
@@ -13,7 +14,7 @@ import { sandbox } from "./sandbox.ts";
 import { scale } from "./scale.ts";
 import { tree } from "./tree.ts";
 
-const PARTS: Record<string, (options: Options) => Promise<void>> = { cycle: cycles, scale, fleet, approval, startup, job, idle, tree, sandbox, board };
+const PARTS: Record<string, (options: Options) => Promise<void>> = { cycle: cycles, bulk, scale, fleet, approval, startup, job, idle, tree, sandbox, board };
 
 const { values, positionals } = parseArgs({
   options: { quick: { type: "boolean", default: false }, peers: { type: "string" }, "no-peers": { type: "boolean" } },

@@ -44,6 +44,8 @@ function procField(pid: number | undefined, file: string, name: string): number 
 
 /** Resident memory, with the program's own pages that other processes share. */
 export const megabytes = (pid?: number): number => (procField(pid, "status", "VmRSS") * 1024) / 1e6;
+/** Only what no other process shares. */
+export const ownMegabytes = (pid?: number): number => (procField(pid, "status", "RssAnon") * 1024) / 1e6;
 export const bytesWritten = (pid?: number): number => procField(pid, "io", "write_bytes");
 
 /** Time on a core so far, by thread. */

@@ -63,6 +63,11 @@ export async function cycle(agent: Tools): Promise<void> {
   await complete(agent, id);
 }
 
+/** The same in two calls: `queue_next` claims. */
+export async function shortCycle(agent: Tools): Promise<void> {
+  await complete(agent, (await call<Claim>(agent, "queue_next", { claim: true })).task?.id);
+}
+
 export async function complete(agent: Tools, id?: string): Promise<void> {
   const { state } = await call<{ state: string }>(agent, "task_complete", { id, result: "Built, with a test." });
   if (state !== "done") throw new Error(`${id} is ${state}`);
