@@ -32,6 +32,7 @@ pub struct Services {
     pub(crate) bring_worker: Option<crate::git::BringWorker>,
     pub(crate) start_worker: Option<crate::missions::StartWorker>,
     pub(crate) tasks: TaskTracker,
+    pub(crate) reactors: tokio::runtime::Handle,
     pub(crate) parts: Parts,
 }
 
@@ -68,7 +69,7 @@ impl App {
             return canvas.first_answer(&self.store, &actor, request.as_deref()).await?.unwrap_or(Err(refusal));
         }
         let wants_worker = matches!(&command, Command::NewJob(job) if job.start_worker);
-        let answered = canvas.order(Order { request, ..Order::new(actor, command) }).await?;
+        let answered = canvas.order_here(Order { request, ..Order::new(actor, command) }).await?;
         if wants_worker {
             crate::missions::start_for_job(self, canvas, caller);
         }
@@ -96,11 +97,8 @@ impl App {
         .await?
     }
 
-    /// Takes in a canvas whose record was just written to the store.
-    pub async fn adopt_canvas(&self, code: &str) -> ApiResult<CanvasHandle> {
-        let (app, code) = (self.clone(), code.to_owned());
-        let canvas = tokio::task::spawn_blocking(move || app.engine.load(&code)).await??;
-        modules::start_reactors(self, &canvas);
-        Ok(canvas)
+    /// Takes in a canvas whose record was just written to the store. It blocks.
+    pub fn adopt_canvas(&self, code: &str) -> ApiResult<CanvasHandle> {
+        self.engine.load(code).inspect(|canvas| modules::start_reactors(self, canvas))
     }
 }

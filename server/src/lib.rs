@@ -18,6 +18,7 @@ mod missions;
 pub mod modules;
 mod notify;
 mod parts;
+mod reactors;
 mod redact;
 mod routes;
 pub mod routing;

@@ -24,9 +24,14 @@ pub fn routes() -> Vec<Route> {
 /// Starts a canvas's reactors: when the server starts, and when the canvas is made.
 pub(crate) fn start_reactors(app: &App, canvas: &CanvasHandle) {
     app.spawn(crate::engine::expire_leases(canvas.clone()));
+    app.spawn(crate::missions::follow_missions(canvas.clone()));
+    // Those two are brief, and a caller can tell at once if they lag. The rest run apart from requests.
+    let _apart = app.reactors.enter();
+    app.spawn(crate::reactors::pace(canvas.clone()));
     app.spawn(crate::engine::verify_skipped(app.store.clone(), canvas.clone(), app.stopping.clone()));
     app.spawn(crate::awake::follow(canvas.clone()));
-    app.spawn(crate::missions::follow_missions(canvas.clone()));
+    app.spawn(crate::redact::resume(app.clone(), canvas.clone()));
+    app.spawn(crate::missions::prune(app.clone(), canvas.clone()));
     app.spawn(crate::sync::project(canvas.clone()));
     app.spawn(crate::notify::watch(app.clone(), canvas.clone()));
     crate::git::start_reactors(app, canvas);

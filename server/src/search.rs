@@ -7,14 +7,12 @@ use shared::api::{Search, SearchHit, SearchKind, SearchResults};
 use shared::{Canvas, GoalId, Message, Refusal, Subject, Task, TaskId, Text, limits};
 
 use crate::engine::CanvasHandle;
-use crate::store::{blobs, events, search as index};
+use crate::store::{Store, blobs, events, search as index};
 use crate::{ApiResult, App};
 
 const PAGE: usize = 20;
 const TITLE_CHARS: usize = 200;
 const SNIPPET_CHARS: usize = 240;
-/// Tasks indexed in one transaction, so that a claim waits for no more than these.
-const BATCH: usize = 200;
 /// Where the last indexed event's number is kept.
 const PROGRESS: (&str, &str) = ("search", "seq");
 
@@ -119,13 +117,12 @@ pub(crate) async fn catch_up(app: &App, canvas: &CanvasHandle) -> ApiResult<Arc<
             let after = blobs::get_json(db, &code, PROGRESS.0, PROGRESS.1)?.unwrap_or(0);
             events::subjects_between(db, &code, after, current.seq)
         })?;
-        for batch in subjects.chunks(BATCH) {
-            store.write_blocking(|db| index_tasks(db, &code, &current, batch))?;
-        }
-        store.write_blocking(|db| {
-            index_memory(db, &code, &current)?;
-            blobs::put_json(db, &code, PROGRESS.0, PROGRESS.1, &current.seq)
-        })
+        store.write_each(subjects, |db, subject| match subject {
+            Subject::Task(id) => index_task(db, &code, &current, id),
+            Subject::Goal(id) => index_goal(db, &code, &current, id),
+        })?;
+        index_memory(&store, &code, &current)?;
+        store.write_blocking(|db| blobs::put_json(db, &code, PROGRESS.0, PROGRESS.1, &current.seq))
     })
     .await??;
     *indexed = Some(state.seq);
@@ -141,29 +138,19 @@ pub(crate) async fn rebuild(app: &App, canvas: &CanvasHandle) -> ApiResult<()> {
         *indexed = None;
     }
     catch_up(app, canvas).await?;
-    app.store.write(index::rebuild).await
+    app.store.run(Store::rebuild_search).await
 }
 
-fn index_tasks(db: &Connection, code: &str, state: &Canvas, subjects: &[Subject]) -> ApiResult<()> {
-    for subject in subjects {
-        let id = match subject {
-            Subject::Task(id) => id,
-            Subject::Goal(id) => {
-                index_goal(db, code, state, *id)?;
-                continue;
-            }
-        };
-        let Some(task) = state.tasks.get(id) else { continue };
-        let (spec, key) = (&task.spec, id.to_string());
-        let result = task.result();
-        let texts = [&spec.done_when, &spec.body, &result].into_iter();
-        let texts = texts.chain(task.verdict.iter().map(|verdict| &verdict.reason));
-        let texts = texts.chain(task.trail.messages.iter().flat_map(Message::words));
-        let texts = texts.chain(task.trail.notes.iter().map(|note| &note.text)).map(|text| &**text);
-        let body: Vec<&str> = texts.chain(task.locks().map(|path| path.as_str())).filter(|it| !it.is_empty()).collect();
-        index::put(db, code, SearchKind::Task, &key, &format!("{key} {}", spec.title), &body.join("\n"))?;
-    }
-    Ok(())
+fn index_task(db: &Connection, code: &str, state: &Canvas, id: TaskId) -> ApiResult<()> {
+    let Some(task) = state.tasks.get(&id) else { return Ok(()) };
+    let (spec, key) = (&task.spec, id.to_string());
+    let result = task.result();
+    let texts = [&spec.done_when, &spec.body, &result].into_iter();
+    let texts = texts.chain(task.verdict.iter().map(|verdict| &verdict.reason));
+    let texts = texts.chain(task.trail.messages.iter().flat_map(Message::words));
+    let texts = texts.chain(task.trail.notes.iter().map(|note| &note.text)).map(|text| &**text);
+    let body: Vec<&str> = texts.chain(task.locks().map(|path| path.as_str())).filter(|it| !it.is_empty()).collect();
+    index::put(db, code, SearchKind::Task, &key, &format!("{key} {}", spec.title), &body.join("\n"))
 }
 
 /// A goal is found by its messages.
@@ -174,14 +161,13 @@ fn index_goal(db: &Connection, code: &str, state: &Canvas, id: GoalId) -> ApiRes
     if body.is_empty() { Ok(()) } else { index::put(db, code, SearchKind::Goal, &id.to_string(), "", &body.join("\n")) }
 }
 
-fn index_memory(db: &Connection, code: &str, state: &Canvas) -> ApiResult<()> {
-    for key in index::keys(db, code, SearchKind::Memory)?.iter().filter(|key| !state.memory.contains_key(*key)) {
-        index::remove(db, code, SearchKind::Memory, key)?;
-    }
-    for memory in state.memory.values() {
+fn index_memory(store: &Store, code: &str, state: &Canvas) -> ApiResult<()> {
+    let indexed = store.read_blocking(|db| index::keys(db, code, SearchKind::Memory))?;
+    let forgotten = indexed.iter().filter(|key| !state.memory.contains_key(*key));
+    store.write_each(forgotten, |db, key| index::remove(db, code, SearchKind::Memory, key))?;
+    store.write_each(state.memory.values(), |db, memory| {
         let parts: Vec<&str> =
             [&*memory.text].into_iter().chain(memory.files.iter().map(|path| path.as_str())).collect();
-        index::put(db, code, SearchKind::Memory, &memory.key, &memory.key, &parts.join("\n"))?;
-    }
-    Ok(())
+        index::put(db, code, SearchKind::Memory, &memory.key, &memory.key, &parts.join("\n"))
+    })
 }

@@ -61,14 +61,15 @@ pub struct Server {
     _lock: File,
 }
 
-/// Serves until SIGTERM, Ctrl-C or `POST /shutdown`. `started` is called once requests are accepted.
+/// Serves until SIGTERM, Ctrl-C, `POST /shutdown` or the loss of its database. `started` is called once requests are accepted.
 pub async fn serve(home: Home, options: ServeOptions, started: impl FnOnce(&Server)) -> Result<(), StartError> {
     let interrupted = interrupted().context("cannot listen for signals")?;
     let server = Server::start(home, options).await?;
     started(&server);
     server.app.stopping.run_until_cancelled(interrupted).await;
+    let store = server.app.store.clone();
     server.stop().await;
-    Ok(())
+    store.loss().map_or(Ok(()), |why| Err(anyhow::Error::msg(why).into()))
 }
 
 impl Server {
@@ -95,6 +96,7 @@ impl Server {
         for canvas in app.engine.canvases() {
             modules::start_reactors(&app, &canvas);
         }
+        app.spawn(stop_without_database(app.clone()));
         accept(&app, listener);
         crate::team::resume_sharing(&app);
         let server = Self { info: app.addresses.server_info(), app, _lock: lock };
@@ -111,7 +113,10 @@ impl Server {
         self.app.tasks.close();
         let _ = tokio::time::timeout(GRACE, self.app.tasks.wait()).await;
         self.app.engine.stop().await;
-        self.app.home.forget_server();
+        // If the home was deleted, another server may have made it anew.
+        if self.app.home.server_info().is_some_and(|named| named.pid == self.info.pid) {
+            self.app.home.forget_server();
+        }
     }
 }
 
@@ -119,6 +124,11 @@ impl Drop for Server {
     fn drop(&mut self) {
         self.app.stopping.cancel();
     }
+}
+
+async fn stop_without_database(app: App) {
+    app.store.lost().await;
+    app.stopping.cancel();
 }
 
 /// Serves on one more address, such as a shared one, until the token that it returns is cancelled.
@@ -133,7 +143,8 @@ fn open(home: Home, config: Config, address: SocketAddr, options: ServeOptions) 
     let credentials = Credentials::load(&home, &config, &store)?;
     let default_term = Duration::from_secs(config.lease_seconds.into());
     let engine = Engine::start(store.clone(), LeaseTiming { default_term, clock })?;
-    let (stopping, tasks, parts) = Default::default();
+    let (stopping, tasks, parts) = (CancellationToken::new(), Default::default(), Default::default());
+    let reactors = crate::reactors::start(stopping.clone())?;
     Ok(App(Arc::new(Services {
         home,
         config,
@@ -146,6 +157,7 @@ fn open(home: Home, config: Config, address: SocketAddr, options: ServeOptions) 
         bring_worker,
         start_worker,
         tasks,
+        reactors,
         parts,
     })))
 }

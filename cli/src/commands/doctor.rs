@@ -83,7 +83,9 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
         !context.home.database().exists() && context.other_url().is_none_or(|url| url == joined.url)
     };
     if !joined.as_ref().is_some_and(is_only_joined) {
-        checks.extend([server(context, joined.as_ref()).await, database(context), board()]);
+        checks.push(server(context, joined.as_ref()).await);
+        checks.extend(database(context));
+        checks.push(board());
     }
     checks.extend(troubled_workers(context, joined.as_ref()).await.unwrap_or_default());
     checks.push(git(context).await);
@@ -182,18 +184,32 @@ async fn troubled_workers(context: &Context, joined: Option<&JoinedHost>) -> any
 }
 
 /// The one look at the database that bypasses the server, since it may be why no server starts.
-fn database(context: &Context) -> Check {
+fn database(context: &Context) -> Vec<Check> {
     let path = context.home.database();
     if !path.exists() {
-        return Check::note("database", "none yet", "run `tandem start` in a repository.");
+        return vec![Check::note("database", "none yet", "run `tandem start` in a repository.")];
     }
     match backup::inspect(&path) {
-        Ok(contents) => Check::ok("database", format!("whole, with {}", count(contents.events as usize, "event"))),
+        Ok(contents) => vec![
+            Check::ok("database", format!("whole, with {}", count(contents.events as usize, "event"))),
+            logs(context, contents.log_bytes),
+        ],
         Err(error) => {
             let fix = "if a newer Tandem wrote it, upgrade. Otherwise run `tandem restore --replace BACKUP`.";
-            Check::problem("database", format!("{}: {error:#}", path.display()), fix)
+            vec![Check::problem("database", format!("{}: {error:#}", path.display()), fix)]
         }
     }
+}
+
+fn logs(context: &Context, bytes: u64) -> Check {
+    let size = format!("missions' logs, inputs and transcripts take {:.1} MB", bytes as f64 / f64::from(1 << 20));
+    let kept = match Config::load(&context.home).ok().and_then(|config| config.keep_logs) {
+        Some(time) => {
+            format!("those of finished goals are pruned at `keep_logs_days = {}`", time.as_secs_f64() / 86_400.0)
+        }
+        None => "all are kept until you set `keep_logs_days` in config.toml".into(),
+    };
+    Check::ok("logs", format!("{size}; {kept}"))
 }
 
 fn board() -> Check {

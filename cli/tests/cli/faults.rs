@@ -178,6 +178,11 @@ async fn a_full_disk_refuses_clearly_and_recovers_without_a_restart() {
     assert_eq!(api.get("memory").await.as_array().unwrap().len(), stored);
 
     fs::remove_file(site.home.join("ballast")).unwrap();
+    // This one has room to begin, and then fills the disk by itself.
+    let tasks: Vec<_> = (0..25).map(|n| task(&format!("Part {n}"), json!({ "body": "x".repeat(50_000) }))).collect();
+    let refusal = api.command(json!({ "kind": "propose", "goal": "Large", "tasks": tasks })).await;
+    assert!(refusal["message"].to_string().contains("Free some space"), "{refusal}");
+    assert_eq!(api.get("tasks").await, json!([]));
     assert_eq!(api.command(remember(stored)).await["kind"], "done");
     api.send("tools/doc_write", &edit).await.unwrap();
     assert_eq!(api.get("documents/briefing").await["text"].as_str().unwrap().matches("Once.").count(), 5_000);
@@ -201,6 +206,21 @@ async fn a_gigabyte_of_oversized_requests_is_refused_under_a_memory_cap() {
     assert_eq!(statuses, [413].into());
     assert!(!site.has_ended(pid));
     assert!(api.send("canvases", &json!({})).await.unwrap()["code"].is_string());
+}
+
+#[tokio::test]
+async fn a_server_whose_home_was_deleted_ends_and_says_why() {
+    let site = Site::new().serve();
+    assert!(site.run(&["doctor"]).stdout.contains("transcripts take 0.0 MB; all are kept"));
+    let (api, pid) = (Api::of(&site), site.server()["pid"].as_u64().unwrap() as u32);
+    fs::remove_dir_all(&site.home).unwrap();
+    let command = json!({ "command": { "kind": "remember", "key": "fact", "text": "Lost" } });
+    // It may have noticed by itself.
+    let reply = api.send(&format!("canvases/{}/commands", api.code), &command).await;
+    assert!(reply.as_ref().is_none_or(|reply| reply["error"] == "unavailable"), "{reply:?}");
+    until("the server ends", || site.has_ended(pid).then_some(()));
+    assert!(site.log().contains("tandem.db was deleted or moved while the server ran"), "{}", site.log());
+    assert!(!site.home.exists());
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod reader;
 mod sandbox;
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::time::Duration;
 use std::{env, io};
 
 use shared::limits;
@@ -28,6 +29,7 @@ const TEMPLATE: &str = "\
 # public_url = \"https://tandem.example.com\"
 # lease_seconds = 120
 # connections = 900
+# keep_logs_days = 90
 # name = \"Ada\"
 ";
 const A_NAME: &str = "a short name in quotes";
@@ -46,6 +48,8 @@ pub struct Config {
     pub lease_seconds: u32,
     /// Open connections. Keep it under the process's limit on open files, which is often 1,024.
     pub connections: usize,
+    /// How long a finished goal's missions keep their logs, inputs and transcripts. By default for ever.
+    pub keep_logs: Option<Duration>,
     /// What the owner's decisions are recorded under. By default the login name.
     pub name: String,
     pub worker: WorkerLimits,
@@ -79,6 +83,7 @@ impl Default for Config {
             share: None,
             lease_seconds: 120,
             connections: 900,
+            keep_logs: None,
             name: login.unwrap_or_else(|| "owner".to_owned()),
             worker: WorkerLimits::default(),
             sandbox: SandboxSettings::default(),
@@ -114,6 +119,11 @@ impl Config {
             share: top.get("share", "an IP address and a port, like \"192.168.1.5:4747\""),
             lease_seconds: top.get_if("lease_seconds", A_COUNT, |n| *n > 0).unwrap_or(default.lease_seconds),
             connections: top.get_if("connections", A_COUNT, |n| *n > 0).unwrap_or(default.connections),
+            keep_logs: top
+                .get_if("keep_logs_days", "a number of days above 0, up to 36500", |days| {
+                    *days > 0.0 && *days <= 36_500.0
+                })
+                .map(|days: f64| Duration::from_secs_f64(days * 86_400.0)),
             name: top.get_if("name", A_NAME, |name: &String| is_name(name)).unwrap_or(default.name),
             worker: top.table("worker", WorkerLimits::read).unwrap_or_default(),
             sandbox: top.table("sandbox", SandboxSettings::read).unwrap_or_default(),

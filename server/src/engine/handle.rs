@@ -1,4 +1,4 @@
-use std::sync::{Arc, Mutex, OnceLock, mpsc};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use rusqlite::Connection;
 use shared::api::{CanvasInfo, CommandReply, Damage, Renewal};
@@ -8,7 +8,8 @@ use tokio::sync::{oneshot, watch};
 
 use super::leases::{Deadlines, LeaseTiming};
 use super::replay::LoadedCanvas;
-use super::writer::{Pending, WriterJob};
+use super::turns::{Turns, WriterJob};
+use super::writer::{Pending, Writer};
 use crate::parts::Parts;
 use crate::store::{Store, requests};
 use crate::{ApiError, ApiResult};
@@ -62,9 +63,11 @@ pub struct CanvasHandle(pub(super) Arc<LiveCanvas>);
 
 pub(super) struct LiveCanvas {
     code: String,
-    jobs: mpsc::Sender<WriterJob>,
+    pub turns: Turns,
     parts: Parts,
     pub state: watch::Sender<Arc<Canvas>>,
+    /// The same state, with fewer wake-ups.
+    paced: watch::Sender<Arc<Canvas>>,
     pub tip: Mutex<Tip>,
     pub deadlines: Deadlines,
     pub damage: OnceLock<Damage>,
@@ -80,14 +83,16 @@ pub(super) struct Tip {
 }
 
 impl CanvasHandle {
-    pub(super) fn new(code: &str, loaded: LoadedCanvas, jobs: mpsc::Sender<WriterJob>, timing: LeaseTiming) -> Self {
+    pub(super) fn new(code: &str, loaded: LoadedCanvas, turns: Turns, timing: LeaseTiming) -> Self {
         let deadlines = Deadlines::new(timing);
         deadlines.follow(&Canvas::default(), &loaded.canvas);
+        let state = Arc::new(loaded.canvas);
         Self(Arc::new(LiveCanvas {
             code: code.to_owned(),
-            jobs,
+            turns,
             parts: Parts::default(),
-            state: watch::Sender::new(Arc::new(loaded.canvas)),
+            paced: watch::Sender::new(state.clone()),
+            state: watch::Sender::new(state),
             tip: Mutex::new(Tip { hash: loaded.hash, snapshot_seq: loaded.snapshot_seq }),
             deadlines,
             damage: loaded.damage.map(OnceLock::from).unwrap_or_default(),
@@ -107,6 +112,24 @@ impl CanvasHandle {
     /// Wakes after each commit. Clone the state out of it at once: a held borrow stops the writer.
     pub fn watch(&self) -> watch::Receiver<Arc<Canvas>> {
         self.0.state.subscribe()
+    }
+
+    /// For a reactor: as [`watch`](Self::watch), but a burst of commits wakes it only [now and then](crate::reactors::pace).
+    pub(crate) fn follow(&self) -> watch::Receiver<Arc<Canvas>> {
+        self.0.paced.subscribe()
+    }
+
+    pub(crate) fn wake_followers(&self) {
+        self.0.paced.send_modify(|_| ());
+    }
+
+    /// Makes a state the one that everybody reads.
+    pub(super) fn show(&self, state: Arc<Canvas>) {
+        self.0.paced.send_if_modified(|shown| {
+            *shown = state.clone();
+            false
+        });
+        self.0.state.send_replace(state);
     }
 
     /// How many reactors, boards and waiting calls follow it.
@@ -136,9 +159,38 @@ impl CanvasHandle {
     /// through [`App::submit`](crate::App::submit) instead.
     pub async fn order(&self, order: Order) -> ApiResult<Answered> {
         let (answer, answered) = oneshot::channel();
-        let pending = Pending { canvas: self.clone(), order, answer };
-        self.0.jobs.send(WriterJob::Decide(Box::new(pending))).map_err(|_| ApiError::stopping())?;
+        self.enqueue(WriterJob::Decide(Box::new(Pending { order, answer })));
         answered.await.map_err(|_| ApiError::stopping())?
+    }
+
+    /// The same but sooner, for a task that has nothing else to do meanwhile.
+    pub(crate) async fn order_here(&self, order: Order) -> ApiResult<Answered> {
+        let (answer, answered) = oneshot::channel();
+        self.enqueue_here(WriterJob::Decide(Box::new(Pending { order, answer })));
+        answered.await.map_err(|_| ApiError::stopping())?
+    }
+
+    pub(super) async fn between_commits<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Writer, &Self) -> ApiResult<T> + Send + 'static,
+    ) -> ApiResult<T> {
+        let (answer, answered) = oneshot::channel();
+        self.enqueue(WriterJob::Run(Box::new(move |writer, canvas| drop(answer.send(work(writer, canvas))))));
+        answered.await.map_err(|_| ApiError::stopping())?
+    }
+
+    /// Gives a request's answer if it has one, and otherwise refuses it for when it arrives.
+    pub(crate) async fn call_off(&self, actor: &Actor, request: &str) -> ApiResult<Option<Answered>> {
+        let key = requests::RequestKey::new(self.code(), actor, request);
+        self.between_commits(move |writer, canvas| {
+            let first = writer.store.write_blocking(|db| requests::call_off(db, key, local::now()))?;
+            Ok(first.and_then(|answer| Answered::of(answer, canvas.state()).ok()))
+        })
+        .await
+    }
+
+    pub(crate) async fn finish_redaction(&self) -> ApiResult<()> {
+        self.between_commits(Writer::finish_redaction).await
     }
 
     pub async fn send(&self, actor: Actor, command: Command) -> ApiResult<Answered> {

@@ -1,4 +1,4 @@
-//! The one writer, and the canvases that it keeps.
+//! The canvases, each with its one writer.
 //!
 //! A command is decided on a copy of its canvas, committed with whatever else is waiting, and only then published.
 //! Readers never lock, never see what is not durable, and a failed commit has nothing to roll back.
@@ -7,19 +7,19 @@ mod clock;
 mod handle;
 mod leases;
 mod replay;
+mod turns;
 mod verify;
 mod writer;
-
-use std::sync::mpsc;
 
 pub use clock::{LeaseClock, StoppedClock};
 pub use handle::{Answered, CanvasHandle, Order};
 pub(crate) use leases::{LeaseTiming, expire_leases};
 pub(crate) use replay::RecordReplay;
 use shared::Refusal;
+use tokio::runtime::Handle;
 use tokio::sync::watch;
+use turns::Turns;
 pub(crate) use verify::{verify, verify_skipped};
-use writer::WriterJob;
 
 use crate::ApiResult;
 use crate::store::{self, Store};
@@ -29,7 +29,7 @@ const CODE_LETTERS: &[u8; 32] = b"23456789ABCDEFGHJKLMNPQRSTUVWXYZ";
 
 pub struct Engine {
     store: Store,
-    jobs: mpsc::Sender<WriterJob>,
+    runtime: Handle,
     timing: LeaseTiming,
     canvases: watch::Sender<Vec<CanvasHandle>>,
 }
@@ -37,8 +37,12 @@ pub struct Engine {
 impl Engine {
     /// Loads every canvas, so it blocks.
     pub(crate) fn start(store: Store, timing: LeaseTiming) -> ApiResult<Self> {
-        let engine = Self { jobs: writer::spawn(store.clone())?, store, timing, canvases: watch::Sender::default() };
+        let engine = Self { store, runtime: Handle::current(), timing, canvases: watch::Sender::default() };
+        // On a full disk the server starts even so, and each canvas's writer tries again.
+        let or_later = |error| tracing::warn!("what an interrupted write left was not cleared up: {error}");
+        engine.store.discard_all_staged().unwrap_or_else(or_later);
         for code in engine.store.read_blocking(store::events::canvases)? {
+            engine.store.finish_blanking(&code).map(drop).unwrap_or_else(or_later);
             engine.load(&code)?;
         }
         Ok(engine)
@@ -68,7 +72,7 @@ impl Engine {
     pub(crate) async fn create(&self, first: Order) -> ApiResult<CanvasHandle> {
         let code: String =
             local::random::<8>().map(|byte| char::from(CODE_LETTERS[usize::from(byte % 32)])).iter().collect();
-        let canvas = CanvasHandle::new(&code, replay::LoadedCanvas::default(), self.jobs.clone(), self.timing.clone());
+        let canvas = self.handle(&code, replay::LoadedCanvas::default());
         canvas.order(first).await?;
         self.canvases.send_modify(|canvases| canvases.push(canvas.clone()));
         Ok(canvas)
@@ -83,16 +87,25 @@ impl Engine {
                 damage.problem
             );
         }
-        let canvas = CanvasHandle::new(code, loaded, self.jobs.clone(), self.timing.clone());
+        let canvas = self.handle(code, loaded);
         self.canvases.send_modify(|canvases| canvases.push(canvas.clone()));
         Ok(canvas)
     }
 
+    fn handle(&self, code: &str, loaded: replay::LoadedCanvas) -> CanvasHandle {
+        CanvasHandle::new(code, loaded, Turns::new(self.store.clone(), self.runtime.clone()), self.timing.clone())
+    }
+
     /// Commits what is queued, saves snapshots and closes the database.
     pub(crate) async fn stop(&self) {
-        let (done, stopped) = tokio::sync::oneshot::channel();
-        if self.jobs.send(WriterJob::Stop(self.canvases(), done)).is_ok() {
+        for canvas in self.canvases() {
+            let stopped = canvas.between_commits(|writer, canvas| {
+                writer.stop(canvas);
+                Ok(())
+            });
             let _ = stopped.await;
         }
+        let store = self.store.clone();
+        let _ = tokio::task::spawn_blocking(move || store.close()).await;
     }
 }

@@ -1,116 +1,120 @@
-//! The thread that decides and commits.
+//! Decides and commits a canvas's commands. All that takes time is done outside the transaction, where it holds up
+//! no other canvas.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
 
 use local::now;
-use rusqlite::Connection;
 use shared::api::Renewal;
 use shared::record::{self, Hash};
 use shared::{Canvas, Code, Event, Reply};
 use tokio::sync::oneshot;
 
+use super::handle::Alongside;
 use super::{Answered, CanvasHandle, Order, replay};
-use crate::store::requests::CarriedOut;
-use crate::store::{Store, events, requests, snapshots};
+use crate::store::events::EventRow;
+use crate::store::requests::{self, Answer, AnswerRow, CarriedOut, RequestKey};
+use crate::store::{Store, snapshots};
 use crate::{ApiError, ApiResult, locked};
 
-const GROUP_MAX: usize = 256;
-/// After this long without a command the log is folded into the database, once.
-const SETTLE: Duration = Duration::from_secs(1);
 /// A snapshot is due after this many events, or half as many as there are tasks if that is more.
 const SNAPSHOT_EVENTS: u64 = 20_000;
 const SNAPSHOT_EVENTS_AT_STOP: u64 = 1_000;
 
-pub(super) enum WriterJob {
-    Decide(Box<Pending>),
-    Stop(Vec<CanvasHandle>, oneshot::Sender<()>),
-}
-
 pub(super) struct Pending {
-    pub canvas: CanvasHandle,
     pub order: Order,
     pub answer: oneshot::Sender<ApiResult<Answered>>,
 }
 
-/// A canvas as the open transaction has it.
+/// What a group of commands has come to so far.
 struct Uncommitted {
     canvas: CanvasHandle,
     state: Arc<Canvas>,
     hash: Hash,
-    has_events: bool,
+    events: Vec<EventRow>,
+    answers: Vec<AnswerRow>,
+    alongside: Option<Alongside>,
     has_redaction: bool,
 }
 
-struct Writer {
-    store: Store,
+pub(super) struct Writer {
+    pub store: Store,
     snapshotting: Option<JoinHandle<()>>,
-}
-
-pub(super) fn spawn(store: Store) -> std::io::Result<mpsc::Sender<WriterJob>> {
-    let (jobs, queue) = mpsc::channel();
-    thread::Builder::new().name("writer".into()).spawn(move || Writer { store, snapshotting: None }.run(&queue))?;
-    Ok(jobs)
+    /// False until the store is known to hold no half of a commit that failed or was cut off.
+    is_settled: bool,
+    has_stopped: bool,
 }
 
 impl Writer {
-    fn run(mut self, queue: &Receiver<WriterJob>) {
-        let mut next = queue.recv().ok();
-        while let Some(job) = next.take() {
-            let mut group = match job {
-                WriterJob::Decide(first) => vec![*first],
-                WriterJob::Stop(canvases, done) => {
-                    self.stop(&canvases);
-                    let _ = done.send(());
-                    return;
-                }
-            };
-            // Work that comes alongside a command can fail, and must then fail no other.
-            while group.len() < GROUP_MAX && group[0].order.alongside.is_none() && next.is_none() {
-                match queue.try_recv() {
-                    Ok(WriterJob::Decide(pending)) if pending.order.alongside.is_none() => group.push(*pending),
-                    Ok(other) => next = Some(other),
-                    Err(_) => break,
-                }
-            }
-            self.commit(group);
-            next = next.or_else(|| self.wait(queue));
-        }
+    pub fn new(store: Store) -> Self {
+        Self { store, snapshotting: None, is_settled: false, has_stopped: false }
     }
 
-    fn wait(&self, queue: &Receiver<WriterJob>) -> Option<WriterJob> {
-        match queue.recv_timeout(SETTLE) {
-            Err(RecvTimeoutError::Timeout) => {
-                let _ = self.store.checkpoint();
-                queue.recv().ok()
-            }
-            received => received.ok(),
-        }
-    }
-
-    fn commit(&mut self, group: Vec<Pending>) {
-        let (orders, waiting): (Vec<_>, Vec<_>) =
-            group.into_iter().map(|it| ((it.canvas, it.order), it.answer)).unzip();
-        let mut canvases: Vec<Uncommitted> = Vec::new();
-        let committed = self.store.write_blocking(|db| {
-            let seed = local::random();
-            let decide = |(canvas, order)| Uncommitted::of(&mut canvases, canvas).decide(db, order, seed);
-            let answers = orders.into_iter().map(decide).collect::<ApiResult<Vec<_>>>()?;
-            for open in canvases.iter().filter(|open| open.has_events) {
-                events::set_head(db, open.canvas.code(), open.state.seq)?;
-            }
-            Ok(answers)
-        });
-        match committed {
-            Ok(answers) => {
-                canvases.into_iter().filter(|open| open.has_events).for_each(|open| self.publish(open));
-                waiting.into_iter().zip(answers).for_each(|(waiting, answer)| drop(waiting.send(answer)));
-            }
+    pub fn commit(&mut self, canvas: &CanvasHandle, group: Vec<Pending>) {
+        let (orders, waiting): (Vec<_>, Vec<_>) = group.into_iter().map(|it| (it.order, it.answer)).unzip();
+        match self.carry_out(canvas, orders) {
+            Ok(answers) => waiting.into_iter().zip(answers).for_each(|(waiting, answer)| drop(waiting.send(answer))),
             Err(error) => waiting.into_iter().for_each(|waiting| drop(waiting.send(Err(error.clone())))),
         }
+    }
+
+    /// The outer error fails the whole group. An inner one is one command's refusal.
+    fn carry_out(&mut self, canvas: &CanvasHandle, orders: Vec<Order>) -> ApiResult<Vec<ApiResult<Answered>>> {
+        self.admit(canvas)?;
+        if !std::mem::take(&mut self.is_settled) {
+            self.store.discard_staged(canvas.code())?;
+            self.finish_redaction(canvas)?;
+        }
+        let key = |order: &Order| Some(RequestKey::new(canvas.code(), &order.actor, order.request.as_ref()?));
+        let keys: Vec<_> = orders.iter().map(key).collect();
+        let (mut open, seed) = (Uncommitted::of(canvas), local::random());
+        let mut answers = Vec::with_capacity(orders.len());
+        for ((order, first), key) in orders.into_iter().zip(self.store.first_answers(&keys)?).zip(keys) {
+            answers.push(match first.or(open.answer_to(key)?) {
+                Some(first) => Answered::of(first, open.state.clone()),
+                None => open.decide(order, key, seed)?,
+            });
+        }
+        if !open.events.is_empty() || open.alongside.is_some() {
+            self.store.append(canvas.code(), &open.events, |db| {
+                open.alongside.take().map(|work| work(db)).transpose()?;
+                open.answers.iter().try_for_each(|answer| requests::remember(db, answer))
+            })?;
+        }
+        if open.has_redaction {
+            self.finish_snapshot();
+            let blanked = self.store.finish_blanking(canvas.code());
+            self.publish(open);
+            blanked.map_err(unfinished_redaction)?;
+        } else if !open.events.is_empty() {
+            self.publish(open);
+        }
+        self.is_settled = true;
+        Ok(answers)
+    }
+
+    fn admit(&self, canvas: &CanvasHandle) -> ApiResult<()> {
+        if self.has_stopped {
+            return Err(ApiError::stopping());
+        }
+        let Some(damage) = canvas.0.damage.get() else { return Ok(()) };
+        let message = format!(
+            "{} at event {}: {}. Nothing more is written to it. Restore a backup into an empty home with `tandem restore`.",
+            shared::api::DAMAGED,
+            damage.seq,
+            damage.problem
+        );
+        Err(ApiError::new(Code::Unavailable, message))
+    }
+
+    /// Blanks the rest of the texts of a redaction that was cut short.
+    pub fn finish_redaction(&mut self, canvas: &CanvasHandle) -> ApiResult<()> {
+        self.finish_snapshot();
+        if self.store.finish_blanking(canvas.code())? {
+            self.publish(Uncommitted { has_redaction: true, ..Uncommitted::of(canvas) });
+        }
+        Ok(())
     }
 
     fn publish(&mut self, open: Uncommitted) {
@@ -122,7 +126,7 @@ impl Writer {
         }
         live.deadlines.follow(&canvas.state(), &state);
         let due = SNAPSHOT_EVENTS.max(state.tasks.len() as u64 / 2);
-        live.state.send_replace(state);
+        canvas.show(state);
         if self.snapshotting.as_ref().is_none_or(JoinHandle::is_finished) {
             self.snapshot(&canvas, due);
         }
@@ -151,7 +155,7 @@ impl Writer {
             if let Err(error) = snapshots::save(&store, &code, Canvas::clone(&state), hash) {
                 tracing::warn!("no snapshot of {code} was saved, so the next start is slower: {error}");
             }
-            let _ = store.write_blocking(|db| requests::forget_old(db, now()));
+            let _ = store.forget_old_answers(now());
         };
         self.snapshotting = thread::Builder::new().name("snapshot".into()).spawn(save).ok();
     }
@@ -160,68 +164,56 @@ impl Writer {
         self.snapshotting.take().map(JoinHandle::join);
     }
 
-    fn stop(&mut self, canvases: &[CanvasHandle]) {
-        for canvas in canvases {
-            self.finish_snapshot();
-            self.snapshot(canvas, SNAPSHOT_EVENTS_AT_STOP);
-        }
+    pub fn stop(&mut self, canvas: &CanvasHandle) {
+        self.has_stopped = true;
         self.finish_snapshot();
-        self.store.close();
+        // It would bring a deleted home back.
+        if self.store.loss().is_none() {
+            self.snapshot(canvas, SNAPSHOT_EVENTS_AT_STOP);
+            self.finish_snapshot();
+        }
     }
 }
 
+fn unfinished_redaction(error: ApiError) -> ApiError {
+    let message = format!("The redaction is on the record, but not finished. Run it again. What stopped it: {error}");
+    ApiError::new(Code::Unavailable, message)
+}
+
 impl Uncommitted {
-    fn of(canvases: &mut Vec<Self>, canvas: CanvasHandle) -> &mut Self {
-        let index = canvases.iter().position(|open| Arc::ptr_eq(&open.canvas.0, &canvas.0)).unwrap_or_else(|| {
-            let (state, hash) = (canvas.state(), locked(&canvas.0.tip).hash);
-            canvases.push(Self { canvas, state, hash, has_events: false, has_redaction: false });
-            canvases.len() - 1
-        });
-        &mut canvases[index]
+    fn of(canvas: &CanvasHandle) -> Self {
+        let (state, hash) = (canvas.state(), locked(&canvas.0.tip).hash);
+        let (events, answers) = Default::default();
+        Self { canvas: canvas.clone(), state, hash, events, answers, alongside: None, has_redaction: false }
     }
 
-    /// The outer error fails the whole transaction. The inner one is this command's refusal.
-    fn decide(&mut self, db: &Connection, order: Order, seed: [u8; 16]) -> ApiResult<ApiResult<Answered>> {
-        let Order { actor, command, request, alongside } = order;
-        let code = self.canvas.code();
-        if let Some(damage) = self.canvas.0.damage.get() {
-            let message = format!(
-                "{} at event {}: {}. Nothing more is written to it. \
-                 Restore a backup into an empty home with `tandem restore`.",
-                shared::api::DAMAGED,
-                damage.seq,
-                damage.problem
-            );
-            return Ok(Err(ApiError::new(Code::Unavailable, message)));
-        }
-        let key = request.map(|request| requests::RequestKey::new(code, &actor, &request));
-        if let Some(first) = key.map(|key| requests::answer(db, key)).transpose()?.flatten() {
-            return Ok(Answered::of(first, self.state.clone()));
-        }
+    /// A retry can be in the same group as the request that it repeats.
+    fn answer_to(&self, key: Option<RequestKey>) -> ApiResult<Option<Answer>> {
+        self.answers.iter().find(|row| Some(row.key) == key).map(AnswerRow::answer).transpose()
+    }
 
-        let at = now();
+    fn decide(&mut self, order: Order, key: Option<RequestKey>, seed: [u8; 16]) -> ApiResult<ApiResult<Answered>> {
+        let (Order { actor, command, alongside, .. }, at) = (order, now());
         // The rules work on a copy, so a bug in them costs one command and not the server.
         let Ok(decided) = catch_unwind(AssertUnwindSafe(|| shared::decide(&self.state, &actor, command, at))) else {
             return Ok(Err(ApiError::internal("the rules failed on this command, which is a bug in Tandem")));
         };
-        if let Some(work) = alongside.filter(|_| decided.answer.is_ok()) {
-            work(db)?;
-        }
+        // A command with such work is in a group by itself.
+        self.alongside = alongside.filter(|_| decided.answer.is_ok());
         let renewed = match key {
             Some(_) if actor.rights.decides() => Renewal::between(&self.state, &decided.canvas, &decided.events),
             _ => Vec::new(),
         };
         let answer = decided.answer.map(|reply| CarriedOut { reply, renewed });
         if !decided.events.is_empty() {
-            let cause = key.map(requests::RequestKey::cause).unwrap_or_default();
-            for entry in &decided.events {
-                let sealed = record::seal(entry, &cause, &self.hash, seed)?;
-                events::append(db, code, entry, &sealed)?;
+            let cause = key.map(RequestKey::cause).unwrap_or_default();
+            for entry in decided.events {
+                let sealed = record::seal(&entry, &cause, &self.hash, seed)?;
                 self.hash = sealed.hash;
                 self.has_redaction |= matches!(entry.event, Event::Redacted { .. });
+                self.events.push(EventRow::new(&entry, sealed)?);
             }
-            key.map(|key| requests::remember(db, key, at, &answer)).transpose()?;
-            self.has_events = true;
+            self.answers.extend(key.map(|key| AnswerRow::new(key, at, &answer)).transpose()?);
             self.state = Arc::new(decided.canvas);
         }
         if let Ok(CarriedOut { reply: Reply::Progressed { lease, .. }, .. }) = answer {

@@ -14,7 +14,7 @@ const RETRY: Duration = Duration::from_secs(30);
 
 /// Its first pass repairs whatever a crash, a restore or a stray command left behind.
 pub(super) async fn follow(app: App, canvas: CanvasHandle) {
-    let mut states = canvas.watch();
+    let mut states = canvas.follow();
     let mut projected = HashMap::<GoalId, (String, GoalState)>::new();
     loop {
         let state = states.borrow_and_update().clone();

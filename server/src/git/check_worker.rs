@@ -32,7 +32,7 @@ fn is_unattended(state: &Canvas, task: &Task) -> bool {
 }
 
 pub(super) async fn follow(app: App, canvas: CanvasHandle) {
-    let mut states = canvas.watch();
+    let mut states = canvas.follow();
     let (mut jobs, mut running) = (JoinSet::new(), HashMap::new());
     loop {
         let state = states.borrow_and_update().clone();

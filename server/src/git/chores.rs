@@ -56,7 +56,7 @@ pub struct Job {
 }
 
 pub(super) async fn follow(app: App, canvas: CanvasHandle) {
-    let mut states = canvas.watch();
+    let mut states = canvas.follow();
     let (mut jobs, mut running) = (JoinSet::new(), HashMap::new());
     loop {
         let state = states.borrow_and_update().clone();

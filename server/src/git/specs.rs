@@ -36,7 +36,7 @@ pub(super) fn are_files(state: &Canvas, policy: &Policy) -> Result<(), Refusal> 
 }
 
 pub(super) async fn follow(app: App, canvas: CanvasHandle) {
-    let (mut states, mut watch) = (canvas.watch(), FileWatch::default());
+    let (mut states, mut watch) = (canvas.follow(), FileWatch::default());
     loop {
         let specs = cited(&states.borrow_and_update());
         watch.set(specs.iter().map(|spec| spec.root.join(&spec.path)));

@@ -138,7 +138,9 @@ fn depart(canvas: &CanvasHandle, key: &Key, visit: u64) {
 /// Keeps each worker's missions up to date.
 pub async fn follow_missions(canvas: CanvasHandle) {
     let (fleet, mut changes) = (canvas.part::<Fleet>(), canvas.watch());
-    while changes.changed().await.is_ok() {
+    // A worker that comes publishes itself, so without any no commit needs to wake this.
+    let mut workers = fleet.subscribe();
+    while workers.wait_for(|workers| !workers.is_empty()).await.is_ok() && changes.changed().await.is_ok() {
         fleet.publish(&canvas.state());
     }
 }

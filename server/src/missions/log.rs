@@ -14,9 +14,9 @@ use crate::access::Caller;
 use crate::engine::CanvasHandle;
 use crate::routing::{JsonBody, Param, Query};
 use crate::store::blobs;
+use crate::store::papers::{self, log_kind as kind};
 use crate::{ApiResult, App};
 
-pub(super) const KIND_PREFIX: &str = "log/";
 /// Short enough for a proxy's patience.
 const WAIT: Duration = Duration::from_secs(25);
 
@@ -39,10 +39,6 @@ impl Extent {
         let (lines, bytes) = key.split_once('-')?;
         Some(Self { lines: lines.parse().ok()?, bytes: bytes.parse().ok()? })
     }
-}
-
-fn kind(lease: LeaseId) -> String {
-    format!("{KIND_PREFIX}{lease}")
 }
 
 pub(super) async fn append(
@@ -101,6 +97,10 @@ pub(super) async fn read(
 }
 
 fn load(db: &Connection, canvas: &str, lease: LeaseId, from: u64) -> ApiResult<Vec<String>> {
+    if let Some(at) = papers::pruned_at(db, canvas, lease)? {
+        // As its one line, so that whatever shows a log says so.
+        return Ok(Vec::from_iter((from == 0).then(|| super::retention::notice("log", lease, at))));
+    }
     let mut lines = Vec::new();
     for key in blobs::keys(db, canvas, &kind(lease))? {
         let Some(wanted) = Extent::of(&key).and_then(|extent| extent.lines.checked_sub(from)).filter(|n| *n > 0) else {

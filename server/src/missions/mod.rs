@@ -11,6 +11,7 @@ mod log;
 mod messages;
 mod papers;
 mod redact;
+mod retention;
 mod watch;
 
 use std::sync::Arc;
@@ -26,6 +27,7 @@ pub(crate) use self::fleet::follow_missions;
 pub use self::job_worker::StartWorker;
 pub(crate) use self::job_worker::start_for_job;
 pub(crate) use self::redact::redact;
+pub(crate) use self::retention::prune;
 use crate::access::{Allow, Caller};
 use crate::routing::Route;
 

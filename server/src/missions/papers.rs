@@ -4,16 +4,14 @@ use axum::Json;
 use axum::extract::State;
 use sha2::{Digest, Sha256};
 use shared::api::missions::{Kept, PAPER_BYTES, Paper};
-use shared::{Canvas, LeaseId, Refusal, limits};
+use shared::{Canvas, LeaseId, Refusal, Timestamp, limits};
 
 use crate::access::Caller;
 use crate::engine::CanvasHandle;
 use crate::routing::{JsonBody, Param};
 use crate::store::blobs;
+use crate::store::papers::{self, INPUT, TRANSCRIPT};
 use crate::{ApiResult, App};
-
-pub(super) const INPUT: &str = "input";
-pub(super) const TRANSCRIPT: &str = "transcript";
 
 pub(super) async fn keep_input(
     State(app): State<App>,
@@ -73,17 +71,20 @@ async fn keep(
 
 async fn read(app: &App, canvas: &CanvasHandle, kind: &'static str, lease: LeaseId) -> ApiResult<Json<Paper>> {
     let code = canvas.code().to_owned();
-    let kept = app.store.read(move |db| blobs::get(db, &code, kind, &lease.to_string())).await?;
-    let missing = || Refusal::not_found(why_missing(&canvas.state(), kind, lease));
+    let look =
+        move |db: &_| Ok((blobs::get(db, &code, kind, &lease.to_string())?, papers::pruned_at(db, &code, lease)?));
+    let (kept, pruned_at) = app.store.read(look).await?;
+    let missing = || Refusal::not_found(why_missing(&canvas.state(), kind, lease, pruned_at));
     Ok(Json(Paper { text: String::from_utf8_lossy(&kept.ok_or_else(missing)?).into_owned() }))
 }
 
-fn why_missing(canvas: &Canvas, kind: &str, lease: LeaseId) -> String {
+fn why_missing(canvas: &Canvas, kind: &str, lease: LeaseId, pruned_at: Option<Timestamp>) -> String {
     let running = canvas.leases.get(&lease).map(|lease| lease.grant.step);
     let step = running.or_else(|| canvas.past_mission(lease).map(|(_, mission)| mission.step));
     match step.map(|step| step.role().is_some()) {
         None => format!("There is no mission {lease}. Choose one from its task or goal."),
         Some(false) => format!("{lease} launches no model, so it has no {kind}. Read its log."),
+        Some(true) if let Some(at) = pruned_at => super::retention::notice(kind, lease, at),
         Some(true) if running.is_none() => {
             format!("No {kind} is kept for {lease}. It ended before it launched a model, or its worker never sent one.")
         }

@@ -10,9 +10,8 @@ use shared::api::{
 use shared::{Command, Observation, Refusal, Rights, limits};
 
 use crate::access::{Allow, Caller};
-use crate::engine::{Answered, CanvasHandle};
+use crate::engine::CanvasHandle;
 use crate::routing::{JsonBody, Param, Query, Route};
-use crate::store::requests::{self, RequestKey};
 use crate::{ApiResult, App};
 
 pub fn routes() -> Vec<Route> {
@@ -111,16 +110,8 @@ async fn command(
     Ok(Json(app.submit(&canvas, &caller, sent).await?.into()))
 }
 
-async fn call_off(
-    State(app): State<App>,
-    caller: Caller,
-    canvas: CanvasHandle,
-    Param(request): Param<String>,
-) -> ApiResult<Json<CalledOff>> {
-    let key = RequestKey::new(canvas.code(), &caller.actor, &request);
-    let first = app.store.write(move |db| requests::call_off(db, key, local::now())).await?;
-    let answered = first.and_then(|answer| Answered::of(answer, canvas.state()).ok());
-    Ok(Json(CalledOff { carried_out: answered.map(Into::into) }))
+async fn call_off(caller: Caller, canvas: CanvasHandle, Param(request): Param<String>) -> ApiResult<Json<CalledOff>> {
+    Ok(Json(CalledOff { carried_out: canvas.call_off(&caller.actor, &request).await?.map(Into::into) }))
 }
 
 async fn heartbeat(

@@ -20,7 +20,7 @@ use crate::{ApiResult, App, modules};
 const DAY_SECONDS: i64 = 86_400;
 
 pub fn routes() -> Vec<Route> {
-    vec![
+    let routes = [
         Route::get("/canvases/{canvas}/overview", Reader, "Show counts, settings, rules and who is at work", overview)
             .reply::<CanvasView>(),
         Route::get("/canvases/{canvas}/settings", Reader, "Show the settings", settings).reply::<Settings>(),
@@ -46,7 +46,8 @@ pub fn routes() -> Vec<Route> {
         Route::get("/canvases/{canvas}/search", Reader, "Search tasks, memory and documents", search)
             .query::<Search>()
             .reply::<SearchResults>(),
-    ]
+    ];
+    routes.map(Route::blocking).into()
 }
 
 async fn overview(canvas: CanvasHandle) -> Json<CanvasView> {

@@ -42,12 +42,16 @@ pub struct Query<T>(pub T);
 /// The last parameter of the path.
 pub struct Param<T>(pub T);
 
-impl<T: DeserializeOwned> FromRequest<App> for JsonBody<T> {
+impl<T: DeserializeOwned + Send + 'static> FromRequest<App> for JsonBody<T> {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, app: &App) -> ApiResult<Self> {
         let (_, bytes) = read_json_bytes(app, request).await?;
-        let read = serde_json::from_slice(if bytes.is_empty() { b"{}" } else { &bytes });
+        let read = match bytes.len() {
+            0 => serde_json::from_slice(b"{}"),
+            1..=SMALL_BODY_BYTES => serde_json::from_slice(&bytes),
+            _ => tokio::task::spawn_blocking(move || serde_json::from_slice(&bytes)).await?,
+        };
         Ok(Self(read.map_err(|error| unreadable("The request's JSON", error))?))
     }
 }

@@ -4,18 +4,22 @@ mod extract;
 mod openapi;
 
 use axum::Router;
+use axum::extract::Request;
 use axum::handler::Handler;
 use axum::http::Method;
-use axum::middleware::from_fn_with_state;
+use axum::middleware::{Next, from_fn, from_fn_with_state};
+use axum::response::Response;
 use axum::routing::{MethodFilter, MethodRouter, on};
 pub(crate) use extract::is_modest;
 pub use extract::{JsonBody, Param, Query, read_json_bytes};
 pub use openapi::openapi;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use shared::api::PREFIX;
+use tokio::runtime::Handle;
+use tokio::sync::Semaphore;
 
 use crate::access::{self, Allow};
-use crate::{App, modules};
+use crate::{ApiResult, App, modules};
 
 /// Enough for a plan of 1,000 tasks with 8 kB each.
 pub const BODY_BYTES: usize = 8 << 20;
@@ -75,6 +79,11 @@ impl Route {
         Self { body_bytes, ..self }
     }
 
+    /// For a handler whose work grows with a canvas. On an async thread it would hold up other requests.
+    pub fn blocking(self) -> Self {
+        Self { handler: self.handler.route_layer(from_fn(on_blocking_thread)), ..self }
+    }
+
     pub fn query<T: JsonSchema>(self) -> Self {
         Self { query: Some(T::json_schema), ..self }
     }
@@ -86,6 +95,13 @@ impl Route {
     pub fn reply<T: JsonSchema>(self) -> Self {
         Self { reply: Some(SchemaGenerator::subschema_for::<T>), ..self }
     }
+}
+
+async fn on_blocking_thread(request: Request, next: Next) -> ApiResult<Response> {
+    /// Far fewer than the runtime has, since such a handler may wait for another of those threads.
+    static THREADS: Semaphore = Semaphore::const_new(64);
+    let thread = THREADS.acquire().await;
+    Ok(tokio::task::spawn_blocking(move || (Handle::current().block_on(next.run(request)), thread).0).await?)
 }
 
 /// What the access layer knows of the route that a request matched.

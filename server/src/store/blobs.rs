@@ -37,8 +37,13 @@ pub fn put_json(db: &Connection, canvas: &str, kind: &str, key: &str, value: &im
     put(db, canvas, kind, key, &serde_json::to_vec(value)?)
 }
 
-/// The kind and key of each of a canvas's values in which these bytes occur.
-pub fn containing(db: &Connection, canvas: &str, bytes: &[u8]) -> ApiResult<Vec<(String, String)>> {
-    let mut select = db.prepare_cached("SELECT kind, key FROM blobs WHERE canvas = ? AND instr(value, ?)")?;
-    Ok(select.query_map(params![canvas, bytes], |row| Ok((row.get(0)?, row.get(1)?)))?.collect::<Result<_, _>>()?)
+/// The canvases that have a value of this kind. It skips from one canvas to the next, and does not read every key.
+pub(super) fn canvases_with(db: &Connection, kind: &str) -> ApiResult<Vec<String>> {
+    let mut select = db.prepare(
+        "WITH RECURSIVE known (code) AS (
+             SELECT min(canvas) FROM blobs
+             UNION ALL SELECT (SELECT min(canvas) FROM blobs WHERE canvas > code) FROM known WHERE code NOT NULL
+         ) SELECT code FROM known WHERE EXISTS (SELECT 1 FROM blobs WHERE canvas = code AND kind = ?)",
+    )?;
+    Ok(select.query_map([kind], |row| row.get(0))?.collect::<Result<_, _>>()?)
 }

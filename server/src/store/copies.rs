@@ -5,10 +5,10 @@ use std::io::{Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
-use rusqlite::backup::Progress;
-use rusqlite::{Connection, MAIN_DB, OpenFlags};
+use rusqlite::backup::{Backup, StepResult};
+use rusqlite::{Connection, OpenFlags};
 
-use super::{blobs, events, migrations};
+use super::{blobs, events, migrations, papers};
 use crate::ApiResult;
 
 /// The kind of the blob that marks a copy which no server has started from yet.
@@ -16,11 +16,14 @@ const COPY: &str = "copy";
 /// The kind of the blobs that hold a canvas's files, in pieces.
 const FILE: &str = "copied file";
 const PIECE_BYTES: u64 = 8 << 20;
+const PAGES_FLUSHED_AT_ONCE: i32 = 1_000;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Contents {
     pub canvases: i64,
     pub events: i64,
+    /// What missions' logs, inputs and transcripts take.
+    pub log_bytes: u64,
     /// It is a backup, and no server's database.
     pub is_copy: bool,
 }
@@ -29,9 +32,14 @@ pub struct Contents {
 pub fn take(db: &Connection, target: &Path) -> ApiResult<()> {
     // A first read pins the transaction's view, or each commit meanwhile would start the copy over.
     events::canvases(db)?;
-    local::private_file().open(target)?;
-    db.backup(MAIN_DB, target, None::<fn(Progress)>)?;
-    let copy = Connection::open(target)?;
+    let file = local::private_file().open(target)?;
+    let mut copy = Connection::open(target)?;
+    let backup = Backup::new(db, &mut copy)?;
+    // One large flush at the end would hold up every commit on the same disk.
+    while backup.step(PAGES_FLUSHED_AT_ONCE)? != StepResult::Done {
+        file.sync_data()?;
+    }
+    drop(backup);
     copy.pragma_update(None, "journal_mode", "DELETE")?;
     blobs::put(&copy, blobs::SERVER, COPY, "", &[])
 }
@@ -71,7 +79,7 @@ fn contents(db: &Connection) -> anyhow::Result<Contents> {
     let count = "SELECT count(*), coalesce(sum(seq), 0) FROM canvases";
     let counted = db.query_row(count, [], |row| Ok((row.get(0)?, row.get(1)?)));
     let (canvases, events) = counted.context("it is another program's database")?;
-    Ok(Contents { canvases, events, is_copy: is_fresh_copy(db)? })
+    Ok(Contents { canvases, events, log_bytes: papers::bytes(db)?, is_copy: is_fresh_copy(db)? })
 }
 
 /// Puts those of the named files that the folder has into a copy.

@@ -1,5 +1,6 @@
 //! The record: events under their chained hashes, and the free text beside them.
 
+use std::collections::HashSet;
 use std::ops::ControlFlow;
 
 use rusqlite::types::{Type, Value};
@@ -8,10 +9,34 @@ use shared::api::EventFilter;
 use shared::record::{self, Hash, Sealed, StoredText};
 use shared::{Entry, Subject};
 
+use super::staging::last_visible;
 use crate::{ApiError, ApiResult};
 
 /// A page ends early once it holds this much.
 const PAGE_BYTES: usize = 4 << 20;
+/// How many events [`of_kind`] looks through in one read.
+const STRETCH: u64 = 10_000;
+
+/// A sealed event, ready to be inserted.
+pub struct EventRow {
+    pub seq: u64,
+    subject: Option<String>,
+    body: String,
+    texts: Option<String>,
+    pub hash: Hash,
+}
+
+impl EventRow {
+    pub fn new(entry: &Entry, Sealed { body, hash, texts }: Sealed) -> serde_json::Result<Self> {
+        let subject = entry.event.subject().map(|subject| subject.to_string());
+        let texts = (!texts.is_empty()).then(|| serde_json::to_string(&texts)).transpose()?;
+        Ok(Self { seq: entry.seq, subject, body, texts, hash })
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.body.len() + self.texts.as_ref().map_or(0, String::len)
+    }
+}
 
 /// Every canvas's code, oldest first.
 pub fn canvases(db: &Connection) -> ApiResult<Vec<String>> {
@@ -27,23 +52,21 @@ pub fn head(db: &Connection, canvas: &str) -> ApiResult<u64> {
 }
 
 /// Call it in the transaction that appends, with the last event's number. It also makes a new canvas known.
-pub fn set_head(db: &Connection, canvas: &str, seq: u64) -> ApiResult<()> {
+pub(super) fn set_head(db: &Connection, canvas: &str, seq: u64) -> ApiResult<()> {
     let upsert = "INSERT INTO canvases VALUES (?, ?) ON CONFLICT DO UPDATE SET seq = excluded.seq";
     db.prepare_cached(upsert)?.execute(params![canvas, seq as i64])?;
     Ok(())
 }
 
-pub fn append(db: &Connection, canvas: &str, entry: &Entry, sealed: &Sealed) -> ApiResult<()> {
-    let subject = entry.event.subject().map(|subject| subject.to_string());
-    let texts = (!sealed.texts.is_empty()).then(|| serde_json::to_string(&sealed.texts)).transpose()?;
+pub(super) fn insert(db: &Connection, canvas: &str, row: &EventRow) -> ApiResult<()> {
     let mut insert = db.prepare_cached("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)")?;
-    insert.execute(params![canvas, entry.seq as i64, subject, sealed.body, texts, sealed.hash])?;
+    insert.execute(params![canvas, row.seq as i64, row.subject, row.body, row.texts, row.hash])?;
     Ok(())
 }
 
 pub fn hash_at(db: &Connection, canvas: &str, seq: u64) -> ApiResult<Option<Hash>> {
-    let select = "SELECT hash FROM events WHERE canvas = ? AND seq = ?";
-    Ok(db.query_row(select, params![canvas, seq as i64], |row| row.get(0)).optional()?)
+    let select = "SELECT hash FROM events WHERE canvas = ? AND seq = ? AND seq <= ?";
+    Ok(db.query_row(select, params![canvas, seq as i64, last_visible(db, canvas)?], |row| row.get(0)).optional()?)
 }
 
 /// Hands over each stored event after `after`, in order and unchecked, until `visit` has had enough.
@@ -53,9 +76,9 @@ pub fn scan<B>(
     after: u64,
     mut visit: impl FnMut(u64, Sealed) -> ControlFlow<B>,
 ) -> rusqlite::Result<Option<B>> {
-    let select = "SELECT seq, body, texts, hash FROM events WHERE canvas = ? AND seq > ? ORDER BY seq";
+    let select = "SELECT seq, body, texts, hash FROM events WHERE canvas = ? AND seq > ? AND seq <= ? ORDER BY seq";
     let mut select = db.prepare_cached(select)?;
-    let mut rows = select.query(params![canvas, after as i64])?;
+    let mut rows = select.query(params![canvas, after as i64, last_visible(db, canvas)?])?;
     while let Some(row) = rows.next()? {
         let (seq, sealed) = stored(row)?;
         if let ControlFlow::Break(reason) = visit(seq, sealed) {
@@ -89,7 +112,7 @@ pub fn page(
     let conditions = [
         ("canvas = ?", Some(Value::from(canvas.to_owned()))),
         ("seq > ?", filter.after.map(number)),
-        ("seq < ?", filter.before.map(number)),
+        ("seq < ?", Some(number(filter.before.unwrap_or(u64::MAX).min(last_visible(db, canvas)? as u64 + 1)))),
         ("subject IS NOT NULL AND subject IN (SELECT value FROM json_each(?))", subjects.map(Value::from)),
         (
             "EXISTS (SELECT 1 FROM json_each(?) WHERE value IN (body ->> '$.entry.kind', body ->> '$.entry.decision'))",
@@ -121,6 +144,16 @@ pub fn page(
     Ok((entries, false))
 }
 
+/// The events of one kind in a stretch of `(after, until]`, and where that stretch ended.
+pub fn of_kind(db: &Connection, canvas: &str, kind: &str, after: u64, until: u64) -> ApiResult<(Vec<Entry>, u64)> {
+    let end = until.min(after + STRETCH);
+    let filter =
+        EventFilter { kind: Some(kind.into()), after: Some(after), before: Some(end + 1), ..EventFilter::default() };
+    let (entries, has_more) = page(db, canvas, &filter, None, usize::MAX)?;
+    let end = entries.last().filter(|_| has_more).map_or(end, |last| last.seq);
+    Ok((entries, end))
+}
+
 /// A text as it appears inside a JSON string.
 pub fn as_in_json(text: &str) -> serde_json::Result<String> {
     serde_json::to_string(text).map(|quoted| quoted[1..quoted.len() - 1].to_owned())
@@ -130,15 +163,20 @@ pub fn as_in_json(text: &str) -> serde_json::Result<String> {
 pub fn containing(db: &Connection, canvas: &str, secret: &str) -> ApiResult<Vec<(u64, Sealed)>> {
     let mut select = db.prepare(
         "SELECT seq, body, texts, hash FROM events
-         WHERE canvas = ?1 AND (instr(texts, ?2) OR instr(body, ?2)) ORDER BY seq",
+         WHERE canvas = ?1 AND seq <= ?3 AND (instr(texts, ?2) OR instr(body, ?2)) ORDER BY seq",
     )?;
-    Ok(select.query_map([canvas, &as_in_json(secret)?], stored)?.collect::<Result<_, _>>()?)
+    let wanted = params![canvas, as_in_json(secret)?, last_visible(db, canvas)?];
+    Ok(select.query_map(wanted, stored)?.collect::<Result<_, _>>()?)
 }
 
 /// The one change that a stored event allows.
-pub fn replace_texts(db: &Connection, canvas: &str, seq: u64, texts: &[StoredText]) -> ApiResult<()> {
-    let update = "UPDATE events SET texts = ? WHERE canvas = ? AND seq = ?";
-    db.execute(update, params![serde_json::to_string(texts)?, canvas, seq as i64])?;
+pub(super) fn blank_texts(db: &Connection, canvas: &str, seq: u64, hashes: &HashSet<String>) -> ApiResult<()> {
+    let mut select = db.prepare_cached("SELECT texts FROM events WHERE canvas = ? AND seq = ?")?;
+    let json: String = select.query_row(params![canvas, seq as i64], |row| row.get(0))?;
+    let mut texts: Vec<StoredText> = serde_json::from_str(&json)?;
+    texts.iter_mut().filter(|text| hashes.contains(&text.hash)).for_each(StoredText::blank);
+    let mut update = db.prepare_cached("UPDATE events SET texts = ? WHERE canvas = ? AND seq = ?")?;
+    update.execute(params![serde_json::to_string(&texts)?, canvas, seq as i64])?;
     Ok(())
 }
 

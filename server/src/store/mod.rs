@@ -1,29 +1,42 @@
 //! All SQL. Each file here has plain functions on a connection; [`Store`] lends the connections.
+//!
+//! Every canvas shares the one connection that writes, so nothing holds it for long: rows are found by a reader, and
+//! many are written [in slices](Store::write_in_slices).
 
+pub(crate) mod blanking;
 pub mod blobs;
+mod checkpoints;
 pub(crate) mod copies;
 pub(crate) mod credentials;
 pub mod document_history;
 pub mod documents;
 pub mod events;
+mod file;
 mod migrations;
+pub(crate) mod papers;
 pub(crate) mod requests;
 pub mod search;
 pub(crate) mod snapshots;
+mod space;
+mod staging;
 
 use std::path::Path;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use local::Home;
-use rusqlite::{Connection, OpenFlags, TransactionBehavior};
-use tokio::sync::Semaphore;
+use rusqlite::{Connection, OpenFlags};
+use tokio::sync::{Semaphore, watch};
 
+use self::checkpoints::Checkpoints;
+use self::file::{DatabaseFile, Loss};
 use crate::{ApiError, ApiResult, locked};
 
 const READERS_MAX: usize = 8;
 const BUSY_WAIT: Duration = Duration::from_secs(5);
+/// How long bulk work writes before it commits and lets others in. Shorter spends more of its time on commits.
+const SLICE: Duration = Duration::from_millis(8);
 
 /// One database: a connection that writes, and a few that read. Cloning is cheap.
 #[derive(Clone)]
@@ -31,22 +44,39 @@ pub struct Store(Arc<Connections>);
 
 struct Connections {
     home: Home,
-    /// First come, first served, so that a busy engine starves no other writer. Empty once closed.
-    writer: tokio::sync::Mutex<Option<Connection>>,
     readers: Mutex<Vec<Connection>>,
     reading: Semaphore,
+    checkpoints: Checkpoints,
+    /// First come, first served, so that bulk work starves no other writer. Empty once closed.
+    writer: tokio::sync::Mutex<Option<Writing>>,
+    loss: watch::Sender<Option<Loss>>,
+}
+
+struct Writing {
+    db: Connection,
+    file: DatabaseFile,
 }
 
 impl Store {
     /// Opens or makes the database. One that is damaged, foreign or too new is left exactly as it is.
     pub fn open(home: &Home) -> anyhow::Result<Self> {
         let path = home.database();
-        let writer = open_writer(&path).with_context(|| {
+        let mut db = open_writer(&path).with_context(|| {
             let advice = "If it is damaged, keep it, and `tandem restore` a backup into an empty home";
             format!("cannot open {}. {advice}", path.display())
         })?;
-        let (writer, reading) = (Some(writer).into(), Semaphore::new(READERS_MAX));
-        Ok(Self(Arc::new(Connections { home: home.clone(), writer, readers: Mutex::default(), reading })))
+        let file = DatabaseFile::open(&path, &db)?;
+        let (checkpoints, commits) = Checkpoints::new(&path, &mut db, &file)?;
+        let store = Self(Arc::new(Connections {
+            home: home.clone(),
+            readers: Mutex::default(),
+            reading: Semaphore::new(READERS_MAX),
+            checkpoints,
+            writer: Some(Writing { db, file }).into(),
+            loss: watch::Sender::default(),
+        }));
+        checkpoints::follow(&store, commits)?;
+        Ok(store)
     }
 
     /// Runs `work` in one transaction, and returns once it is on disk. An error undoes it.
@@ -54,8 +84,7 @@ impl Store {
         &self,
         work: impl FnOnce(&Connection) -> ApiResult<T> + Send + 'static,
     ) -> ApiResult<T> {
-        let store = self.clone();
-        tokio::task::spawn_blocking(move || store.write_blocking(work)).await?
+        self.run(move |store| store.write_blocking(work)).await
     }
 
     /// Runs `work` on one consistent view of what is committed.
@@ -64,16 +93,56 @@ impl Store {
         work: impl FnOnce(&Connection) -> ApiResult<T> + Send + 'static,
     ) -> ApiResult<T> {
         let _turn = self.0.reading.acquire().await;
+        self.run(move |store| store.read_blocking(work)).await
+    }
+
+    /// Lends the store to a thread that may block.
+    pub async fn run<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Self) -> ApiResult<T> + Send + 'static,
+    ) -> ApiResult<T> {
         let store = self.clone();
-        tokio::task::spawn_blocking(move || store.read_blocking(work)).await?
+        tokio::task::spawn_blocking(move || work(&store)).await?
     }
 
     pub fn write_blocking<T>(&self, work: impl FnOnce(&Connection) -> ApiResult<T>) -> ApiResult<T> {
-        self.with_writer(|db| {
-            let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            let value = work(&transaction)?;
-            transaction.commit()?;
-            Ok(value)
+        self.with_writer(|Writing { db, file }| {
+            let committed = transact(db, work);
+            self.heed(file.loss()).and(committed)
+        })
+    }
+
+    /// Calls `step` for as long as it says that there is more. Other writers get their turns in between, so a failure
+    /// leaves the earlier slices written.
+    pub fn write_in_slices(&self, mut step: impl FnMut(&Connection) -> ApiResult<bool>) -> ApiResult<()> {
+        let mut slice = |db: &Connection| {
+            let began = Instant::now();
+            while step(db)? {
+                if began.elapsed() > SLICE {
+                    return Ok(true);
+                }
+            }
+            Ok(false)
+        };
+        while self.write_blocking(&mut slice)? {
+            self.checkpoint_if_long()?;
+        }
+        Ok(())
+    }
+
+    /// Writes each item, [in slices](Self::write_in_slices).
+    pub fn write_each<Item>(
+        &self,
+        items: impl IntoIterator<Item = Item>,
+        mut write: impl FnMut(&Connection, Item) -> ApiResult<()>,
+    ) -> ApiResult<()> {
+        let mut items = items.into_iter().peekable();
+        if items.peek().is_none() {
+            return Ok(());
+        }
+        self.write_in_slices(|db| {
+            items.next().map(|item| write(db, item)).transpose()?;
+            Ok(items.peek().is_some())
         })
     }
 
@@ -90,30 +159,38 @@ impl Store {
         Ok(events::structural_damage(&self.open_reader()?))
     }
 
-    /// Moves the log into the main file, so that a plain copy of an idle database is whole.
-    pub(crate) fn checkpoint(&self) -> ApiResult<()> {
-        self.with_writer(|db| Ok(db.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(()))?))
+    /// Why nothing can be stored any more, if the database was taken from under the server.
+    pub(crate) fn loss(&self) -> Option<String> {
+        self.0.loss.borrow().map(|loss| loss.explain(&self.0.home.database()))
     }
 
-    /// Rewrites the file and empties the log, so that no deleted byte is left in either.
-    pub(crate) fn scrub(&self) -> ApiResult<()> {
-        self.with_writer(|db| {
-            db.execute_batch("VACUUM")?;
-            if db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? {
-                return Err(ApiError::internal("a long read kept the database's log from being emptied"));
-            }
-            Ok(())
-        })
+    /// Ends once there is such a [loss](Self::loss).
+    pub(crate) async fn lost(&self) {
+        let _ = self.0.loss.subscribe().wait_for(Option::is_some).await;
     }
 
     /// The last connection to close folds the log into the file and removes it.
     pub(crate) fn close(&self) {
+        let _ = self.try_checkpoint();
+        let Some(Writing { db, file }) = self.0.writer.blocking_lock().take() else { return };
         locked(&self.0.readers).clear();
-        self.0.writer.blocking_lock().take();
+        self.0.checkpoints.close();
+        let loss = *self.0.loss.borrow();
+        file.close(db, loss);
     }
 
-    fn with_writer<T>(&self, work: impl FnOnce(&mut Connection) -> ApiResult<T>) -> ApiResult<T> {
-        work(self.0.writer.blocking_lock().as_mut().ok_or_else(ApiError::stopping)?)
+    fn with_writer<T>(&self, work: impl FnOnce(&mut Writing) -> ApiResult<T>) -> ApiResult<T> {
+        let mut writer = self.0.writer.blocking_lock();
+        self.heed(None)?;
+        work(writer.as_mut().ok_or_else(ApiError::stopping)?)
+    }
+
+    /// The first loss is final.
+    fn heed(&self, found: Option<Loss>) -> ApiResult<()> {
+        if found.is_some() && self.loss().is_none() {
+            self.0.loss.send_replace(found);
+        }
+        self.loss().map_or(Ok(()), |why| Err(ApiError::new(shared::Code::Unavailable, why)))
     }
 
     fn open_reader(&self) -> rusqlite::Result<Connection> {
@@ -125,6 +202,25 @@ impl Store {
     }
 }
 
+/// Unlike rusqlite's own, it does not parse its statements anew each time.
+fn transact<T>(db: &Connection, work: impl FnOnce(&Connection) -> ApiResult<T>) -> ApiResult<T> {
+    struct Rollback<'a>(&'a Connection);
+
+    impl Drop for Rollback<'_> {
+        fn drop(&mut self) {
+            if !self.0.is_autocommit() {
+                let _ = self.0.execute_batch("ROLLBACK");
+            }
+        }
+    }
+
+    db.prepare_cached("BEGIN IMMEDIATE")?.execute([])?;
+    let _unless_committed = Rollback(db);
+    let value = work(db)?;
+    db.prepare_cached("COMMIT")?.execute([])?;
+    Ok(value)
+}
+
 fn open_writer(path: &Path) -> anyhow::Result<Connection> {
     // Closing a file drops this process's locks on it, so only a missing one is opened here.
     if !path.exists() {
@@ -133,11 +229,17 @@ fn open_writer(path: &Path) -> anyhow::Result<Connection> {
     let mut db = Connection::open(path)?;
     db.busy_timeout(BUSY_WAIT)?;
     let version = migrations::check(&db)?;
+    if version == 0 {
+        db.execute_batch(space::SHRINKABLE)?;
+    }
     db.execute_batch(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
-         PRAGMA journal_size_limit = 16777216",
+         PRAGMA journal_size_limit = 16777216; PRAGMA secure_delete = ON",
     )?;
     db.set_prepared_statement_cache_capacity(64);
     migrations::run(&mut db, path, version)?;
+    if let Err(error) = space::convert(&db) {
+        tracing::warn!("the database was not rewritten, so the next redaction or pruning must do that: {error}");
+    }
     Ok(db)
 }

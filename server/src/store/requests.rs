@@ -1,11 +1,12 @@
 //! The first answer to each request that changed something, so that a retry changes nothing.
 
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, OptionalExtension, ToSql, params};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use shared::api::Renewal;
 use shared::{Actor, Refusal, Reply, Timestamp};
 
+use super::Store;
 use crate::ApiResult;
 
 const KEPT_SECONDS: i64 = 14 * 86_400;
@@ -21,7 +22,7 @@ pub struct CarriedOut {
 }
 
 /// Names a request. One credential's ids never meet another's.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct RequestKey([u8; 16]);
 
 impl RequestKey {
@@ -37,14 +38,51 @@ impl RequestKey {
     }
 }
 
+/// An answer, ready to be inserted.
+pub struct AnswerRow {
+    pub key: RequestKey,
+    at: Timestamp,
+    json: String,
+}
+
+impl AnswerRow {
+    pub fn new(key: RequestKey, at: Timestamp, answer: &Answer) -> ApiResult<Self> {
+        Ok(Self { key, at, json: serde_json::to_string(answer)? })
+    }
+
+    pub fn answer(&self) -> ApiResult<Answer> {
+        Ok(serde_json::from_str(&self.json)?)
+    }
+}
+
+impl Store {
+    /// The stored answer to each request that has an id. The connection that writes has these pages at hand, whereas a
+    /// reader's cache is stale after every commit.
+    pub(crate) fn first_answers(&self, keys: &[Option<RequestKey>]) -> ApiResult<Vec<Option<Answer>>> {
+        if keys.iter().all(Option::is_none) {
+            return Ok(keys.iter().map(|_| None).collect());
+        }
+        self.with_writer(|writing| {
+            keys.iter().map(|key| key.map_or(Ok(None), |key| answer(&writing.db, key))).collect()
+        })
+    }
+
+    pub(crate) fn forget_old_answers(&self, now: Timestamp) -> ApiResult<()> {
+        let old = self.read_blocking(|db| keys_where(db, "at < ?", now.plus_seconds(-KEPT_SECONDS).0))?;
+        self.write_each(old, |db, key| {
+            db.prepare_cached("DELETE FROM requests WHERE key = ?")?.execute([key.0])?;
+            Ok(())
+        })
+    }
+}
+
 pub fn answer(db: &Connection, key: RequestKey) -> ApiResult<Option<Answer>> {
     let mut select = db.prepare_cached("SELECT answer FROM requests WHERE key = ?")?;
     let json: Option<String> = select.query_row([key.0], |row| row.get(0)).optional()?;
     Ok(json.map(|json| serde_json::from_str(&json)).transpose()?)
 }
 
-pub fn remember(db: &Connection, key: RequestKey, at: Timestamp, answer: &Answer) -> ApiResult<()> {
-    let json = serde_json::to_string(answer)?;
+pub fn remember(db: &Connection, AnswerRow { key, at, json }: &AnswerRow) -> ApiResult<()> {
     db.prepare_cached("INSERT INTO requests VALUES (?, ?, ?)")?.execute(params![key.0, at.0, json])?;
     Ok(())
 }
@@ -53,20 +91,26 @@ pub fn remember(db: &Connection, key: RequestKey, at: Timestamp, answer: &Answer
 pub fn call_off(db: &Connection, key: RequestKey, at: Timestamp) -> ApiResult<Option<Answer>> {
     let first = answer(db, key)?;
     if first.is_none() {
-        remember(db, key, at, &Err(Refusal::conflict("This request was called off. Send a new one.")))?;
+        let refusal = Refusal::conflict("This request was called off. Send a new one.");
+        remember(db, &AnswerRow::new(key, at, &Err(refusal))?)?;
     }
     Ok(first)
 }
 
-pub fn forget_old(db: &Connection, now: Timestamp) -> ApiResult<()> {
-    db.execute("DELETE FROM requests WHERE at < ?", [now.plus_seconds(-KEPT_SECONDS).0])?;
+/// The requests whose answers quote a secret.
+pub fn quoting(db: &Connection, secret: &str) -> ApiResult<Vec<RequestKey>> {
+    keys_where(db, "instr(answer, ?)", super::events::as_in_json(secret)?)
+}
+
+/// Replaces an answer. Its request still counts as done.
+pub fn blank(db: &Connection, key: RequestKey) -> ApiResult<()> {
+    let blanked: Answer = Err(Refusal::conflict("This request was carried out, and its answer was later redacted."));
+    let mut update = db.prepare_cached("UPDATE requests SET answer = ? WHERE key = ?")?;
+    update.execute(params![serde_json::to_string(&blanked)?, key.0])?;
     Ok(())
 }
 
-/// Replaces each answer that quotes a secret. Its request still counts as done.
-pub fn blank(db: &Connection, secret: &str) -> ApiResult<()> {
-    let blanked: Answer = Err(Refusal::conflict("This request was carried out, and its answer was later redacted."));
-    let update = "UPDATE requests SET answer = ? WHERE instr(answer, ?)";
-    db.execute(update, [serde_json::to_string(&blanked)?, super::events::as_in_json(secret)?])?;
-    Ok(())
+fn keys_where(db: &Connection, condition: &str, value: impl ToSql) -> ApiResult<Vec<RequestKey>> {
+    let mut select = db.prepare(&format!("SELECT key FROM requests WHERE {condition}"))?;
+    Ok(select.query_map([value], |row| row.get(0).map(RequestKey))?.collect::<Result<_, _>>()?)
 }

@@ -4,10 +4,11 @@ use std::path::Path;
 
 use shared::api::{ImportReport, ImportRequest};
 use shared::{Canvas, Observation, Refusal, StateName};
+use tokio::runtime::Handle;
 
 use super::archive::{self, Archive};
 use crate::engine::CanvasHandle;
-use crate::store::events;
+use crate::store::events::{self, EventRow};
 use crate::{ApiResult, App};
 
 /// Where the canvas will be bound.
@@ -17,20 +18,32 @@ struct Binding {
     displaced: Option<CanvasHandle>,
 }
 
+/// Held until a canvas is stored and loaded, so that the retry of a caller who hung up finds it there.
+#[derive(Default)]
+struct Adopting(tokio::sync::Mutex<()>);
+
 pub(super) async fn import(app: &App, request: ImportRequest, bytes: Vec<u8>) -> ApiResult<ImportReport> {
-    let archive = tokio::task::spawn_blocking(move || archive::read(&bytes)).await??;
-    let mut report = ImportReport { dry_run: request.dry_run, ..describe(&archive) };
-    if app.engine.canvas(&archive.code).is_ok() {
-        return refuse_unless_contained(app, archive).await.map(|()| report);
-    }
-    report.new = report.tasks;
-    let binding = bind(app, &archive, request.repository, &mut report.warnings);
-    report.warnings.extend(commands(&archive.state));
-    if !request.dry_run {
-        // A task of its own, so that a caller who hangs up never leaves a canvas stored but not loaded.
-        tokio::spawn(store(app.clone(), archive, binding)).await??;
-    }
-    Ok(report)
+    let app = app.clone();
+    // On a thread of its own, which a large export keeps busy, and which goes on if the caller hangs up.
+    tokio::task::spawn_blocking(move || {
+        let adopting = app.part::<Adopting>();
+        let _turn = adopting.0.blocking_lock();
+        let archive = archive::read(&bytes)?;
+        drop(bytes);
+        let mut report = ImportReport { dry_run: request.dry_run, ..describe(&archive) };
+        if app.engine.canvas(&archive.code).is_ok() {
+            return refuse_unless_contained(&app, &archive).map(|()| report);
+        }
+        report.new = report.tasks;
+        let binding = bind(&app, &archive, request.repository, &mut report.warnings);
+        report.warnings.extend(commands(&archive.state));
+        if !request.dry_run {
+            store(&app, archive, binding)?;
+            app.adopt_canvas(&report.code)?;
+        }
+        Ok(report)
+    })
+    .await?
 }
 
 fn describe(Archive { code, state, .. }: &Archive) -> ImportReport {
@@ -52,13 +65,13 @@ fn describe(Archive { code, state, .. }: &Archive) -> ImportReport {
 }
 
 /// An earlier export of a canvas that is here has nothing to add, and must undo nothing.
-async fn refuse_unless_contained(app: &App, Archive { code, mut events, state, .. }: Archive) -> ApiResult<()> {
+fn refuse_unless_contained(app: &App, Archive { code, events, state, .. }: &Archive) -> ApiResult<()> {
     let conflict = format!(
         "The canvas {code} is already here, and this export has events that it lacks. Two records cannot be merged: \
          import it into an empty TANDEM_HOME."
     );
-    let here = app.store.read(move |db| events::hash_at(db, &code, state.seq)).await?;
-    if here == events.pop().map(|(_, last)| last.hash) { Ok(()) } else { Err(Refusal::conflict(conflict).into()) }
+    let here = app.store.read_blocking(|db| events::hash_at(db, code, state.seq))?;
+    if here == events.last().map(|last| last.hash) { Ok(()) } else { Err(Refusal::conflict(conflict).into()) }
 }
 
 fn bind(app: &App, archive: &Archive, wanted: Option<String>, warnings: &mut Vec<String>) -> Binding {
@@ -84,7 +97,7 @@ fn commands(state: &Canvas) -> Option<String> {
     })
 }
 
-async fn store(app: App, archive: Archive, Binding { repository, displaced }: Binding) -> ApiResult<()> {
+fn store(app: &App, archive: Archive, Binding { repository, displaced }: Binding) -> ApiResult<()> {
     let Archive { code, events: mut record, documents, state } = archive;
     // Nothing is added to the record unless it must be, so that an export of the copy equals the original.
     let restored = (!state.leases.is_empty()).then(super::backup::restored);
@@ -96,20 +109,13 @@ async fn store(app: App, archive: Archive, Binding { repository, displaced }: Bi
         decided.answer?;
         state = decided.canvas;
         for entry in decided.events {
-            let previous = record.last().map_or(shared::record::GENESIS, |(_, sealed)| sealed.hash);
+            let previous = record.last().map_or(shared::record::GENESIS, |last| last.hash);
             let sealed = shared::record::seal(&entry, "", &previous, local::random())?;
-            record.push((entry, sealed));
+            record.push(EventRow::new(&entry, sealed)?);
         }
     }
     if let Some(displaced) = displaced {
-        displaced.observe(Observation::Bound { repository: None }).await?;
+        Handle::current().block_on(displaced.observe(Observation::Bound { repository: None }))?;
     }
-    let canvas = code.clone();
-    let write = app.store.write(move |db| {
-        record.iter().try_for_each(|(entry, sealed)| events::append(db, &canvas, entry, sealed))?;
-        documents.into_iter().try_for_each(|document| document.store(db, &canvas))?;
-        events::set_head(db, &canvas, state.seq)
-    });
-    write.await?;
-    app.adopt_canvas(&code).await.map(drop)
+    app.store.adopt(&code, &record, || app.store.write_each(documents, |db, document| document.store(db, &code)))
 }

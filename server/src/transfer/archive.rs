@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use serde_json::value::RawValue;
 use shared::record::{Sealed, StoredText};
-use shared::{Canvas, Entry, Refusal};
+use shared::{Canvas, Refusal};
 
 use crate::documents::Portable;
 use crate::engine::RecordReplay;
-use crate::store::events;
+use crate::store::events::{self, EventRow};
 use crate::{ApiError, ApiResult};
 
 const VERSION: u32 = 1;
@@ -47,7 +47,7 @@ struct Totals {
 /// An export that has been checked from end to end.
 pub(super) struct Archive {
     pub code: String,
-    pub events: Vec<(Entry, Sealed)>,
+    pub events: Vec<EventRow>,
     pub documents: Vec<Portable>,
     pub state: Canvas,
 }
@@ -95,7 +95,8 @@ pub(super) fn read(bytes: &[u8]) -> Result<Archive, Refusal> {
         if let Some(body) = line.event {
             let mut sealed = Sealed { body: body.get().to_owned(), hash: [0; 32], texts: line.texts };
             hex::decode_to_slice(&line.hash, &mut sealed.hash).map_err(|_| broken("it has no hash"))?;
-            events.push((replay.take(&sealed).map_err(|problem| broken(&problem))?, sealed));
+            let entry = replay.take(&sealed).map_err(|problem| broken(&problem))?;
+            events.push(EventRow::new(&entry, sealed).map_err(|error| broken(&error.to_string()))?);
         }
         if let Some(document) = line.document {
             document.check().map_err(|error| broken(&error.to_string()))?;

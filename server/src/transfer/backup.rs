@@ -35,8 +35,11 @@ pub(super) async fn download(State(app): State<App>) -> ApiResult<impl IntoRespo
         (CONTENT_TYPE, "application/vnd.sqlite3".to_owned()),
         (CONTENT_LENGTH, file.metadata().await?.len().to_string()),
     ];
-    // The folder lives for as long as the download.
-    let chunks = ReaderStream::with_capacity(file, 1 << 18).inspect(move |_| _ = &folder);
+    // The folder lives for as long as the download. Freeing a large file takes long, so no async thread does it.
+    let (downloading, ended) = tokio::sync::oneshot::channel::<()>();
+    let last_open = fs::File::open(&copy)?;
+    tokio::task::spawn_blocking(move || drop((ended.blocking_recv(), last_open, folder)));
+    let chunks = ReaderStream::with_capacity(file, 1 << 18).inspect(move |_| _ = &downloading);
     Ok((headers, Body::from_stream(chunks)))
 }
 

@@ -2,6 +2,7 @@
 
 mod access;
 mod browser;
+mod bulk;
 mod documents;
 mod edits;
 mod ending_access;
@@ -10,6 +11,7 @@ mod hosting;
 mod invites;
 mod limits;
 mod looks;
+mod lost_database;
 mod messages;
 mod missions;
 mod outbox;
