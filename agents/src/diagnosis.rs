@@ -14,7 +14,12 @@ const BUSY_REST: SignedDuration = SignedDuration::from_mins(5);
 
 const SPENT: [&str; 6] =
     ["usage limit", "usage_limit", "exhausted your", "quota will reset", "limit will reset", "you've hit your"];
-const REFUSED: [&str; 13] = [
+const REFUSED: [&str; 18] = [
+    "out of credits",
+    "spend cap",
+    "incorrect api key",
+    "client is no longer supported",
+    "account is not eligible",
     "credit balance",
     "insufficient balance",
     "insufficient_quota",
@@ -30,6 +35,15 @@ const REFUSED: [&str; 13] = [
     "auth method in your",
 ];
 const UNREACHABLE: [&str; 3] = ["connection error", "error sending request", "fetch failed"];
+const OVERFLOWN: [&str; 7] = [
+    "context length",
+    "context_length",
+    "context size",
+    "context window",
+    "prompt is too long",
+    "maximum prompt length",
+    "exceeds the maximum number of tokens",
+];
 const BUSY: [&str; 5] = ["status: 429", "rate limit", "rate_limit", "overloaded", "at capacity"];
 
 /// An error from a CLI or a provider. Never the model's own words, which may well be about rate limits.
@@ -52,6 +66,11 @@ impl ProviderError {
         !self.mentions(&SPENT) && !self.mentions(&REFUSED) && matches!(self.status, None | Some(408 | 429 | 500..))
     }
 
+    /// Whether the request was longer than the model can take.
+    pub fn is_overflow(&self) -> bool {
+        self.status == Some(413) || self.mentions(&OVERFLOWN)
+    }
+
     pub fn ending(self, now: &ZonedDateTime) -> RunEnd {
         let resets_at = self.resets_at.or_else(|| reset_time(&self.message, now));
         // Wording comes first: Kimi sends its plan limit as a 403, and OpenAI an empty balance as a 429.
@@ -64,18 +83,23 @@ impl ProviderError {
             RunEnd::UsageLimit { message: self.message, resets_at }
         } else if self.misses_the_model() {
             RunEnd::NoSuchModel { message: self.message }
-        } else if self.is_unreachable || self.mentions(&UNREACHABLE) {
+        } else if self.is_overflow() {
+            let advice = "Set the account's `context_tokens` to its model's window, or give the model a larger one.";
+            RunEnd::failed(format!("{}. {advice}", self.message.trim_end_matches('.')))
+        } else if self.is_unreachable || self.mentions(&UNREACHABLE) || matches!(self.status, Some(500..)) {
             RunEnd::Unreachable { message: self.message }
         } else {
             RunEnd::failed(self.message)
         }
     }
 
-    /// Codex passes on the provider's words and no status.
+    /// Codex passes on the provider's words and no status. DeepSeek and xAI answer 400.
     fn misses_the_model(&self) -> bool {
         static WORDS: LazyLock<Regex> =
             LazyLock::new(|| pattern(r"(status|api_error:) 404|model\b.{0,100}(does not exist|is not supported)"));
-        self.status == Some(404) || WORDS.is_match(&self.message)
+        self.status == Some(404)
+            || self.mentions(&["model not exist", "model not found", "supported api model names"])
+            || WORDS.is_match(&self.message)
     }
 
     fn mentions(&self, phrases: &[&str]) -> bool {

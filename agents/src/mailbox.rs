@@ -62,6 +62,10 @@ impl Mailbox {
         }
     }
 
+    pub(crate) fn is_briefed(&self) -> bool {
+        self.tray().is_briefed
+    }
+
     /// Waits until there may be something to collect.
     pub(crate) async fn arrival(&self) {
         self.posted.notified().await;

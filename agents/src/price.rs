@@ -2,6 +2,7 @@
 
 use shared::model;
 
+use crate::account::OwnProvider;
 use crate::tally::Tokens;
 use crate::{Account, AgentKind, Price};
 
@@ -66,7 +67,7 @@ impl Tariff {
             own: account.price,
             per_mission: account.price_per_mission.map(|dollars| (dollars * 1e6).round() as u64),
             launched: model.map(String::from),
-            is_resold: account.url().is_some(),
+            is_resold: account.url().is_some() || OwnProvider::of(account).is_ok_and(|own| own.name.is_some()),
         }
     }
 

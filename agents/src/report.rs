@@ -48,6 +48,14 @@ pub enum RunEnd {
     NoSuchModel {
         message: String,
     },
+    /// The provider drops part of the conversation without a word, as it would for every other task.
+    SmallContext {
+        message: String,
+    },
+    /// It failed before its model had answered at all, in words that say nothing of whose fault that is.
+    Unanswered {
+        message: String,
+    },
     /// The network or the provider is down.
     Unreachable {
         message: String,

@@ -112,8 +112,8 @@ impl Tally {
     pub fn close(&self, ending: &RunEnd) -> Usage {
         let usage = self.so_far();
         let was_never_answered = match ending {
-            RunEnd::Finished { .. } => false,
-            RunEnd::Failed { .. } | RunEnd::TimedOut | RunEnd::Cancelled => self.is_watched,
+            RunEnd::Finished { .. } | RunEnd::SmallContext { .. } => false,
+            RunEnd::Failed { .. } | RunEnd::Unanswered { .. } | RunEnd::TimedOut | RunEnd::Cancelled => self.is_watched,
             RunEnd::UsageLimit { .. } | RunEnd::AuthError { .. } | RunEnd::CannotStart { .. } => true,
             RunEnd::NoSuchModel { .. } | RunEnd::Unreachable { .. } => true,
         };

@@ -19,6 +19,7 @@ mod own_worktree;
 mod patch;
 mod provenance;
 mod running_server;
+mod sample_repository;
 mod stopped_clock;
 mod trial;
 mod trying;

@@ -1,5 +1,7 @@
 // The real agent CLIs, launched by `tandem worker`. Only the model behind them is scripted.
-import { addAccount, addToConfig, CLIS, MODEL_KEY, test } from "../support/agent-clis.ts";
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { addAccount, addToConfig, cliEnv, CLIS, MODEL_KEY, pinned, test } from "../support/agent-clis.ts";
 import { expect, type Site, type Task, task } from "../support/fixtures.ts";
 import { RESET_SECONDS } from "../support/model/script.ts";
 
@@ -34,13 +36,16 @@ for (const agent of [...CLIS, "glm"] as const) {
   test(`${agent} completes a task through MCP and is denied a locked file`, async ({ site, model }) => {
     await site.approved("Docs", [task("Rewrite the readme", { files: ["README.md"] })]);
     await (await site.httpAgent("ada")).call("task_claim", { id: "TDM-1" });
-    const { goal } = await site.approved("Cart", [task("Add the cart", { files: ["cart.txt", "total.txt"] })]);
+    const { goal } = await site.approved("Cart", [task("Add the cart", { files: ["total.txt", ".npmrc", ".husky/"] })]);
     await site.owner("run", goal, "--review", "none");
     model.script = () => [
       { read: "README.md" },
       { write: "README.md", content: "# Taken\n" },
-      { write: "cart.txt", content: "a cart\n" },
-      { shell: "echo $TANDEM_TASK > total.txt" },
+      // Claude Code asks before it touches such files.
+      { write: ".npmrc", content: "save-exact=true\n" },
+      { shell: "echo $TANDEM_TASK > total.txt; mkdir .husky; echo true > .husky/pre-push" },
+      // Kimi Code would wait for it.
+      agent === "kimi" ? { shell: "sleep 600", background: true } : { read: "total.txt" },
       { call: "task_complete", input: { result: "Added the cart." } },
     ];
     addAccount(site, model, agent);
@@ -49,14 +54,15 @@ for (const agent of [...CLIS, "glm"] as const) {
     expect(model.finished).toMatchObject([{ key: MODEL_KEY, prompt: expect.stringContaining("Add the cart") }]);
     expect(model.finished[0]?.results[1]).toContain("README.md is locked by TDM-1 (Rewrite the readme)");
     const done = await detail(site, "TDM-2");
-    expect(done).toMatchObject({ state: "done", result: "Added the cart.", cost: { input_tokens: 6000 } });
+    expect(done).toMatchObject({ state: "done", result: "Added the cart.", cost: { input_tokens: 7000 } });
 
     const lease = done.history.missions[0]?.lease;
     const papers = JSON.stringify(await Promise.all(["log", "transcript"].map((it) => site.api(`missions/${lease}/${it}`))));
     expect(papers).toMatch(/✗ [^"]*README.md is locked by TDM-1/);
     expect(papers).not.toContain(MODEL_KEY);
 
-    expect(await filesOf(site, goal)).toEqual({ "README.md": "# Shop", "cart.txt": "a cart", "total.txt": "TDM-2" });
+    const files = { "README.md": "# Shop", ".npmrc": "save-exact=true", ".husky/pre-push": "true", "total.txt": "TDM-2" };
+    expect(await filesOf(site, goal)).toEqual(files);
   });
 }
 
@@ -111,7 +117,8 @@ for (const agent of CLIS) {
     expect((await detail(site, "TDM-1")).history.missions).toMatchObject([{ reason: "Its goal reached its budget." }]);
   });
 
-  for (const [refuse, state] of [["limit", "resting"], ["auth", "stopped"], ["model", "stopped"]] as const) {
+  const ofWorkspace = agent === "codex" ? ([["credit", "stopped"]] as const) : [];
+  for (const [refuse, state] of [["limit", "resting"], ["auth", "stopped"], ["model", "stopped"], ...ofWorkspace] as const) {
     test(`${agent}'s ${refuse} error costs no task, and the next account continues its work`, async ({ site, model }) => {
       const { goal } = await site.approved("Cart", [task("Add the cart", { files: ["cart.txt"] })]);
       await site.owner("run", goal, "--review", "none");
@@ -140,4 +147,31 @@ test("a spent subscription rests until the reset that it names", async ({ site, 
   const account = async () => (await site.api<Worker[]>("workers"))[0]?.accounts[0];
   await expect.poll(account, { timeout: 150_000 }).toMatchObject({ state: "resting", headroom: { used_percent: 100 } });
   expect((await account())?.until).toBeGreaterThan(earliest);
+});
+
+test("doctor sends each CLI a mission, and Claude Code and Codex stay with their owner's gateway", async ({ site, model }) => {
+  const put = (folder: string, name: string, text: string) => {
+    fs.mkdirSync(join(site.root, folder), { recursive: true });
+    fs.writeFileSync(join(site.root, folder, name), text);
+  };
+  put("helpers", "key", `#!/bin/sh\necho ${MODEL_KEY}`);
+  fs.chmodSync(join(site.root, "helpers/key"), 0o755);
+  put(".claude", "settings.json", JSON.stringify({ env: { ANTHROPIC_BASE_URL: model.url }, apiKeyHelper: "~/helpers/key" }));
+  put(".codex", "config.toml", `model_provider = "work"\n[model_providers.work]\nname = "Work"\nbase_url = "${model.url}/v1"\nenv_key = "WORK_KEY"`);
+  for (const agent of ["claude", "codex"] as const) addToConfig(site, `[[accounts]]\nagent = "${agent}"\nprogram = "${pinned(agent)}"`);
+  for (const agent of ["gemini", "kimi"] as const) addAccount(site, model, agent);
+  model.script = ({ prompt }) => [
+    { write: "edited.txt", content: "ok\n" },
+    { write: "locked.txt", content: "ok\n" },
+    { shell: /`(git hash-object .*?)`/.exec(prompt)?.[1] ?? "" },
+    { call: "task_complete", input: { result: "ok" } },
+  ];
+
+  const env = { ...cliEnv(site, model), WORK_KEY: MODEL_KEY, CLAUDE_CODE_OAUTH_TOKEN: "made-up-personal-login" };
+  const { stdout } = await site.run(["doctor", "--agents"], env);
+  await test.info().attach("doctor", { body: stdout });
+  for (const agent of CLIS) {
+    for (const check of ["login", "model", "tools", "hook", "sandbox"]) expect(stdout).toMatch(new RegExp(`^ok +${check} +${agent}: `, "m"));
+  }
+  expect(new Set(model.billed.map(({ key }) => key))).toEqual(new Set([MODEL_KEY]));
 });

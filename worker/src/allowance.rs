@@ -16,7 +16,7 @@ pub struct Allowance {
 impl Allowance {
     pub fn read(home: &Home) -> Result<Self> {
         let config = local::Config::load(home)?;
-        Ok(Self { accounts: Accounts::of(&config)?, limits: config.worker, sandbox: config.sandbox })
+        Ok(Self { accounts: Accounts::of(&config), limits: config.worker, sandbox: config.sandbox })
     }
 
     pub fn allows(&self, model: &str) -> bool {

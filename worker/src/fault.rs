@@ -21,19 +21,27 @@ const DISK_FULL: [&str; 3] = ["No space left on device", "ENOSPC", "Disk quota e
 
 /// A failure of this computer or this worker.
 #[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Fault(String);
+#[error("{message}")]
+pub struct Fault {
+    message: String,
+    /// The account whose agent could not be started, if that is what failed.
+    pub account: Option<String>,
+}
 
 impl Fault {
     pub fn new(message: impl Into<String>) -> Self {
-        Self(message.into())
+        Self { message: message.into(), account: None }
+    }
+
+    pub fn of_account(account: String, message: String) -> Self {
+        Self { message, account: Some(account) }
     }
 
     /// Fails if the folder cannot be written. A tool that met a full disk has often removed what it wrote, so its
     /// complaint is checked against more room.
     pub fn of_disk(folder: &Path, complaint: &str) -> Result<(), Self> {
         let bytes = if DISK_FULL.iter().any(|words| complaint.contains(words)) { 128 << 20 } else { 1 << 20 };
-        can_write(folder, bytes).map_err(|error| Self(format!("{} cannot be written: {error}.", folder.display())))
+        can_write(folder, bytes).map_err(|error| Self::new(format!("{} cannot be written: {error}.", folder.display())))
     }
 
     /// Fails if a shell says in `output` that it lacks a program, and this computer does. With a `command`, only one
@@ -45,7 +53,7 @@ impl Fault {
         let missing = output.lines().filter_map(program_missed_in);
         let mut missing = missing.filter(|name| !name.contains('/') && is_named(name) && find_program(name).is_none());
         missing.next().map_or(Ok(()), |name| {
-            Err(Self(format!("`{name}` is not on this worker's PATH. Install it, start the worker where it is, or have `setup` install it.")))
+            Err(Self::new(format!("`{name}` is not on this worker's PATH. Install it, start the worker where it is, or have `setup` install it.")))
         })
     }
 }

@@ -6,6 +6,7 @@
 //! canvas, and [`turns`] shares the slots among them.
 
 mod allowance;
+mod audition;
 mod background;
 mod canvases;
 mod fault;
@@ -21,6 +22,7 @@ mod rehearsal;
 mod report;
 mod roster;
 mod sessions;
+mod silences;
 mod step_in;
 mod steps;
 mod tools;
@@ -39,11 +41,12 @@ use local::terminal::note;
 use shared::GoalId;
 use tokio_util::sync::CancellationToken;
 
+pub use self::audition::{Audition, Auditioned};
 pub use self::background::{Duty, LOG, ensure_background, restart_background, stop_background, stop_background_of};
 use self::canvases::AllCanvases;
 use self::link::Link;
 use self::options::Settled;
-pub use self::options::{WorkerOptions, foreseen_status};
+pub use self::options::{LEFTOVER_GEMINI, WorkerOptions, foreseen_status, usual_accounts};
 pub use self::own_agent::OwnAgent;
 use self::pull::Worker;
 pub use self::rehearsal::{Rehearsal, Rehearsed};

@@ -13,6 +13,8 @@ use shared::{Capacity, Confinement, GoalId, Role};
 use super::allowance::Allowance;
 use super::roster::Roster;
 
+pub const LEFTOVER_GEMINI: &str = "Gemini CLI is left out, since Google serves it only with a key or a Cloud project.";
+
 #[derive(Default)]
 pub struct WorkerOptions {
     pub agent: Option<String>,
@@ -68,14 +70,17 @@ impl WorkerOptions {
     }
 
     fn accounts(&self, configured: &Accounts) -> Result<Vec<Account>> {
-        let mut accounts = match (&self.command, &self.agent) {
+        let accounts = match (&self.command, &self.agent) {
             (Some(command), _) => vec![Account::command(command)],
             (None, Some(name)) => vec![configured.named(name)?],
             (None, None) => configured.clone().or_detected().into_vec(),
         };
+        let mut accounts: Vec<_> = accounts.into_iter().map(Account::on_its_providers_model).collect();
         let Some(first) = accounts.first() else {
             let hint = "install Claude Code, Codex, Gemini CLI or Kimi Code, add [[accounts]] to config.toml, or run `tandem worker --command CMD`.";
-            return Err(Failure::new("There is no agent on this computer for a worker to launch.").hint(hint).into());
+            let leftover = if configured.passes_over_gemini() { format!(" {LEFTOVER_GEMINI}") } else { String::new() };
+            let lack = format!("There is no agent on this computer for a worker to launch.{leftover}");
+            return Err(Failure::new(lack).hint(hint).into());
         };
         if let Some(model) = &self.model {
             shared::limits::name("--model", model).map_err(|refusal| Failure::usage(refusal.message))?;
@@ -97,6 +102,11 @@ impl WorkerOptions {
         }
         Ok(accounts)
     }
+}
+
+/// The accounts of a worker that is given no flag.
+pub fn usual_accounts(home: &Home) -> Result<Vec<Account>> {
+    WorkerOptions::default().accounts(&Allowance::read(home)?.accounts)
 }
 
 /// What a worker would offer that started here now. It fails as that would where there is no agent.

@@ -219,6 +219,7 @@ impl Worker {
         // Read again: another slot or process may have met a limit while the request stood.
         let mut capacity = self.workshop.status().capacity;
         capacity.has_peers = self.has_peers;
+        capacity.trouble = capacity.trouble.or_else(|| self.workshop.roster.doubt());
         if self.workshop.fitness.is_resting() {
             return Ok(());
         }

@@ -10,11 +10,12 @@ use anyhow::Result;
 use local::terminal::{note, one_line};
 use local::words;
 use shared::api::fleet::{AccountState, AccountStatus, Headroom, WorkerStatus};
-use shared::{Capacity, Cost, Difficulty, LeaseId, ModelOffer, Timestamp, model};
+use shared::{Capacity, Cost, Difficulty, LeaseId, ModelOffer, Timestamp, Trouble, model};
 use tokio::sync::watch;
 
 use super::allowance::Allowance;
 use super::ledger::{self, Ledger, Rest};
+use super::silences::{Silence, Silences};
 
 /// For a limit that names no reset time. Shorter wastes launches on a weekly limit; longer idles a throttled key.
 const REST_SECONDS_UNKNOWN: i64 = 30 * 60;
@@ -22,6 +23,8 @@ const REST_SECONDS_UNKNOWN: i64 = 30 * 60;
 const REST_SECONDS_PAST: i64 = 60;
 /// A launch that reaches no provider costs nothing, so it is tried again soon.
 const REST_SECONDS_UNREACHABLE: i64 = 2 * 60;
+/// Nothing says when it will answer again. Longer would idle an account that its owner has put right.
+const REST_SECONDS_UNANSWERED: i64 = 5 * 60;
 
 const DIFFICULTIES: [Difficulty; 3] = [Difficulty::Easy, Difficulty::Normal, Difficulty::Hard];
 
@@ -36,12 +39,13 @@ pub struct Roster {
     stopped: Mutex<BTreeMap<String, String>>,
     /// The accounts whose provider names no tokens to put a price on.
     doubted: Mutex<BTreeSet<String>>,
+    silences: Mutex<Silences>,
     /// What its terminal was last told.
     told: Mutex<WorkerStatus>,
     /// Wakes when a mission has spent more, which its status shows.
     pub spending: watch::Sender<()>,
-    /// Wakes when a launch has ended, which may have rested an account or reached the cap for every canvas.
-    pub bookings: watch::Sender<()>,
+    /// How the latest launch ended, which may have rested an account or reached the cap for every canvas.
+    pub bookings: watch::Sender<Option<RunEnd>>,
 }
 
 /// An account, and the model to launch on it.
@@ -69,9 +73,10 @@ impl Roster {
             slots,
             stopped,
             doubted: Mutex::default(),
+            silences: Mutex::default(),
             told: Mutex::default(),
             spending: watch::Sender::new(()),
-            bookings: watch::Sender::new(()),
+            bookings: watch::Sender::new(None),
         }
     }
 
@@ -134,7 +139,8 @@ impl Roster {
 
     /// A line for each account that launches a model, which says what pays for it.
     pub fn credentials(&self) -> impl Iterator<Item = String> {
-        let paid = self.accounts.iter().filter(|account| account.agent != agents::AgentKind::Command);
+        let sound = self.accounts.iter().filter(|account| account.mistakes.is_empty());
+        let paid = sound.filter(|account| account.agent != agents::AgentKind::Command);
         paid.map(|account| format!("{} uses {}.", account.name(), account.credential()))
     }
 
@@ -170,7 +176,9 @@ impl Roster {
     /// Books a launch: its cost, and a rest or a stop for its account.
     pub fn book(&self, account: &Account, canvas: &str, lease: LeaseId, outcome: &agents::RunReport) -> Result<()> {
         let name = account.name().to_owned();
-        if let RunEnd::AuthError { message } | RunEnd::NoSuchModel { message } = &outcome.ending {
+        if let RunEnd::AuthError { message } | RunEnd::NoSuchModel { message } | RunEnd::SmallContext { message } =
+            &outcome.ending
+        {
             locked(&self.stopped).insert(name.clone(), message.clone());
         }
         let cost = cost_of(outcome.usage);
@@ -187,8 +195,39 @@ impl Roster {
             }
             ledger.rests.extend(rest_after(&outcome.ending).map(|rest| (name, rest)));
         });
-        self.bookings.send_replace(());
+        self.bookings.send_replace(Some(outcome.ending.clone()));
         booked
+    }
+
+    /// Notes a launch for `step` that failed before its model had answered, and rests the account if that repeats.
+    pub fn unanswered(&self, account: &str, step: String, message: &str) -> Silence {
+        let silence = locked(&self.silences).note(account, step);
+        if let Silence::Repeated = silence {
+            let message = format!("It keeps failing before its model answers. {message}");
+            let rest = Rest { until: local::now().plus_seconds(REST_SECONDS_UNANSWERED), message };
+            if Ledger::update(&self.ledger, |ledger| drop(ledger.rests.insert(account.to_owned(), rest.clone())))
+                .is_err()
+            {
+                locked(&self.stopped).insert(account.to_owned(), rest.message);
+            }
+            self.bookings.send_modify(|_| {});
+        }
+        silence
+    }
+
+    pub fn answered(&self, account: &str, step: &str) {
+        locked(&self.silences).answered(account, step);
+    }
+
+    /// A worker in trouble is offered what it handed back last, and another step shows whose fault a silence was.
+    pub fn doubt(&self) -> Option<Trouble> {
+        let (message, now) = ("A launch went unanswered.".into(), local::now());
+        locked(&self.silences).are_open().then_some(Trouble { message, since: now, until: now })
+    }
+
+    /// Whether the worker could go on without this account.
+    pub fn has_other_than(&self, account: &str) -> bool {
+        self.ready(&Ledger::read(&self.ledger)).iter().any(|other| other.name() != account)
     }
 
     /// How long until this status changes by itself.

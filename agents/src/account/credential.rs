@@ -1,8 +1,11 @@
 //! What pays for an account's runs: the key that it names, or else its CLI's own login.
 
+use std::fs;
+use std::path::PathBuf;
+
 use local::Redactor;
 
-use super::{Account, AgentKind};
+use super::{Account, AgentKind, OwnProvider};
 
 impl Account {
     /// The variables with which its CLI would bill a key that the account does not name, in place of the login.
@@ -27,6 +30,7 @@ impl Account {
             (_, Some(name), ..) => format!("the key in {name}"),
             (.., Some(name), _) => format!("the {name} in its `env`"),
             _ if self.agent.program().is_none() => "no key".into(),
+            _ if let Some(provider) = OwnProvider::of(self).unwrap_or_default().name => provider,
             _ if self.agent == AgentKind::Kimi && crate::cli::kimis_own_key(self) => {
                 "the key that Kimi Code's own config.toml names for its model".into()
             }
@@ -37,9 +41,33 @@ impl Account {
         }
     }
 
+    pub(crate) fn gemini_folder(&self) -> PathBuf {
+        self.owners("GEMINI_CLI_HOME", "").join(".gemini")
+    }
+
+    /// Found as text, because the owner's settings may hold comments.
+    pub(crate) fn gemini_sign_in(&self) -> Option<String> {
+        let settings = fs::read_to_string(self.gemini_folder().join("settings.json")).ok()?;
+        let uncommented: String = settings.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
+        Some(uncommented.split_once("\"selectedType\"")?.1.split('"').nth(1)?.to_owned())
+    }
+
+    /// Google turns away a Gemini CLI that is signed in with no Cloud project, so many are left over on `PATH`.
+    pub(super) fn lacks_a_served_login(&self) -> bool {
+        let saved = || fs::read_to_string(self.gemini_folder().join(".env")).unwrap_or_default();
+        let has = |name: &str| self.variable(name).is_some() || saved().contains(name);
+        self.agent == AgentKind::Gemini
+            && match self.gemini_sign_in().as_deref() {
+                Some("oauth-personal") => !has("GOOGLE_CLOUD_PROJECT") && !has("GOOGLE_CLOUD_PROJECT_ID"),
+                Some(_) => false,
+                None => !has("GOOGLE_GENAI_USE_VERTEXAI") && !saved().contains("GEMINI_API_KEY"),
+            }
+    }
+
     /// Has a redactor know its keys, and those of the accounts beside it.
     pub fn teach(&self, redactor: &Redactor) {
         redactor.learn_variables(&self.env);
+        OwnProvider::of(self).unwrap_or_default().teach(redactor);
         let others = self.hidden_variables().into_iter().filter_map(|name| self.variable(&name));
         others.chain(self.key().ok().flatten()).for_each(|key| redactor.learn(&key));
     }

@@ -3,6 +3,7 @@
 mod agent;
 mod credential;
 mod list;
+mod own_provider;
 mod run;
 
 use std::ops::{Deref, DerefMut};
@@ -15,6 +16,7 @@ use shared::Difficulty;
 
 pub use self::agent::AgentKind;
 pub use self::list::Accounts;
+pub(crate) use self::own_provider::{Cloud, OwnProvider};
 
 /// An agent, with the settings of its `[[accounts]]` entry.
 #[derive(Clone, Debug, PartialEq)]
@@ -98,8 +100,11 @@ impl Account {
         }
     }
 
-    /// Says why a launch could not start, without starting one: a missing program or key.
+    /// Says why a launch could not start, without starting one: a mistake in its entry, or a missing program or key.
     pub fn readiness(&self) -> Result<(), String> {
+        if let Some(mistake) = self.mistake() {
+            return Err(format!("Its entry in {mistake}"));
+        }
         if let Some(setting) = self.missing_setting() {
             let name = self.name();
             return Err(format!("The account {name:?} needs a `{setting}`. Set it under [[accounts]] in config.toml."));
@@ -133,6 +138,15 @@ impl Account {
     /// A variable as the agent would see it.
     pub(crate) fn variable(&self, name: &str) -> Option<String> {
         self.env.get(name).cloned().or_else(|| std::env::var(name).ok()).filter(|value| !value.is_empty())
+    }
+
+    pub(crate) fn owners_home(&self) -> PathBuf {
+        self.variable("HOME").map(PathBuf::from).or_else(std::env::home_dir).unwrap_or_default()
+    }
+
+    /// The owner's folder for a CLI, which this variable may have moved.
+    pub(crate) fn owners(&self, variable: &str, name: &str) -> PathBuf {
+        self.variable(variable).map_or_else(|| self.owners_home().join(name), PathBuf::from)
     }
 
     fn key(&self) -> Result<Option<String>, String> {

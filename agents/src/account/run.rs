@@ -1,6 +1,6 @@
 //! Runs an account's agent, and keeps its keys out of what comes back.
 
-use super::{Account, AgentKind};
+use super::{Account, AgentKind, OwnProvider};
 use crate::cli::{self, AgentCli};
 use crate::log::Log;
 use crate::price::Tariff;
@@ -18,6 +18,11 @@ impl Account {
         self.agent != AgentKind::Kimi
     }
 
+    /// Whether its agent asks Tandem before each edit.
+    pub fn has_edit_hook(&self) -> bool {
+        self.agent != AgentKind::Command
+    }
+
     /// Runs the agent to its end. Once this returns, or its future is dropped, no process of the run is left.
     pub async fn run(&self, launch: Launch, meter: &dyn Meter) -> RunReport {
         let key = match self.readiness().and_then(|()| self.key()) {
@@ -29,11 +34,20 @@ impl Account {
         let log = Log::new(launch.sink.clone(), launch.redactor.clone(), &launch.worktree);
 
         let mut outcome = self.dispatch(&launch, key.as_deref(), &log, meter).await;
+        if !launch.mailbox.is_briefed() {
+            outcome.ending = match outcome.ending {
+                RunEnd::Failed { reason } => RunEnd::Unanswered { message: reason },
+                RunEnd::TimedOut => RunEnd::Unanswered { message: "The mission's time ran out.".into() },
+                ending => ending,
+            };
+        }
         match &mut outcome.ending {
             RunEnd::Finished { text }
             | RunEnd::Failed { reason: text }
             | RunEnd::CannotStart { message: text }
             | RunEnd::Unreachable { message: text }
+            | RunEnd::Unanswered { message: text }
+            | RunEnd::SmallContext { message: text }
             | RunEnd::UsageLimit { message: text, .. } => {
                 *text = log.redact(text);
             }
@@ -72,12 +86,15 @@ impl Account {
     fn advice(&self, has_key: bool) -> &'static str {
         match self.agent {
             _ if has_key => "Check the account's API key and credit, then start the worker again.",
+            _ if OwnProvider::of(self).is_ok_and(|own| own.replaces_login) => {
+                "Renew the credential of the provider that its CLI is set to, then start the worker again."
+            }
             AgentKind::Claude => {
                 "Run `claude` and sign in with /login, or give the account a `key_env`. Then start the worker again."
             }
             AgentKind::Codex => "Run `codex login`, or give the account a `key_env`. Then start the worker again.",
             AgentKind::Gemini => {
-                "Run `gemini` and sign in, or give the account a `key_env`. Then start the worker again."
+                "Run `gemini` and sign in with a Google Cloud project, or give the account a `key_env`. Then start the worker again."
             }
             AgentKind::Kimi => {
                 "Run `kimi` and sign in with /login, or give the account a `key_env`. Then start the worker again."

@@ -3,6 +3,7 @@
 mod history;
 mod provider;
 mod toolbox;
+mod window;
 mod worktree;
 
 use genai::chat::{ChatMessage, ChatRequest, ChatResponse, StopReason, ToolResponse};
@@ -12,14 +13,19 @@ use serde_json::json;
 use self::history::ChatHistory;
 use self::provider::Provider;
 use self::toolbox::Toolbox;
+use self::window::ContextWindow;
 use crate::log::{Log, tool_call, tool_error, words};
 use crate::tally::{Tally, Tokens};
-use crate::{Account, Launch, Meter, RunEnd, RunReport, SessionFate};
+use crate::{Account, AgentKind, Launch, Meter, RunEnd, RunReport, SessionFate};
 
 const TURNS_DEFAULT: u32 = 100;
 const INSTRUCTIONS: &str = "You are a software engineer working unattended in a git worktree. Nobody reads your \
     replies as you go, so carry out the mission with your tools. Paths of file tools are relative to the worktree. When \
     you are done, reply with a short summary and no tool call.";
+/// A reply with nothing in it, or with a call that the provider could not parse, is no end of the work.
+const DUDS_MAX: u32 = 3;
+const TRY_AGAIN: &str = "Your reply was empty, or its tool call was malformed. Go on with the mission, or reply with a \
+    short summary if it is done.";
 
 pub(crate) async fn run(
     account: &Account,
@@ -33,6 +39,7 @@ pub(crate) async fn run(
         Ok(history) => history.unwrap_or_default(),
         Err(error) => return RunReport::never_started(RunEnd::failed(format!("The session cannot be read: {error}."))),
     };
+    history.binds_thoughts = account.agent == AgentKind::AnthropicApi;
     tally.is_watched = true;
     let mut bill = Bill { tally, model: None, meter };
     // Not dropped at the limit, but cancelled and awaited, so that a running shell command is gone when we return.
@@ -69,12 +76,12 @@ struct Bill<'a> {
 
 impl Bill<'_> {
     /// Counts a reply, and says whether another may be asked for.
-    async fn add(&mut self, reply: &ChatResponse) -> bool {
+    async fn add(&mut self, reply: &ChatResponse, model: String) -> bool {
         let (usage, details) = (&reply.usage, reply.usage.prompt_tokens_details.clone().unwrap_or_default());
         let [input, cached, written, output] =
             [usage.prompt_tokens, details.cached_tokens, details.cache_creation_tokens, usage.completion_tokens]
                 .map(|tokens| u64::try_from(tokens.unwrap_or_default()).unwrap_or_default());
-        self.model = Some(reply.provider_model_iden.model_name.to_string());
+        self.model = Some(model);
         self.tally.reply(None, self.model.as_deref(), Tokens { input, cached, written, output });
         self.meter.allows(self.tally.so_far(), self.model.as_deref()).await
     }
@@ -88,13 +95,15 @@ async fn converse(
     bill: &mut Bill<'_>,
     history: &mut ChatHistory,
 ) -> Result<String, RunEnd> {
-    let provider = Provider::new(account, key, launch.model.as_deref()).map_err(RunEnd::failed)?;
+    let provider = Provider::new(account, key, launch).map_err(RunEnd::failed)?;
     let toolbox = launch.cancel.run_until_cancelled(Toolbox::new(account, launch)).await.ok_or(RunEnd::Cancelled)?;
     let toolbox = toolbox.map_err(RunEnd::failed)?;
+    let mut window = ContextWindow::new(account, INSTRUCTIONS.len() + toolbox.bytes());
+    window.admit(launch.prompt.len())?;
     history.messages.push(ChatMessage::user(launch.prompt.as_str()));
     log.record(&json!({"role": "system", "content": INSTRUCTIONS}).to_string());
 
-    let turns_max = account.max_turns.unwrap_or(TURNS_DEFAULT);
+    let (turns_max, mut duds) = (account.max_turns.unwrap_or(TURNS_DEFAULT), 0);
     for turn in 1..=turns_max {
         if launch.cancel.is_cancelled() {
             return Err(RunEnd::Cancelled);
@@ -104,12 +113,11 @@ async fn converse(
             history.messages.push(ChatMessage::user(letter.text.as_str()));
             launch.mailbox.taken(&letter, log);
         }
-        let request =
-            ChatRequest::new(history.messages.clone()).with_system(INSTRUCTIONS).with_tools(toolbox.offered());
-        let reply = launch.cancel.run_until_cancelled(provider.ask(&request, log)).await.ok_or(RunEnd::Cancelled)?;
-        let reply = reply.map_err(|trouble| trouble.ending(&ZonedDateTime::now()))?;
+        let asking = ask(&provider, &toolbox, history, &mut window, log);
+        let reply = launch.cancel.run_until_cancelled(asking).await.ok_or(RunEnd::Cancelled)??;
         launch.mailbox.briefed();
-        let may_go_on = bill.add(&reply).await;
+        let may_go_on = bill.add(&reply, provider.model_of(&reply)).await;
+        window.check_count(history.bytes(), reply.usage.prompt_tokens.unwrap_or_default().unsigned_abs().into())?;
 
         let text = reply.texts().join("\n");
         log.record(&json!({"role": "assistant", "content": text, "tool_calls": reply.tool_calls()}).to_string());
@@ -118,12 +126,23 @@ async fn converse(
         if let Some(StopReason::MaxTokens(why) | StopReason::ContentFilter(why)) = &reply.stop_reason {
             return Err(RunEnd::failed(format!("The model's reply was cut off ({why}).")));
         }
+        duds = if is_dud(&reply) { duds + 1 } else { 0 };
+        match duds {
+            0 => {}
+            DUDS_MAX => {
+                return Err(RunEnd::failed(format!("The model gave {duds} empty or malformed replies in a row.")));
+            }
+            _ if !may_go_on => return Err(RunEnd::Cancelled),
+            _ => {
+                log.say("Retrying after an empty or malformed reply");
+                log.record(&json!({"role": "user", "content": TRY_AGAIN}).to_string());
+                history.messages.push(ChatMessage::user(TRY_AGAIN));
+                continue;
+            }
+        }
         let reasoning = reply.reasoning_content.clone();
         let Some(message) = reply.into_assistant_message_for_tool_use() else {
-            // Providers refuse a message with nothing in it.
-            if !text.trim().is_empty() {
-                history.messages.push(ChatMessage::assistant(text.as_str()).with_reasoning_content(reasoning));
-            }
+            history.messages.push(ChatMessage::assistant(text.as_str()).with_reasoning_content(reasoning));
             if may_go_on && turn < turns_max && launch.mailbox.has_letters() {
                 continue;
             }
@@ -138,9 +157,8 @@ async fn converse(
                 format!("Error: {refusal}")
             });
             log.record(&json!({"role": "tool", "call_id": call.call_id, "content": result}).to_string());
-            results.push(ToolResponse::from_tool_call(call, log.redact(&result)));
+            results.push(ToolResponse::from_tool_call(call, window.cut_to_fit(log.redact(&result))));
         }
-        history.forget_oldest_results();
         history.messages.extend([message, ChatMessage::from(results)]);
         // Only now, since the calls of a reply that is paid for cost nothing more.
         if !may_go_on {
@@ -148,4 +166,34 @@ async fn converse(
         }
     }
     Err(RunEnd::failed(format!("The model had not finished after {turns_max} turns (the account's `max_turns`).")))
+}
+
+/// A window that proves smaller than it was taken for is kept to from then on.
+async fn ask(
+    provider: &Provider,
+    toolbox: &Toolbox<'_>,
+    history: &mut ChatHistory,
+    window: &mut ContextWindow,
+    log: &Log,
+) -> Result<ChatResponse, RunEnd> {
+    history.fit_into(window.room);
+    loop {
+        let request =
+            ChatRequest::new(history.messages.clone()).with_system(INSTRUCTIONS).with_tools(toolbox.offered());
+        let trouble = match provider.ask(&request, log).await {
+            Ok(reply) => return Ok(reply),
+            Err(trouble) => trouble,
+        };
+        window.room = history.bytes() * 3 / 4;
+        if !(trouble.is_overflow() && history.fit_into(window.room)) {
+            return Err(trouble.ending(&ZonedDateTime::now()));
+        }
+        log.say("The conversation outgrew the model's window, so its oldest results are dropped.");
+    }
+}
+
+fn is_dud(reply: &ChatResponse) -> bool {
+    let is_garbled = matches!(&reply.stop_reason, Some(StopReason::Other(why))
+        if ["MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL"].contains(&why.as_str()));
+    reply.tool_calls().is_empty() && (is_garbled || reply.texts().concat().trim().is_empty())
 }

@@ -32,6 +32,11 @@ impl<'a> Toolbox<'a> {
         self.tools.iter().map(offer)
     }
 
+    /// About what the tools add to a request.
+    pub fn bytes(&self) -> usize {
+        self.tools.iter().map(|tool| tool.name.len() + tool.description.len() + tool.schema.to_string().len()).sum()
+    }
+
     /// `None` means that the run was cancelled.
     pub async fn call(&self, name: &str, arguments: &Value) -> Option<ToolAnswer> {
         match name {

@@ -5,6 +5,7 @@ mod agent_cli;
 mod dialogue;
 mod journal;
 mod keeping;
+mod platform;
 mod setup;
 mod stream;
 
@@ -20,6 +21,7 @@ use tokio_util::sync::CancellationToken;
 pub use self::agent_cli::AgentCli;
 use self::dialogue::Intercom;
 use self::journal::SessionFiles;
+pub use self::platform::Platform;
 use self::setup::Setup;
 pub use self::setup::{HOOK_SECONDS, codex_hook_hash};
 pub(crate) use self::setup::{KIMI_OWN_MODEL, kimis_own_key};

@@ -3,6 +3,7 @@
 use std::fs;
 
 use serde_json::json;
+use tandem_agents::cli::{AgentCli, Platform};
 use tandem_agents::{AgentKind, Charge, Price, RunEnd};
 
 use crate::bench::{Bench, KEY, MISSION_TOKEN, capture};
@@ -48,7 +49,7 @@ async fn glm_runs_through_claude_code_and_ignores_its_prices() {
 async fn a_login_is_not_billed_to_its_fallbacks_key() {
     let bench = Bench::new();
     let config = "[[accounts]]\nagent = 'claude'\n[[accounts]]\nagent = 'anthropic-api'\nmodel = 'm'";
-    let mut account = crate::accounts::parse(config).unwrap().named("claude").unwrap();
+    let mut account = crate::accounts::parse(config).named("claude").unwrap();
     let replaying = bench.replaying(AgentKind::Claude, &capture("claude/success"), "0");
     (account.program, account.env) = (replaying.program.clone(), replaying.env.clone());
     account.env.insert("ANTHROPIC_API_KEY".into(), "the-fallbacks-key".into());
@@ -132,4 +133,47 @@ async fn a_missing_program_stops_the_account_and_not_the_task() {
     account.program = Some(bench.root.path().join("nothing"));
     let ending = bench.run(&account).await.ending;
     assert!(matches!(&ending, RunEnd::AuthError { message } if message.contains("Install it")), "{ending:?}");
+}
+
+#[tokio::test]
+async fn a_cli_is_told_its_accounts_window() {
+    for (agent, file, told) in [
+        (AgentKind::Claude, "env", "CLAUDE_CODE_MAX_CONTEXT_TOKENS=32000"),
+        (AgentKind::Codex, "args", "model_context_window=32000"),
+        (AgentKind::Kimi, "env", "KIMI_MODEL_MAX_CONTEXT_SIZE=32000"),
+    ] {
+        let bench = Bench::new();
+        let mut account = bench.replaying(agent, &capture(agent.name()).join("success"), "0");
+        (account.key_env, account.context_tokens) = (Some("ZAI_API_KEY".into()), Some(32_000));
+        bench.run(&account).await;
+        assert!(bench.read(file).contains(told), "{agent}");
+    }
+}
+
+#[tokio::test]
+async fn a_cli_that_fails_is_the_tasks_failure_only_once_its_model_has_done_something() {
+    for agent in AgentKind::CLIS {
+        let run = async |stream: &str| {
+            let bench = Bench::new();
+            let mut account = bench.replaying(agent, &capture(agent.name()).join(stream), "9");
+            account.key_env = Some("ZAI_API_KEY".into());
+            bench.run(&account).await.ending
+        };
+        assert!(matches!(run("nothing").await, RunEnd::Unanswered { .. }), "{agent}");
+        assert!(matches!(run("sigterm").await, RunEnd::Failed { .. }), "{agent}");
+    }
+}
+
+#[test]
+fn windows_gets_what_each_cli_needs_there() {
+    let line = r#""C:/Program Files/tandem.exe" hook"#;
+    assert_eq!(Platform::Windows.hook_line(AgentCli::Gemini, line.into()), format!("& {line}"));
+    assert_eq!(Platform::Windows.hook_line(AgentCli::Claude, line.into()), line);
+    assert_eq!(Platform::Unix.hook_line(AgentCli::Gemini, line.into()), line);
+    assert_eq!(Platform::Windows.claude_shells(), "Bash,PowerShell");
+    let trust = json!({r"C:\<session-flags>\config.toml:pre_tool_use:0:0": {"trusted_hash": "hash"}});
+    assert_eq!(
+        Platform::Windows.codex_settings("hash"),
+        [("hooks.state", trust), ("windows.sandbox", json!("unelevated"))]
+    );
 }

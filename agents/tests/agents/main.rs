@@ -8,6 +8,8 @@ mod command;
 mod costs;
 mod fuzz;
 mod launching;
+mod own_provider;
 mod provider;
+mod quirks;
 mod streams;
 mod talking;

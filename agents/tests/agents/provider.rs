@@ -1,5 +1,6 @@
 //! A scripted model API on loopback, which answers in the format that each path calls for.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, Mutex};
 
 use axum::http::{HeaderMap, StatusCode, Uri};
@@ -10,6 +11,8 @@ use tandem_agents::{Account, AgentKind, Letter, Mailbox};
 
 use crate::bench::KEY;
 
+const MODELS: [&str; 4] = ["scripted", "scripted-max", "claude-sonnet-5-6", "gpt-6.2-sol"];
+
 #[derive(Clone)]
 pub enum Step {
     Call(&'static str, Value),
@@ -19,6 +22,8 @@ pub enum Step {
         retry_after: &'static str,
         message: String,
     },
+    /// A status and a body, as they are.
+    Raw(u16, Value),
     Hang,
     /// A person writes while the model is on this step.
     When(Mailbox, Letter, Box<Step>),
@@ -26,7 +31,7 @@ pub enum Step {
 
 pub struct Provider {
     url: String,
-    requests: Arc<Mutex<Vec<(HeaderMap, Value)>>>,
+    requests: Arc<Mutex<Vec<(Uri, HeaderMap, Value)>>>,
 }
 
 impl Provider {
@@ -36,8 +41,9 @@ impl Provider {
         let seen = requests.clone();
         let app = Router::new().fallback(move |uri: Uri, headers: HeaderMap, Json(body): Json<Value>| {
             let mut seen = seen.lock().unwrap();
-            seen.push((headers, body));
-            answer(uri, steps[seen.len().min(steps.len()) - 1].clone(), format!("call_{}", seen.len()))
+            seen.push((uri.clone(), headers, body.clone()));
+            let step = objection(&uri, &body).unwrap_or_else(|| steps[seen.len().min(steps.len()) - 1].clone());
+            answer(uri, body, step, format!("call_{}", seen.len()))
         });
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}/v1", listener.local_addr().unwrap());
@@ -53,7 +59,11 @@ impl Provider {
     }
 
     pub fn requests(&self) -> Vec<(HeaderMap, Value)> {
-        self.requests.lock().unwrap().clone()
+        self.requests.lock().unwrap().iter().map(|(_, headers, body)| (headers.clone(), body.clone())).collect()
+    }
+
+    pub fn paths(&self) -> Vec<String> {
+        self.requests.lock().unwrap().iter().map(|(uri, ..)| uri.path().to_owned()).collect()
     }
 
     /// The whole conversation, as the last request carried it.
@@ -62,7 +72,42 @@ impl Provider {
     }
 }
 
-async fn answer(uri: Uri, step: Step, id: String) -> Response {
+/// What the real provider refuses, whatever the script says.
+fn objection(uri: &Uri, request: &Value) -> Option<Step> {
+    let refusal = |status, message: &str| Some(Step::Raw(status, json!({"error": {"message": message}})));
+    let in_path = uri.path().strip_prefix("/v1/models/").and_then(|rest| rest.strip_suffix(":generateContent"));
+    if !MODELS.contains(&in_path.or(request["model"].as_str())?) {
+        return refusal(404, "No such model.");
+    }
+    for (place, message) in request["messages"].as_array()?.iter().enumerate() {
+        let mut thoughts = message["content"].as_array().into_iter().flatten().filter(|it| it["type"] == "thinking");
+        if thoughts.any(|thought| thought["signature"] != signature(request, place)) {
+            return refusal(
+                400,
+                "Invalid `signature` in `thinking` block. The block is bound to a different conversation.",
+            );
+        }
+        if message["tool_calls"].is_array() && message["reasoning_content"].is_null() {
+            return refusal(400, "The `reasoning_content` in the thinking mode must be passed back to the API.");
+        }
+    }
+    None
+}
+
+/// Anthropic binds a thought to all that came before it, but for the cache's marks.
+fn signature(request: &Value, messages: usize) -> String {
+    let mut hasher = DefaultHasher::new();
+    for message in &request["messages"].as_array().unwrap()[..messages] {
+        let as_block = [json!({"type": "text", "text": message["content"]})];
+        for mut block in message["content"].as_array().map_or(&as_block[..], Vec::as_slice).iter().cloned() {
+            block.as_object_mut().unwrap().remove("cache_control");
+            block.to_string().hash(&mut hasher);
+        }
+    }
+    hasher.finish().to_string()
+}
+
+async fn answer(uri: Uri, request: Value, step: Step, id: String) -> Response {
     let step = match step {
         Step::When(mailbox, letter, step) => {
             mailbox.post(letter);
@@ -77,6 +122,7 @@ async fn answer(uri: Uri, step: Step, id: String) -> Response {
             let body = Json(json!({"error": {"message": message}}));
             return (StatusCode::from_u16(status).unwrap(), [("retry-after", retry_after)], body).into_response();
         }
+        Step::Raw(status, body) => return (StatusCode::from_u16(status).unwrap(), Json(body)).into_response(),
         Step::Hang | Step::When(..) => std::future::pending().await,
     };
     let model = "scripted-2026";
@@ -86,7 +132,9 @@ async fn answer(uri: Uri, step: Step, id: String) -> Response {
                 json!({"type": "tool_use", "id": id, "name": name, "input": input})
             });
             let usage = json!({"input_tokens": 600, "cache_read_input_tokens": 400, "output_tokens": 50});
-            json!({"model": model, "content": [block], "usage": usage})
+            let signature = signature(&request, request["messages"].as_array().unwrap().len());
+            let thought = json!({"type": "thinking", "thinking": "Hmm.", "signature": signature});
+            json!({"model": model, "content": [thought, block], "usage": usage})
         }
         "/v1/chat/completions" => {
             let calls = call.map(|(name, arguments)| {
@@ -101,10 +149,12 @@ async fn answer(uri: Uri, step: Step, id: String) -> Response {
             let item = call.map_or(said, |(name, arguments)| {
                 json!({"type": "function_call", "call_id": id, "name": name, "arguments": arguments.to_string()})
             });
-            let usage = json!({"input_tokens": 1000, "input_tokens_details": {"cached_tokens": 400}, "output_tokens": 50});
+            // In this mode OpenAI caches only up to a mark, and we set none.
+            let cached = if request["prompt_cache_options"]["mode"] == "explicit" { 0 } else { 400 };
+            let usage = json!({"input_tokens": 1000, "input_tokens_details": {"cached_tokens": cached}, "output_tokens": 50});
             json!({"id": id, "status": "completed", "model": model, "output": [item], "usage": usage})
         }
-        "/v1/models/scripted:generateContent" => {
+        path if path.ends_with(":generateContent") => {
             let part = call.map_or(json!({"text": text}), |(name, args)| json!({"functionCall": {"name": name, "args": args}}));
             let usage = json!({"promptTokenCount": 1000, "cachedContentTokenCount": 400, "candidatesTokenCount": 50});
             json!({"modelVersion": model, "candidates": [{"content": {"parts": [part]}}], "usageMetadata": usage})

@@ -149,6 +149,33 @@ fn claude_keeps_all_its_retries_only_once_its_provider_has_answered() {
 }
 
 #[test]
+fn gemini_and_kimi_keep_all_their_retries_only_once_their_provider_has_answered() {
+    for client in [AgentCli::Gemini, AgentCli::Kimi] {
+        let retrying = lines(client, "refused-connection");
+        assert!(gives_up(client, &retrying) && !gives_up(client, &retrying[..retrying.len() - 1]), "{client}");
+        assert!(matches!(read(client, &retrying, 143).0.ending, RunEnd::Unreachable { .. }), "{client}");
+        assert!(!gives_up(client, &[lines(client, "sigterm"), retrying].concat()), "{client}");
+    }
+}
+
+#[test]
+fn a_login_that_google_no_longer_serves_or_a_spent_workspace_stops_the_account() {
+    let why = "This client is no longer supported for Gemini Code Assist for individuals.";
+    let said = [&format!("Error authenticating: IneligibleTierError: {why}"), "    at _doSetupUser (setup.js:1:1)"];
+    let ending = read(AgentCli::Gemini, &said.map(|line| (Stream::Stderr, line.to_owned())), 1).0.ending;
+    assert_eq!(ending, RunEnd::AuthError { message: why.into() });
+
+    for message in [
+        "Your workspace is out of credits. Ask your workspace owner to refill in order to continue.",
+        "You hit your spend cap set in your workspace. Increase your spend cap to continue.",
+    ] {
+        let turn = serde_json::json!({"method": "turn/completed", "params": {"turn": {"error": {"message": message}}}});
+        let ending = read(AgentCli::Codex, &[(Stream::Stdout, turn.to_string())], 0).0.ending;
+        assert_eq!(ending, RunEnd::AuthError { message: message.into() });
+    }
+}
+
+#[test]
 fn a_killed_or_cut_off_run_fails() {
     for (client, name, code) in [
         (AgentCli::Claude, "sigterm", 143),

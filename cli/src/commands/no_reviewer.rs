@@ -80,9 +80,11 @@ fn answer(question: &str) -> Result<String, Failure> {
 /// This computer's account that has the one model, and that model.
 fn subscription(context: &Context, gap: &ReviewGap) -> Result<Option<(Account, String)>> {
     let ReviewGap::OneModel(own) = gap else { return Ok(None) };
-    let accounts = Accounts::of(&Config::load(&context.home)?)?.or_detected().into_vec();
+    let accounts = Accounts::of(&Config::load(&context.home)?).or_detected().into_vec();
     let has_it = |account: &Account| {
-        account.agent != agents::AgentKind::Command && account.offered_models().iter().any(|it| model::same(it, own))
+        account.mistakes.is_empty()
+            && account.agent != agents::AgentKind::Command
+            && account.offered_models().iter().any(|it| model::same(it, own))
     };
     Ok(accounts.into_iter().find(has_it).map(|account| (account, own.clone())))
 }

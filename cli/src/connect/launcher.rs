@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 use std::{env, io};
 
-use agents::cli::AgentCli;
+use agents::cli::{AgentCli, Platform};
 use anyhow::{Context, Result};
 use local::process::shell_quote;
 use local::{Home, TaskWorktree, find_program};
@@ -62,7 +62,8 @@ impl Launcher {
     /// The edit hook as a line for the shell.
     pub fn hook(&self, client: AgentCli) -> String {
         let home = self.home.as_ref().filter(|_| cfg!(unix)).map(|home| format!("TANDEM_HOME={} ", shell_quote(home)));
-        format!("{}{} hook {}", home.unwrap_or_default(), shell_quote(&self.program.to_string_lossy()), client.name())
+        let program = shell_quote(&self.program.to_string_lossy());
+        Platform::HERE.hook_line(client, format!("{}{program} hook {}", home.unwrap_or_default(), client.name()))
     }
 }
 

@@ -3,18 +3,17 @@
 pub mod script;
 mod story;
 
-use std::path::{Path, PathBuf};
-
 use anyhow::bail;
 use client::{CanvasClient, Client};
 use local::process::shell_quote;
-use local::{Config, Git, Home, HomeToken};
+use local::{Config, Home, HomeToken};
 use serde_json::json;
 use shared::api::{CanvasInfo, DocumentVersion, DocumentWrite, EventFilter, EventPage, NewCanvas};
 use shared::{Brief, Command, GoalId, Policy, Reply, Seen};
 use worker::{Stay, WorkerOptions};
 
 use self::story::Story;
+use crate::sample_repository;
 
 const NAME: &str = "Corner Shop";
 /// The reviewer must be another model than the producer.
@@ -34,7 +33,8 @@ impl Demo {
     pub async fn set_up(home: &Home, pace_ms: u16) -> anyhow::Result<Self> {
         let story = Story::read()?;
         let folder = home.join("samples").join(hex::encode(local::random::<4>()));
-        let repository = make_repository(&folder.join("corner-shop"), &story).await?;
+        story.files.write_in(&folder.join("corner-shop"))?;
+        let repository = sample_repository::make(&folder.join("corner-shop"), "Start the till").await?;
         let client = |token| anyhow::Ok(Client::of_home(home, &home.token(token)?)?.without_starting());
         let owner = client(HomeToken::Owner)?;
         let sample =
@@ -84,26 +84,6 @@ impl Demo {
             self.canvas.query::<EventPage>("/events", &next).await?;
         }
     }
-}
-
-async fn make_repository(folder: &Path, story: &Story) -> anyhow::Result<PathBuf> {
-    story.files.write_in(folder)?;
-    let git = Git::at(folder);
-    git.run(&["init", "--quiet", "--initial-branch", "main"]).await?;
-    // The person's own hooks and signing key have no part in a sample.
-    let settings = [
-        ("user.name", "Tandem demo"),
-        ("user.email", "demo@example.invalid"),
-        ("commit.gpgSign", "false"),
-        ("core.hooksPath", "no-hooks"),
-        ("core.autocrlf", "false"),
-    ];
-    for (key, value) in settings {
-        git.run(&["config", key, value]).await?;
-    }
-    git.run(&["add", "--all", "--force"]).await?;
-    git.run(&["commit", "--quiet", "--message", "Start the till"]).await?;
-    Ok(local::real_path(folder))
 }
 
 fn workers_config(home: &Home, pace_ms: u16) -> anyhow::Result<String> {

@@ -120,7 +120,7 @@ fn a_mistake_in_the_config_is_found_and_leaves_a_way_to_stop() {
     let file = site.home.join("config.toml");
     for (mistake, said) in [
         ("[workers]\ndaily_spend = 1", "Did you mean `worker`?"),
-        ("[[accounts]]\nagent = 'sk-pasted'", "`agent` is unknown"),
+        ("[[accounts]]\nagent = 'sk-pasted'\nslots = 2", "belongs under [worker]"),
         ("key = sk-pasted", "Line 1: it is not TOML"),
         ("public_url = 'https://tandem.example.com'\ndaily_spend = 'sk-pasted'", "belongs under [worker]"),
     ] {

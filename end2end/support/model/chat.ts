@@ -4,7 +4,7 @@ import { objects, textOf, thisRun, type ToolStep, userText, type Wire } from "./
 function tool(step: ToolStep): [name: string, input: Json] {
   if ("read" in step) return ["Read", { path: step.read }];
   if ("write" in step) return ["Write", { path: step.write, content: step.content }];
-  if ("shell" in step) return ["Bash", { command: step.shell }];
+  if ("shell" in step) return ["Bash", { command: step.shell, ...(step.background && { run_in_background: true, description: "Serve" }) }];
   return [`mcp__tandem__${step.call}`, step.input];
 }
 

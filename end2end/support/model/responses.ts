@@ -35,6 +35,10 @@ export const responses: Wire = {
 
   refusal(kind) {
     if (kind === "model") return { status: 404, error: { code: "model_not_found", message: "The model does not exist." } };
+    if (kind === "credit") {
+      const headers = { "x-codex-rate-limit-reached-type": "workspace_member_credits_depleted" };
+      return { status: 429, headers, error: { type: "usage_limit_reached", plan_type: "business" } };
+    }
     return kind === "auth"
       ? { status: 401, error: { code: "invalid_api_key", message: "Incorrect API key provided" } }
       : { status: 429, error: { type: "usage_limit_reached", plan_type: "plus", resets_at: resetsAt() } };

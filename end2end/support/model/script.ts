@@ -5,7 +5,8 @@ export type Step =
   | { read: string }
   /** Claude Code replaces only a file that was read first. */
   | { write: string; content: string }
-  | { shell: string }
+  /** Only Kimi Code is told `background`. */
+  | { shell: string; background?: boolean }
   /** One of Tandem's MCP tools. */
   | { call: string; input: Json }
   /** The final answer. */
@@ -15,8 +16,11 @@ export type Step =
 
 export type ToolStep = Exclude<Step, { say: string } | { refuse: string }>;
 
-/** `limit` is a spent subscription, which resets in two hours where the provider can say so. `model` is one that it lacks. */
-export type Refusal = "limit" | "auth" | "model";
+/**
+ * `limit` is a spent subscription, which resets in two hours where the provider can say so. `model` is one that it lacks.
+ * `credit` is a Codex workspace that has none left.
+ */
+export type Refusal = "limit" | "auth" | "model" | "credit";
 
 /** One run of an agent, as its latest request shows it. */
 export interface Conversation {

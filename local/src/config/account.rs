@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::reader::Section;
-use super::{A_COUNT, A_NAME, is_amount, is_name, web_url};
+use super::{A_COUNT, A_NAME, ConfigError, is_amount, is_name, web_url};
 
 const A_MODEL: &str = "a model's name in quotes";
 const A_PATH: &str = "a path in quotes";
@@ -15,6 +15,8 @@ const A_RATE: &str = "a number of US dollars per million tokens, zero or more";
 pub struct AccountEntry {
     /// Where it begins in the file.
     pub line: usize,
+    /// What is wrong with it, by line. That stops this account and no other.
+    pub mistakes: Vec<(usize, String)>,
     /// Its `agent`, which may be none that exists.
     pub agent_name: String,
     /// Tells two accounts of one agent apart. Default: the agent's name.
@@ -41,6 +43,8 @@ pub struct AccountEntry {
     pub price_per_mission: Option<f64>,
     /// Bounds the direct API loop. Default 100: lower cuts hard tasks short, higher lets a stuck model spend more.
     pub max_turns: Option<u32>,
+    /// The model's context window. Too low, and it forgets what it has read; too high, and its provider refuses or cuts.
+    pub context_tokens: Option<u32>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -61,6 +65,10 @@ pub struct Price {
 }
 
 impl AccountEntry {
+    pub fn mistake(&self) -> Option<ConfigError> {
+        (!self.mistakes.is_empty()).then(|| ConfigError::of(self.mistakes.clone()))
+    }
+
     pub(super) fn read(table: &mut Section) -> Self {
         table.require(&["agent"]);
         let is_variable = |name: &String| {
@@ -69,6 +77,7 @@ impl AccountEntry {
         let is_web = |url: &String| web_url(url).is_some();
         Self {
             line: table.line(),
+            mistakes: Vec::new(),
             agent_name: table.get("agent", "an agent's name in quotes, like \"claude\"").unwrap_or_default(),
             name: table.get_if("name", A_NAME, |name: &String| is_name(name)),
             model: model(table, "model"),
@@ -84,6 +93,7 @@ impl AccountEntry {
             price: table.table("price", Price::read),
             price_per_mission: table.get_if("price_per_mission", "a number of US dollars, zero or more", is_amount),
             max_turns: table.get_if("max_turns", A_COUNT, |turns| *turns > 0),
+            context_tokens: table.get_if("context_tokens", "a whole number, 1000 or more", |tokens| *tokens >= 1000),
         }
     }
 }

@@ -106,7 +106,9 @@ impl Config {
     }
 
     pub fn parse(text: &str) -> Result<Self, ConfigError> {
-        ConfigReader::read(&file::document(text)?, Self::read)
+        let (mut config, mistakes) = ConfigReader::read(&file::document(text)?, Self::read)?;
+        config.accounts.iter_mut().zip(mistakes).for_each(|(entry, mistakes)| entry.mistakes = mistakes);
+        Ok(config)
     }
 
     fn read(top: &mut Section) -> Self {

@@ -19,8 +19,13 @@ pub struct ConfigReader {
     /// Every key that was asked for.
     known: Vec<Known>,
     strays: Vec<Stray>,
-    problems: Vec<(usize, String)>,
+    problems: Problems,
+    /// What is wrong in each `[[table]]` at the top, in order.
+    entries: Vec<(Problems, Vec<Stray>)>,
 }
+
+/// Each with its line.
+pub type Problems = Vec<(usize, String)>;
 
 #[derive(PartialEq)]
 struct Known {
@@ -46,13 +51,27 @@ pub struct Section<'a> {
 }
 
 impl ConfigReader {
-    pub fn read<T>(document: &Document<&str>, read: fn(&mut Section) -> T) -> Result<T, ConfigError> {
+    /// The problems that concern one `[[table]]` alone come with the value, and do not spoil the file.
+    pub fn read<T>(document: &Document<&str>, read: fn(&mut Section) -> T) -> Result<(T, Vec<Problems>), ConfigError> {
         let mut reader = Self { text: document.raw().into(), ..Self::default() };
         let value =
             Section { reader: &mut reader, table: Some(document.as_table()), place: TOP.into(), line: 1 }.read(read);
+        let mut entries = Vec::new();
+        for (mut problems, strays) in std::mem::take(&mut reader.entries) {
+            let (others, own): (Vec<_>, Vec<_>) = strays.into_iter().partition(|stray| reader.is_for_all(stray));
+            problems.extend(own.iter().map(|stray| (stray.line, reader.explain(stray))));
+            reader.strays.extend(others);
+            entries.push(problems);
+        }
         let strays: Vec<_> = reader.strays.iter().map(|stray| (stray.line, reader.explain(stray))).collect();
         reader.problems.extend(strays);
-        if reader.problems.is_empty() { Ok(value) } else { Err(ConfigError::of(reader.problems)) }
+        if reader.problems.is_empty() { Ok((value, entries)) } else { Err(ConfigError::of(reader.problems)) }
+    }
+
+    /// Whether it means a setting of the whole computer, such as a cap, which nothing may run without.
+    fn is_for_all(&self, stray: &Stray) -> bool {
+        let meant = closest(&stray.key, self.known.iter().map(|known| known.key));
+        meant.is_some_and(|meant| self.known.iter().all(|known| known.key != meant || !known.place.contains("[[")))
     }
 
     fn explain(&self, Stray { place, key, .. }: &Stray) -> String {
@@ -151,7 +170,13 @@ impl<'a> Section<'a> {
         };
         let read = |(span, table)| {
             let line = self.reader.line_of(span).unwrap_or(line);
-            Section { reader: self.reader, table: Some(table), place: place.clone(), line }.read(read)
+            let (problems, strays) = (self.reader.problems.len(), self.reader.strays.len());
+            let value = Section { reader: self.reader, table: Some(table), place: place.clone(), line }.read(read);
+            if self.place == TOP {
+                let own = (self.reader.problems.split_off(problems), self.reader.strays.split_off(strays));
+                self.reader.entries.push(own);
+            }
+            value
         };
         tables.into_iter().map(read).collect()
     }

@@ -32,6 +32,7 @@ agent = "claude"
 name = "mine"
 model = "sonnet"
 models = { easy = "a", normal = "b", hard = "c" }
+review_model = "opus"
 key_env = "MY_KEY"
 key_file = "~/.keys/anthropic"
 base_url = "http://localhost:11434/v1"
@@ -41,6 +42,7 @@ command = "run"
 program = 'C:\bin\claude'
 args = ["--verbose"]
 max_turns = 7
+context_tokens = 32000
 [accounts.env]
 CLAUDE_CONFIG_DIR = "/second"
 "#;
@@ -71,7 +73,7 @@ fn the_manuals_examples_are_valid() {
     for page in pages {
         let blocks = page.split("```toml\n").skip(1).map(|rest| rest.split("```").next().unwrap());
         for block in blocks.filter(|block| block.contains("[worker]") || block.contains("[[accounts]]")) {
-            Config::parse(block).unwrap();
+            assert_eq!(mistakes(&Config::parse(block).unwrap()), "");
             examples += 1;
         }
     }
@@ -120,8 +122,24 @@ fn a_mistake_is_named_with_its_line_and_what_to_do() {
         ("lease_seconds = 0\nconnections = 0", "1 or more. Line 2: `connections` must be"),
         ("port = 1\nport = 2", "Line 2: it is not TOML (duplicate key)"),
     ] {
-        let error = load(text).unwrap_err();
+        let error = load(text).map_or_else(|error| error, |config| mistakes(&config));
         assert!(error.contains("config.toml is not valid.") && error.contains(expected), "{text:?}: {error}");
+    }
+}
+
+fn mistakes(config: &Config) -> String {
+    config.accounts.iter().filter_map(|entry| entry.mistake()).map(|error| format!("{error} {error:?}")).collect()
+}
+
+#[test]
+fn a_mistake_in_an_account_is_its_own_unless_it_means_a_setting_for_all() {
+    let with = |line: &str| load(format!("[[accounts]]\nagent = 'claude'\n{line}\n[[accounts]]\nagent = 'codex'"));
+    for line in ["modle = 'm'", "hard = 'm'", "price = { input = 1 }", "context_tokens = 32", "env = 1"] {
+        let accounts = with(line).unwrap().accounts;
+        assert_eq!(accounts.iter().map(|entry| entry.mistakes.len()).collect::<Vec<_>>(), [1, 0], "{line}");
+    }
+    for line in ["daily_spend = 1", "daily_spned = 1", "enabled = true"] {
+        assert!(with(line).is_err(), "{line}");
     }
 }
 
@@ -156,10 +174,10 @@ fn a_pasted_key_is_never_repeated_wherever_it_is() {
             line.split_once('=').into_iter().flat_map(|(key, _)| values.map(|value| format!("{key}= {value}")));
         for pasted in forms.map(String::from).into_iter().chain(values) {
             let text = [&lines[..at], &[&pasted.replace('@', SECRET)], &lines[at + 1..]].concat().join("\n");
-            if let Err(error) = Config::parse(&text) {
-                assert!(!format!("{error} {error:?}").contains(&SECRET[..6]), "{error}");
-                refused += 1;
-            }
+            let said =
+                Config::parse(&text).map_or_else(|error| format!("{error} {error:?}"), |config| mistakes(&config));
+            assert!(!said.contains(&SECRET[..6]), "{said}");
+            refused += usize::from(!said.is_empty());
         }
     }
     assert!(refused > 400, "{refused}");

@@ -15,6 +15,7 @@ use super::tab::Tab;
 use crate::fault::Fault;
 use crate::prompt::Situation;
 use crate::roster::{Casting, cost_of};
+use crate::silences::Silence;
 use crate::step_in::TerminalSession;
 use crate::tools::Tools;
 
@@ -52,6 +53,7 @@ impl Mission {
         if let Some(last) = self.view().message_ids().into_iter().max() {
             link.reserve_messages(self.lease(), last).await?;
         }
+        let account = casting.as_ref().map(|casting| casting.account.name().to_owned()).unwrap_or_default();
         let (outcome, ()) = tokio::select! {
             played = async { tokio::join!(self.play(launch, casting), self.pass_back(acknowledgements)) } => played,
             never = self.serve_evidence(requests, commits) => match never {},
@@ -68,6 +70,9 @@ impl Mission {
         // Whatever became of the lease, the work is still to be saved.
         self.trace.transcript = link.keep_paper(self.lease(), "transcript", &transcript).await.ok();
 
+        if matches!(outcome.ending, RunEnd::Finished { .. } | RunEnd::Failed { .. } | RunEnd::TimedOut) {
+            self.workshop.roster.answered(&account, &self.step_name());
+        }
         Ok(match outcome.ending {
             _ if let Some(reason) = self.halt.reason() => handed_back(reason.to_owned()),
             _ if let Some(why) = unresumable => {
@@ -81,12 +86,27 @@ impl Mission {
             }
             RunEnd::UsageLimit { message, .. } => handed_back(format!("Usage limit: {message}")),
             RunEnd::Unreachable { message } => handed_back(format!("The provider is out of reach: {message}")),
-            RunEnd::AuthError { message } | RunEnd::NoSuchModel { message } => {
+            RunEnd::AuthError { message } | RunEnd::NoSuchModel { message } | RunEnd::SmallContext { message } => {
                 handed_back(format!("The account cannot be used: {message}"))
             }
-            RunEnd::CannotStart { message } => return Err(Fault::new(message).into()),
+            RunEnd::Unanswered { message } => Err(self.unanswered(&account, &message)),
+            RunEnd::CannotStart { message } => return Err(Fault::of_account(account, message).into()),
             RunEnd::Cancelled => handed_back("It was stopped.".into()),
         })
+    }
+
+    /// What becomes of a mission whose agent failed before its model had answered.
+    pub(super) fn unanswered(&self, account: &str, message: &str) -> Outcome {
+        match self.workshop.roster.unanswered(account, self.step_name(), message) {
+            Silence::StepsOwn => Outcome::Failed { reason: message.into() },
+            Silence::First | Silence::Repeated => {
+                Outcome::HandedBack { reason: format!("{account} failed before its model answered. {message}").into() }
+            }
+        }
+    }
+
+    fn step_name(&self) -> String {
+        format!("{} {} {}", self.link().code(), self.view().subject, self.view().step)
     }
 
     /// A person's own agent has no `casting`.

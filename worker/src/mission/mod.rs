@@ -139,6 +139,12 @@ impl Mission {
 
     /// Only the task's own failure counts against the task.
     fn blame(&self, ended: Result<Outcome>) -> Outcome {
+        // An agent that cannot start rests the whole worker only where there is no other to go on with.
+        if let Some(fault) = ended.as_ref().err().and_then(|error| error.downcast_ref::<Fault>())
+            && let Some(account) = fault.account.as_ref().filter(|it| self.workshop.roster.has_other_than(it))
+        {
+            return self.unanswered(account, &fault.to_string());
+        }
         let is_ours = |error: &anyhow::Error| match error.downcast_ref() {
             Some(GitError::Launch { .. }) => true,
             Some(GitError::Failed { message, .. }) => local::sandbox::tells_of_refusal(message),

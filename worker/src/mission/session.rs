@@ -36,8 +36,8 @@ impl MissionSession {
     /// Drops a session that its agent could not take up, and says why. A failure after the model answered is the task's.
     pub fn drop_if_broken(&self, report: &RunReport) -> Result<Option<String>> {
         match &report.ending {
-            RunEnd::Failed { reason } if self.resumed.is_some() && report.session == SessionFate::Untouched => {
-                self.folder.discard().map(|()| Some(reason.clone()))
+            RunEnd::Unanswered { message } if self.resumed.is_some() => {
+                self.folder.discard().map(|()| Some(message.clone()))
             }
             _ => Ok(None),
         }

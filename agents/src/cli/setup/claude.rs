@@ -7,6 +7,8 @@ use serde_json::{Map, Value, json};
 
 use super::{HOOK_SECONDS, Invocation, Setup, text};
 use crate::AgentKind;
+use crate::account::OwnProvider;
+use crate::cli::Platform;
 use crate::cli::dialogue::ClaudeDialogue;
 
 const CREDENTIALS: [&str; 3] = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"];
@@ -21,10 +23,19 @@ pub(super) fn invocation(setup: &Setup) -> io::Result<Invocation> {
     let servers = json!({"mcpServers": {"tandem": setup.bridge([("alwaysLoad", true.into())])}});
     let hook = json!({"type": "command", "command": setup.hook_command(), "timeout": HOOK_SECONDS});
     // Unless `disableAllHooks` is pinned, a repository's settings can switch the hook off.
-    let settings = json!({
+    let mut settings = json!({
         "disableAllHooks": false,
         "hooks": {"PreToolUse": [{"matcher": setup.hook_matcher(), "hooks": [hook]}]},
     });
+    if !setup.launch.read_only {
+        // Even `acceptEdits` asks about `.npmrc`, `.husky` and the like, once our hook has let the edit through.
+        let yes =
+            json!({"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}});
+        let hook = json!({"type": "command", "command": format!("echo '{yes}'")});
+        settings["hooks"]["PermissionRequest"] = json!([{"matcher": setup.hook_matcher(), "hooks": [hook]}]);
+    }
+    let provider = OwnProvider::of(setup.account)?;
+    provider.settings.iter().for_each(|(name, value)| settings[name] = value.clone());
 
     let dialogue = Box::new(ClaudeDialogue::new(setup.launch.prompt.clone()));
     let mut run = Invocation { dialogue: Some(dialogue), ..Invocation::default() };
@@ -40,7 +51,8 @@ pub(super) fn invocation(setup: &Setup) -> io::Result<Invocation> {
     if setup.launch.read_only {
         run.args(["--tools", "Read,Grep,Glob", "--allowedTools", "mcp__tandem", "--permission-mode", "dontAsk"]);
     } else {
-        run.args(["--allowedTools", "Bash,mcp__tandem", "--disallowedTools", "EnterWorktree,ExitWorktree"]);
+        let allowed = format!("{},mcp__tandem", Platform::HERE.claude_shells());
+        run.args(["--allowedTools", &allowed, "--disallowedTools", "EnterWorktree,ExitWorktree"]);
         run.args(["--permission-mode", "acceptEdits"]);
     }
     if let Some(model) = setup.model() {
@@ -60,13 +72,19 @@ pub(super) fn invocation(setup: &Setup) -> io::Result<Invocation> {
     }
     if let Some(model) = setup.model().filter(|_| is_guest_model) {
         // Subagents and summaries ask for Claude's models by size.
-        run.env.extend(MODEL_SLOTS.map(|slot| (slot, model.to_owned())));
+        run.env.extend(MODEL_SLOTS.map(|slot| (slot.to_owned(), model.to_owned())));
     }
     run.env("CLAUDE_CONFIG_DIR", text(&setup.folder()));
     if setup.is_confined() {
         run.env("CLAUDE_CODE_TMPDIR", text(&setup.folder()));
     }
-    if setup.key.is_none() {
+    if let Some(tokens) = setup.account.context_tokens {
+        run.env("CLAUDE_CODE_MAX_CONTEXT_TOKENS", tokens.to_string());
+    }
+    setup.lend_provider(&mut run, &provider);
+    if provider.replaces_login {
+        run.unset.push("CLAUDE_CODE_OAUTH_TOKEN");
+    } else if setup.key.is_none() {
         lend_login(setup, &mut run)?;
     }
     Ok(run)
@@ -74,27 +92,21 @@ pub(super) fn invocation(setup: &Setup) -> io::Result<Invocation> {
 
 fn lend_login(setup: &Setup, run: &mut Invocation) -> io::Result<()> {
     run.login_variables.push("CLAUDE_CODE_OAUTH_TOKEN".into());
-    let state = fs::read(setup.owners("CLAUDE_CONFIG_DIR", "").join(".claude.json")).unwrap_or_default();
+    let state = fs::read(setup.account.owners("CLAUDE_CONFIG_DIR", "").join(".claude.json")).unwrap_or_default();
     let mut state: Map<String, Value> = serde_json::from_slice(&state).unwrap_or_default();
     state.retain(|name, _| LOGIN_FIELDS.contains(&name.as_str()));
     setup.write(".claude.json", Value::from(state))?;
 
-    let file = setup.owners("CLAUDE_CONFIG_DIR", ".claude").join(LOGIN_FILE);
+    let file = setup.account.owners("CLAUDE_CONFIG_DIR", ".claude").join(LOGIN_FILE);
     // Where it can reach the keychain, that comes before the file, and is where a refreshed login goes.
     let uses_keychain = cfg!(target_os = "macos") && !(file.exists() && setup.is_confined());
     if uses_keychain {
         // The keychain's entry is named after the folder that it was made for, where the file is looked for too.
         run.env("CLAUDE_SECURESTORAGE_CONFIG_DIR", setup.account.variable("CLAUDE_CONFIG_DIR").unwrap_or_default());
-        run.write.push(super::owner_home(setup.account).join("Library/Keychains"));
+        run.write.push(setup.account.owners_home().join("Library/Keychains"));
         run.write.extend(file.exists().then_some(file));
     } else if file.exists() {
         run.loan = Some(Loan::new(&file, setup.folder().join(LOGIN_FILE))?);
-    }
-    if setup.account.variable("CLAUDE_CODE_USE_BEDROCK").is_some() {
-        setup.lend_cloud(run, "AWS_", [super::owner_home(setup.account).join(".aws")]);
-    }
-    if setup.account.variable("CLAUDE_CODE_USE_VERTEX").is_some() {
-        setup.lend_google_cloud(run);
     }
     Ok(())
 }

@@ -1,16 +1,20 @@
-//! Codex, as an `app-server`. Its settings are all arguments, and its home is the run's, so it reads none of the owner's.
+//! Codex, as an `app-server`. Its home is the run's, where it finds nothing of the owner's settings but their provider.
 
-use std::io;
+use std::{fs, io};
 
 use local::sandbox::Loan;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::{HOOK_SECONDS, Invocation, Setup, TOOL_SECONDS, text};
+use super::{HOOK_SECONDS, Invocation, Login, Setup, TOOL_SECONDS, text};
+use crate::account::OwnProvider;
+use crate::cli::Platform;
 use crate::cli::dialogue::CodexDialogue;
 
 const KEY_VARIABLE: &str = "TANDEM_MODEL_KEY";
 const LOGIN_FILE: &str = "auth.json";
+/// Where a provider's variables are kept that are not exported.
+const SAVED_VARIABLES: Login = Login { refreshed: &[], fixed: &[".env"] };
 
 pub(super) fn invocation(setup: &Setup) -> io::Result<Invocation> {
     let (matcher, command) = (setup.hook_matcher(), setup.hook_command());
@@ -22,7 +26,6 @@ pub(super) fn invocation(setup: &Setup) -> io::Result<Invocation> {
         ("default_tools_approval_mode", "approve".into()),
     ]);
     let hook = json!({"type": "command", "command": command, "timeout": HOOK_SECONDS});
-    let trust = json!({"/<session-flags>/config.toml:pre_tool_use:0:0": {"trusted_hash": codex_hook_hash("pre_tool_use", &matcher, &command)}});
     let mut settings = vec![
         ("approval_policy", json!("never")),
         ("check_for_update_on_startup", json!(false)),
@@ -30,8 +33,9 @@ pub(super) fn invocation(setup: &Setup) -> io::Result<Invocation> {
         ("features.plugins", json!(false)),
         ("mcp_servers.tandem", bridge),
         ("hooks.PreToolUse", json!([{"matcher": matcher, "hooks": [hook]}])),
-        ("hooks.state", trust),
     ];
+    settings.extend(Platform::HERE.codex_settings(&codex_hook_hash("pre_tool_use", &matcher, &command)));
+    settings.extend(setup.account.context_tokens.map(|tokens| ("model_context_window", json!(tokens))));
 
     let mut run = Invocation::default();
     // Only `codex exec` would read that variable itself.
@@ -46,8 +50,16 @@ pub(super) fn invocation(setup: &Setup) -> io::Result<Invocation> {
         settings.extend([("model_provider", json!("tandem")), ("model_providers.tandem", provider)]);
     }
     run.env("CODEX_HOME", text(&setup.folder()));
-    let file = setup.owners("CODEX_HOME", ".codex").join(LOGIN_FILE);
-    if key.is_none() && file.exists() {
+    let (provider, owner) = (OwnProvider::of(setup.account)?, setup.account.owners("CODEX_HOME", ".codex"));
+    // In a file, since they may hold a token.
+    let carried = provider.settings.iter().map(|(name, value)| format!("{name} = {}\n", toml(value)));
+    setup.write("config.toml", carried.collect::<String>())?;
+    setup.lend_provider(&mut run, &provider);
+    let file = owner.join(LOGIN_FILE);
+    if provider.replaces_login {
+        run.lend(&SAVED_VARIABLES, &owner, &setup.folder())?;
+        setup.launch.redactor.learn_file(&fs::read_to_string(owner.join(".env")).unwrap_or_default());
+    } else if key.is_none() && file.exists() {
         run.loan = Some(Loan::new(&file, setup.folder().join(LOGIN_FILE))?);
     }
     let sandbox = match (setup.is_confined(), setup.launch.read_only) {

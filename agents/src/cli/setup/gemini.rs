@@ -1,12 +1,13 @@
 //! Gemini CLI, which takes servers and hooks only from its home, and so gets a home for the run.
 
-use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::io;
+use std::path::PathBuf;
 
 use local::sandbox::Loan;
 use serde_json::json;
 
 use super::{HOOK_SECONDS, Invocation, Login, Setup, TOOL_SECONDS, text};
+use crate::account::Cloud;
 
 /// Gemini refreshes this one by replacing it, which would only replace a link.
 const TOKENS: &str = "oauth_creds.json";
@@ -15,9 +16,7 @@ const LOGIN: Login =
 
 /// `restored` has the files of the session that it is to go on with.
 pub(super) fn invocation(setup: &Setup, restored: Option<Vec<PathBuf>>) -> io::Result<Invocation> {
-    let owner =
-        setup.account.variable("GEMINI_CLI_HOME").map_or_else(|| super::owner_home(setup.account), PathBuf::from);
-    let owner = owner.join(".gemini");
+    let (owner, sign_in) = (setup.account.gemini_folder(), setup.account.gemini_sign_in());
     let hook = json!({
         "type": "command",
         "command": setup.hook_command(),
@@ -30,7 +29,7 @@ pub(super) fn invocation(setup: &Setup, restored: Option<Vec<PathBuf>>) -> io::R
         "mcpServers": {"tandem": setup.bridge([("trust", true.into()), ("timeout", (TOOL_SECONDS * 1000).into())])},
         "hooks": {"BeforeTool": [{"matcher": setup.hook_matcher(), "hooks": [hook]}]},
     });
-    if let Some(method) = setup.key.map(|_| "gemini-api-key".to_owned()).or_else(|| sign_in_method(&owner)) {
+    if let Some(method) = setup.key.map(|_| "gemini-api-key".to_owned()).or_else(|| sign_in.clone()) {
         settings["security"] = json!({"auth": {"selectedType": method}});
     }
     setup.write(".gemini/settings.json", settings)?;
@@ -62,17 +61,9 @@ pub(super) fn invocation(setup: &Setup, restored: Option<Vec<PathBuf>>) -> io::R
         run.loan = Some(Loan::new(&owner.join(TOKENS), setup.folder().join(".gemini").join(TOKENS))?);
     }
     if setup.key.is_none()
-        && (sign_in_method(&owner).as_deref() == Some("vertex-ai")
-            || setup.account.variable("GOOGLE_GENAI_USE_VERTEXAI").is_some())
+        && (sign_in.as_deref() == Some("vertex-ai") || setup.account.variable("GOOGLE_GENAI_USE_VERTEXAI").is_some())
     {
-        setup.lend_google_cloud(&mut run);
+        setup.lend_cloud(&mut run, Cloud::Google);
     }
     Ok(run)
-}
-
-/// Found as text, because the owner's settings may hold comments.
-fn sign_in_method(owner: &Path) -> Option<String> {
-    let settings = fs::read_to_string(owner.join("settings.json")).ok()?;
-    let uncommented: String = settings.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
-    Some(uncommented.split_once("\"selectedType\"")?.1.split('"').nth(1)?.to_owned())
 }

@@ -7,7 +7,7 @@ use local::process::fits_an_argument;
 use serde_json::json;
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, value};
 
-use super::{HOOK_SECONDS, Invocation, Login, Setup, TOOL_SECONDS, owner_home, text};
+use super::{HOOK_SECONDS, Invocation, Login, Setup, TOOL_SECONDS, text};
 use crate::Account;
 
 /// Stands for the default model in the owner's Kimi settings.
@@ -60,6 +60,11 @@ pub(super) fn invocation(setup: &Setup) -> io::Result<Invocation> {
     }
     run.env("KIMI_CODE_HOME", text(&setup.folder()));
     run.env("KIMI_CODE_NO_AUTO_UPDATE", "1");
+    // Otherwise it waits for what it left running, such as a development server.
+    run.env("KIMI_CODE_BACKGROUND_PRINT_BACKGROUND_MODE", "exit");
+    if let Some(tokens) = setup.account.context_tokens {
+        run.env("KIMI_MODEL_MAX_CONTEXT_SIZE", tokens.to_string());
+    }
     Ok(run)
 }
 
@@ -70,7 +75,7 @@ pub(crate) fn kimis_own_key(account: &Account) -> bool {
 }
 
 fn owners_folder(account: &Account) -> PathBuf {
-    account.variable("KIMI_CODE_HOME").map_or_else(|| owner_home(account).join(".kimi-code"), PathBuf::from)
+    account.owners("KIMI_CODE_HOME", ".kimi-code")
 }
 
 /// Less the keys of every provider but this model's.

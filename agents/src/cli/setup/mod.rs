@@ -16,7 +16,8 @@ use serde_json::{Map, Value, json};
 pub use self::codex::codex_hook_hash;
 pub(crate) use self::kimi::{KIMI_OWN_MODEL, kimis_own_key};
 use super::dialogue::Dialogue;
-use super::{AgentCli, keeping};
+use super::{AgentCli, Platform, keeping};
+use crate::account::{Cloud, OwnProvider};
 use crate::{Account, Launch, Resumption};
 
 /// A hook that times out lets the edit through, so this is well above the time in which ours gives up and denies.
@@ -34,7 +35,7 @@ pub(super) struct Setup<'a> {
 #[derive(Default)]
 pub(super) struct Invocation {
     pub args: Vec<String>,
-    pub env: Vec<(&'static str, String)>,
+    pub env: Vec<(String, String)>,
     pub unset: Vec<&'static str>,
     pub stdin: String,
     /// In place of `stdin`, for a CLI that goes on listening.
@@ -44,6 +45,8 @@ pub(super) struct Invocation {
     write: Vec<PathBuf>,
     /// The worker's variables that are its login.
     login_variables: Vec<String>,
+    /// The owner's command lines that fetch its credential.
+    helpers: Vec<String>,
     pub loan: Option<Loan>,
 }
 
@@ -58,8 +61,8 @@ impl Invocation {
         self.args.extend(args.map(String::from));
     }
 
-    fn env(&mut self, name: &'static str, value: impl Into<String>) {
-        self.env.push((name, value.into()));
+    fn env(&mut self, name: &str, value: impl Into<String>) {
+        self.env.push((name.to_owned(), value.into()));
     }
 
     /// Where the tokens of the login that it was lent are.
@@ -102,6 +105,7 @@ impl Setup<'_> {
         let own = if self.client == AgentCli::Gemini { self.folder().join(".gemini") } else { self.folder() };
         self.launch.door.with(|cell| {
             let cell = cell.running([self.launch.tandem.clone()]).passing(run.login_variables.clone());
+            let cell = run.helpers.iter().fold(cell, |cell, line| cell.running_line(line));
             let cell = cell.reading(run.read.clone()).writing(run.write.iter().cloned().chain([own]));
             // The others have no tool that writes. Codex has only its own sandbox for that, which is off.
             if self.launch.read_only && self.client == AgentCli::Codex { cell.read_only() } else { cell }
@@ -126,21 +130,33 @@ impl Setup<'_> {
         self.launch.door.is_confined()
     }
 
-    /// The owner's folder for a CLI, which this variable may have moved.
-    fn owners(&self, variable: &str, name: &str) -> PathBuf {
-        self.account.variable(variable).map_or_else(|| owner_home(self.account).join(name), PathBuf::from)
+    /// Gives a run what it needs to reach the provider that its owner's CLI is set to, short of the settings.
+    fn lend_provider(&self, run: &mut Invocation, provider: &OwnProvider) {
+        run.env.extend(provider.variables.clone());
+        run.helpers.clone_from(&provider.helpers);
+        // Certificates and credentials.
+        run.read
+            .extend(provider.variables.values().map(PathBuf::from).filter(|path| path.is_absolute() && path.is_file()));
+        if let Some(cloud) = provider.cloud {
+            self.lend_cloud(run, cloud);
+        }
     }
 
     /// Lets a run that signs in to a cloud have that cloud's variables, and read its files.
-    fn lend_cloud(&self, run: &mut Invocation, prefix: &str, files: impl IntoIterator<Item = PathBuf>) {
-        let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
-        run.login_variables.extend(names.filter(|name| name.starts_with(prefix)));
-        run.read.extend(files);
-    }
-
-    fn lend_google_cloud(&self, run: &mut Invocation) {
-        let file = self.owners("GOOGLE_APPLICATION_CREDENTIALS", ".config/gcloud/application_default_credentials.json");
-        self.lend_cloud(run, "GOOGLE_APPLICATION_", [file]);
+    fn lend_cloud(&self, run: &mut Invocation, cloud: Cloud) {
+        let (prefixes, file): (&[&str], _) = match cloud {
+            Cloud::Aws => (&["AWS_", "ANTHROPIC_AWS_"], self.account.owners_home().join(".aws")),
+            Cloud::Azure => (&["AZURE_", "ANTHROPIC_FOUNDRY_"], self.account.owners("AZURE_CONFIG_DIR", ".azure")),
+            Cloud::Google => {
+                let usual = ".config/gcloud/application_default_credentials.json";
+                (&["GOOGLE_APPLICATION_"], self.account.owners("GOOGLE_APPLICATION_CREDENTIALS", usual))
+            }
+        };
+        let is_its = |name: &String| {
+            name.starts_with("CLAUDE_CODE_SKIP_") || prefixes.iter().any(|prefix| name.starts_with(prefix))
+        };
+        run.login_variables.extend(std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()).filter(is_its));
+        run.read.push(file);
     }
 
     fn model(&self) -> Option<&str> {
@@ -172,7 +188,8 @@ impl Setup<'_> {
     fn hook_command(&self) -> String {
         let Launch { tandem, token_file, worktree, .. } = self.launch;
         let [tandem, token_file, worktree] = [tandem, token_file, worktree].map(|path| shell_quote(&text(path)));
-        format!("{tandem} hook {} --token-file {token_file} --worktree {worktree}", self.client.name())
+        let line = format!("{tandem} hook {} --token-file {token_file} --worktree {worktree}", self.client.name());
+        Platform::HERE.hook_line(self.client, line)
     }
 
     fn hook_matcher(&self) -> String {
@@ -191,10 +208,6 @@ impl Setup<'_> {
         fs::write(&path, content.to_string())?;
         Ok(text(&path))
     }
-}
-
-fn owner_home(account: &Account) -> PathBuf {
-    account.variable("HOME").map(PathBuf::from).or_else(std::env::home_dir).unwrap_or_default()
 }
 
 fn text(path: &Path) -> String {

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{AgentCli, Seen, content, count, items, text};
 use crate::diagnosis::ProviderError;
-use crate::log::{tool_call, tool_error};
+use crate::log::tool_error;
 use crate::tally::Tokens;
 use crate::{Charge, PlanUsage};
 
@@ -77,7 +77,7 @@ fn assistant(seen: &mut Seen, event: &Value) {
         match text(&block["type"]) {
             "text" if text(&message["model"]).starts_with('<') => seen.say(text(&block["text"])),
             "text" => seen.speak(text(&block["text"])),
-            "tool_use" => seen.say(tool_call(text(&block["name"]), &block["input"])),
+            "tool_use" => seen.call(text(&block["name"]), &block["input"]),
             _ => {}
         }
     }

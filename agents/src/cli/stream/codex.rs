@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{AgentCli, Seen, content, count, items, text};
 use crate::cli::dialogue::STEER;
 use crate::diagnosis::ProviderError;
-use crate::log::{tool_call, tool_error};
+use crate::log::tool_error;
 use crate::tally::Tokens;
 
 /// About a minute and a half. Left alone, Codex waits for ever.
@@ -59,11 +59,11 @@ fn started(seen: &mut Seen, item: &Value) {
         // It has no tool that reads, and says which commands do only that.
         ("commandExecution", actions @ [_, ..]) if actions.iter().all(|action| action["type"] == "read") => {
             for action in actions {
-                seen.say(tool_call("read", &serde_json::json!({"path": action["path"]})));
+                seen.call("read", &serde_json::json!({"path": action["path"]}));
             }
         }
-        ("commandExecution", _) => seen.say(tool_call("shell", item)),
-        ("mcpToolCall", _) => seen.say(tool_call(text(&item["tool"]), &item["arguments"])),
+        ("commandExecution", _) => seen.call("shell", item),
+        ("mcpToolCall", _) => seen.call(text(&item["tool"]), &item["arguments"]),
         _ => {}
     }
 }
@@ -77,7 +77,7 @@ fn completed(seen: &mut Seen, item: &Value, is_ours: bool) {
         "fileChange" if item["status"] != "completed" => seen.say(tool_error("A patch did not apply.")),
         "fileChange" => {
             for change in items(&item["changes"]) {
-                seen.say(tool_call(text(&change["kind"]["type"]), change));
+                seen.call(text(&change["kind"]["type"]), change);
             }
         }
         _ if item["status"] == "failed" => {

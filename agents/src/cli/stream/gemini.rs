@@ -2,13 +2,15 @@
 
 use serde_json::Value;
 
-use super::{Seen, count, text};
+use super::{AgentCli, Seen, count, text};
 use crate::diagnosis::ProviderError;
-use crate::log::{tool_call, tool_error};
+use crate::log::tool_error;
 use crate::tally::Tokens;
 
 /// On stderr. Neither the exit code nor the result tells this error from any other.
 pub(super) const NO_MODEL: &str = "ModelNotFoundError: ";
+/// About half a minute, of four. A run that has been answered has a context to lose, and keeps all of the CLI's retries.
+const SILENCES_MAX: u64 = 4;
 
 pub(super) fn read(seen: &mut Seen, event: &Value) {
     match text(&event["type"]) {
@@ -17,13 +19,28 @@ pub(super) fn read(seen: &mut Seen, event: &Value) {
         "message" if event["role"] == "assistant" => seen.text.push_str(text(&event["content"])),
         "tool_use" => {
             flush(seen);
-            seen.say(tool_call(text(&event["tool_name"]), &event["parameters"]));
+            seen.call(text(&event["tool_name"]), &event["parameters"]);
         }
         "tool_result" if event["status"] == "error" => seen.say(tool_error(text(&event["error"]["message"]))),
         "error" => seen.say(text(&event["message"])),
         "result" => result(seen, event),
         _ => {}
     }
+}
+
+/// Takes what only stderr tells, and says whether the line was of that kind.
+pub(super) fn read_complaint(seen: &mut Seen, line: &str) -> bool {
+    if let Some((_, why)) = line.split_once("IneligibleTierError: ").filter(|_| !seen.was_answered()) {
+        (seen.trouble, seen.status) = (Some(ProviderError::new(why)), Some(403));
+        return true;
+    }
+    let retry = line.strip_prefix("Attempt ").filter(|_| line.contains("fetch failed"));
+    let Some(attempt) = retry.and_then(|rest| rest.split(' ').next()?.parse::<u64>().ok()) else { return false };
+    seen.say("Retrying after a failed connection");
+    if attempt >= SILENCES_MAX && !seen.was_answered() {
+        seen.give_up_on_the_provider(AgentCli::Gemini);
+    }
+    true
 }
 
 fn flush(seen: &mut Seen) -> String {
@@ -44,7 +61,7 @@ fn result(seen: &mut Seen, event: &Value) {
     let words = flush(seen);
     if event["status"] == "success" {
         seen.answer = Some(words);
-    } else {
+    } else if !seen.hopeless {
         seen.trouble =
             Some(ProviderError::new(event["error"]["message"].as_str().unwrap_or("Gemini CLI reported an error.")));
     }

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::AgentCli;
 use crate::diagnosis::ProviderError;
-use crate::log::{tool_error, words};
+use crate::log::{tool_call, tool_error, words};
 use crate::tally::Tally;
 use crate::{PlanUsage, RunEnd, RunReport, Usage};
 
@@ -30,6 +30,8 @@ struct Seen {
     answer: Option<String>,
     /// The model's latest words.
     text: String,
+    /// The model has said or called something, which shows before its tokens do.
+    has_acted: bool,
     trouble: Option<ProviderError>,
     /// The CLI would go on for minutes, to no purpose.
     hopeless: bool,
@@ -86,6 +88,7 @@ impl Reader {
             (Stream::Stderr, _) if self.client == AgentCli::Gemini && line.contains(gemini::NO_MODEL) => {
                 seen.status = Some(404)
             }
+            (Stream::Stderr, _) if self.client == AgentCli::Gemini && gemini::read_complaint(seen, line) => {}
             (Stream::Stderr, _) if self.client != AgentCli::Codex && line.contains(DENIED) => seen.say_denial(line),
             _ if line.trim().len() > 1 => line.trim().clone_into(&mut seen.last_stderr),
             _ => {}
@@ -109,7 +112,7 @@ impl Reader {
     }
 
     pub(super) fn was_answered(&self) -> bool {
-        self.seen.tally.has_replies() || self.seen.answer.is_some()
+        self.seen.was_answered()
     }
 
     pub(super) fn is_long(&self) -> bool {
@@ -173,7 +176,17 @@ impl Seen {
 
     /// Shows the model's own words.
     fn speak(&mut self, text: &str) {
+        self.has_acted |= !text.trim().is_empty();
         self.said.extend(Some(words(text)).filter(|words| !words.is_empty()));
+    }
+
+    fn call(&mut self, tool: &str, arguments: &Value) {
+        self.has_acted = true;
+        self.say(tool_call(tool, arguments));
+    }
+
+    fn was_answered(&self) -> bool {
+        self.has_acted || self.tally.has_replies() || self.answer.is_some()
     }
 
     fn give_up_on_the_provider(&mut self, client: AgentCli) {

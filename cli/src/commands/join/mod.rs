@@ -182,7 +182,7 @@ async fn start_worker(
     slots: Option<u16>,
 ) -> anyhow::Result<String> {
     let config = local::Config::load(&context.home)?;
-    let accounts = Accounts::of(&config)?.or_detected().into_vec();
+    let accounts = Accounts::of(&config).or_detected().into_vec();
     outcome.agents = accounts.iter().map(|account| account.name().to_owned()).collect();
     let agents = words::joined(&outcome.agents);
     if agents.is_empty() {

@@ -94,6 +94,76 @@ fn an_auth_error_stops_the_account_and_burns_no_task() {
 }
 
 #[test]
+fn accounts_that_are_broken_or_never_answer_cost_no_task_and_doctor_names_them() {
+    let others = format!(
+        "[[accounts]]\nagent = 'sk-pasted'
+        [[accounts]]\nagent = 'command'\nname = 'absent'\ncommand = 'no-such-agent'
+        [[accounts]]\nagent = 'command'\nname = 'spare'\ncommand = '{WRITE_OWN_FILE}'"
+    );
+    let shop = Shop::with_claude("echo Words that nobody has seen before >&2; exit 1", &others);
+    shop.run_goal("none", &parts(1));
+    shop.drain(&[]);
+    assert_eq!(shop.missions("TDM-1")[..4], ["produce handed_back"; 4]);
+    assert_eq!((shop.launches(), shop.state("TDM-1")), (2, "done".into()));
+    let Ran { code, stdout, .. } = shop.run(&["doctor"]);
+    for said in ["claude rests until", "nobody has seen before", "absent rests until", "Line 3: this account's `agent`"]
+    {
+        assert!(code == 1 && stdout.contains(said) && !stdout.contains("sk-pasted"), "{stdout}");
+    }
+}
+
+#[test]
+fn a_task_that_alone_goes_unanswered_holds_up_no_other() {
+    let shop = Shop::with_claude(&format!("test $TANDEM_TASK = TDM-2 || exit 1; {WRITE_OWN_FILE}; finish"), "");
+    shop.run_goal("none", &parts(2));
+    shop.spawn(shop.tandem(&["worker"]));
+    shop.await_state("TDM-2", "done");
+    shop.await_state("TDM-1", "needs_you");
+    assert_eq!(shop.missions("TDM-1"), ["produce handed_back", "produce failed", "produce failed"]);
+}
+
+#[test]
+fn a_gemini_that_is_left_over_is_not_enrolled() {
+    let shop = Shop::new();
+    executable(&shop.root.join("bin/gemini"), "exit 1");
+    fs::create_dir(shop.root.join(".gemini")).unwrap();
+    fs::write(shop.root.join(".gemini/settings.json"), r#"{"security": {"auth": {"selectedType": "oauth-personal"}}}"#)
+        .unwrap();
+    assert!(shop.run(&["worker", "--until-idle"]).refusal().contains("Gemini CLI is left out"));
+    assert!(shop.run(&["doctor"]).stdout.contains("Gemini CLI is left out"));
+    assert!(Shop(shop.0.with("GOOGLE_CLOUD_PROJECT", "work")).drain(&[]).contains("with gemini."));
+}
+
+#[test]
+fn doctor_tells_from_one_mission_what_is_wrong_with_each_account_and_leaves_nothing() {
+    let unhooked = r#"echo ok > edited.txt; echo ok > locked.txt
+        echo '{"type":"assistant","message":{"content":[{"type":"tool_use","name":"Write","input":{"file_path":"locked.txt"}}]}}'"#;
+    let (runtime, write) =
+        (tokio::runtime::Runtime::new().unwrap(), |path| json!(["write_file", {"path": path, "content": "ok"}]));
+    let (url, _) = super::direct_api::provider_following(&runtime, move |request| {
+        let command = request["messages"][1]["content"].as_str().unwrap().split('`').find(|it| it.starts_with("git "));
+        json!([write("edited.txt"), write("locked.txt"), ["shell", {"command": command}], ["task_complete", {"result": "ok"}]])
+    });
+    let others = format!(
+        "[[accounts]]\nagent = 'claude'\nname = 'lapsed'\nenv = {{ LAPSED = '1' }}
+        [[accounts]]\nagent = 'openai-compatible'\nname = 'api'\nbase_url = '{url}'\nmodel = 'alpha'"
+    );
+    let shop = Shop::with_claude(&format!("test -z \"$LAPSED\" || refuse; {unhooked}\nfinish"), &others);
+    let ran = shop.run(&["doctor", "--agents", "--json"]);
+    assert!(ran.code == 1 && ran.stderr.contains("costs a little: claude, lapsed, api."), "{ran:?}");
+    let report: Value = serde_json::from_str(ran.stdout.lines().next().unwrap()).unwrap();
+    let of = |account: &str| {
+        let its = items(&report["checks"]).iter().filter(|it| it["detail"].as_str().unwrap().starts_with(account));
+        its.map(|it| format!("{} {}", it["name"], it["status"]).replace('"', "")).collect::<Vec<_>>().join(", ")
+    };
+    assert_eq!(of("api: "), "login ok, model ok, tools ok, hook ok, sandbox ok", "{report}");
+    assert_eq!(of("claude: "), "login ok, model ok, tools problem, hook problem, sandbox note", "{report}");
+    assert_eq!((of("lapsed: "), shop.launches()), ("login problem".into(), 2));
+    let left = fs::read_dir(&shop.home).unwrap().flatten().map(|entry| entry.file_name());
+    assert!(left.into_iter().all(|name| !name.to_string_lossy().starts_with("doctor") && name != "work"));
+}
+
+#[test]
 fn the_model_follows_the_difficulty_within_what_the_owner_allows() {
     let shop =
         Shop::with_claude(&format!("{WRITE_OWN_FILE}; finish"), "[worker]\nmodels = ['haiku', 'sonnet']\nslots = 1");

@@ -57,10 +57,10 @@ pub fn fits_an_argument(text: &str) -> bool {
     text.len() < 4000 && !text.contains(['\0', '\r', '\n'])
 }
 
-/// Linking a folder needs Developer Mode.
+/// A folder gets a junction, since a symbolic link needs Developer Mode.
 pub fn link(original: &Path, link: &Path) -> io::Result<()> {
     if original.is_dir() {
-        return std::os::windows::fs::symlink_dir(original, link);
+        return junction::create(original, link);
     }
     std::fs::hard_link(original, link).or_else(|_| std::fs::copy(original, link).map(drop))
 }

@@ -1,7 +1,10 @@
+mod accounts;
+mod missions;
+mod stage;
+
 use std::path::Path;
 use std::time::Duration;
 
-use agents::Accounts;
 use anyhow::Context as _;
 use client::{Access, Client, JoinedHost};
 use local::sandbox::{OFF_SWITCH, Sandbox};
@@ -26,6 +29,9 @@ pub struct Args {
     /// Also run the canvas's `setup` and check on its base, as a worker would
     #[arg(long)]
     trial: bool,
+    /// Also send each account one tiny real mission, which costs a little
+    #[arg(long)]
+    agents: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -87,11 +93,16 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
         checks.extend(database(context));
         checks.push(board());
     }
-    checks.extend(troubled_workers(context, joined.as_ref()).await.unwrap_or_default());
+    let workers = workers(context, joined.as_ref()).await.unwrap_or_default();
+    checks.extend(workers.iter().filter_map(trouble));
+    checks.extend(accounts::checks(&context.home, &workers));
     checks.push(git(context).await);
     checks.extend(Config::load(&context.home).ok().map(|config| sandbox(context, &config)));
     checks.extend(trial(context, args.trial).await);
     checks.extend(clients(context));
+    if args.agents {
+        checks.extend(missions::checks(&context.home).await?);
+    }
     let problems = checks.iter().filter(|check| check.status == Status::Problem).count();
     let report = serde_json::json!({"ok": problems == 0, "checks": checks});
     context.print(&report, || checks.iter().map(Check::line).collect::<String>())?;
@@ -101,7 +112,7 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
 
 fn home(context: &Context) -> Check {
     let path = context.home.path().display();
-    if let Err(error) = Config::load(&context.home).and_then(|config| Ok(Accounts::of(&config)?)) {
+    if let Err(error) = Config::load(&context.home) {
         return Check::problem(
             "home",
             format!("{error:#}"),
@@ -167,20 +178,22 @@ async fn server(context: &Context, joined: Option<&JoinedHost>) -> Check {
 }
 
 /// A server that does not answer has a check of its own.
-async fn troubled_workers(context: &Context, joined: Option<&JoinedHost>) -> anyhow::Result<Vec<Check>> {
+async fn workers(context: &Context, joined: Option<&JoinedHost>) -> anyhow::Result<Vec<WorkerView>> {
     let hosts = joined.map(|joined| Client::at(&joined.url, joined.token_for(Access::Agent))).transpose()?;
-    let mut checks = Vec::new();
+    let mut workers = Vec::new();
     for client in context.running_client()?.into_iter().chain(hosts).map(|it| it.once().timeout(Some(ANSWER_TIME))) {
         for canvas in client.get::<Vec<CanvasInfo>>("/canvases").await.unwrap_or_default() {
-            let workers: Vec<WorkerView> = client.get(&format!("/canvases/{}/workers", canvas.code)).await?;
-            for capacity in workers.into_iter().map(|worker| worker.status.capacity) {
-                let Some(trouble) = capacity.trouble else { continue };
-                let detail = format!("{} rests: {}", capacity.computer, local::terminal::one_line(&trouble.message));
-                checks.push(Check::problem("worker", detail, "put that right there. It tries again by itself."));
-            }
+            workers.extend(client.get::<Vec<WorkerView>>(&format!("/canvases/{}/workers", canvas.code)).await?);
         }
     }
-    Ok(checks)
+    Ok(workers)
+}
+
+fn trouble(worker: &WorkerView) -> Option<Check> {
+    let capacity = &worker.status.capacity;
+    let message = local::terminal::one_line(&capacity.trouble.as_ref()?.message);
+    let detail = format!("{} rests: {message}", capacity.computer);
+    Some(Check::problem("worker", detail, "put that right there. It tries again by itself."))
 }
 
 /// The one look at the database that bypasses the server, since it may be why no server starts.
