@@ -151,6 +151,11 @@ need_toolchains() {
   done
 }
 
+need_time_zones() {
+  [[ $OSTYPE != linux* || -e /usr/share/zoneinfo/Europe/Berlin ]] || apt_install tzdata ||
+    missing 'The time zones are not installed.' 'sudo apt-get install tzdata'
+}
+
 need_git_lfs() {
   has git-lfs || apt_install git-lfs || missing 'Git LFS is not installed.' 'sudo apt-get install git-lfs, or brew install git-lfs'
 }

@@ -15,6 +15,7 @@ export const SCREENS = {
   "task-own": "tasks/TDM-7",
   diff: "tasks/TDM-1/diff",
   roadmap: "roadmap",
+  schedules: "schedules",
   digest: "digest",
   record: "record",
   workers: "workers",

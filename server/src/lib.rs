@@ -22,6 +22,7 @@ mod reactors;
 mod redact;
 mod routes;
 pub mod routing;
+mod schedules;
 mod search;
 mod serve;
 mod store;

@@ -16,6 +16,7 @@ pub fn routes() -> Vec<Route> {
     routes.extend(crate::notify::routes());
     routes.extend(crate::git::routes());
     routes.extend(crate::missions::routes());
+    routes.extend(crate::schedules::routes());
     routes.extend(crate::team::routes());
     routes.extend(crate::transfer::routes());
     routes
@@ -32,6 +33,7 @@ pub(crate) fn start_reactors(app: &App, canvas: &CanvasHandle) {
     app.spawn(crate::awake::follow(canvas.clone()));
     app.spawn(crate::redact::resume(app.clone(), canvas.clone()));
     app.spawn(crate::missions::prune(app.clone(), canvas.clone()));
+    app.spawn(crate::schedules::follow(canvas.clone()));
     app.spawn(crate::sync::project(canvas.clone()));
     app.spawn(crate::notify::watch(app.clone(), canvas.clone()));
     crate::git::start_reactors(app, canvas);
@@ -44,6 +46,7 @@ pub(crate) async fn before_command(
     actor: &Actor,
     command: &mut Command,
 ) -> ApiResult<()> {
+    crate::schedules::admit(canvas, command)?;
     crate::git::admit(app, canvas, actor, command).await?;
     crate::git::look_at_work(app, canvas, actor, command).await?;
     if let Command::StartMission { capacity, .. } = command {

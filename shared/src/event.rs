@@ -86,6 +86,14 @@ pub enum Event {
     RuleDropped {
         rule: RuleId,
     },
+    ScheduleAdded {
+        schedule: ScheduleId,
+        terms: Box<ScheduleTerms>,
+    },
+    ScheduleChanged {
+        schedule: ScheduleId,
+        change: ScheduleChange,
+    },
 
     GoalCreated {
         goal: GoalId,
@@ -486,6 +494,8 @@ impl Event {
             | OverlapsDismissed { .. }
             | RuleWritten { .. }
             | RuleDropped { .. }
+            | ScheduleAdded { .. }
+            | ScheduleChanged { .. }
             | ChangeSeen { .. }
             | Relayed { .. }
             | ReportStaged { .. }

@@ -102,6 +102,7 @@ numbered_id!(ReceiptId, "RCP", "a receipt");
 numbered_id!(FindingId, "F", "a finding");
 numbered_id!(ResidualId, "RES", "a residual");
 numbered_id!(RuleId, "RULE", "a rule");
+numbered_id!(ScheduleId, "S", "a schedule");
 numbered_id!(MessageId, "M", "a message");
 
 impl GoalId {

@@ -15,6 +15,9 @@ pub const RULES: usize = 500;
 pub const RULE_BYTES: usize = 4_000;
 /// Suggested rules. Older ones give way, so that they never crowd the inbox.
 pub const RULE_OFFERS: usize = 10;
+pub const SCHEDULES: usize = 100;
+/// Failed runs in a row after which a schedule pauses.
+pub const FAILED_RUNS: u8 = 3;
 pub const SETTING_CHANGES: usize = 50;
 pub const PLAN_TASKS: usize = 1_000;
 pub const IMPORT_TASKS: usize = 100_000;

@@ -20,6 +20,7 @@ pub mod plan;
 pub mod proof;
 pub mod remote;
 pub mod rule;
+pub mod schedule;
 pub mod stall;
 pub mod surprises;
 pub mod task;

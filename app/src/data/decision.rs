@@ -213,6 +213,7 @@ impl Decision {
             "retry" if self.command["reason"].is_string() => "Answer".to_owned(),
             "tell" => "Message to".to_owned(),
             "propose" => "New task".to_owned(),
+            "steer_schedule" => format!("{} schedule", self.command["action"].as_str().unwrap_or_default()),
             "configure" => "Change settings".to_owned(),
             kind => kind.replace('_', " "),
         };
@@ -240,6 +241,7 @@ impl Decision {
             "assumed",
             "shown",
             "seen",
+            "action",
             "decision",
             "finding",
             "residual",

@@ -11,6 +11,7 @@ pub mod phones;
 pub mod plan;
 pub mod record;
 pub mod roadmap;
+pub mod schedules;
 pub mod settings;
 pub mod task;
 pub mod team;

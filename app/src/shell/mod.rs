@@ -37,6 +37,7 @@ pub fn App() -> impl IntoView {
                     <Route path=path!("") view=board::BoardPage />
                     <Route path=path!("board") view=board::BoardPage />
                     <Route path=path!("roadmap") view=roadmap::RoadmapPage />
+                    <Route path=path!("schedules") view=schedules::SchedulesPage />
                     <Route path=path!("digest") view=|| view! { <digest::DigestPage of_all=false /> } />
                     <Route path=path!("digest/all") view=|| view! { <digest::DigestPage of_all=true /> } />
                     <Route path=path!("record") view=record::RecordPage />

@@ -23,6 +23,7 @@ pub const PLACES: &[Place] = &[
     Place { name: "Inbox", path: "inbox", icon: IconName::Inbox, key: "i", listed: Listed::TabBar },
     Place { name: "Board", path: "board", icon: IconName::Board, key: "b", listed: Listed::TabBar },
     Place { name: "Roadmap", path: "roadmap", icon: IconName::Roadmap, key: "m", listed: Listed::Menu },
+    Place { name: "Schedules", path: "schedules", icon: IconName::Repeat, key: "c", listed: Listed::Menu },
     Place { name: "Since you left", path: "digest", icon: IconName::Clock, key: "l", listed: Listed::Menu },
     Place { name: "Briefing", path: "briefing", icon: IconName::Briefing, key: "f", listed: Listed::TabBar },
     Place { name: "Documents", path: "documents", icon: IconName::Documents, key: "d", listed: Listed::Menu },

@@ -14,6 +14,7 @@ pub enum IconName {
     More,
     Phone,
     Record,
+    Repeat,
     Roadmap,
     Search,
     Settings,
@@ -40,6 +41,7 @@ impl IconName {
             Self::More => "M2.5 4h11M2.5 8h11M2.5 12h11",
             Self::Phone => "M4.5 2h7v12h-7zM7.3 11.7h1.4",
             Self::Record => "M6 4h8M6 8h8M6 12h8M2.5 4H3M2.5 8H3M2.5 12H3",
+            Self::Repeat => "M2.5 7.5v-3h11l-2-2M13.5 8.5v3h-11l2 2",
             Self::Roadmap => "M2 4h6M5 8h7M9 12h5",
             Self::Search => "M7 2.5a4.5 4.5 0 100 9 4.5 4.5 0 000-9zM10.5 10.5l3 3",
             Self::Settings => {

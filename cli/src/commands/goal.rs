@@ -16,6 +16,20 @@ pub struct Args {
     /// What you want. Every mission gets it verbatim; `-` reads it from stdin
     #[arg(required_unless_present = "amend")]
     text: Option<String>,
+    #[command(flatten)]
+    brief: BriefFlags,
+    /// Leave the planning to you or your own agents
+    #[arg(long, conflicts_with = "amend")]
+    no_plan: bool,
+    /// Change this goal's brief or policy instead of making a new one
+    #[arg(long, value_name = "GOAL")]
+    amend: Option<GoalId>,
+    #[command(flatten)]
+    policy: PolicyFlags,
+}
+
+#[derive(clap::Args)]
+pub(super) struct BriefFlags {
     /// A short name [default: the start of the text]
     #[arg(long, value_name = "TEXT")]
     title: Option<String>,
@@ -25,14 +39,6 @@ pub struct Args {
     /// Something that the work must respect; repeat it for more
     #[arg(long, value_name = "TEXT")]
     constraint: Vec<String>,
-    /// Leave the planning to you or your own agents
-    #[arg(long, conflicts_with = "amend")]
-    no_plan: bool,
-    /// Change this goal's brief or policy instead of making a new one
-    #[arg(long, value_name = "GOAL")]
-    amend: Option<GoalId>,
-    #[command(flatten)]
-    policy: PolicyFlags,
 }
 
 pub async fn run(mut args: Args, context: &Context) -> anyhow::Result<()> {
@@ -55,14 +61,13 @@ pub async fn run(mut args: Args, context: &Context) -> anyhow::Result<()> {
 }
 
 async fn create(args: Args, context: &Context, canvas: &CanvasClient) -> anyhow::Result<()> {
-    let (brief, plan) = (args.revise(Brief::default()), !args.no_plan);
+    let (brief, plan) = (args.brief.revise(args.text.as_deref(), Brief::default()), !args.no_plan);
     let settings = canvas.view().await?.settings;
     let mut policy = args.policy.applied_to(Policy::of_new_goal(&settings, plan));
     if plan {
         policy = no_reviewer::settle(context, canvas, policy, args.policy.review.or(settings.review)).await?;
     }
-    let reply =
-        canvas.command(Command::NewGoal { title: args.title.map(Text::from), brief, policy: Some(policy), plan });
+    let reply = canvas.command(Command::NewGoal { title: args.brief.title(), brief, policy: Some(policy), plan });
     let Reply::Planned { goal: id, .. } = reply.await? else { bail!("The server did not answer with a goal.") };
     let goal = canvas.goal(id).await?;
     context.print(&goal, || match plan {
@@ -81,8 +86,8 @@ async fn create(args: Args, context: &Context, canvas: &CanvasClient) -> anyhow:
 async fn amend(id: GoalId, args: Args, context: &Context, canvas: &CanvasClient) -> anyhow::Result<()> {
     let goal = canvas.goal(id).await?;
     let wanted = GoalTerms {
-        title: args.title.as_deref().map_or_else(|| goal.title.clone(), Text::from),
-        brief: args.revise(goal.brief.clone()),
+        title: args.brief.title().unwrap_or_else(|| goal.title.clone()),
+        brief: args.brief.revise(args.text.as_deref(), goal.brief.clone()),
         policy: args.policy.applied_to(goal.policy.clone()),
     };
     let amendment = GoalAmendment::between(id, goal.terms(), wanted);
@@ -95,11 +100,15 @@ async fn amend(id: GoalId, args: Args, context: &Context, canvas: &CanvasClient)
     Ok(())
 }
 
-impl Args {
-    fn revise(&self, brief: Brief) -> Brief {
+impl BriefFlags {
+    pub fn title(&self) -> Option<Text> {
+        self.title.as_deref().map(Text::from)
+    }
+
+    pub fn revise(&self, intent: Option<&str>, brief: Brief) -> Brief {
         let constraints = self.constraint.iter().map(|constraint| constraint.as_str().into());
         Brief {
-            intent: self.text.as_deref().map_or(brief.intent, Text::from),
+            intent: intent.map_or(brief.intent, Text::from),
             outcome: self.outcome.as_deref().map_or(brief.outcome, Text::from),
             constraints: if self.constraint.is_empty() { brief.constraints } else { constraints.collect() },
         }

@@ -149,8 +149,10 @@ async fn fixing(canvas: &CanvasClient, goal: &GoalView) -> anyhow::Result<String
     if !goal.running {
         return stop(message, "have your agent take that from the queue, and merge again when it is done.");
     }
-    let holds_up =
-        |item: &InboxItem| item.goal == id && !matches!(item.ask, Ask::Merge | Ask::Flag { .. } | Ask::Rule { .. });
+    let holds_up = |item: &InboxItem| {
+        item.goal == id
+            && !matches!(item.ask, Ask::Merge | Ask::Flag { .. } | Ask::Rule { .. } | Ask::SchedulePaused { .. })
+    };
     let waits_for_person = canvas.inbox().await?.iter().any(holds_up);
     let Some(role) = role.filter(|_| !waits_for_person && goal.paused.is_none()) else {
         return stop(message, "see `tandem inbox`.");

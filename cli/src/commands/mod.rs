@@ -54,6 +54,7 @@ mod revert;
 mod rule;
 mod ruling;
 mod run;
+mod schedule;
 mod search;
 mod send_back;
 mod serve;
@@ -152,6 +153,7 @@ commands! {
     }
     "Goals and workers" {
         Goal => goal,
+        Schedule => schedule,
         Run => run,
         Pause => pause,
         Resume => resume,

@@ -1,4 +1,4 @@
-//! The flags that `goal` and `run` share.
+//! The flags that `goal`, `run` and `schedule add` share.
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use local::words::variant;

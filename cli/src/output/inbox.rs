@@ -104,6 +104,10 @@ fn question(item: &InboxItem) -> (String, Vec<String>) {
                 .fold("Nothing is left to do, and nothing to merge.".to_owned(), |all, it| format!("{all}\n{it}")),
             vec![format!("{}   # agree", on("close")), format!("{}   # say what you want", because("send-back"))],
         ),
+        Ask::SchedulePaused { schedule } => (
+            format!("{schedule} is paused: this run of it failed, and so did the two before"),
+            vec![on("show"), format!("schedule resume {schedule}"), format!("schedule remove {schedule}")],
+        ),
         Ask::Rule { rule } => (
             format!("Keep this as a rule? {}", rule.text),
             vec![format!("rule accept {}", rule.id), format!("rule drop {}", rule.id)],

@@ -3,7 +3,8 @@
 
 pub mod agent;
 pub mod remote;
-pub mod site;
+pub mod schedules;
+mod site;
 
 mod backups;
 mod bases;

@@ -56,6 +56,7 @@ const PLACES: Place[] = [
   { path: "briefing", open: main },
   { path: "settings", open: main },
   { path: "settings", open: dialog("Add a rule") },
+  { path: "schedules", open: dialog("New schedule") },
   { path: "team", open: dialog("Invite") },
   { path: "team", open: dialog("New token") },
   { path: "phones", open: dialog("Add ntfy") },

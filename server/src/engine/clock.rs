@@ -5,6 +5,8 @@ use std::time::{Duration, SystemTime};
 use tokio::sync::watch;
 use tokio::time::Instant;
 
+use super::Calendar;
+
 /// Waking this much later than planned means that the computer slept, and that nobody could send a heartbeat.
 const OVERSLEPT: Duration = Duration::from_secs(3);
 
@@ -18,7 +20,7 @@ pub enum LeaseClock {
 
 /// Moves only when whoever started the server says so. No request reaches it.
 #[derive(Debug, Clone)]
-pub struct StoppedClock(watch::Sender<Hands>);
+pub struct StoppedClock(watch::Sender<Hands>, Calendar);
 
 #[derive(Debug)]
 struct Hands {
@@ -30,11 +32,15 @@ struct Hands {
 impl Default for StoppedClock {
     fn default() -> Self {
         let now = Instant::now();
-        Self(watch::Sender::new(Hands { now, thawed_at: now }))
+        Self(watch::Sender::new(Hands { now, thawed_at: now }), Calendar::default())
     }
 }
 
 impl StoppedClock {
+    pub fn calendar(&self) -> &Calendar {
+        &self.1
+    }
+
     pub fn pass(&self, time: Duration) {
         self.0.send_modify(|hands| hands.now += time);
     }
@@ -52,6 +58,13 @@ pub(super) struct Waking {
 }
 
 impl LeaseClock {
+    pub fn calendar(&self) -> Calendar {
+        match self {
+            Self::Running => Calendar::default(),
+            Self::Stopped(clock) => clock.calendar().clone(),
+        }
+    }
+
     pub(super) fn now(&self) -> Instant {
         match self {
             Self::Running => Instant::now(),

@@ -6,6 +6,7 @@ use shared::record::Hash;
 use shared::{Actor, Canvas, Command, Observation, Reply};
 use tokio::sync::{oneshot, watch};
 
+use super::Calendar;
 use super::leases::{Deadlines, LeaseTiming};
 use super::replay::LoadedCanvas;
 use super::turns::{Turns, WriterJob};
@@ -65,6 +66,7 @@ pub(super) struct LiveCanvas {
     code: String,
     pub turns: Turns,
     parts: Parts,
+    calendar: Calendar,
     pub state: watch::Sender<Arc<Canvas>>,
     /// The same state, with fewer wake-ups.
     paced: watch::Sender<Arc<Canvas>>,
@@ -84,13 +86,14 @@ pub(super) struct Tip {
 
 impl CanvasHandle {
     pub(super) fn new(code: &str, loaded: LoadedCanvas, turns: Turns, timing: LeaseTiming) -> Self {
-        let deadlines = Deadlines::new(timing);
+        let (calendar, deadlines) = (timing.clock.calendar(), Deadlines::new(timing));
         deadlines.follow(&Canvas::default(), &loaded.canvas);
         let state = Arc::new(loaded.canvas);
         Self(Arc::new(LiveCanvas {
             code: code.to_owned(),
             turns,
             parts: Parts::default(),
+            calendar,
             paced: watch::Sender::new(state.clone()),
             state: watch::Sender::new(state),
             tip: Mutex::new(Tip { hash: loaded.hash, snapshot_seq: loaded.snapshot_seq }),
@@ -102,6 +105,10 @@ impl CanvasHandle {
 
     pub fn code(&self) -> &str {
         &self.0.code
+    }
+
+    pub fn calendar(&self) -> &Calendar {
+        &self.0.calendar
     }
 
     /// The latest durable state.

@@ -3,6 +3,7 @@
 //! A command is decided on a copy of its canvas, committed with whatever else is waiting, and only then published.
 //! Readers never lock, never see what is not durable, and a failed commit has nothing to roll back.
 
+mod calendar;
 mod clock;
 mod handle;
 mod leases;
@@ -11,6 +12,7 @@ mod turns;
 mod verify;
 mod writer;
 
+pub use calendar::Calendar;
 pub use clock::{LeaseClock, StoppedClock};
 pub use handle::{Answered, CanvasHandle, Order};
 pub(crate) use leases::{LeaseTiming, expire_leases};

@@ -193,7 +193,7 @@ impl Uncommitted {
     }
 
     fn decide(&mut self, order: Order, key: Option<RequestKey>, seed: [u8; 16]) -> ApiResult<ApiResult<Answered>> {
-        let (Order { actor, command, alongside, .. }, at) = (order, now());
+        let (Order { actor, command, alongside, .. }, at) = (order, self.canvas.calendar().now());
         // The rules work on a copy, so a bug in them costs one command and not the server.
         let Ok(decided) = catch_unwind(AssertUnwindSafe(|| shared::decide(&self.state, &actor, command, at))) else {
             return Ok(Err(ApiError::internal("the rules failed on this command, which is a bug in Tandem")));

@@ -24,6 +24,10 @@ pub async fn admit(app: &App, canvas: &CanvasHandle, actor: &Actor, command: &Co
             policy.iter().try_for_each(|policy| specs::are_files(&state, policy))?;
             if *plan { can_start(&state, policy.as_ref()).await } else { Ok(()) }
         }
+        Command::AddSchedule(terms) if actor.rights.decides() => {
+            terms.policy.iter().try_for_each(|policy| specs::are_files(&state, policy))?;
+            can_start(&state, terms.policy.as_ref()).await
+        }
         Command::AmendGoal(amendment) if amendment.policy.is_some() && actor.rights.decides() => {
             let goal = state.goal(amendment.id)?;
             let policy = amendment.applied_to(&goal.terms())?.policy;

@@ -20,6 +20,7 @@ pub enum NoticeKind {
     Accept,
     Stalled,
     Budget,
+    SchedulePaused,
     /// A planner or the producers found that nothing needs changing.
     NothingToDo,
     Finished,
@@ -106,6 +107,7 @@ fn kind_of(ask: &Ask) -> Option<NoticeKind> {
         Ask::Need { need } if need.cause == Cause::Question => Some(NoticeKind::Question),
         Ask::Accept => Some(NoticeKind::Accept),
         Ask::Budget => Some(NoticeKind::Budget),
+        Ask::SchedulePaused { .. } => Some(NoticeKind::SchedulePaused),
         Ask::Merge => Some(NoticeKind::Finished),
         // With nobody's words for a reason, a person has emptied the goal themselves.
         Ask::NothingToDo { why } => (!why.is_empty()).then_some(NoticeKind::NothingToDo),
@@ -146,6 +148,7 @@ fn describe(code: &str, canvas: &Canvas, goal: GoalId, kind: NoticeKind, items: 
     let (heading, body) = match (kind, items) {
         (NoticeKind::Plan, _) => ("Plan to approve", format!("{} to decide.", tasks(counts.proposed))),
         (NoticeKind::Budget, _) => ("Budget reached", "It is paused until you raise its budget.".to_owned()),
+        (NoticeKind::SchedulePaused, _) => ("Schedule paused", "Its last three runs failed.".to_owned()),
         (NoticeKind::NothingToDo, _) => ("Nothing to do", "Close it, or say what you want.".to_owned()),
         (NoticeKind::Finished, []) => ("Finished", format!("{} done.", tasks(counts.done))),
         (NoticeKind::Finished, _) => ("Ready to merge", format!("{} done.", tasks(counts.done))),
@@ -155,6 +158,7 @@ fn describe(code: &str, canvas: &Canvas, goal: GoalId, kind: NoticeKind, items: 
     };
     let page = match (kind, items) {
         (NoticeKind::Plan, _) => format!("goals/{goal}/plan"),
+        (NoticeKind::SchedulePaused, _) => "schedules".to_owned(),
         (_, [InboxItem { subject: Subject::Task(task), .. }]) => format!("tasks/{task}"),
         (_, [] | [_]) => format!("goals/{goal}"),
         _ => "inbox".to_owned(),

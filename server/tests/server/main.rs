@@ -20,6 +20,7 @@ mod queue;
 mod record;
 mod releases;
 mod rights;
+mod schedules;
 mod spec_drift;
 mod sync;
 mod tools;

@@ -152,6 +152,8 @@ fn commands() -> Vec<(String, Value)> {
         (PEOPLE.into(), json!({ "kind": "settle", "id": 99, "finding": 1, "uphold": true })),
         (PEOPLE.into(), json!({ "kind": "follow_up", "id": 99, "residual": 1 })),
         (PEOPLE.into(), json!({ "kind": "new_goal", "brief": { "intent": "Mail" } })),
+        (PEOPLE.into(), json!({ "kind": "add_schedule", "cron": "@yearly", "zone": "UTC", "brief": {} })),
+        (PEOPLE.into(), json!({ "kind": "steer_schedule", "id": 99, "action": "run" })),
         (PEOPLE.into(), json!({ "kind": "new_job", "text": " " })),
         (PEOPLE.into(), json!({ "kind": "confirm_document", "name": "none" })),
         (PEOPLE.into(), json!({ "kind": "dismiss_overlaps", "name": "none", "versions": [] })),

@@ -10,6 +10,7 @@ mod joint;
 pub mod missions;
 mod phones;
 mod record;
+mod schedules;
 pub mod sync;
 pub mod team;
 pub mod thread;
@@ -23,6 +24,7 @@ pub use edits::*;
 pub use joint::*;
 pub use phones::*;
 pub use record::*;
+pub use schedules::*;
 pub use tools::*;
 pub use transfer::*;
 

@@ -15,6 +15,7 @@ pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
             created_at: entry.at,
             created_by: entry.actor.clone(),
             ended_at: None,
+            ended_quietly: false,
             running: false,
             governed: *governed,
             job: *job,

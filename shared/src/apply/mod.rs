@@ -6,6 +6,7 @@ mod goal;
 mod lease;
 mod message;
 mod planning;
+mod schedule;
 mod task;
 mod trail;
 
@@ -17,8 +18,16 @@ use crate::*;
 pub fn apply(canvas: &mut Canvas, entry: &Entry) {
     canvas.seq = entry.seq;
     // Each part takes the events of its own subject, and one that names something unknown changes nothing.
-    for part in [task::apply, lease::apply, trail::apply, message::apply, planning::apply, goal::apply, apply_to_canvas]
-    {
+    for part in [
+        task::apply,
+        lease::apply,
+        trail::apply,
+        message::apply,
+        planning::apply,
+        goal::apply,
+        schedule::apply,
+        apply_to_canvas,
+    ] {
         part(canvas, entry);
     }
 }

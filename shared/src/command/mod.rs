@@ -241,6 +241,12 @@ pub enum Command {
     Merge(Ruling),
     /// Ends a goal without merging. With open work it needs a reason.
     Close(Ruling),
+    /// Has a goal recur. A planner plans each run, and workers run it.
+    AddSchedule(ScheduleTerms),
+    SteerSchedule {
+        id: ScheduleId,
+        action: ScheduleAction,
+    },
 
     /// Changes one of [`Settings`], or the canvas's `name`.
     Configure {
@@ -343,6 +349,11 @@ pub enum Observation {
     /// The repository has moved, or the canvas got one.
     Bound {
         repository: Option<String>,
+    },
+    /// A schedule has fallen due, once or more, after `since`.
+    ScheduleDue {
+        schedule: ScheduleId,
+        since: Timestamp,
     },
     /// A lease's deadline passed.
     Expired {

@@ -19,6 +19,9 @@ pub enum Reply {
         tasks: Vec<TaskId>,
         warnings: Vec<String>,
     },
+    Scheduled {
+        schedule: ScheduleId,
+    },
     /// The tasks that a decision or an import applied to.
     Affected {
         tasks: Vec<TaskId>,

@@ -230,7 +230,7 @@ impl Draft {
     }
 }
 
-fn checked_brief(mut brief: Brief) -> Result<Brief, Refusal> {
+pub(super) fn checked_brief(mut brief: Brief) -> Result<Brief, Refusal> {
     brief.constraints.retain(|constraint| !constraint.is_blank());
     limits::fits("intent", &brief.intent, limits::TEXT_BYTES)?;
     limits::fits("outcome", &brief.outcome, limits::TEXT_BYTES)?;

@@ -28,6 +28,7 @@ mod reply;
 mod review;
 mod rights;
 mod rules;
+mod schedule;
 mod stack;
 mod steer;
 mod train;
@@ -64,6 +65,7 @@ pub fn decide(canvas: &Canvas, actor: &Actor, command: Command, now: Timestamp) 
         Err(refusal) if !draft.keeps_refusal => refused(refusal),
         answer => {
             draft.resume_unlocked();
+            draft.follow_schedules();
             draft.restack();
             Decided { canvas: draft.canvas, events: draft.events, answer }
         }
@@ -121,6 +123,8 @@ impl Draft {
             Command::Resume { id } => self.resume_goal(id),
             Command::Merge(ruling) => self.merge(&ruling),
             Command::Close(ruling) => self.close(&ruling),
+            Command::AddSchedule(terms) => self.add_schedule(terms),
+            Command::SteerSchedule { id, action } => self.steer_schedule(id, action),
             Command::ChangeSettings { changes } => self.change_settings(changes),
             Command::Configure { key, value } => self.configure(key, &value),
             Command::ConfirmDocument { name } => self.confirm_document(name),

@@ -11,6 +11,7 @@ impl Draft {
                 self.emit(Event::CanvasCreated { name, repository, sample });
             }
             Observation::Bound { repository } => self.emit(Event::CanvasBound { repository }),
+            Observation::ScheduleDue { schedule, since } => return self.run_when_due(schedule, since),
             Observation::Expired { lease } => {
                 if let Some(lease) = self.canvas.leases.get(&lease).cloned() {
                     self.lose(&lease, Ending::Expired, "");

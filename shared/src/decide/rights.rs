@@ -79,6 +79,8 @@ impl Canvas {
             | Resume { .. }
             | Merge(_)
             | Close(_)
+            | AddSchedule(_)
+            | SteerSchedule { .. }
             | ConfirmDocument { .. }
             | DismissOverlaps { .. }
             | AcceptRule { .. }

@@ -32,6 +32,8 @@ pub struct Canvas {
     pub memory: OrdMap<String, Arc<Memory>>,
     pub documents: OrdMap<String, DocumentStamp>,
     pub rules: OrdMap<RuleId, Arc<Rule>>,
+    #[serde(default)]
+    pub schedules: OrdMap<ScheduleId, Arc<Schedule>>,
     pub(crate) issued: Issued,
     #[serde(skip)]
     pub(crate) index: Index,
@@ -49,6 +51,8 @@ pub(crate) struct Issued {
     pub rules: u32,
     #[serde(default)]
     pub messages: u32,
+    #[serde(default)]
+    pub schedules: u32,
     /// How often a task was finished here. It ages the briefing.
     pub completions: u64,
 }

@@ -171,6 +171,9 @@ pub struct Goal {
     pub created_by: Arc<Actor>,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub ended_at: Option<Timestamp>,
+    /// It was a schedule's run, and had nothing to do.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub ended_quietly: bool,
     /// Workers take its missions.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub running: bool,
@@ -246,7 +249,8 @@ impl Goal {
 
     /// It was cancelled, or closed with its branch unmerged.
     pub fn was_dropped(&self) -> bool {
-        self.state == GoalState::Cancelled || self.state == GoalState::Closed && self.branch.is_some()
+        self.state == GoalState::Cancelled
+            || self.state == GoalState::Closed && self.branch.is_some() && !self.ended_quietly
     }
 
     /// The orchestrator's or the auditor's latest word on the goal as it is now.

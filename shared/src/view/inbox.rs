@@ -67,6 +67,8 @@ pub enum Ask {
         #[serde(default, skip_serializing_if = "crate::is_default")]
         why: Vec<Text>,
     },
+    /// Three runs in a row failed, the last of them this goal. Answered by `SteerSchedule`.
+    SchedulePaused { schedule: ScheduleId },
     /// Answered by `AcceptRule` or `DropRule`.
     Rule { rule: Rule },
 }
@@ -97,6 +99,7 @@ impl Canvas {
             }
         }
         items.extend(self.troubles(fleet));
+        items.extend(self.schedules.values().filter_map(|schedule| paused_by_failures(schedule)));
         let mut ask = |task: &Task, ask: Ask| {
             let blocks = match ask {
                 Ask::Rule { .. } => 0,
@@ -292,6 +295,13 @@ impl Canvas {
             capacity.roles.contains(&role) && self.model_for(subject, step, &worker, capacity).is_some()
         })
     }
+}
+
+fn paused_by_failures(schedule: &Schedule) -> Option<InboxItem> {
+    let goal = schedule.last.filter(|_| schedule.paused == Some(SchedulePause::Failures))?.goal;
+    let (title, ask) = (schedule.terms.title.clone(), Ask::SchedulePaused { schedule: schedule.id });
+    let (surprises, plan) = Default::default();
+    Some(InboxItem { subject: goal.into(), goal, title, since: schedule.since, blocks: 1, surprises, plan, ask })
 }
 
 fn untaken_role(hurdle: Hurdle, fleet: &[Capacity]) -> Option<Role> {

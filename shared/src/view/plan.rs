@@ -120,7 +120,7 @@ impl Canvas {
     }
 
     /// Why, in the words of its planner or else of its producers.
-    pub(super) fn why_nothing_to_do(&self, goal: &Goal) -> Vec<Text> {
+    pub(crate) fn why_nothing_to_do(&self, goal: &Goal) -> Vec<Text> {
         if self.planner_added_nothing(goal) {
             return goal.planning.notes.iter().map(|note| format!("The planner says: {note}").into()).collect();
         }

@@ -124,6 +124,20 @@ impl Event {
                 format!("{} a rule{}", if rule.accepted { "accepted" } else { "suggested" }, because(&rule.text))
             }
             RuleDropped { rule } => format!("dropped {rule}"),
+            ScheduleAdded { schedule, terms } => {
+                format!("added {schedule} ({}, {}){}", terms.cron, terms.zone, because(&terms.title))
+            }
+            ScheduleChanged { schedule, change } => match change {
+                ScheduleChange::Paused(SchedulePause::Person) => format!("paused {schedule}"),
+                ScheduleChange::Paused(SchedulePause::Failures) => format!("paused {schedule} after three failed runs"),
+                ScheduleChange::Resumed => format!("resumed {schedule}"),
+                ScheduleChange::Removed => format!("removed {schedule}"),
+                ScheduleChange::RunStarted(goal) => format!("started {goal} as a run of {schedule}"),
+                ScheduleChange::RunFailed => format!("saw the run of {schedule} fail"),
+                ScheduleChange::RunMerged => format!("saw the run of {schedule} merged"),
+                ScheduleChange::RunHadNothingToDo => format!("ended the run of {schedule}, which had nothing to do"),
+                ScheduleChange::RunDropped => format!("saw the run of {schedule} end unmerged"),
+            },
             GoalCreated { goal, title, .. } => format!("created {goal}{}", because(title)),
             GoalAmended { goal, brief, .. } => {
                 format!("changed the {} of {goal}", if brief.is_some() { "brief" } else { "title" })

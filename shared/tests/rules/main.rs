@@ -24,6 +24,7 @@ mod properties;
 mod record;
 mod roles;
 mod runners;
+mod schedules;
 mod settings;
 mod simulator;
 mod stacks;

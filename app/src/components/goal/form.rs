@@ -34,7 +34,7 @@ pub fn raise_budget(id: GoalId) {
 }
 
 #[derive(Clone, Copy)]
-struct BriefDrafts {
+pub struct BriefDrafts {
     stored: Signal<Brief>,
     intent: FieldDraft,
     outcome: FieldDraft,
@@ -42,7 +42,7 @@ struct BriefDrafts {
 }
 
 impl BriefDrafts {
-    fn over(form: FormDraft, stored: Signal<Brief>) -> Self {
+    pub fn over(form: FormDraft, stored: Signal<Brief>) -> Self {
         let text = |name, read: fn(&Brief) -> String| form.over(name, move || read(&stored.read()));
         Self {
             stored,
@@ -52,7 +52,7 @@ impl BriefDrafts {
         }
     }
 
-    fn brief(self) -> Brief {
+    pub fn brief(self) -> Brief {
         let constraints = self.constraints.edited().map(|text| lines(&text).into_iter().map(Text::from).collect());
         Brief {
             intent: self.intent.get().into(),
@@ -63,7 +63,7 @@ impl BriefDrafts {
 }
 
 #[component]
-fn BriefFields(drafts: BriefDrafts, #[prop(optional)] required: bool) -> impl IntoView {
+pub fn BriefFields(drafts: BriefDrafts, #[prop(optional)] required: bool) -> impl IntoView {
     view! {
         <TextArea label="What do you want?" value=drafts.intent required placeholder="One sentence is enough. Every mission gets it word for word." />
         <TextInput label="Expected outcome (optional)" value=drafts.outcome />

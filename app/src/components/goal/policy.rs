@@ -136,7 +136,13 @@ impl PolicyDrafts {
 
 /// A part that holds an unsent edit starts unfolded, so that nothing is sent unseen.
 #[component]
-pub fn PolicyFields(drafts: PolicyDrafts, #[prop(optional)] id: Option<GoalId>) -> impl IntoView {
+pub fn PolicyFields(
+    drafts: PolicyDrafts,
+    #[prop(optional)] id: Option<GoalId>,
+    /// It is a schedule's, which outlives any goal that it could build on.
+    #[prop(optional)]
+    recurs: bool,
+) -> impl IntoView {
     let PolicyDrafts {
         gate,
         review,
@@ -184,7 +190,9 @@ pub fn PolicyFields(drafts: PolicyDrafts, #[prop(optional)] id: Option<GoalId>) 
         <details open=any_edited(&[base, after, folder, specs])>
             <summary>"Branch, folder and specs"</summary>
             <div class="stack">
-                <Select label="Builds on" value=after options=Memo::new(move |_| parents_for(id, after.get())) hint="It starts from that goal's branch, and merges after it." />
+                {(!recurs).then(|| view! {
+                    <Select label="Builds on" value=after options=Memo::new(move |_| parents_for(id, after.get())) hint="It starts from that goal's branch, and merges after it." />
+                })}
                 <div class="fields">
                     <TextInput label="Base branch" value=base mono=true placeholder="The canvas's" />
                     <TextInput label="Working folder" value=folder mono=true placeholder="The repository's root" />

@@ -2,7 +2,10 @@
 
 use leptos::prelude::*;
 use shared::view::Ask;
-use shared::{Amendment, Cause, Command, Control, DecisionKind, GoalId, Ruling, StateName, Subject, TaskEdit, TaskId};
+use shared::{
+    Amendment, Cause, Command, Control, DecisionKind, GoalId, Ruling, ScheduleAction, StateName, Subject, TaskEdit,
+    TaskId,
+};
 
 use super::answer::{AnswerForm, AnswerOptions};
 use crate::components::act::{CANCEL_TASK, RulingButton, WAIVE, can_decide, press, ruling_now, undo};
@@ -12,6 +15,7 @@ use crate::components::line_comments::SendBackButton;
 use crate::components::links::{href, tab_of};
 use crate::components::plan::ReplyButton;
 use crate::components::proof::BrokenProofAnswers;
+use crate::components::schedule::ScheduleButton;
 use crate::components::{goal, task};
 use crate::data;
 use crate::ui::*;
@@ -76,6 +80,10 @@ pub fn AskChoices(ask: Ask, subject: Subject, goal: GoalId, whole: bool) -> impl
         Ask::Budget => {
             view! { <Button class="primary" decides=true on_press=change_budget>"Raise the budget"</Button> }.into_any()
         }
+        Ask::SchedulePaused { schedule: id } => view! {
+            <ScheduleButton id action=ScheduleAction::Resume /><ScheduleButton id action=ScheduleAction::Remove />
+        }
+        .into_any(),
         Ask::WorkerTrouble { .. } => workers().into_any(),
         Ask::Merge => view! { <LaneActions id=goal but_send_back=!whole /> }.into_any(),
         Ask::NothingToDo { .. } => view! {

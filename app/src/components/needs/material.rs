@@ -75,6 +75,10 @@ pub fn AskMaterial(item: InboxItem, whole: bool) -> impl IntoView {
             {findings()}
         }
         .into_any(),
+        Ask::SchedulePaused { schedule } => {
+            view! { <p>{format!("{schedule} is paused: this run of it failed, and so did the two before.")}</p> }
+                .into_any()
+        }
         Ask::Budget => view! { <p>{move || spent(goal)}</p> }.into_any(),
         Ask::WorkerTrouble { computer, message } => view! {
             <p>{format!("The worker on {computer} rests, and tries again by itself.")}</p>

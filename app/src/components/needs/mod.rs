@@ -24,6 +24,7 @@ pub fn key(item: &InboxItem) -> String {
         Ask::Flag { flag } => flag.detail.to_string(),
         Ask::BrokenProof { detail } => detail.to_string(),
         Ask::Rule { rule } => format!("{}{}", rule.id, rule.text),
+        Ask::SchedulePaused { schedule } => schedule.to_string(),
         Ask::BrokenDependency { dependency, .. } => dependency.to_string(),
         Ask::NoReviewer { hurdle, untaken, .. } => format!("{} {}", words::hurdle(*hurdle), untaken.is_some()),
         Ask::WorkerTrouble { computer, message } => format!("{computer} {message}"),
@@ -50,6 +51,7 @@ pub fn label(ask: &Ask) -> (Tone, &'static str) {
         Ask::Findings => (Tone::Warn, "open findings"),
         Ask::WorkerTrouble { .. } => (Tone::Warn, "worker rests"),
         Ask::Budget => (Tone::Warn, "budget reached"),
+        Ask::SchedulePaused { .. } => (Tone::Warn, "schedule paused"),
         Ask::Merge => (Tone::Good, "ready to merge"),
         Ask::NothingToDo { .. } => (Tone::Info, "nothing to do"),
         Ask::Rule { .. } => (Tone::Plain, "suggested rule"),
@@ -98,7 +100,10 @@ pub fn AskBody(
 ) -> impl IntoView {
     let (store, subject) = (data::store(), item.subject);
     // A ruling that waits in the outbox has answered all but these.
-    let stands = matches!(item.ask, Ask::Plan { .. } | Ask::Rule { .. } | Ask::WorkerTrouble { .. });
+    let stands = matches!(
+        item.ask,
+        Ask::Plan { .. } | Ask::Rule { .. } | Ask::WorkerTrouble { .. } | Ask::SchedulePaused { .. }
+    );
     let ask = item.ask.clone();
     let goal = item.goal;
     view! {

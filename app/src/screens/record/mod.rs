@@ -20,7 +20,10 @@ const GROUPS: [(&str, &str); 8] = [
         "document_edited,document_confirmed,overlaps_dismissed,remembered,forgotten,rule_written,rule_dropped",
         "Documents, memory and rules",
     ),
-    ("settings_changed,policy_set,access_changed,redacted,restored", "Settings and access"),
+    (
+        "settings_changed,policy_set,schedule_added,schedule_changed,access_changed,redacted,restored",
+        "Settings and access",
+    ),
 ];
 
 #[component]
