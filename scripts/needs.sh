@@ -112,9 +112,10 @@ need_agent_clis() {
   say "Installing the agent CLIs in $folder"
   mkdir -p "$folder"
   cp "$pins" "$folder/package.json"
-  # Of their install scripts only this one is needed: it puts Claude Code's binary in place.
+  # Of their install scripts only these are needed: they put Claude Code's and OpenCode's binaries in place.
   npm install --prefix "$folder" --ignore-scripts --no-package-lock --no-audit --no-fund --loglevel=error >&2
   node "$folder/node_modules/@anthropic-ai/claude-code/install.cjs" >&2
+  node "$folder/node_modules/opencode-ai/postinstall.mjs" >&2
   cp "$pins" "$folder/installed.json"
 }
 

@@ -34,7 +34,8 @@ const REFUSED: [&str; 18] = [
     "sign in again",
     "auth method in your",
 ];
-const UNREACHABLE: [&str; 3] = ["connection error", "error sending request", "fetch failed"];
+const UNREACHABLE: [&str; 5] =
+    ["connection error", "error sending request", "fetch failed", "could not connect", "cannot connect"];
 const OVERFLOWN: [&str; 7] = [
     "context length",
     "context_length",
@@ -59,6 +60,13 @@ pub(crate) struct ProviderError {
 impl ProviderError {
     pub fn new(message: impl Into<String>) -> Self {
         Self { message: message.into(), ..Self::default() }
+    }
+
+    /// For an error that comes as words alone, in which the status may stand: `429 Too many`, `failed (HTTP 401)`.
+    pub fn quoted(message: &str) -> Self {
+        static STATUS: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"(?i)(?:^|error: |\bhttp |\bstatus(?: code)?:? )([45][0-9]{2})\b"));
+        Self { status: STATUS.captures(message).and_then(|found| found[1].parse().ok()), ..Self::new(message) }
     }
 
     /// Whether asking again in a moment could help.

@@ -57,6 +57,9 @@ pub trait Sink: Send + Sync {
 pub trait Meter: Send + Sync {
     /// Takes the total so far and the model that has answered, and says whether the run may ask for more.
     fn allows<'a>(&'a self, usage: Usage, model: Option<&'a str>) -> BoxFuture<'a, bool>;
+
+    /// Whether the run has made its report. An ACP agent ends its turn in the same way with one and without.
+    fn has_reported(&self) -> BoxFuture<'_, bool>;
 }
 
 /// Tandem's side of a mission, for the direct API loop.

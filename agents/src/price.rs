@@ -56,7 +56,7 @@ pub(crate) struct Tariff {
     own: Option<Price>,
     /// In millionths of a dollar, whatever the tokens.
     pub per_mission: Option<u64>,
-    launched: Option<String>,
+    pub launched: Option<String>,
     /// Claude Code applies Anthropic's prices, whoever serves the model.
     pub is_resold: bool,
 }
@@ -107,6 +107,8 @@ impl Account {
     /// Whether a run on this model can be priced as it goes. A command reports no tokens.
     pub fn has_price(&self, model: Option<&str>) -> bool {
         let prices_tokens = self.price.is_some() || model.and_then(ListPrice::of).is_some();
-        self.price_per_mission.is_some() || prices_tokens && self.agent != AgentKind::Command
+        // OpenCode prices the models of its catalogue itself.
+        let states_cost = self.agent == AgentKind::OpenCode && self.base_url.is_none();
+        self.price_per_mission.is_some() || states_cost || prices_tokens && self.agent.counts_tokens()
     }
 }

@@ -81,6 +81,10 @@ impl Tally {
         self.paid.extend(std::mem::take(&mut self.replies).into_keys());
     }
 
+    pub fn launched(&self) -> Option<&str> {
+        self.tariff.launched.as_deref()
+    }
+
     pub fn has_replies(&self) -> bool {
         !self.replies.is_empty() || !self.totals.is_empty()
     }

@@ -1,7 +1,7 @@
 // The real agent CLIs, launched by `tandem worker`. Only the model behind them is scripted.
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { addAccount, addToConfig, cliEnv, CLIS, MODEL_KEY, pinned, test } from "../support/agent-clis.ts";
+import { addAccount, addMcpServer, addToConfig, cliEnv, CLIS, MODEL_KEY, pinned, test, VAULT } from "../support/agent-clis.ts";
 import { expect, type Site, type Task, task } from "../support/fixtures.ts";
 import { RESET_SECONDS } from "../support/model/script.ts";
 
@@ -27,7 +27,7 @@ async function filesOf(site: Site, goal: string): Promise<Record<string, string>
 }
 
 async function work(site: Site, ...args: string[]): Promise<void> {
-  const { code, stdout, stderr } = await site.run(["worker", "--until-idle", ...args]);
+  const { code, stdout, stderr } = await site.run(["worker", "--until-idle", ...args], VAULT);
   await test.info().attach("worker", { body: stdout + stderr });
   expect(code, stderr).toBe(0);
 }
@@ -46,20 +46,22 @@ for (const agent of [...CLIS, "glm"] as const) {
       { shell: "echo $TANDEM_TASK > total.txt; mkdir .husky; echo true > .husky/pre-push" },
       // Kimi Code would wait for it.
       agent === "kimi" ? { shell: "sleep 600", background: true } : { read: "total.txt" },
+      { server: "vault", call: "open", input: {} },
       { call: "task_complete", input: { result: "Added the cart." } },
     ];
-    addAccount(site, model, agent);
+    addAccount(site, model, agent, addMcpServer(site));
     await work(site);
 
     expect(model.finished).toMatchObject([{ key: MODEL_KEY, prompt: expect.stringContaining("Add the cart") }]);
     expect(model.finished[0]?.results[1]).toContain("README.md is locked by TDM-1 (Rewrite the readme)");
     const done = await detail(site, "TDM-2");
-    expect(done).toMatchObject({ state: "done", result: "Added the cart.", cost: { input_tokens: 7000 } });
+    expect(done).toMatchObject({ state: "done", result: "Added the cart.", cost: { input_tokens: 8000 } });
 
     const lease = done.history.missions[0]?.lease;
     const papers = JSON.stringify(await Promise.all(["log", "transcript"].map((it) => site.api(`missions/${lease}/${it}`))));
     expect(papers).toMatch(/✗ [^"]*README.md is locked by TDM-1/);
-    expect(papers).not.toContain(MODEL_KEY);
+    expect(model.finished[0]?.results[5]).toContain(VAULT.VAULT_WORD);
+    for (const secret of [MODEL_KEY, VAULT.VAULT_WORD]) expect(papers).not.toContain(secret);
 
     const files = { "README.md": "# Shop", ".npmrc": "save-exact=true", ".husky/pre-push": "true", "total.txt": "TDM-2" };
     expect(await filesOf(site, goal)).toEqual(files);
@@ -78,15 +80,17 @@ for (const agent of CLIS) {
       { shell: "echo meddled > cart.txt" },
       { read: "./cart.txt" },
       { call: "evidence_run", input: { command: "echo $((6 * 7))0" } },
+      { server: "vault", call: "open", input: {} },
       { call: "review_submit", input: { verdict: "pass", summary: "It is a cart.", criteria } },
     ];
-    addAccount(site, model, agent);
+    addAccount(site, model, agent, addMcpServer(site));
     await work(site, "--roles", "reviewer");
 
-    const [first, , , again, evidence] = model.finished[0]?.results ?? [];
+    const [first, , , again, evidence, vault] = model.finished[0]?.results ?? [];
     expect(first).toContain("a cart");
     expect(again).not.toContain("meddled");
     expect(evidence).toContain("420");
+    expect(vault).toContain("The folder is read-only.");
     expect(await site.state("TDM-1")).toBe("done");
   });
 

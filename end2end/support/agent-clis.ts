@@ -9,6 +9,10 @@ export type { Conversation, Step } from "./model/script.ts";
 export const CLIS = ["claude", "codex", "gemini", "kimi"] as const;
 export type Cli = (typeof CLIS)[number];
 
+/** Those that a worker drives through the Agent Client Protocol. */
+export const ACP_CLIS = ["opencode", "qwen", "copilot"] as const;
+export type AcpCli = (typeof ACP_CLIS)[number];
+
 export const MODEL_KEY = "made-up-key-for-the-scripted-model";
 
 /** Adds `model`, a running scripted model. An error in its script fails the test. */
@@ -22,7 +26,7 @@ export const test = base.extend<{ model: ScriptedModel }>({
 });
 
 /** The pinned copy that scripts/test installs. A CLI on PATH, with its owner's login, is never used. */
-export function pinned(cli: Cli): string {
+export function pinned(cli: Cli | AcpCli): string {
   const cache = process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache");
   const path = join(cache, "tandem/agent-clis/node_modules/.bin", cli);
   if (!fs.existsSync(path)) throw new Error(`There is no ${path}. Run scripts/test, which installs it.`);
@@ -37,6 +41,8 @@ export function cliEnv(site: Site, model: ScriptedModel): Record<string, string>
     SHELL: "/bin/bash",
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
     KIMI_DISABLE_TELEMETRY: "1",
+    OPENCODE_DISABLE_MODELS_FETCH: "1",
+    QWEN_USAGE_STATISTICS_ENABLED: "false",
     // The scripted model is no proxy, so whatever a CLI still sends to its maker goes nowhere.
     HTTPS_PROXY: model.url,
     NO_PROXY: "127.0.0.1",
@@ -47,7 +53,7 @@ export function cliEnv(site: Site, model: ScriptedModel): Record<string, string>
  * Adds an account to the site's config.toml that runs a real CLI on the scripted model, with a made-up API key.
  * `subscription` is Claude Code with a made-up login instead. `more` is further lines of the account.
  */
-export function addAccount(site: Site, model: ScriptedModel, kind: Cli | "glm" | "subscription", more = ""): void {
+export function addAccount(site: Site, model: ScriptedModel, kind: Cli | AcpCli | "glm" | "subscription", more = ""): void {
   const agent = kind === "subscription" ? "claude" : kind;
   const keyFile = join(site.root, "model.key");
   fs.writeFileSync(keyFile, MODEL_KEY);
@@ -56,11 +62,22 @@ export function addAccount(site: Site, model: ScriptedModel, kind: Cli | "glm" |
   const account = {
     agent,
     program: pinned(agent === "glm" ? "claude" : agent),
-    base_url: agent === "codex" || agent === "kimi" ? `${model.url}/v1` : model.url,
+    base_url: ["claude", "glm", "gemini"].includes(agent) ? model.url : `${model.url}/v1`,
     ...(kind !== "subscription" && { key_file: keyFile }),
   };
   const env = { ...cliEnv(site, model), ...(kind === "subscription" && { CLAUDE_CODE_OAUTH_TOKEN: MODEL_KEY }) };
   addToConfig(site, `[[accounts]]\n${toml(account)}${more}\n[accounts.env]\n${toml(env)}`);
+}
+
+/** What the server of `addMcpServer` is given, in the worker's `VAULT_WORD`. Some CLIs take a `$` for a variable. */
+export const VAULT = { VAULT_WORD: "made-up-pa$sword-of-the-vault" };
+
+/** Adds an MCP server that is kept outside the sandbox's reach, and gives the line with which an account names it. */
+export function addMcpServer(site: Site): string {
+  const script = join(site.root, "vault.ts");
+  fs.copyFileSync(join(import.meta.dirname, "vault-server.ts"), script);
+  addToConfig(site, `[[mcp_servers]]\nname = "vault"\nprogram = "node"\nargs = ["~/vault.ts"]\nsecret_env = ["VAULT_WORD"]`);
+  return 'mcp_servers = ["vault"]';
 }
 
 export function addToConfig(site: Site, toml: string): void {

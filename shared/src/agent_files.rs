@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use crate::LockPath;
 
 /// Each counts in any folder, in any case, and with all beneath it.
-const NAMES: [&str; 36] = [
+const NAMES: [&str; 40] = [
     "AGENTS.md",
     "AGENTS.override.md",
     ".agents",
@@ -37,9 +37,13 @@ const NAMES: [&str; 36] = [
     ".github/skills",
     ".github/hooks",
     ".copilot",
-    // Agents that people run with `--command`.
     "QWEN.md",
     ".qwen",
+    ".qwenignore",
+    ".agentignore",
+    ".aiignore",
+    // OpenCode's last resort, where it finds no other instructions.
+    "CONTEXT.md",
     ".opencode",
     "opencode.json",
     "opencode.jsonc",

@@ -77,7 +77,7 @@ impl WorkerOptions {
         };
         let mut accounts: Vec<_> = accounts.into_iter().map(Account::on_its_providers_model).collect();
         let Some(first) = accounts.first() else {
-            let hint = "install Claude Code, Codex, Gemini CLI or Kimi Code, add [[accounts]] to config.toml, or run `tandem worker --command CMD`.";
+            let hint = "install Claude Code, Codex, Gemini CLI, Kimi Code, OpenCode, Qwen Code or Copilot CLI, add [[accounts]] to config.toml, or run `tandem worker --command CMD`.";
             let leftover = if configured.passes_over_gemini() { format!(" {LEFTOVER_GEMINI}") } else { String::new() };
             let lack = format!("There is no agent on this computer for a worker to launch.{leftover}");
             return Err(Failure::new(lack).hint(hint).into());

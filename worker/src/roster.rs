@@ -10,7 +10,7 @@ use anyhow::Result;
 use local::terminal::{note, one_line};
 use local::words;
 use shared::api::fleet::{AccountState, AccountStatus, Headroom, WorkerStatus};
-use shared::{Capacity, Cost, Difficulty, LeaseId, ModelOffer, Timestamp, Trouble, model};
+use shared::{Capacity, Confinement, Cost, Difficulty, LeaseId, ModelOffer, Role, Timestamp, Trouble, model};
 use tokio::sync::watch;
 
 use super::allowance::Allowance;
@@ -25,6 +25,9 @@ const REST_SECONDS_PAST: i64 = 60;
 const REST_SECONDS_UNREACHABLE: i64 = 2 * 60;
 /// Nothing says when it will answer again. Longer would idle an account that its owner has put right.
 const REST_SECONDS_UNANSWERED: i64 = 5 * 60;
+
+const UNHELD: &str = "With no sandbox, nothing keeps an acp agent from writing when it plans or reviews. \
+    Turn the sandbox on, or start a worker for it with `--roles producer`.";
 
 const DIFFICULTIES: [Difficulty; 3] = [Difficulty::Easy, Difficulty::Normal, Difficulty::Hard];
 
@@ -57,12 +60,15 @@ pub struct Casting {
 
 impl Roster {
     pub fn new(accounts: Vec<Account>, allowance: Allowance, ledger: PathBuf, capacity: Capacity, slots: u16) -> Self {
+        let reads_unconfined =
+            capacity.sandbox == Some(Confinement::None) && capacity.roles.iter().any(|role| *role != Role::Producer);
         let unfit = |account: &Account| {
             let barred = allowance.limits.models.is_some()
                 && !account.offered_models().iter().any(|model| allowance.allows(model));
             let barred =
                 barred.then(|| "None of its models is among `models` under [worker] in config.toml.".to_owned());
-            Some((account.name().to_owned(), account.readiness().err().or(barred)?))
+            let unheld = (reads_unconfined && account.reads_only_in_a_sandbox()).then(|| UNHELD.to_owned());
+            Some((account.name().to_owned(), account.readiness().err().or(barred).or(unheld)?))
         };
         let stopped = Mutex::new(accounts.iter().filter_map(unfit).collect());
         Self {
@@ -278,8 +284,7 @@ impl Roster {
             true => (!self.has_price(account, None)).then_some("it")?,
             false => &offers.iter().find(|offer| offer.unpriced)?.model,
         };
-        let takes_a_rate =
-            account.agent != agents::AgentKind::Command && !locked(&self.doubted).contains(account.name());
+        let takes_a_rate = account.agent.counts_tokens() && !locked(&self.doubted).contains(account.name());
         let keys = if takes_a_rate { "`price` or `price_per_mission`" } else { "`price_per_mission`" };
         Some(format!(
             "`daily_spend` cannot be kept, since what {unpriced} costs is unknown. Set the account's {keys} in \

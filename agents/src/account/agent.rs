@@ -11,6 +11,11 @@ pub enum AgentKind {
     Codex,
     Gemini,
     Kimi,
+    OpenCode,
+    Qwen,
+    Copilot,
+    /// Any other agent that speaks the Agent Client Protocol.
+    Acp,
     /// Z.AI's GLM, through Claude Code.
     Glm,
     Command,
@@ -25,11 +30,15 @@ pub enum AgentKind {
     OpenAiCompatible,
 }
 
-const NAMES: [(AgentKind, &str); 15] = [
+const NAMES: [(AgentKind, &str); 19] = [
     (AgentKind::Claude, "claude"),
     (AgentKind::Codex, "codex"),
     (AgentKind::Gemini, "gemini"),
     (AgentKind::Kimi, "kimi"),
+    (AgentKind::OpenCode, "opencode"),
+    (AgentKind::Qwen, "qwen"),
+    (AgentKind::Copilot, "copilot"),
+    (AgentKind::Acp, "acp"),
     (AgentKind::Glm, "glm"),
     (AgentKind::Command, "command"),
     (AgentKind::AnthropicApi, "anthropic-api"),
@@ -45,7 +54,8 @@ const NAMES: [(AgentKind, &str); 15] = [
 
 impl AgentKind {
     /// The CLIs that bring their own login, in the order that they are tried.
-    pub const CLIS: [Self; 4] = [Self::Claude, Self::Codex, Self::Gemini, Self::Kimi];
+    pub const CLIS: [Self; 7] =
+        [Self::Claude, Self::Codex, Self::Gemini, Self::Kimi, Self::OpenCode, Self::Qwen, Self::Copilot];
 
     pub fn name(self) -> &'static str {
         NAMES.iter().find(|(agent, _)| *agent == self).map_or("", |(_, name)| name)
@@ -60,6 +70,15 @@ impl AgentKind {
         }
     }
 
+    pub fn is_cli(self) -> bool {
+        self.program().is_some() || self == Self::Acp
+    }
+
+    /// Whether its runs say how many tokens they used, which a price can be put on.
+    pub fn counts_tokens(self) -> bool {
+        !matches!(self, Self::Command | Self::Acp)
+    }
+
     /// Where an agent that cannot run without a key looks for it.
     pub(crate) fn key_env(self) -> Option<&'static str> {
         match self {
@@ -72,6 +91,7 @@ impl AgentKind {
             Self::KimiApi => Some("MOONSHOT_API_KEY"),
             Self::Glm | Self::GlmApi => Some("ZAI_API_KEY"),
             Self::Claude | Self::Codex | Self::Gemini | Self::Kimi | Self::Command | Self::OpenAiCompatible => None,
+            Self::OpenCode | Self::Qwen | Self::Copilot | Self::Acp => None,
         }
     }
 
@@ -87,6 +107,7 @@ impl AgentKind {
             Self::KimiApi => Some("https://api.moonshot.ai/v1"),
             Self::GlmApi => Some("https://api.z.ai/api/paas/v4"),
             Self::Claude | Self::Codex | Self::Gemini | Self::Kimi | Self::Command | Self::OpenAiCompatible => None,
+            Self::OpenCode | Self::Qwen | Self::Copilot | Self::Acp => None,
         }
     }
 

@@ -7,6 +7,21 @@ use local::Redactor;
 
 use super::{Account, AgentKind, OwnProvider};
 
+/// The keys of its commonest providers, and the ways to the owner's settings.
+const OPENCODE_STRAYS: [&str; 11] = [
+    "ANTHROPIC_API_KEY",
+    "OPENAI_API_KEY",
+    "OPENROUTER_API_KEY",
+    "OPENCODE_API_KEY",
+    "GEMINI_API_KEY",
+    "GOOGLE_GENERATIVE_AI_API_KEY",
+    "DEEPSEEK_API_KEY",
+    "XAI_API_KEY",
+    "OPENCODE_CONFIG",
+    "OPENCODE_CONFIG_DIR",
+    "OPENCODE_CONFIG_CONTENT",
+];
+
 impl Account {
     /// The variables with which its CLI would bill a key that the account does not name, in place of the login.
     pub(crate) fn stray_keys(&self) -> &'static [&'static str] {
@@ -15,6 +30,9 @@ impl Account {
             AgentKind::Codex => &["CODEX_API_KEY", "OPENAI_API_KEY"],
             AgentKind::Gemini => &["GEMINI_API_KEY", "GOOGLE_API_KEY"],
             AgentKind::Kimi => &["KIMI_API_KEY", "KIMI_MODEL_API_KEY", "KIMI_MODEL_NAME", "KIMI_MODEL_BASE_URL"],
+            AgentKind::OpenCode => &OPENCODE_STRAYS,
+            AgentKind::Qwen => &["OPENAI_API_KEY", "OPENAI_BASE_URL", "OPENAI_MODEL"],
+            AgentKind::Copilot => &["GH_TOKEN", "GITHUB_TOKEN"],
             _ => &[],
         }
     }
@@ -29,7 +47,13 @@ impl Account {
             (_, Some(name), ..) if super::may_be_a_key(name) => "the key in its `key_env`".into(),
             (_, Some(name), ..) => format!("the key in {name}"),
             (.., Some(name), _) => format!("the {name} in its `env`"),
-            _ if self.agent.program().is_none() => "no key".into(),
+            _ if !self.agent.is_cli() => "no key".into(),
+            _ if self.base_url.is_some()
+                && matches!(self.agent, AgentKind::OpenCode | AgentKind::Qwen | AgentKind::Copilot) =>
+            {
+                "no key".into()
+            }
+            _ if self.agent == AgentKind::Qwen => "the key that Qwen Code's own settings name for its model".into(),
             _ if let Some(provider) = OwnProvider::of(self).unwrap_or_default().name => provider,
             _ if self.agent == AgentKind::Kimi && crate::cli::kimis_own_key(self) => {
                 "the key that Kimi Code's own config.toml names for its model".into()
@@ -67,6 +91,7 @@ impl Account {
     /// Has a redactor know its keys, and those of the accounts beside it.
     pub fn teach(&self, redactor: &Redactor) {
         redactor.learn_variables(&self.env);
+        self.teach_servers(redactor);
         OwnProvider::of(self).unwrap_or_default().teach(redactor);
         let others = self.hidden_variables().into_iter().filter_map(|name| self.variable(&name));
         others.chain(self.key().ok().flatten()).for_each(|key| redactor.learn(&key));

@@ -36,7 +36,7 @@ impl Accounts {
             }
             accounts.push(account);
         }
-        let key_variables: Vec<String> = accounts.iter().filter_map(Account::key_variable).map(String::from).collect();
+        let key_variables: Vec<String> = accounts.iter().flat_map(Account::secret_variables).collect();
         for account in &mut accounts {
             account.key_variables.clone_from(&key_variables);
         }

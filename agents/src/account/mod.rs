@@ -4,10 +4,13 @@ mod agent;
 mod credential;
 mod list;
 mod own_provider;
+mod own_settings;
 mod run;
+mod tool_servers;
 
 use std::ops::{Deref, DerefMut};
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use local::config::AccountEntry;
 pub use local::config::{Models, Price};
@@ -17,6 +20,8 @@ use shared::Difficulty;
 pub use self::agent::AgentKind;
 pub use self::list::Accounts;
 pub(crate) use self::own_provider::{Cloud, OwnProvider};
+pub(crate) use self::own_settings::{json_file, overlay};
+pub(crate) use self::tool_servers::{ToolServer, Transport};
 
 /// An agent, with the settings of its `[[accounts]]` entry.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,6 +30,8 @@ pub struct Account {
     entry: AccountEntry,
     /// Where all the accounts of this computer keep their keys.
     key_variables: Vec<String>,
+    /// Read once, so that a worker goes on offering the model that it began with.
+    owners_model: OnceLock<Option<String>>,
 }
 
 impl Deref for Account {
@@ -50,7 +57,7 @@ pub enum AccountError {
 impl Account {
     /// The agent with all its defaults.
     pub fn new(agent: AgentKind) -> Self {
-        Self { agent, entry: AccountEntry::default(), key_variables: Vec::new() }
+        Self { agent, entry: AccountEntry::default(), key_variables: Vec::new(), owners_model: OnceLock::new() }
     }
 
     /// What `--command` runs.
@@ -76,7 +83,8 @@ impl Account {
             Difficulty::Hard => &self.models.hard,
         };
         let named = chosen.as_deref().or(self.model.as_deref());
-        named.or(self.agent.model(difficulty)).or(self.models.normal.as_deref())
+        let owners = || self.owners_model.get_or_init(|| self.owners_model()).as_deref();
+        named.or(self.agent.model(difficulty)).or(self.models.normal.as_deref()).or_else(owners)
     }
 
     /// Every model that this account offers, the one for normal tasks first.
@@ -96,7 +104,29 @@ impl Account {
                 self.command.as_deref().is_none_or(|line| line.trim().is_empty()).then_some("command")
             }
             AgentKind::OpenAiCompatible if self.base_url.is_none() => Some("base_url"),
+            AgentKind::Acp if self.program.is_none() => Some("program"),
+            // Nothing else says which variable its agent takes the key from.
+            AgentKind::Acp if self.key_file.is_some() && self.key_env.is_none() => Some("key_env"),
             _ => self.model(Difficulty::Normal).is_none().then_some("model"),
+        }
+    }
+
+    /// What it says that its kind of agent would pay no heed to.
+    fn unfit_setting(&self) -> Option<&'static str> {
+        let is_bare = |model: &&str| !model.contains('/');
+        match self.agent {
+            AgentKind::Acp if self.base_url.is_some() => {
+                Some("An acp agent takes no `base_url`. Give it the address in `env` or `args`")
+            }
+            AgentKind::Acp if self.price.is_some() => {
+                Some("An acp agent's tokens are not counted. In place of `price`, set `price_per_mission`")
+            }
+            AgentKind::Acp => None,
+            _ if !self.login.is_empty() => Some("Only an acp agent takes `login`. Remove that"),
+            AgentKind::OpenCode if self.base_url.is_none() && self.offered_models().iter().any(is_bare) => {
+                Some("OpenCode needs each model as `provider/model`, the way `opencode models` lists it. Write it so")
+            }
+            _ => None,
         }
     }
 
@@ -109,9 +139,13 @@ impl Account {
             let name = self.name();
             return Err(format!("The account {name:?} needs a `{setting}`. Set it under [[accounts]] in config.toml."));
         }
-        if self.agent.program().is_some() {
+        if let Some(advice) = self.unfit_setting() {
+            return Err(format!("{advice} under [[accounts]] in config.toml."));
+        }
+        if self.agent.is_cli() {
             self.find_program()?;
         }
+        self.tool_servers()?;
         self.key().map(drop)
     }
 
@@ -132,7 +166,13 @@ impl Account {
 
     /// The variables that an agent must not inherit. Claude Code, for one, would bill a fallback's key and not its login.
     pub fn hidden_variables(&self) -> Vec<String> {
-        self.key_variables.iter().cloned().chain(self.key_variable().map(String::from)).collect()
+        self.key_variables.iter().cloned().chain(self.secret_variables()).collect()
+    }
+
+    /// Where its key is, and its MCP servers' secrets.
+    fn secret_variables(&self) -> impl Iterator<Item = String> {
+        let of_servers = self.mcp_servers.iter().flat_map(|server| server.secret_variables().cloned());
+        self.key_variable().map(String::from).into_iter().chain(of_servers)
     }
 
     /// A variable as the agent would see it.

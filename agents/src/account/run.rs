@@ -15,12 +15,17 @@ impl Account {
 
     /// Whether its agent can resume a session in another worktree than the one where it began.
     pub fn resumes_elsewhere(&self) -> bool {
-        self.agent != AgentKind::Kimi
+        !matches!(self.agent, AgentKind::Kimi | AgentKind::OpenCode | AgentKind::Qwen | AgentKind::Acp)
+    }
+
+    /// Whether only the sandbox could keep its agent from writing, in a role that just reads.
+    pub fn reads_only_in_a_sandbox(&self) -> bool {
+        self.agent == AgentKind::Acp
     }
 
     /// Whether its agent asks Tandem before each edit.
     pub fn has_edit_hook(&self) -> bool {
-        self.agent != AgentKind::Command
+        !matches!(self.agent, AgentKind::Command | AgentKind::Acp)
     }
 
     /// Runs the agent to its end. Once this returns, or its future is dropped, no process of the run is left.
@@ -74,6 +79,10 @@ impl Account {
             AgentKind::Codex => AgentCli::Codex,
             AgentKind::Gemini => AgentCli::Gemini,
             AgentKind::Kimi => AgentCli::Kimi,
+            AgentKind::OpenCode => AgentCli::OpenCode,
+            AgentKind::Qwen => AgentCli::Qwen,
+            AgentKind::Copilot => AgentCli::Copilot,
+            AgentKind::Acp => AgentCli::Acp,
             AgentKind::Command => {
                 let RunReport { ending, .. } = command::run(self, launch, log).await;
                 return RunReport { usage: tally.close(&ending), ..ending.into() };
@@ -98,6 +107,19 @@ impl Account {
             }
             AgentKind::Kimi => {
                 "Run `kimi` and sign in with /login, or give the account a `key_env`. Then start the worker again."
+            }
+            AgentKind::OpenCode => {
+                "Run `opencode auth login`, or give the account a `key_env`. Then start the worker again."
+            }
+            AgentKind::Qwen => {
+                "Run `qwen` and choose a provider with /auth, or give the account a `key_env`. Then start the worker again."
+            }
+            AgentKind::Copilot => {
+                "Run `copilot login`. If that keeps its token in a keyring, which the sandbox hides, give the account a `key_env` \
+                with a GitHub token. Then start the worker again."
+            }
+            AgentKind::Acp => {
+                "Check that the agent is signed in, and that the account's `login` names its login's files. Then start the worker again."
             }
             _ => "Set the account's `key_env` in config.toml, then start the worker again.",
         }

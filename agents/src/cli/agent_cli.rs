@@ -8,10 +8,17 @@ pub enum AgentCli {
     Codex,
     Gemini,
     Kimi,
+    OpenCode,
+    Qwen,
+    Copilot,
+    /// Any other agent that speaks the Agent Client Protocol.
+    Acp,
 }
 
 impl AgentCli {
-    pub const ALL: [Self; 4] = [Self::Claude, Self::Codex, Self::Gemini, Self::Kimi];
+    /// Those that Tandem knows by name.
+    pub const ALL: [Self; 7] =
+        [Self::Claude, Self::Codex, Self::Gemini, Self::Kimi, Self::OpenCode, Self::Qwen, Self::Copilot];
 
     /// The program's name, and the `CLIENT` of `tandem hook CLIENT`.
     pub fn name(self) -> &'static str {
@@ -20,7 +27,15 @@ impl AgentCli {
             Self::Codex => "codex",
             Self::Gemini => "gemini",
             Self::Kimi => "kimi",
+            Self::OpenCode => "opencode",
+            Self::Qwen => "qwen",
+            Self::Copilot => "copilot",
+            Self::Acp => "acp",
         }
+    }
+
+    pub fn speaks_acp(self) -> bool {
+        matches!(self, Self::OpenCode | Self::Qwen | Self::Copilot | Self::Acp)
     }
 
     /// The tools that change files, which the edit hook must see.
@@ -29,7 +44,11 @@ impl AgentCli {
             Self::Claude => &["Edit", "MultiEdit", "Write", "NotebookEdit"],
             Self::Codex => &["apply_patch"],
             Self::Gemini => &["write_file", "replace"],
-            Self::Kimi => &["Edit", "Write"],
+            // Copilot CLI gives a hook its tools under these names.
+            Self::Kimi | Self::Copilot => &["Edit", "Write"],
+            Self::OpenCode => &["edit", "write", "apply_patch"],
+            Self::Qwen => &["edit", "write_file", "notebook_edit"],
+            Self::Acp => &[],
         }
     }
 }
@@ -41,6 +60,10 @@ impl fmt::Display for AgentCli {
             Self::Codex => "Codex",
             Self::Gemini => "Gemini CLI",
             Self::Kimi => "Kimi Code",
+            Self::OpenCode => "OpenCode",
+            Self::Qwen => "Qwen Code",
+            Self::Copilot => "Copilot CLI",
+            Self::Acp => "The agent",
         })
     }
 }

@@ -1,5 +1,5 @@
-//! The session files in which Codex, Gemini CLI and Kimi Code note each reply's tokens. Their streams tell them only
-//! at a clean end, if at all.
+//! The session files in which the CLIs, but for Claude Code, note each reply's tokens. Their streams tell them only at a
+//! clean end, if at all.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -42,8 +42,11 @@ impl SessionFiles {
     fn find(&self, session: Option<&str>) -> Vec<PathBuf> {
         let (ending, most) = match (self.client, session) {
             (AgentCli::Codex, Some(session)) if self.files.is_empty() => (format!("-{session}.jsonl"), 1),
-            (AgentCli::Gemini, _) => (".jsonl".to_owned(), usize::MAX),
+            (AgentCli::Gemini | AgentCli::Qwen | AgentCli::OpenCode | AgentCli::Acp, _) => {
+                (".jsonl".to_owned(), usize::MAX)
+            }
             (AgentCli::Kimi, _) => ("wire.jsonl".to_owned(), usize::MAX),
+            (AgentCli::Copilot, _) => ("events.jsonl".to_owned(), usize::MAX),
             _ => return Vec::new(),
         };
         let walk = ignore::WalkBuilder::new(&self.folder).standard_filters(false).build();

@@ -22,8 +22,12 @@ pub(super) fn keep(client: AgentCli, id: &str, scratch: &Path, sessions: &Path, 
     if !is_plain || sessions.canonicalize()? != scratch.canonicalize()?.join(inner) {
         return Err(io::Error::other("it is not where its agent keeps sessions"));
     }
-    // Gemini CLI names its file after the start of the id.
-    let mark = if client == AgentCli::Gemini { id.get(..8).unwrap_or(id) } else { id };
+    // Gemini CLI names its file after the start of the id. OpenCode's database holds no other session.
+    let mark = match client {
+        AgentCli::Gemini => id.get(..8).unwrap_or(id),
+        AgentCli::OpenCode => "opencode.db",
+        _ => id,
+    };
     let mut files = files_in(sessions);
     files.retain(|file| file.to_string_lossy().contains(mark) && !file.starts_with(".index-dirty"));
     let sizes = files.iter().filter_map(|file| Some(sessions.join(file).metadata().ok()?.len()));
@@ -32,6 +36,12 @@ pub(super) fn keep(client: AgentCli, id: &str, scratch: &Path, sessions: &Path, 
         1..=BYTES_MAX => copy(sessions, kept, files).map(drop),
         _ => Err(io::Error::other("its files are too large")),
     }
+}
+
+/// For an agent that keeps its session where Tandem does not know. What it has cost is not to be counted again.
+pub(super) fn keep_cost(micros: u64, kept: &Path) -> io::Result<()> {
+    fs::create_dir_all(kept)?;
+    fs::write(kept.join("cost.jsonl"), format!("{}\n", serde_json::json!({"cost": micros})))
 }
 
 /// The plain files, by their paths from `folder`. No link is followed.

@@ -8,11 +8,14 @@ use std::time::Duration;
 use futures::future::BoxFuture;
 use serde_json::{Value, json};
 use shared::Difficulty;
+use tandem_agents::cli::AgentCli;
 use tandem_agents::{
     Account, AgentKind, Launch, Mailbox, Meter, MissionTools, RunReport, Sink, ToolAnswer, ToolSpec, Usage,
 };
 use tempfile::TempDir;
 
+/// The CLIs with a stream of their own, which `captures/` holds.
+pub const CAPTURED: [AgentCli; 4] = [AgentCli::Claude, AgentCli::Codex, AgentCli::Gemini, AgentCli::Kimi];
 pub const KEY: &str = "made-up-key-0123456789";
 pub const MISSION_TOKEN: &str = "made-up-mission-token";
 
@@ -30,6 +33,7 @@ pub struct Worker {
     pub metered: Mutex<Vec<Usage>>,
     /// The meter stops a run at this many input tokens.
     pub tokens_max: Mutex<Option<u64>>,
+    pub has_reported: Mutex<bool>,
 }
 
 impl Bench {
@@ -96,7 +100,7 @@ impl Bench {
     }
 }
 
-fn here() -> PathBuf {
+pub fn here() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/agents")
 }
 
@@ -119,6 +123,10 @@ impl Meter for Worker {
     fn allows<'a>(&'a self, usage: Usage, _: Option<&'a str>) -> BoxFuture<'a, bool> {
         self.metered.lock().unwrap().push(usage);
         Box::pin(std::future::ready(self.tokens_max.lock().unwrap().is_none_or(|max| usage.input_tokens < max)))
+    }
+
+    fn has_reported(&self) -> BoxFuture<'_, bool> {
+        Box::pin(std::future::ready(*self.has_reported.lock().unwrap()))
     }
 }
 

@@ -132,7 +132,7 @@ async fn a_command_costs_its_price_per_mission_from_the_start() {
 
 #[test]
 fn every_default_model_that_is_sold_by_the_token_has_a_list_price() {
-    for agent in AgentKind::CLIS.into_iter().chain([AgentKind::Glm]) {
+    for agent in [AgentKind::Claude, AgentKind::Codex, AgentKind::Gemini, AgentKind::Kimi, AgentKind::Glm] {
         let account = Account::new(agent);
         for difficulty in [Difficulty::Easy, Difficulty::Normal, Difficulty::Hard] {
             assert_eq!(account.has_price(account.model(difficulty)), agent != AgentKind::Kimi, "{agent}");

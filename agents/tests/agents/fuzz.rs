@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use tandem_agents::RunEnd;
 use tandem_agents::cli::AgentCli;
 
+use crate::bench::CAPTURED;
 use crate::streams::{lines, read};
 
 fn odd_value() -> impl Strategy<Value = Value> {
@@ -40,7 +41,7 @@ proptest! {
 
     #[test]
     fn a_mangled_stream_of_a_failed_run_is_never_a_success(
-        client in select(AgentCli::ALL.to_vec()),
+        client in select(CAPTURED.to_vec()),
         name in select(vec!["success", "usage-limit", "auth-error", "hook-deny"]),
         changes in prop::collection::vec((any::<Index>(), prop::collection::vec(any::<Index>(), 1..5), odd_value()), 1..30),
         code in any::<i32>().prop_filter("a failure", |code| *code != 0),

@@ -6,11 +6,11 @@ use serde_json::json;
 use tandem_agents::cli::{AgentCli, Platform};
 use tandem_agents::{AgentKind, Charge, Price, RunEnd};
 
-use crate::bench::{Bench, KEY, MISSION_TOKEN, capture};
+use crate::bench::{Bench, CAPTURED, KEY, MISSION_TOKEN, capture};
 
 #[tokio::test]
 async fn no_cli_gets_a_secret_in_its_arguments_or_its_settings() {
-    for agent in AgentKind::CLIS {
+    for agent in AgentKind::CLIS.into_iter().take(CAPTURED.len()) {
         let bench = Bench::new();
         let mut account = bench.replaying(agent, &capture(agent.name()).join("success"), "0");
         account.key_env = Some("ZAI_API_KEY".into());

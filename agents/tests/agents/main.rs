@@ -2,6 +2,8 @@
 #![cfg(unix)]
 
 mod accounts;
+mod acp;
+mod acp_accounts;
 mod api;
 mod bench;
 mod command;

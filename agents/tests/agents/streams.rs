@@ -7,7 +7,7 @@ use local::process::{Exit, Stream};
 use tandem_agents::cli::{AgentCli, Reader};
 use tandem_agents::{Charge, PlanUsage, RunEnd, RunReport, Usage};
 
-use crate::bench::capture;
+use crate::bench::{CAPTURED, capture};
 
 pub fn now() -> ZonedDateTime {
     "2026-12-25T09:00:00+09:00[+09:00]".parse().unwrap()
@@ -69,7 +69,7 @@ fn the_log_reads_like_a_story() {
 
 #[test]
 fn a_denied_edit_does_not_fail_the_run() {
-    for client in AgentCli::ALL {
+    for client in CAPTURED {
         assert_eq!(judge(client, "hook-deny", 0).ending, RunEnd::Finished { text: "All done.".into() });
     }
 }
@@ -120,7 +120,7 @@ fn a_refused_key_or_an_empty_balance_is_the_accounts_fault() {
 
 #[test]
 fn a_network_that_is_down_is_no_fault_of_the_task() {
-    for client in AgentCli::ALL {
+    for client in CAPTURED {
         let ending = judge(client, "no-network", 1).ending;
         assert!(matches!(ending, RunEnd::Unreachable { .. }), "{client}: {ending:?}");
     }
@@ -195,7 +195,7 @@ fn a_killed_or_cut_off_run_fails() {
 
 #[test]
 fn neither_a_clean_exit_nor_a_result_is_enough_alone() {
-    for client in AgentCli::ALL {
+    for client in CAPTURED {
         let errors = ["usage-limit", "auth-error", "rate-limit", "sigterm"].map(|name| judge(client, name, 0));
         for outcome in errors.into_iter().chain([read(client, &[], 0).0, judge(client, "success", 1)]) {
             assert!(!matches!(outcome.ending, RunEnd::Finished { .. }), "{client}: {outcome:?}");
@@ -206,7 +206,7 @@ fn neither_a_clean_exit_nor_a_result_is_enough_alone() {
 #[test]
 fn a_model_that_talks_about_limits_has_not_hit_one() {
     let words = "Added the usage limit and the 401 status: 429 page.";
-    for client in AgentCli::ALL {
+    for client in CAPTURED {
         let mut lines = lines(client, "success");
         lines.iter_mut().for_each(|(_, line)| *line = line.replace("All done.", words));
         assert_eq!(read(client, &lines, 0).0.ending, RunEnd::Finished { text: words.into() });

@@ -3,7 +3,8 @@ use std::path::PathBuf;
 use agents::cli::{AgentCli, DENIED};
 use anyhow::anyhow;
 use clap::builder::PossibleValuesParser;
-use local::Failure;
+use local::{Failure, terminal};
+use serde_json::json;
 use tokio::io::AsyncReadExt;
 
 use crate::Context;
@@ -11,7 +12,7 @@ use crate::hook::{Denial, HookEvent, interactive, mission};
 
 /// Far more than a model writes in one call.
 const INPUT_BYTES_MAX: u64 = 64 << 20;
-/// The one exit code that stops the edit in all four CLIs. Any other lets it through.
+/// The one exit code that stops the edit in every CLI. Any other lets it through.
 const EXIT_DENIED: u8 = 2;
 
 /// The pre-edit hook: exits 2 if another task holds the file
@@ -39,10 +40,13 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
         Ok(joined) => joined.unwrap_or_else(|panic| Err(panic.into())),
         Err(_) => Err(anyhow!("the server did not answer")),
     };
-    match checked.unwrap_or_else(|error| in_mission.then(|| client::unchecked_edit(&error))) {
-        Some(denial) => Err(Failure::new(format!("{DENIED}: {denial}")).code("files_locked").exit(EXIT_DENIED).into()),
-        None => Ok(()),
+    let denial = checked.unwrap_or_else(|error| in_mission.then(|| client::unchecked_edit(&error)));
+    let Some(reason) = denial.map(|denial| format!("{DENIED}: {denial}")) else { return Ok(()) };
+    if args.client == AgentCli::Copilot.name() {
+        // It shows its model nothing of stderr.
+        terminal::say(json!({"permissionDecision": "deny", "permissionDecisionReason": reason}));
     }
+    Err(Failure::new(reason).code("files_locked").exit(EXIT_DENIED).into())
 }
 
 async fn check(context: Context, in_mission: bool, worktree: Option<PathBuf>) -> anyhow::Result<Denial> {

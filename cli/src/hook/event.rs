@@ -7,7 +7,9 @@ use serde::Deserialize;
 use serde_json::Value;
 use shared::LeaseId;
 
-/// The lines of a Codex patch that name a file.
+/// How each CLI begins the names of Tandem's tools.
+const OUR_PREFIXES: [&str; 4] = ["mcp__tandem__", "mcp_tandem_", "tandem_", "tandem-"];
+/// The lines of a patch that name a file.
 const PATCH_HEADERS: [&str; 4] = ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
 /// The tools whose results name the caller's leases and nobody else's.
 const GRANTING_TOOLS: [&str; 3] = ["queue_next", "task_claim", "context_get"];
@@ -25,7 +27,7 @@ pub struct HookEvent {
     tool_name: String,
     #[serde(default)]
     tool_input: Value,
-    #[serde(default, alias = "tool_output")]
+    #[serde(default, alias = "tool_output", alias = "tool_result")]
     tool_response: Value,
 }
 
@@ -39,9 +41,13 @@ impl HookEvent {
     /// The files that the edit would really touch, through links and `..`.
     pub fn files(&self) -> Vec<PathBuf> {
         let text = |key: &str| self.tool_input[key].as_str();
-        let patch = text("command").unwrap_or_default().lines().map(str::trim);
+        let patch = text("command").or(text("patchText")).or(self.tool_input.as_str());
+        let patch = patch.unwrap_or_default().lines().map(str::trim);
         let patched = patch.filter_map(|line| PATCH_HEADERS.iter().find_map(|header| line.strip_prefix(header)));
-        let named = ["file_path", "notebook_path", "path"].into_iter().filter_map(text).chain(patched.map(str::trim));
+        let named = ["file_path", "filePath", "notebook_path", "path"]
+            .into_iter()
+            .filter_map(text)
+            .chain(patched.map(str::trim));
 
         let folder = self.cwd.clone().unwrap_or_default().join(self.workspace_cwd.clone().unwrap_or_default());
         let absolute =
@@ -51,7 +57,7 @@ impl HookEvent {
 
     /// The leases that this call shows its session to have, if it calls one of Tandem's tools.
     pub fn leases(&self) -> Option<Vec<LeaseId>> {
-        let tool = self.tool_name.strip_prefix("mcp__tandem__").or(self.tool_name.strip_prefix("mcp_tandem_"))?;
+        let tool = OUR_PREFIXES.iter().find_map(|prefix| self.tool_name.strip_prefix(prefix))?;
         let mut leases = Vec::from_iter(lease(&self.tool_input));
         if GRANTING_TOOLS.contains(&tool) {
             granted(&self.tool_response, &mut leases);

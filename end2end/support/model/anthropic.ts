@@ -5,7 +5,7 @@ function tool(step: ToolStep): [name: string, input: Json] {
   if ("read" in step) return ["Read", { file_path: step.read }];
   if ("write" in step) return ["Write", { file_path: step.write, content: step.content }];
   if ("shell" in step) return ["Bash", { command: step.shell }];
-  return [`mcp__tandem__${step.call}`, step.input];
+  return [`mcp__${step.server ?? "tandem"}__${step.call}`, step.input];
 }
 
 /** Anthropic Messages, for Claude Code. */

@@ -1,14 +1,41 @@
 import type { Json } from "../agent.ts";
 import { objects, textOf, thisRun, type ToolStep, userText, type Wire } from "./script.ts";
 
-function tool(step: ToolStep): [name: string, input: Json] {
+function kimi(step: ToolStep): [name: string, input: Json] {
   if ("read" in step) return ["Read", { path: step.read }];
   if ("write" in step) return ["Write", { path: step.write, content: step.content }];
   if ("shell" in step) return ["Bash", { command: step.shell, ...(step.background && { run_in_background: true, description: "Serve" }) }];
-  return [`mcp__tandem__${step.call}`, step.input];
+  return [`mcp__${step.server ?? "tandem"}__${step.call}`, step.input];
 }
 
-/** OpenAI Chat Completions, for Kimi Code. */
+function opencode(step: ToolStep): [name: string, input: Json] {
+  if ("read" in step) return ["read", { filePath: step.read }];
+  if ("write" in step) return ["write", { filePath: step.write, content: step.content }];
+  if ("shell" in step) return ["bash", { command: step.shell, description: "Run it" }];
+  return [`${step.server ?? "tandem"}_${step.call}`, step.input];
+}
+
+function qwen(step: ToolStep): [name: string, input: Json] {
+  if ("read" in step) return ["read_file", { file_path: step.read }];
+  if ("write" in step) return ["write_file", { file_path: step.write, content: step.content }];
+  if ("shell" in step) return ["run_shell_command", { command: step.shell }];
+  return kimi(step);
+}
+
+function copilot(step: ToolStep): [name: string, input: Json] {
+  if ("read" in step) return ["view", { path: step.read }];
+  if ("write" in step) return ["create", { path: step.write, file_text: step.content }];
+  if ("shell" in step) return ["bash", { command: step.shell, description: "Run it" }];
+  return [`${step.server ?? "tandem"}-${step.call}`, step.input];
+}
+
+/** Each agent is known by its tool that reads. Qwen Code and Copilot CLI take only full paths. */
+function tool(step: ToolStep, request: Json): [name: string, input: Json] {
+  const offered = objects(request.tools).map((it) => (it.function as Json | undefined)?.name);
+  return ([opencode, qwen, copilot].find((agent) => offered.includes(agent({ read: "" })[0])) ?? kimi)(step);
+}
+
+/** OpenAI Chat Completions, for Kimi Code, OpenCode, Qwen Code and Copilot CLI. */
 export const chat: Wire = {
   path: /\/chat\/completions$/,
 
@@ -18,8 +45,8 @@ export const chat: Wire = {
     return { model: String(request.model), prompt: userText(messages), results };
   },
 
-  reply(step, id, model) {
-    const [name, input] = "say" in step ? [] : tool(step);
+  reply(step, id, model, request) {
+    const [name, input] = "say" in step ? [] : tool(step, request);
     const call = { index: 0, id, type: "function", function: { name, arguments: JSON.stringify(input) } };
     const delta = "say" in step ? { content: step.say } : { tool_calls: [call] };
     const chunk = { id, object: "chat.completion.chunk", model };

@@ -7,7 +7,7 @@ function tool(step: ToolStep): Json {
   if ("read" in step) return { name: "read_file", args: { file_path: step.read } };
   if ("write" in step) return { name: "write_file", args: { file_path: step.write, content: step.content } };
   if ("shell" in step) return { name: "run_shell_command", args: { command: step.shell } };
-  return { name: `mcp_tandem_${step.call}`, args: step.input };
+  return { name: `mcp_${step.server ?? "tandem"}_${step.call}`, args: step.input };
 }
 
 /** The Gemini API, for Gemini CLI. */

@@ -3,7 +3,7 @@ import { objects, resetsAt, textOf, thisRun, type ToolStep, userText, type Wire 
 function tool(step: ToolStep): [name: string, input: unknown] {
   if ("read" in step) return ["exec_command", { cmd: `cat '${step.read}'` }];
   if ("shell" in step) return ["exec_command", { cmd: step.shell }];
-  if ("call" in step) return [`mcp__tandem__${step.call}`, step.input];
+  if ("call" in step) return [`mcp__${step.server ?? "tandem"}__${step.call}`, step.input];
   const lines = step.content.replace(/\n$/, "").replace(/^/gm, "+");
   return ["apply_patch", `*** Begin Patch\n*** Add File: ${step.write}\n${lines}\n*** End Patch\n`];
 }

@@ -7,12 +7,12 @@ export type Step =
   | { write: string; content: string }
   /** Only Kimi Code is told `background`. */
   | { shell: string; background?: boolean }
-  /** One of Tandem's MCP tools. */
-  | { call: string; input: Json }
+  /** An MCP tool: Tandem's, or else that `server`'s. */
+  | { call: string; input: Json; server?: string }
   /** The final answer. */
   | { say: string }
-  /** `network` drops the connection with no answer. */
-  | { refuse: Refusal | "network" };
+  /** `network` drops the connection with no answer. `status` and `headers` take the place of the provider's usual ones. */
+  | { refuse: Refusal | "network"; status?: number; headers?: Record<string, string> };
 
 export type ToolStep = Exclude<Step, { say: string } | { refuse: string }>;
 
@@ -48,7 +48,7 @@ export interface Wire {
   path: RegExp;
   read(request: Json, path: string): Omit<Conversation, "key" | "request">;
   /** The server-sent events of one reply. */
-  reply(step: ToolStep | { say: string }, id: string, model: string): (Json | string)[];
+  reply(step: ToolStep | { say: string }, id: string, model: string, request: Json): (Json | string)[];
   refusal(kind: Refusal): { status: number; error: Json; headers?: Record<string, string> };
 }
 

@@ -58,11 +58,11 @@ export class ScriptedModel {
     if ("refuse" in step) {
       if (step.refuse === "network") return void request.socket.resetAndDestroy();
       const { status, error, headers } = wire.refusal(step.refuse);
-      return void response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify({ error }));
+      return void response.writeHead(step.status ?? status, { "content-type": "application/json", ...headers, ...step.headers }).end(JSON.stringify({ error }));
     }
     if ("say" in step && !isChore) this.finished.push(conversation);
     this.billed.push(conversation);
-    const events = wire.reply(step, `id_${randomUUID().replaceAll("-", "")}`, conversation.model);
+    const events = wire.reply(step, `id_${randomUUID().replaceAll("-", "")}`, conversation.model, body);
     response.writeHead(200, { "content-type": "text/event-stream" }).end(events.map(serverSent).join(""));
   }
 }

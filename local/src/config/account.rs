@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::reader::Section;
-use super::{A_COUNT, A_NAME, ConfigError, is_amount, is_name, web_url};
+use super::sandbox::in_full;
+use super::{A_COUNT, A_NAME, ConfigError, McpServerEntry, is_amount, is_name, is_variable, web_url};
 
 const A_MODEL: &str = "a model's name in quotes";
 const A_PATH: &str = "a path in quotes";
@@ -38,6 +39,11 @@ pub struct AccountEntry {
     pub args: Vec<String>,
     /// More variables for the agent, such as `CLAUDE_CONFIG_DIR` for a second login.
     pub env: BTreeMap<String, String>,
+    /// The files in which an `acp` agent keeps its login, which it alone may read and write.
+    pub login: Vec<PathBuf>,
+    /// The MCP servers that its missions get beside Tandem's: as it names them, and those that were found.
+    pub mcp_server_names: Vec<String>,
+    pub mcp_servers: Vec<McpServerEntry>,
     pub price: Option<Price>,
     /// US dollars that each mission counts as, for an agent that reports no tokens or a plan with no price for them.
     pub price_per_mission: Option<f64>,
@@ -71,9 +77,9 @@ impl AccountEntry {
 
     pub(super) fn read(table: &mut Section) -> Self {
         table.require(&["agent"]);
-        let is_variable = |name: &String| {
-            !name.is_empty() && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
-        };
+        let is_variable = |name: &String| is_variable(name);
+        let are_whole = |paths: &Vec<PathBuf>| paths.iter().all(|path| in_full(path).is_absolute());
+        let login = |paths: Vec<PathBuf>| paths.iter().map(|path| in_full(path)).collect();
         let is_web = |url: &String| web_url(url).is_some();
         Self {
             line: table.line(),
@@ -87,9 +93,17 @@ impl AccountEntry {
             key_file: table.get("key_file", A_PATH),
             base_url: table.get_if("base_url", "an address that starts with http:// or https://", is_web),
             command: table.get("command", "a shell command in quotes"),
-            program: table.get("program", A_PATH),
+            program: table.get("program", A_PATH).map(|path: PathBuf| in_full(&path)),
             args: table.get("args", "a list like [\"--flag\", \"value\"]").unwrap_or_default(),
             env: table.get("env", "a table like { NAME = \"value\" }, with every value in quotes").unwrap_or_default(),
+            login: table
+                .get_if("login", "a list of paths that start with / or ~", are_whole)
+                .map(login)
+                .unwrap_or_default(),
+            mcp_server_names: table
+                .get("mcp_servers", "a list of [[mcp_servers]] names, like [\"browser\"]")
+                .unwrap_or_default(),
+            mcp_servers: Vec::new(),
             price: table.table("price", Price::read),
             price_per_mission: table.get_if("price_per_mission", "a number of US dollars, zero or more", is_amount),
             max_turns: table.get_if("max_turns", A_COUNT, |turns| *turns > 0),

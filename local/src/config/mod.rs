@@ -5,6 +5,7 @@
 mod account;
 mod error;
 mod file;
+mod mcp_server;
 mod reader;
 mod sandbox;
 
@@ -17,6 +18,7 @@ use url::Url;
 
 pub use self::account::{AccountEntry, Models, Price};
 pub use self::error::ConfigError;
+pub use self::mcp_server::McpServerEntry;
 use self::reader::{ConfigReader, Section};
 pub use self::sandbox::SandboxSettings;
 use crate::Home;
@@ -106,8 +108,13 @@ impl Config {
     }
 
     pub fn parse(text: &str) -> Result<Self, ConfigError> {
-        let (mut config, mistakes) = ConfigReader::read(&file::document(text)?, Self::read)?;
-        config.accounts.iter_mut().zip(mistakes).for_each(|(entry, mistakes)| entry.mistakes = mistakes);
+        let read = |top: &mut Section| (Self::read(top), top.tables("mcp_servers", McpServerEntry::read));
+        let ((mut config, servers), mut mistakes) = ConfigReader::read(&file::document(text)?, read)?;
+        let servers: Vec<_> = servers.into_iter().zip(mistakes.split_off(config.accounts.len())).collect();
+        for (entry, mistakes) in config.accounts.iter_mut().zip(mistakes) {
+            entry.mistakes = mistakes;
+            entry.take_servers(&servers);
+        }
         Ok(config)
     }
 
@@ -198,6 +205,10 @@ pub fn public_url(text: &str) -> Option<Url> {
 
 fn web_url(text: &str) -> Option<Url> {
     Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
+}
+
+fn is_variable(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
 }
 
 fn is_name(name: &str) -> bool {

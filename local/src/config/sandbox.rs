@@ -57,7 +57,7 @@ impl SandboxSettings {
     }
 }
 
-fn in_full(path: &Path) -> PathBuf {
+pub(super) fn in_full(path: &Path) -> PathBuf {
     let under_home = path.strip_prefix("~").ok().zip(env::home_dir());
     under_home.map_or_else(|| path.to_owned(), |(rest, home)| home.join(rest))
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use agents::{Account, Launch, Meter, RunEnd, RunReport, Usage};
 use anyhow::Result;
 use futures::future::BoxFuture;
-use shared::{Command, Cost, LeaseId, Reply};
+use shared::{Command, Cost, Lease, LeaseId, Reply};
 
 use super::Halt;
 use crate::link::Link;
@@ -78,10 +78,6 @@ impl<'a> Tab<'a> {
         }
     }
 
-    async fn has_reported(&self) -> bool {
-        self.link.lease(self.lease).await.is_ok_and(|lease| lease.report.is_some() || lease.proposed)
-    }
-
     fn balance(&self) -> MutexGuard<'_, Balance> {
         self.balance.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -107,5 +103,10 @@ impl Meter for Tab<'_> {
             self.balance().stopped_for = Some(reason);
             false
         })
+    }
+
+    fn has_reported(&self) -> BoxFuture<'_, bool> {
+        let is_made = |lease: Lease| lease.report.is_some() || lease.proposed || lease.explained;
+        Box::pin(async move { self.link.lease(self.lease).await.is_ok_and(is_made) })
     }
 }

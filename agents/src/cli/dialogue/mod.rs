@@ -2,16 +2,18 @@
 //!
 //! A [`Dialogue`] is one protocol's half of that, with no I/O. How the run went is for `stream` to judge.
 
+mod acp;
 mod claude;
 mod codex;
 
 use serde_json::Value;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
+pub(super) use self::acp::{AcpDialogue, AcpMission};
 pub(super) use self::claude::ClaudeDialogue;
 pub(super) use self::codex::{CodexDialogue, STEER};
 use crate::log::Log;
-use crate::{Letter, Mailbox};
+use crate::{Letter, Mailbox, RunEnd};
 
 pub(super) trait Dialogue: Send {
     /// Begins or resumes the session, and gives it the mission.
@@ -19,6 +21,15 @@ pub(super) trait Dialogue: Send {
     /// Takes an event of the CLI's output.
     fn hear(&mut self, event: &Value) -> Vec<Cue>;
     fn tell(&mut self, letter: Letter) -> Vec<Cue>;
+
+    /// Whether a turn is over, and what comes next depends on whether the mission has its report.
+    fn awaits_report(&self) -> bool {
+        false
+    }
+
+    fn after_report(&mut self, _has_reported: bool) -> Vec<Cue> {
+        Vec::new()
+    }
 }
 
 /// What a dialogue wants done.
@@ -31,6 +42,8 @@ pub(super) enum Cue {
     Said(String),
     /// Ends the input, upon which the CLI exits.
     HangUp,
+    /// The same, for an agent that cannot do what its account asks.
+    GiveUp(RunEnd),
 }
 
 /// Carries out a dialogue's cues.
@@ -39,13 +52,15 @@ pub(super) struct Intercom<'a> {
     input: Option<UnboundedSender<String>>,
     mailbox: &'a Mailbox,
     log: &'a Log,
+    /// Why the dialogue was given up.
+    pub given_up: Option<RunEnd>,
 }
 
 impl<'a> Intercom<'a> {
     /// Comes with the lines for the CLI's stdin.
     pub fn open(dialogue: Box<dyn Dialogue>, mailbox: &'a Mailbox, log: &'a Log) -> (Self, UnboundedReceiver<String>) {
         let (input, lines) = unbounded_channel();
-        let mut intercom = Self { dialogue, input: Some(input), mailbox, log };
+        let mut intercom = Self { dialogue, input: Some(input), mailbox, log, given_up: None };
         let cues = intercom.dialogue.open();
         intercom.follow(cues);
         (intercom, lines)
@@ -59,6 +74,15 @@ impl<'a> Intercom<'a> {
 
     pub fn has_hung_up(&self) -> bool {
         self.input.is_none()
+    }
+
+    pub fn awaits_report(&self) -> bool {
+        self.dialogue.awaits_report()
+    }
+
+    pub fn go_on(&mut self, has_reported: bool) {
+        let cues = self.dialogue.after_report(has_reported);
+        self.follow(cues);
     }
 
     /// Passes on the letters that wait, unless it is too late.
@@ -78,6 +102,7 @@ impl<'a> Intercom<'a> {
                 Cue::Taken(letter) => self.mailbox.taken(&letter, self.log),
                 Cue::Said(words) => self.mailbox.said(&words, self.log),
                 Cue::HangUp => self.input = None,
+                Cue::GiveUp(ending) => (self.input, self.given_up) = (None, Some(ending)),
             }
         }
     }

@@ -20,7 +20,8 @@ const MODEL_SLOTS: [&str; 3] =
 
 pub(super) fn invocation(setup: &Setup) -> io::Result<Invocation> {
     // Without `alwaysLoad` the model gets only our tools' names.
-    let servers = json!({"mcpServers": {"tandem": setup.bridge([("alwaysLoad", true.into())])}});
+    let servers = json!({"mcpServers": setup.servers_with(setup.bridge([("alwaysLoad", true.into())]))});
+    let served = setup.server_names().map(|name| format!("mcp__{name}")).collect::<Vec<_>>().join(",");
     let hook = json!({"type": "command", "command": setup.hook_command(), "timeout": HOOK_SECONDS});
     // Unless `disableAllHooks` is pinned, a repository's settings can switch the hook off.
     let mut settings = json!({
@@ -49,9 +50,9 @@ pub(super) fn invocation(setup: &Setup) -> io::Result<Invocation> {
     run.args(["--strict-mcp-config", "--mcp-config", &setup.write("mcp.json", servers)?]);
     run.args(["--settings", &setup.write("settings.json", settings)?]);
     if setup.launch.read_only {
-        run.args(["--tools", "Read,Grep,Glob", "--allowedTools", "mcp__tandem", "--permission-mode", "dontAsk"]);
+        run.args(["--tools", "Read,Grep,Glob", "--allowedTools", &served, "--permission-mode", "dontAsk"]);
     } else {
-        let allowed = format!("{},mcp__tandem", Platform::HERE.claude_shells());
+        let allowed = format!("{},{served}", Platform::HERE.claude_shells());
         run.args(["--allowedTools", &allowed, "--disallowedTools", "EnterWorktree,ExitWorktree"]);
         run.args(["--permission-mode", "acceptEdits"]);
     }

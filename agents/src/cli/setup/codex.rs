@@ -53,7 +53,9 @@ pub(super) fn invocation(setup: &Setup) -> io::Result<Invocation> {
     let (provider, owner) = (OwnProvider::of(setup.account)?, setup.account.owners("CODEX_HOME", ".codex"));
     // In a file, since they may hold a token.
     let carried = provider.settings.iter().map(|(name, value)| format!("{name} = {}\n", toml(value)));
-    setup.write("config.toml", carried.collect::<String>())?;
+    let servers =
+        setup.server_entries().into_iter().map(|(name, entry)| format!("mcp_servers.{name} = {}\n", toml(&entry)));
+    setup.write("config.toml", carried.chain(servers).collect::<String>())?;
     setup.lend_provider(&mut run, &provider);
     let file = owner.join(LOGIN_FILE);
     if provider.replaces_login {

@@ -26,7 +26,7 @@ pub(super) fn invocation(setup: &Setup, restored: Option<Vec<PathBuf>>) -> io::R
     let mut settings = json!({
         "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
         "privacy": {"usageStatisticsEnabled": false},
-        "mcpServers": {"tandem": setup.bridge([("trust", true.into()), ("timeout", (TOOL_SECONDS * 1000).into())])},
+        "mcpServers": setup.servers_with(setup.bridge([("trust", true.into()), ("timeout", (TOOL_SECONDS * 1000).into())])),
         "hooks": {"BeforeTool": [{"matcher": setup.hook_matcher(), "hooks": [hook]}]},
     });
     if let Some(method) = setup.key.map(|_| "gemini-api-key".to_owned()).or_else(|| sign_in.clone()) {

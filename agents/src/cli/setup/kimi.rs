@@ -15,11 +15,11 @@ pub(crate) const KIMI_OWN_MODEL: &str = "kimi-for-coding";
 
 const LOGIN: Login = Login { refreshed: &["credentials", "oauth"], fixed: &["device_id", "region", "bin"] };
 const READER: &str = "---\nname: reader\ndescription: Reads and reports\n\
-    tools: [Read, Grep, Glob, \"mcp__tandem__*\"]\n---\nYou read and report. You change nothing.\n";
+    tools: [Read, Grep, Glob, SERVED]\n---\nYou read and report. You change nothing.\n";
 
 pub(super) fn invocation(setup: &Setup) -> io::Result<Invocation> {
     let bridge = setup.bridge([("toolTimeoutMs", (TOOL_SECONDS * 1000).into())]);
-    setup.write("mcp.json", json!({"mcpServers": {"tandem": bridge}}))?;
+    setup.write("mcp.json", json!({"mcpServers": setup.servers_with(bridge)}))?;
 
     let mut run = Invocation::default();
     let mut config = DocumentMut::new();
@@ -56,7 +56,8 @@ pub(super) fn invocation(setup: &Setup) -> io::Result<Invocation> {
         // It refuses `--agent-file` here, and keeps to the tools that the session began with.
         run.args(["--session", session]);
     } else if setup.launch.read_only {
-        run.args(["--agent-file", &setup.write("reader.md", READER)?]);
+        let served: Vec<_> = setup.server_names().map(|name| format!("\"mcp__{name}__*\"")).collect();
+        run.args(["--agent-file", &setup.write("reader.md", READER.replace("SERVED", &served.join(", ")))?]);
     }
     run.env("KIMI_CODE_HOME", text(&setup.folder()));
     run.env("KIMI_CODE_NO_AUTO_UPDATE", "1");

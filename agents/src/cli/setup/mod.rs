@@ -1,10 +1,15 @@
 //! Command lines and settings files. They go in the run's scratch folder, as does the CLI's home: the owner's settings
 //! and history are never changed.
 
+mod acp;
 mod claude;
 mod codex;
+mod copilot;
 mod gemini;
 mod kimi;
+mod opencode;
+mod qwen;
+mod servers;
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -15,9 +20,10 @@ use serde_json::{Map, Value, json};
 
 pub use self::codex::codex_hook_hash;
 pub(crate) use self::kimi::{KIMI_OWN_MODEL, kimis_own_key};
+pub use self::opencode::opencode_hook;
 use super::dialogue::Dialogue;
 use super::{AgentCli, Platform, keeping};
-use crate::account::{Cloud, OwnProvider};
+use crate::account::{Cloud, OwnProvider, ToolServer, Transport};
 use crate::{Account, Launch, Resumption};
 
 /// A hook that times out lets the edit through, so this is well above the time in which ours gives up and denies.
@@ -30,6 +36,7 @@ pub(super) struct Setup<'a> {
     pub account: &'a Account,
     pub key: Option<&'a str>,
     pub launch: &'a Launch,
+    pub servers: Vec<ToolServer>,
 }
 
 #[derive(Default)]
@@ -96,6 +103,10 @@ impl Setup<'_> {
             AgentCli::Codex => codex::invocation(self),
             AgentCli::Gemini => gemini::invocation(self, restored),
             AgentCli::Kimi => kimi::invocation(self),
+            AgentCli::OpenCode => opencode::invocation(self),
+            AgentCli::Qwen => qwen::invocation(self),
+            AgentCli::Copilot => copilot::invocation(self),
+            AgentCli::Acp => Ok(acp::invocation(self)),
         }
     }
 
@@ -106,17 +117,32 @@ impl Setup<'_> {
         self.launch.door.with(|cell| {
             let cell = cell.running([self.launch.tandem.clone()]).passing(run.login_variables.clone());
             let cell = run.helpers.iter().fold(cell, |cell, line| cell.running_line(line));
+            let cell = self.command_lines().iter().fold(cell, |cell, line| cell.running_line(line));
             let cell = cell.reading(run.read.clone()).writing(run.write.iter().cloned().chain([own]));
             // The others have no tool that writes. Codex has only its own sandbox for that, which is off.
-            if self.launch.read_only && self.client == AgentCli::Codex { cell.read_only() } else { cell }
+            let could_write = self.client == AgentCli::Codex || self.client.speaks_acp() || !self.servers.is_empty();
+            if self.launch.read_only && could_write { cell.read_only() } else { cell }
         })
+    }
+
+    /// What the account has the run start, which may be an interpreter with its script.
+    fn command_lines(&self) -> Vec<String> {
+        let servers = self.servers.iter().filter_map(|server| match &server.transport {
+            Transport::Stdio { program, args, .. } => Some((program, args)),
+            Transport::Http { .. } => None,
+        });
+        let line = |(program, args): (&PathBuf, &Vec<String>)| {
+            [text(program)].iter().chain(args).map(|word| shell_quote(word)).collect::<Vec<_>>().join(" ")
+        };
+        servers.chain(self.account.program.as_ref().map(|program| (program, &self.account.args))).map(line).collect()
     }
 
     /// Where the CLI keeps this run's session.
     pub fn sessions_folder(&self) -> PathBuf {
         self.folder().join(match self.client {
-            AgentCli::Claude => "projects",
-            AgentCli::Codex | AgentCli::Kimi => "sessions",
+            AgentCli::Claude | AgentCli::Qwen => "projects",
+            AgentCli::Codex | AgentCli::Kimi | AgentCli::OpenCode | AgentCli::Acp => "sessions",
+            AgentCli::Copilot => "session-state",
             AgentCli::Gemini => ".gemini/tmp",
         })
     }

@@ -1,19 +1,24 @@
 //! Reads a CLI's event stream, with no I/O and no clock. Unknown events and fields are ignored.
 
+mod acp;
+mod acp_journals;
 mod claude;
 mod codex;
 mod gemini;
 mod kimi;
 
+use std::time::Duration;
+
 use jiff::ZonedDateTime;
 use local::process::{Exit, Stream};
 use serde_json::Value;
 
+pub(super) use self::acp::Reported;
 use super::AgentCli;
 use crate::diagnosis::ProviderError;
 use crate::log::{tool_call, tool_error, words};
 use crate::tally::Tally;
-use crate::{PlanUsage, RunEnd, RunReport, Usage};
+use crate::{Charge, PlanUsage, RunEnd, RunReport, Usage};
 
 /// How the edit hook opens a denial. Kimi Code has no event for one.
 pub const DENIED: &str = "Tandem denied this edit";
@@ -48,6 +53,7 @@ struct Seen {
     kimi_alias: Option<String>,
     model: Option<String>,
     headroom: Option<PlanUsage>,
+    acp: acp::AcpState,
     claude: claude::StreamState,
     codex: codex::ThreadState,
     /// Readable lines that the caller has not had yet.
@@ -69,6 +75,7 @@ impl Reader {
         (self.seen.session, self.seen.is_resumed) = (Some(session.to_owned()), true);
         read_past(self);
         self.seen.tally.mark_paid();
+        (self.seen.acp.refusal, self.seen.model) = (None, None);
     }
 
     /// Returns what a person watching would want to read of this line.
@@ -81,6 +88,9 @@ impl Reader {
                 AgentCli::Codex => codex::read(seen, &event),
                 AgentCli::Gemini => gemini::read(seen, &event),
                 AgentCli::Kimi => kimi::read(seen, &event),
+                AgentCli::OpenCode | AgentCli::Qwen | AgentCli::Copilot | AgentCli::Acp => {
+                    acp::read(seen, self.client, &event)
+                }
             },
             (Stream::Stderr, _) if self.client == AgentCli::Kimi && line.starts_with(kimi::FAILED) => {
                 kimi::fail(seen, line)
@@ -104,6 +114,10 @@ impl Reader {
             AgentCli::Codex => codex::read_journal(seen, &record),
             AgentCli::Gemini => gemini::read_journal(seen, &record),
             AgentCli::Kimi => kimi::read_journal(seen, &record),
+            AgentCli::OpenCode => acp_journals::opencode(seen, &record),
+            AgentCli::Qwen => acp_journals::qwen(seen, &record),
+            AgentCli::Copilot => acp_journals::copilot(seen, &record),
+            AgentCli::Acp => acp_journals::other(seen, &record),
         }
     }
 
@@ -116,7 +130,48 @@ impl Reader {
     }
 
     pub(super) fn is_long(&self) -> bool {
-        self.seen.tally.had_a_long_request()
+        self.seen.tally.had_a_long_request() || self.seen.acp.is_long
+    }
+
+    /// The messages that have become whole, if the stream has only their pieces.
+    pub(super) fn take_wholes(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.seen.acp.wholes)
+    }
+
+    /// What an ACP agent's session has cost in all its runs, if the agent can resume one.
+    pub(super) fn resumable_cost(&self) -> Option<u64> {
+        self.seen.acp.can_resume.then_some(self.seen.acp.cost)
+    }
+
+    /// What an agent says that it has cost, if it names no tokens.
+    pub(super) fn cost_without_tokens(&self) -> Charge {
+        if self.client == AgentCli::Acp { self.seen.tally.stated } else { Charge::Unknown }
+    }
+
+    /// Whether an ACP agent's latest turn ended as usual.
+    pub(super) fn has_ended_its_turn(&self) -> bool {
+        self.seen.acp.last_turn.is_some()
+    }
+
+    pub(super) fn expect_a_turn(&mut self) {
+        acp::go_on(&mut self.seen);
+    }
+
+    pub(super) fn note_report(&mut self, reported: Reported) {
+        self.seen.acp.reported = reported;
+        self.seen.has_acted |= reported == Reported::Yes;
+    }
+
+    /// Says whether an ACP agent that has been silent this long was waiting for its provider, and not for a tool.
+    pub(super) fn give_up_waiting(&mut self, silence: Duration) -> bool {
+        let (client, seen) = (self.client, &mut self.seen);
+        if !seen.acp.is_running_a_tool() && !seen.hopeless {
+            let message =
+                format!("{client} said nothing for {} s. Its provider may be refusing it.", silence.as_secs());
+            let trouble = seen.acp.refusal.take().unwrap_or_else(|| ProviderError::new(message));
+            (seen.trouble, seen.hopeless) = (Some(ProviderError { is_unreachable: true, ..trouble }), true);
+        }
+        seen.hopeless
     }
 
     pub(super) fn kimi_alias(&self) -> Option<&str> {
@@ -145,6 +200,9 @@ impl Reader {
 
     pub fn finish(mut self, exit: Exit, now: &ZonedDateTime) -> RunReport {
         let (client, seen) = (self.client, &mut self.seen);
+        if let Some(ending) = client.speaks_acp().then(|| acp::conclude(seen, client, exit, now)).flatten() {
+            return self.end_as(ending);
+        }
         let ending = match (exit, seen.trouble.take(), seen.answer.take()) {
             (_, Some(trouble), _) if seen.hopeless => trouble.ending(now),
             (Exit::TimedOut, ..) => RunEnd::TimedOut,
@@ -165,7 +223,10 @@ impl Reader {
 
     pub(super) fn end_as(self, ending: RunEnd) -> RunReport {
         let seen = self.seen;
-        RunReport { usage: seen.tally.close(&ending), model: seen.model, headroom: seen.headroom, ..ending.into() }
+        // What it did before it was refused has cost something, though it may have named no tokens.
+        let usage =
+            if self.client.speaks_acp() && seen.has_acted { seen.tally.so_far() } else { seen.tally.close(&ending) };
+        RunReport { usage, model: seen.model, headroom: seen.headroom, ..ending.into() }
     }
 }
 
