@@ -2,14 +2,14 @@ import { execFile } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { type Cli, cliEnv, CLIS, MODEL_KEY, pinned, test } from "../support/agent-clis.ts";
+import { ACP_CLIS, type AcpCli, type Cli, cliEnv, CLIS, MODEL_KEY, pinned, test } from "../support/agent-clis.ts";
 import { expect, type Site, task } from "../support/fixtures.ts";
 import type { ScriptedModel } from "../support/model/server.ts";
 
 const PROMPT = "Work the queue.";
 
 /** How a person runs each CLI, with no word about Tandem: whatever it knows comes from `tandem connect`. */
-function session(cli: Cli, url: string): [args: string[], env: Record<string, string>] {
+function session(cli: Cli | AcpCli, url: string): [args: string[], env: Record<string, string>] {
   const provider = `model_providers.mock={name="mock",base_url="${url}/v1",env_key="KEY",wire_api="responses"}`;
   switch (cli) {
     case "claude":
@@ -27,10 +27,19 @@ function session(cli: Cli, url: string): [args: string[], env: Record<string, st
       ];
     case "kimi":
       return [["-p", PROMPT], { KIMI_MODEL_NAME: "kimi", KIMI_MODEL_API_KEY: MODEL_KEY, KIMI_MODEL_BASE_URL: `${url}/v1` }];
+    case "opencode": {
+      const mock = { npm: "@ai-sdk/openai-compatible", options: { baseURL: `${url}/v1` }, models: { big: {} } };
+      // It would otherwise try for a minute to download its kit for plugins.
+      return [["run", "-m", "mock/big", PROMPT], { OPENCODE_CONFIG_CONTENT: JSON.stringify({ provider: { mock } }), npm_config_offline: "true" }];
+    }
+    case "qwen":
+      return [["--approval-mode", "auto-edit", PROMPT], { OPENAI_BASE_URL: `${url}/v1`, OPENAI_API_KEY: MODEL_KEY, OPENAI_MODEL: "big" }];
+    case "copilot":
+      return [["-p", PROMPT, "--allow-all-tools"], { COPILOT_PROVIDER_BASE_URL: `${url}/v1`, COPILOT_MODEL: "big", COPILOT_OFFLINE: "true" }];
   }
 }
 
-async function runCli(cli: Cli, site: Site, model: ScriptedModel): Promise<void> {
+async function runCli(cli: Cli | AcpCli, site: Site, model: ScriptedModel): Promise<void> {
   const [args, env] = session(cli, model.url);
   // TANDEM_HOME too must reach the server and the hook through the settings alone.
   const all = { ...site.env, ...cliEnv(site, model), ...env, TANDEM_HOME: undefined };
@@ -39,7 +48,7 @@ async function runCli(cli: Cli, site: Site, model: ScriptedModel): Promise<void>
   await running;
 }
 
-for (const cli of CLIS) {
+for (const cli of [...CLIS, ...ACP_CLIS]) {
   test(`after connect, the real ${cli} has Tandem's tools, and its hook guards another agent's file`, async ({ site, model }) => {
     await site.approved("Cart", [task("Theirs", { files: ["theirs.txt"] }), task("Mine", { files: ["mine.txt"] })]);
     await (await site.agent("other")).call("task_claim", { id: "TDM-1" });

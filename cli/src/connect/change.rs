@@ -11,8 +11,6 @@ use super::journal::{self, Journal};
 use super::launcher::Launcher;
 use super::setting::Setting;
 
-const SKILL: &str = include_str!("../../assets/skill/SKILL.md");
-
 #[derive(Serialize)]
 pub struct FileEdit {
     pub client: Option<AgentApp>,
@@ -50,9 +48,11 @@ pub fn to_connect(client: AgentApp, launcher: &Launcher, journal: &Journal) -> R
         let before = current.as_deref().unwrap_or_default();
         let untouched = journal.original(&target.path, before);
         let (text, parts, lines) = match &target.content {
-            // A skill that a person edited is theirs.
-            Content::Skill if before == SKILL || (current.is_some() && untouched.is_none()) => return Ok(None),
-            Content::Skill => (SKILL.to_owned(), vec!["skill"], vec!["the skill that teaches the loop".to_owned()]),
+            // One that a person edited is theirs.
+            Content::Whole { text, .. } if before == text || (current.is_some() && untouched.is_none()) => {
+                return Ok(None);
+            }
+            Content::Whole { text, part, purpose } => (text.clone(), vec![*part], vec![(*purpose).to_owned()]),
             Content::Settings(settings) => {
                 let (text, added) = edit(target, before, settings, Setting::add)?;
                 (text, names(&added), added.iter().map(|it| it.to_string()).collect())
@@ -79,7 +79,7 @@ pub fn to_disconnect(client: AgentApp, launcher: &Launcher, journal: &Journal) -
     each_target(client, launcher, |target, current| {
         let Some(current) = current else { return Ok(None) };
         let parts: Vec<_> = match &target.content {
-            Content::Skill => vec!["skill"],
+            Content::Whole { part, .. } => vec![*part],
             Content::Settings(settings) => names(&edit(target, &current, settings, Setting::remove)?.1),
         };
         let text = without_tandem(target, &current, journal)?;
@@ -112,8 +112,9 @@ fn without_tandem(target: &Target, current: &str, journal: &Journal) -> Result<O
     if let Some(original) = journal.original(&target.path, current) {
         return Ok(original);
     }
-    let Content::Settings(settings) = &target.content else {
-        return Ok((current != SKILL).then(|| current.to_owned()));
+    let settings = match &target.content {
+        Content::Settings(settings) => settings,
+        Content::Whole { text, .. } => return Ok((current != text).then(|| current.to_owned())),
     };
     let (text, _) = edit(target, current, settings, Setting::remove)?;
     let is_empty = text.trim_matches(|char: char| char.is_whitespace() || "{}".contains(char)).is_empty();

@@ -12,6 +12,8 @@ use super::setting::{Setting, Trust};
 
 /// Matches Tandem's tools under each CLI's way of naming them.
 const OUR_TOOLS: &str = "mcp_+tandem_.*";
+const OUR_TOOLS_IN_COPILOT: &str = "tandem-.*";
+const SKILL: &str = include_str!("../../assets/skill/SKILL.md");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -20,6 +22,10 @@ pub enum AgentApp {
     Codex,
     Gemini,
     Kimi,
+    #[value(name = "opencode")]
+    OpenCode,
+    Qwen,
+    Copilot,
     Cursor,
     #[value(name = "vscode", alias = "code")]
     VsCode,
@@ -33,11 +39,26 @@ pub struct Target {
 
 pub enum Content {
     Settings(Vec<Setting>),
-    Skill,
+    /// A file that is all Tandem's.
+    Whole {
+        text: String,
+        part: &'static str,
+        purpose: &'static str,
+    },
 }
 
 impl AgentApp {
-    pub const ALL: [Self; 6] = [Self::Claude, Self::Codex, Self::Gemini, Self::Kimi, Self::Cursor, Self::VsCode];
+    pub const ALL: [Self; 9] = [
+        Self::Claude,
+        Self::Codex,
+        Self::Gemini,
+        Self::Kimi,
+        Self::OpenCode,
+        Self::Qwen,
+        Self::Copilot,
+        Self::Cursor,
+        Self::VsCode,
+    ];
 
     /// Its name on the command line.
     pub fn name(self) -> &'static str {
@@ -51,13 +72,19 @@ impl AgentApp {
             Self::Codex => Some(AgentCli::Codex),
             Self::Gemini => Some(AgentCli::Gemini),
             Self::Kimi => Some(AgentCli::Kimi),
+            Self::OpenCode => Some(AgentCli::OpenCode),
+            Self::Qwen => Some(AgentCli::Qwen),
+            Self::Copilot => Some(AgentCli::Copilot),
             Self::Cursor | Self::VsCode => None,
         }
     }
 
     /// Whether its program is on PATH or its settings exist. It is never run to find out.
     pub fn is_installed(self) -> bool {
-        find_program(if self == Self::VsCode { "code" } else { self.name() }).is_some() || self.folder().is_dir()
+        // VS Code keeps its skills in Copilot CLI's folder.
+        let has_settings =
+            if self == Self::Copilot { self.folder().join("config.json").is_file() } else { self.folder().is_dir() };
+        find_program(if self == Self::VsCode { "code" } else { self.name() }).is_some() || has_settings
     }
 
     fn folder(self) -> PathBuf {
@@ -67,6 +94,11 @@ impl AgentApp {
             Self::Codex => folder_in("CODEX_HOME").map_or_else(|| user_home().join(".codex"), |set| real_path(&set)),
             Self::Gemini => folder_in("GEMINI_CLI_HOME").unwrap_or_else(user_home).join(".gemini"),
             Self::Kimi => folder_in("KIMI_CODE_HOME").unwrap_or_else(|| user_home().join(".kimi-code")),
+            Self::OpenCode => {
+                folder_in("XDG_CONFIG_HOME").unwrap_or_else(|| user_home().join(".config")).join("opencode")
+            }
+            Self::Qwen => folder_in("QWEN_HOME").unwrap_or_else(|| user_home().join(".qwen")),
+            Self::Copilot => folder_in("COPILOT_HOME").unwrap_or_else(|| user_home().join(".copilot")),
             Self::Cursor => user_home().join(".cursor"),
             Self::VsCode => application_settings().join("Code").join("User"),
         }
@@ -114,11 +146,36 @@ impl AgentApp {
                     with_hooks(AgentCli::Kimi, vec![allow], folder.join("config.toml")),
                 ]
             }
+            // It merges this file with any `opencode.jsonc`.
+            Self::OpenCode => vec![
+                file(
+                    folder.join("opencode.json"),
+                    vec![Setting::Server { under: "mcp", entry: launcher.opencode_bridge() }],
+                ),
+                Target {
+                    path: folder.join("plugins").join("tandem.js"),
+                    content: Content::Whole {
+                        text: launcher.opencode_plugin(),
+                        part: "edit hook",
+                        purpose: "the edit hook, as a plugin",
+                    },
+                },
+            ],
+            Self::Qwen => {
+                let server = server("mcpServers", json!({"trust": true, "alwaysLoadTools": true}));
+                vec![with_hooks(AgentCli::Qwen, vec![server], folder.join("settings.json"))]
+            }
+            Self::Copilot => vec![
+                file(folder.join("mcp-config.json"), vec![server("mcpServers", json!({"tools": ["*"]}))]),
+                with_hooks(AgentCli::Copilot, Vec::new(), folder.join("settings.json")),
+            ],
             Self::Cursor => vec![file(folder.join("mcp.json"), vec![server("mcpServers", json!({}))])],
             Self::VsCode => vec![file(folder.join("mcp.json"), vec![server("servers", json!({"type": "stdio"}))])],
         };
         let skills = if self == Self::VsCode { user_home().join(".copilot") } else { folder };
-        targets.push(Target { path: skills.join("skills").join("tandem").join("SKILL.md"), content: Content::Skill });
+        let content =
+            Content::Whole { text: SKILL.to_owned(), part: "skill", purpose: "the skill that teaches the loop" };
+        targets.push(Target { path: skills.join("skills").join("tandem").join("SKILL.md"), content });
         targets
     }
 }
@@ -139,12 +196,16 @@ fn hooks(cli: AgentCli, launcher: &Launcher, file: &Path) -> [Setting; 2] {
         _ => ("PreToolUse", "PostToolUse", HOOK_SECONDS),
     };
     let (command, edits) = (launcher.hook(cli), cli.edit_tools().join("|"));
-    let events =
-        [(before, "pre_tool_use", format!("{edits}|{OUR_TOOLS}")), (after, "post_tool_use", OUR_TOOLS.to_owned())];
+    let ours = if cli == AgentCli::Copilot { OUR_TOOLS_IN_COPILOT } else { OUR_TOOLS };
+    let events = [(before, "pre_tool_use", format!("{edits}|{ours}")), (after, "post_tool_use", ours.to_owned())];
     events.map(|(event, trusted_as, matcher)| {
         if cli == AgentCli::Kimi {
             let entry = json!({"event": event, "matcher": matcher, "command": command, "timeout": timeout});
             return Setting::Hook { list: vec!["hooks"], entry, trust: None };
+        }
+        if cli == AgentCli::Copilot {
+            let entry = json!({"type": "command", "matcher": matcher, "command": command, "timeoutSec": timeout});
+            return Setting::Hook { list: vec!["hooks", event], entry, trust: None };
         }
         let entry = json!({"matcher": matcher, "hooks": [{"type": "command", "command": command, "timeout": timeout}]});
         let trust = (cli == AgentCli::Codex).then(|| Trust { file: file.display().to_string(), event: trusted_as });

@@ -16,10 +16,12 @@ pub enum Health {
 }
 
 /// Where a client's own settings silence every hook, and the value that does it.
-const HOOK_SWITCHES: [(AgentApp, &[&str], bool); 3] = [
+const HOOK_SWITCHES: [(AgentApp, &[&str], bool); 5] = [
     (AgentApp::Claude, &["disableAllHooks"], true),
     (AgentApp::Codex, &["features", "hooks"], false),
     (AgentApp::Gemini, &["hooksConfig", "enabled"], false),
+    (AgentApp::Qwen, &["disableAllHooks"], true),
+    (AgentApp::Copilot, &["disableAllHooks"], true),
 ];
 
 pub fn of(context: &Context, client: AgentApp) -> Health {

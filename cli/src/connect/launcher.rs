@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 use std::{env, io};
 
-use agents::cli::{AgentCli, Platform};
+use agents::cli::{AgentCli, Platform, opencode_hook};
 use anyhow::{Context, Result};
 use local::process::shell_quote;
 use local::{Home, TaskWorktree, find_program};
@@ -57,6 +57,21 @@ impl Launcher {
             bridge["env"] = json!({"TANDEM_HOME": home});
         }
         bridge
+    }
+
+    /// The same in OpenCode's form.
+    pub fn opencode_bridge(&self) -> Value {
+        let mut bridge = json!({"type": "local", "command": [self.program.display().to_string(), "mcp"]});
+        if let Some(home) = &self.home {
+            bridge["environment"] = json!({"TANDEM_HOME": home});
+        }
+        bridge
+    }
+
+    /// The edit hook as a plugin, since OpenCode has no other kind.
+    pub fn opencode_plugin(&self) -> String {
+        let env = self.home.iter().map(|home| ("TANDEM_HOME", home.as_str())).collect();
+        opencode_hook(&self.program, &["hook", "opencode"], env, false)
     }
 
     /// The edit hook as a line for the shell.

@@ -45,7 +45,16 @@ impl ConnectPlan {
     pub fn to_disconnect(context: &Context, client: Option<AgentApp>) -> Result<Self> {
         let clients: Vec<_> = AgentApp::ALL.into_iter().filter(|each| client.is_none_or(|it| it == *each)).collect();
         let mut plan = Self::of(context, &clients, change::to_disconnect)?;
-        if client.is_none() {
+        if let Some(client) = client {
+            // VS Code and Copilot CLI share a skill, which stays for the one that is still connected.
+            let others: Vec<_> = AgentApp::ALL.into_iter().filter(|other| *other != client).collect();
+            let (theirs, launcher) =
+                (Self::of(context, &others, change::to_disconnect)?.changes, Launcher::new(&context.home)?);
+            let connected = theirs.iter().filter(|change| change.parts != ["skill"]).filter_map(|change| change.client);
+            let used: BTreeSet<_> =
+                connected.flat_map(|other| other.targets(&launcher)).map(|target| target.path).collect();
+            plan.changes.retain(|change| !used.contains(&change.file));
+        } else {
             let journal = Journal::load(context.home.path());
             let here = context.repository.iter().flat_map(|repository| instructions::files(&repository.checkout));
             let files: BTreeSet<_> =
@@ -68,6 +77,8 @@ impl ConnectPlan {
                 Err(error) => plan.problems.push(format!("{client} was left as it is: {error:#}.")),
             }
         }
+        let mut files = BTreeSet::new();
+        plan.changes.retain(|change| files.insert(change.file.clone()));
         Ok(plan)
     }
 

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::site::{Ran, Site};
 
-const CLIENTS: [&str; 6] = ["claude", "codex", "gemini", "kimi", "cursor", "vscode"];
+const CLIENTS: [&str; 9] = ["claude", "codex", "gemini", "kimi", "cursor", "vscode", "opencode", "qwen", "copilot"];
 const CLAUDE: &str = ".claude/settings.json";
 const CODEX: &str = ".codex/config.toml";
 const GEMINI: &str = ".gemini/settings.json";
@@ -79,6 +79,19 @@ fn setting_up_twice_and_disconnecting_leaves_every_byte_as_it_was() {
     CLIENTS.iter().for_each(|client| assert_eq!(check(&site, client)["status"], "ok", "{client}"));
 
     Ran::of(site.tandem(&["disconnect"]).current_dir(&site.root), "").ok();
+    assert_eq!(everything(&site), before);
+}
+
+#[test]
+fn vs_code_and_copilot_cli_share_a_skill_until_both_are_disconnected() {
+    let site = Site::new();
+    let before = everything(&site);
+    site.run(&["connect", "vscode"]).ok();
+    assert_eq!(site.run(&["connect", "--json"]).json()["clients"], json!(["vscode"]));
+    site.run(&["connect", "copilot"]).ok();
+    site.run(&["disconnect", "vscode"]).ok();
+    assert_eq!(check(&site, "copilot")["status"], "ok");
+    site.run(&["disconnect", "copilot"]).ok();
     assert_eq!(everything(&site), before);
 }
 
