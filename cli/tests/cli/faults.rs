@@ -179,7 +179,7 @@ async fn a_full_disk_refuses_clearly_and_recovers_without_a_restart() {
 
     fs::remove_file(site.home.join("ballast")).unwrap();
     // This one has room to begin, and then fills the disk by itself.
-    let tasks: Vec<_> = (0..25).map(|n| task(&format!("Part {n}"), json!({ "body": "x".repeat(50_000) }))).collect();
+    let tasks: Vec<_> = (0..33).map(|n| task(&format!("Part {n}"), json!({ "body": "x".repeat(50_000) }))).collect();
     let refusal = api.command(json!({ "kind": "propose", "goal": "Large", "tasks": tasks })).await;
     assert!(refusal["message"].to_string().contains("Free some space"), "{refusal}");
     assert_eq!(api.get("tasks").await, json!([]));

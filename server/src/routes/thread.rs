@@ -18,7 +18,8 @@ pub fn routes() -> Vec<Route> {
     vec![
         Route::get("/canvases/{canvas}/thread/{id}", Allow::Reader, "Read a task's or a goal's thread", read)
             .query::<ThreadQuery>()
-            .reply::<ThreadPage>(),
+            .reply::<ThreadPage>()
+            .blocking(),
     ]
 }
 

@@ -12,6 +12,8 @@ use super::{BUSY_WAIT, Store, Writing, transact};
 use crate::{ApiError, ApiResult};
 
 pub(super) const SHRINKABLE: &str = "PRAGMA auto_vacuum = INCREMENTAL";
+/// Between two checkpoints. Cutting much more off the file at once would hold up commits.
+const PAGES_FREED_AT_ONCE: u64 = 2_048;
 const PAGES_WIPED_AT_ONCE: u64 = 256;
 /// SQLite does not announce the end of a read, so one that is in the way is looked for this often, and for this long.
 const READER_PAUSE: Duration = Duration::from_millis(20);
@@ -34,12 +36,15 @@ impl Store {
     /// Gives the free pages back to the disk.
     pub(crate) fn shrink(&self) -> ApiResult<()> {
         self.with_writer(|writing| Ok(convert(&writing.db)?))?;
-        // It gives a row for each page that it has freed.
-        self.write_in_slices(|db| {
-            let mut free = db.prepare("PRAGMA incremental_vacuum(16)")?;
-            Ok(!free.query_map([], |_| Ok(()))?.collect::<Result<Vec<()>, _>>()?.is_empty())
-        })?;
-        self.try_checkpoint().map(drop)
+        let free = self.read_blocking(|db| Ok(number(db, "freelist_count")?))?;
+        for _ in 0..free.div_ceil(PAGES_FREED_AT_ONCE) {
+            self.write_each(0..PAGES_FREED_AT_ONCE / 16, |db, _| {
+                // It frees a page for each row that it gives.
+                Ok(db.prepare("PRAGMA incremental_vacuum(16)")?.query_map([], |_| Ok(()))?.try_for_each(|row| row)?)
+            })?;
+            self.try_checkpoint()?;
+        }
+        Ok(())
     }
 
     /// Leaves no byte of a deleted row in the file or its log.
