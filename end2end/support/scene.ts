@@ -10,6 +10,7 @@ export const SCREENS = {
   plan: "goals/G-3/plan",
   goal: "goals/G-1",
   closeout: "goals/G-1/closeout",
+  timeline: "goals/G-1/timeline",
   "task-done": "tasks/TDM-1",
   "task-findings": "tasks/TDM-2",
   "task-own": "tasks/TDM-7",

@@ -50,6 +50,7 @@ pub fn App() -> impl IntoView {
                     <Route path=path!("tasks/:id") view=|| of_subject(|id: TaskId| view! { <task::TaskPage id /> }) />
                     <Route path=path!("goals/:id") view=|| of_subject(|id: GoalId| view! { <goal::GoalPage id /> }) />
                     <Route path=path!("goals/:id/closeout") view=|| of_subject(|id: GoalId| view! { <goal::CloseoutPage id /> }) />
+                    <Route path=path!("goals/:id/timeline") view=|| of_subject(|id: GoalId| view! { <goal::TimelinePage id /> }.into_any()) />
                     <Route path=path!("tasks/:id/diff") view=|| of_subject(|id: TaskId| view! { <diff::TaskDiffPage id /> }) />
                     <Route path=path!("goals/:id/diff") view=|| of_subject(|id: GoalId| view! { <diff::GoalDiffPage id /> }) />
                     <Route path=path!("briefing") view=|| view! { <documents::DocumentPage name=BRIEFING.to_owned() /> } />

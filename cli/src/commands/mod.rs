@@ -68,6 +68,7 @@ mod stop;
 mod takeover;
 mod task_fields;
 mod tell;
+mod timeline;
 mod token;
 mod try_out;
 mod undo;
@@ -159,6 +160,7 @@ commands! {
         Resume => resume,
         Merge => merge,
         Closeout => closeout,
+        Timeline => timeline,
         Close => close,
         Worker => worker,
         Workers => workers,

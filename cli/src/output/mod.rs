@@ -10,6 +10,7 @@ pub mod steps;
 mod table;
 pub mod task;
 pub mod thread;
+pub mod timeline;
 
 pub use sheet::Sheet;
 pub use table::Table;

@@ -7,6 +7,7 @@ mod joint;
 mod record;
 mod system;
 mod thread;
+mod timeline;
 mod views;
 
 use crate::routing::Route;
@@ -21,6 +22,7 @@ pub fn all() -> Vec<Route> {
         joint::routes(),
         record::routes(),
         thread::routes(),
+        timeline::routes(),
     ]
     .into_iter()
     .flatten()

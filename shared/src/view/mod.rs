@@ -21,6 +21,7 @@ mod standing;
 mod surprises;
 mod task;
 mod thread;
+mod timeline;
 
 pub use board::*;
 pub use canvas::*;
@@ -39,3 +40,4 @@ pub use standing::*;
 pub use surprises::*;
 pub use task::*;
 pub use thread::message_posts;
+pub use timeline::*;

@@ -30,6 +30,7 @@ mod simulator;
 mod stacks;
 mod stalls;
 mod summaries;
+mod timeline;
 mod trial;
 mod views;
 mod waiters;

@@ -34,7 +34,13 @@ pub fn title(id: GoalId) -> Signal<String> {
 #[component]
 pub fn GoalTabs(id: GoalId) -> impl IntoView {
     let tab = move |text, path| (text, tab_of(id, path));
-    let tabs = vec![("Overview", href_of(id)), tab("Plan", "plan"), tab("Diff", "diff"), tab("Closeout", "closeout")];
+    let tabs = vec![
+        ("Overview", href_of(id)),
+        tab("Plan", "plan"),
+        tab("Diff", "diff"),
+        tab("Closeout", "closeout"),
+        tab("Time", "timeline"),
+    ];
     view! { <Tabs tabs /> }
 }
 

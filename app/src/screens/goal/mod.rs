@@ -1,12 +1,14 @@
 //! A goal's page: its brief, its tasks and how they hang together, and how it is run.
 
 mod closeout;
+mod timeline;
 
 use leptos::prelude::*;
 use shared::view::GoalView;
 use shared::{Control, GoalId, Subject, TaskId};
 
 pub use self::closeout::CloseoutPage;
+pub use self::timeline::TimelinePage;
 use crate::components::controls::Offered;
 use crate::components::cost::{CompactCost, CostByModel};
 use crate::components::evidence::When;
