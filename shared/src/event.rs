@@ -134,6 +134,10 @@ pub enum Event {
     GoalRetried {
         goal: GoalId,
     },
+    /// The goal's missions are to reuse no earlier pass of a check.
+    RecheckWanted {
+        goal: GoalId,
+    },
     /// The last open task of a goal is done.
     GoalFinished {
         goal: GoalId,
@@ -432,6 +436,7 @@ impl Event {
             | GoalResumed { goal }
             | GoalStalled { goal, .. }
             | GoalRetried { goal }
+            | RecheckWanted { goal }
             | GoalFinished { goal }
             | GoalEnded { goal, .. }
             | PlanWanted { goal }

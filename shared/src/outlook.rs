@@ -84,7 +84,7 @@ impl Canvas {
             let is_due = match step {
                 Step::Check if !goal.running => true,
                 Step::Deliver if !goal.running => wanted(goal) && goal.branch.is_some() && !goal.follows_base(),
-                _ => open(goal) && (goal.paused.is_none() || step == Step::Deliver),
+                _ => open(goal) && !goal.holds_back(step),
             };
             if !takes || !is_due {
                 continue;
@@ -200,15 +200,20 @@ impl Canvas {
 
     /// The goal's own next step, if nobody holds it.
     pub fn step_of_goal(&self, goal: &Goal) -> Option<Step> {
+        goal.trail.lease.is_none().then(|| self.step_due_of_goal(goal))?
+    }
+
+    fn step_due_of_goal(&self, goal: &Goal) -> Option<Step> {
         let counts = self.counts_of(goal.id);
-        if goal.trail.lease.is_some() || goal.need.is_some() || self.awaited_by(goal).is_some() {
+        let awaits_judge = counts.proposed > 0 && goal.policy.gate == Gate::Reviewer;
+        if goal.need.is_some() || self.awaited_by(goal).is_some() {
             None
         } else if goal.plan_wanted.is_some() && !(goal.trial == Trial::Again && self.wants_trial(goal)) {
             Some(Step::Plan)
-        } else if self.wants_trial(goal) {
+        } else if self.wants_trial(goal) && !(goal.trial == Trial::First && awaits_judge) {
             Some(Step::Trial)
         } else if counts.proposed > 0 {
-            (goal.policy.gate == Gate::Reviewer).then_some(Step::JudgePlan)
+            awaits_judge.then_some(Step::JudgePlan)
         } else if counts.open() > 0 || counts.done == 0 {
             None
         } else if !goal.running {
@@ -244,7 +249,15 @@ impl Canvas {
 
     /// Why a mission's worker should stop the model, save its work and hand it back.
     pub fn interruption(&self, lease: &Lease) -> Option<&'static str> {
-        let Subject::Task(id) = lease.grant.subject else { return None };
+        let id = match lease.grant.subject {
+            Subject::Task(id) => id,
+            // A goal holds one lease at a time, and nothing is to wait out a whole suite for it.
+            Subject::Goal(id) => {
+                let goal = self.goals.get(&id).filter(|_| lease.grant.step == Step::Trial)?;
+                let next = self.step_due_of_goal(goal).filter(|step| *step != Step::Trial);
+                return next.map(|_| "Its goal has another step to take, which need not wait for the trial.");
+            }
+        };
         let task = self.tasks.get(&id)?;
         if task.reserved_for.is_some() {
             Some("A person is taking the task over.")

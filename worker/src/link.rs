@@ -9,9 +9,9 @@ use local::{Failure, Home};
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use shared::api::git::{Base, BaseRequest};
-use shared::api::missions::{Assignment, EvidenceAnswer, Kept, LogLines, News, Paper, Relay, Watch};
+use shared::api::missions::{Assignment, EvidenceAnswer, Kept, LogLines, News, Paper, PassQuery, Relay, Watch};
 use shared::api::{CanvasInfo, CommandReply, CommandRequest, DAMAGED, KnownCanvases};
-use shared::{Command, GoalId, Lease, LeaseId, MessageId, Reply};
+use shared::{Command, GoalId, Lease, LeaseId, MessageId, Reply, Run};
 
 const PAUSE_FIRST: Duration = Duration::from_millis(100);
 /// Well within a lease's term, so that a worker is back before a restarted server gives up on it.
@@ -116,6 +116,11 @@ impl Link {
         self.get(&format!("/missions/{lease}/assignment")).await
     }
 
+    pub async fn pass(&self, lease: LeaseId, query: &PassQuery) -> Result<Option<Run>> {
+        let route = format!("/missions/{lease}/pass");
+        self.patiently(|| self.canvas.query(&route, query)).await
+    }
+
     /// Where the goal's base branch is now.
     pub async fn base(&self, goal: GoalId) -> Result<Base> {
         self.post("/git/base", &BaseRequest { goal }).await
@@ -136,10 +141,10 @@ impl Link {
 
     /// Runs a fetch or a push against the repository's URL. Git does not say whether it was refused or cut off, so the
     /// server is asked: that waits for the network, and fails once the lease has ended.
-    pub async fn transfer<Run: Future<Output = Result<()>>>(
+    pub async fn transfer<Call: Future<Output = Result<()>>>(
         &self,
         lease: LeaseId,
-        git: impl Fn(String) -> Run,
+        git: impl Fn(String) -> Call,
     ) -> Result<()> {
         for _ in 1..TRANSFER_TRIES {
             if git(self.git_url().await?).await.is_ok() {

@@ -1,4 +1,5 @@
-//! The trial that a goal's base gets, for a person who wants it before there is a goal. It leaves nothing on the record.
+//! The trial that a goal's base gets, for a person who wants it before there is a goal. It leaves nothing on the record,
+//! and keeps its runs on this computer for the first mission that would repeat them.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -6,13 +7,17 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use local::process::{Exit, Finished};
 use local::sandbox::Sandbox;
+use local::words::tail;
 use local::{Git, Home, Redactor};
-use shared::Settings;
+use shared::{Run, RunBasis, RunOrigin, Settings, limits};
 
 use crate::allowance::Allowance;
 use crate::log::MissionLog;
 use crate::workshop::variables;
-use crate::workspace::{Attempt, Checkout, Fittings, Mirror, Room, Slot, Workspace};
+use crate::workspace::{Attempt, Checkout, Fittings, Mirror, Room, Slot, Workspace, remove};
+
+/// In a canvas's folder: the last trial's runs, each under its digest.
+const RUNS: &str = "rehearsed";
 
 pub struct Rehearsal<'a> {
     pub home: &'a Home,
@@ -25,6 +30,14 @@ pub struct Rehearsed {
     pub base: String,
     /// The command that failed, and what it printed.
     pub failure: Option<(String, String)>,
+}
+
+/// The last trial's run on this basis. It is given once, since from then on the record knows better.
+pub fn take_run(canvas_folder: &Path, digest: &str) -> Option<Run> {
+    let file = canvas_folder.join(RUNS).join(digest);
+    let run = std::fs::read(&file).ok()?;
+    std::fs::remove_file(file).ok()?;
+    serde_json::from_slice(&run).ok()
 }
 
 impl Rehearsal<'_> {
@@ -65,8 +78,14 @@ impl Rehearsal<'_> {
 
     async fn first_failure(&self, workspace: &Workspace, commit: &str) -> Result<Option<(String, String)>> {
         let checks = self.settings.full_checks();
+        remove(&self.folder().join(RUNS))?;
         for check in checks.iter().map(|check| &**check).chain(checks.is_empty().then_some("true")) {
-            let (command, finished) = match workspace.run(Room::Warm, commit, check).await? {
+            let basis = workspace.basis(Room::Warm, commit, check).await?;
+            let attempt = workspace.run(Room::Warm, commit, check).await?;
+            if let Some(basis) = workspace.confirm(basis, Room::Warm, commit, check).await {
+                self.keep_run(basis, &attempt)?;
+            }
+            let (command, finished) = match attempt {
                 Attempt::Ran(Finished { exit: Exit::Code(0), .. }) => continue,
                 Attempt::Ran(finished) => (check, finished),
                 Attempt::SetupFailed(finished) => (self.settings.setup.as_deref().unwrap_or_default(), finished),
@@ -75,6 +94,19 @@ impl Rehearsal<'_> {
             return Ok(Some((command.to_owned(), finished.output)));
         }
         Ok(None)
+    }
+
+    fn keep_run(&self, basis: Box<RunBasis>, attempt: &Attempt) -> Result<()> {
+        let (exit_code, output) = match attempt {
+            Attempt::Ran(Finished { exit: Exit::Code(code), output, .. }) => (Some(*code), output.as_str()),
+            _ => (None, ""),
+        };
+        let (folder, name) = (self.folder().join(RUNS), basis.digest.clone());
+        let run =
+            Run { exit_code, output: tail(output, limits::OUTPUT_BYTES).into(), basis: Some(basis), ..Run::default() };
+        let run = run.reused_from(RunOrigin { at: local::now(), ..RunOrigin::default() });
+        std::fs::create_dir_all(&folder)?;
+        Ok(local::replace_file(&folder.join(name), |file| Ok(serde_json::to_writer(file, &run)?))?)
     }
 
     async fn workspace(&self, repository: &Path, base: &str) -> Result<Workspace> {

@@ -73,11 +73,13 @@ pub fn ReceiptRow(receipt: Receipt) -> impl IntoView {
     let (tone, outcome) = match &receipt.fact {
         shared::Fact::Proof(it) => proof_mark(it),
         _ if run.is_some_and(|run| run.flaky) => (Tone::Warn, "flaky"),
+        _ if run.is_some_and(|run| run.reused.is_some()) => (Tone::Good, "✓ reused"),
         fact if fact.passed() => (Tone::Good, "✓ observed"),
         shared::Fact::Commit(commit) if commit.exists => (Tone::Warn, "observed"),
         _ => (Tone::Bad, "failed"),
     };
-    let took = run.map(|run| format!(" in {}", time::span(run.duration_ms as i64))).unwrap_or_default();
+    let ran = run.filter(|run| run.reused.is_none());
+    let took = ran.map(|run| format!(" in {}", time::span(run.duration_ms as i64))).unwrap_or_default();
     let printed = run.filter(|run| !run.output.is_empty()).map(|run| run.output.to_string());
     view! {
         <div class="stack tight">

@@ -16,9 +16,9 @@ pub(super) const FIXES_MAX: u8 = 3;
 
 /// Deliver a finished goal, and wait until that is done
 ///
-/// It brings in the base branch, runs the checks again in this shell's environment, and then merges, pushes or opens a
-/// pull request, as the `delivery` setting says. For a goal that was pushed already, it looks whether the remote has
-/// merged it.
+/// It brings in the base branch, and checks the result in this shell's environment unless those files have passed. Then
+/// it merges, pushes or opens a pull request, as the `delivery` setting says. For a goal that was pushed already, it
+/// looks whether the remote has merged it.
 #[derive(clap::Args)]
 pub struct Args {
     /// A goal such as G-3
@@ -29,6 +29,9 @@ pub struct Args {
     /// Push an unchanged goal again, with the newest base brought in
     #[arg(long)]
     again: bool,
+    /// Run the checks and the proofs even where they have passed on the same files
+    #[arg(long)]
+    recheck: bool,
     /// Return at once. The merge goes on in the server, or on a connected worker
     #[arg(long)]
     no_wait: bool,
@@ -46,7 +49,10 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     if matches!(goal.delivery, Some(Delivery::Published { .. })) {
         goal = canvas.post(&format!("/git/upstream/{id}"), &()).await?;
     }
-    if goal.state != GoalState::Merged && (args.again || !goal.published) {
+    if goal.state != GoalState::Merged && (args.again || args.recheck || !goal.published) {
+        if args.recheck {
+            canvas.command(Command::Recheck { id }).await?;
+        }
         goal = match as_worker(context, &canvas).ok().filter(|_| !args.no_wait) {
             Some(worker) => {
                 let merging = async {

@@ -36,6 +36,12 @@ test("proofs are counted at the gate, accepted, shown as receipts, broken and su
     await expect(board.getByRole("main")).toContainText(fact);
   }
   await screenshot(board, "evidence-closeout");
+  await expect(board.getByRole("main")).toContainText("passed earlier (reused from RCP-");
+  await board.getByRole("link", { name: "Time", exact: true }).click();
+  for (const fact of ["from its start to now", "slot 1", "Model: ", "Checks and merges: ", "Waiting for a person: "]) {
+    await expect(board.getByRole("main")).toContainText(fact);
+  }
+  await screenshot(board, "evidence-timeline");
   await visit(board, site, "board");
   await button(board, "Cards of G-1").click();
   await expect(card(board, "TDM-1")).toContainText("broken");

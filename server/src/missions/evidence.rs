@@ -95,7 +95,12 @@ pub async fn run(canvas: &CanvasHandle, actor: &Actor, command: &str) -> ApiResu
     });
     Ok(match answer.transpose()? {
         Some((receipt, run)) => {
-            json!({"receipt": receipt, "exit_code": run.exit_code, "commit": run.commit, "output": run.output})
+            let mut answer =
+                json!({"receipt": receipt, "exit_code": run.exit_code, "commit": run.commit, "output": run.output});
+            if let Some(origin) = run.reused {
+                answer["reused"] = format!("It had passed on the same files, and did not run again: {origin}.").into();
+            }
+            answer
         }
         None => {
             json!({"running": true, "message": "It is still running. Call again with the same command to wait for it."})

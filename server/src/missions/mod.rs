@@ -10,6 +10,7 @@ mod job_worker;
 mod log;
 mod messages;
 mod papers;
+mod passes;
 mod redact;
 mod retention;
 mod watch;
@@ -18,9 +19,9 @@ use std::sync::Arc;
 
 use shared::api::fleet::WorkerView;
 use shared::api::missions::{
-    Assignment, EvidenceAnswer, Kept, LogLines, LogQuery, News, PAPER_BYTES, Paper, Relay, Watch,
+    Assignment, EvidenceAnswer, Kept, LogLines, LogQuery, News, PAPER_BYTES, Paper, PassQuery, Relay, Watch,
 };
-use shared::{Canvas, Code, Lease, LeaseId, Refusal, Reply};
+use shared::{Canvas, Code, Lease, LeaseId, Refusal, Reply, Run};
 
 pub use self::fleet::Fleet;
 pub(crate) use self::fleet::follow_missions;
@@ -49,6 +50,9 @@ pub fn routes() -> Vec<Route> {
             .reply::<Assignment>(),
         Route::get(&at("/messages"), Allow::Worker, "Wait for messages to your mission", messages::wait)
             .reply::<Vec<Relay>>(),
+        Route::get(&at("/pass"), Allow::Worker, "Find a run that your mission need not repeat", passes::find)
+            .query::<PassQuery>()
+            .reply::<Option<Run>>(),
         Route::post(&at("/evidence"), Allow::Worker, "Answer your mission's request for evidence", evidence::answer)
             .body::<EvidenceAnswer>()
             .reply::<Reply>(),

@@ -162,7 +162,7 @@ fn commands() -> Vec<(String, Value)> {
         ("host owner".into(), json!({ "kind": "change_settings", "changes": [] })),
     ];
     let by_id = "send_back retry cancel accept accept_proof waive unlock take_over revert dismiss amend_goal run pause resume merge \
-        close drop_rule";
+        recheck close drop_rule";
     commands.extend(by_id.split(' ').map(|kind| (PEOPLE.into(), json!({ "kind": kind, "id": 99 }))));
     commands
 }

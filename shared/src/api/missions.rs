@@ -116,6 +116,18 @@ pub struct EvidenceAnswer {
     pub run: Run,
 }
 
+/// Asks for a run that has passed on this [`RunBasis`](crate::RunBasis).
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PassQuery {
+    pub digest: String,
+    /// Only one from cold will do.
+    #[serde(default)]
+    pub cold: bool,
+    /// Only one from this place will do.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub place: Option<String>,
+}
+
 /// All that a lease's holder needs to carry out its mission.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Assignment {

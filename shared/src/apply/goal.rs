@@ -26,6 +26,7 @@ pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
             planning: Planning::default(),
             branch: None,
             trial: Trial::First,
+            rechecks_after: None,
             bases: Vec::new(),
             moving: false,
             footing: None,

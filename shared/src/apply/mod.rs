@@ -5,6 +5,7 @@ mod chain;
 mod goal;
 mod lease;
 mod message;
+mod pass;
 mod planning;
 mod schedule;
 mod task;
@@ -30,6 +31,7 @@ pub fn apply(canvas: &mut Canvas, entry: &Entry) {
     ] {
         part(canvas, entry);
     }
+    pass::apply(canvas, entry);
 }
 
 fn apply_to_canvas(canvas: &mut Canvas, entry: &Entry) -> Option<()> {

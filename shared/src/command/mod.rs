@@ -238,6 +238,10 @@ pub enum Command {
     Resume {
         id: GoalId,
     },
+    /// Has a goal's checks and proofs really run when they are next due, though they have passed on the same files.
+    Recheck {
+        id: GoalId,
+    },
     Merge(Ruling),
     /// Ends a goal without merging. With open work it needs a reason.
     Close(Ruling),

@@ -38,6 +38,7 @@ impl Draft {
             run.output[run.output.ceil_char_boundary(run.output.len().saturating_sub(limits::OUTPUT_BYTES))..].into();
         let posted = self.canvas.trail(subject)?.receipts.iter().filter(|receipt| receipt.lease == Some(id)).count();
         limits::few("receipts", posted + 1, limits::RECEIPTS_PER_MISSION)?;
+        self.check_basis(&mut fact)?;
         match fact {
             Fact::Proof(it) => self.post_proof(&lease, *it),
             fact => Ok(Reply::Receipted { receipt: self.receipt(subject, Some(id), fact) }),

@@ -21,6 +21,7 @@ mod mission;
 mod observe;
 mod own_check;
 mod own_merge;
+mod pass;
 mod plan;
 mod proof;
 mod question;
@@ -121,6 +122,7 @@ impl Draft {
             Command::Run { id, review } => self.run_goal(id, review),
             Command::Pause { id } => self.pause(id),
             Command::Resume { id } => self.resume_goal(id),
+            Command::Recheck { id } => self.recheck(id),
             Command::Merge(ruling) => self.merge(&ruling),
             Command::Close(ruling) => self.close(&ruling),
             Command::AddSchedule(terms) => self.add_schedule(terms),

@@ -77,6 +77,7 @@ impl Canvas {
             | Run { .. }
             | Pause { .. }
             | Resume { .. }
+            | Recheck { .. }
             | Merge(_)
             | Close(_)
             | AddSchedule(_)

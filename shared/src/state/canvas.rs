@@ -34,6 +34,9 @@ pub struct Canvas {
     pub rules: OrdMap<RuleId, Arc<Rule>>,
     #[serde(default)]
     pub schedules: OrdMap<ScheduleId, Arc<Schedule>>,
+    /// The latest runs that passed, each as a receipt that reuses it would give it.
+    #[serde(default)]
+    pub(crate) passes: OrdMap<ReceiptId, Arc<Run>>,
     pub(crate) issued: Issued,
     #[serde(skip)]
     pub(crate) index: Index,

@@ -200,6 +200,9 @@ pub struct Goal {
     pub branch: Option<Branch>,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub trial: Trial,
+    /// A person asked for new runs, so its missions reuse no pass up to this receipt.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub rechecks_after: Option<ReceiptId>,
     /// Each commit of a base that it was built or delivered on. Nothing in their history is its own.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub bases: Vec<String>,
@@ -245,6 +248,15 @@ pub struct Goal {
 impl Goal {
     pub fn is_open(&self) -> bool {
         self.state == GoalState::Open
+    }
+
+    /// Whether a pause keeps this step from starting. A spent budget holds only the steps that cost something.
+    pub fn holds_back(&self, step: Step) -> bool {
+        match self.paused {
+            Some(Pause::Person) => step != Step::Deliver,
+            Some(Pause::Budget) => step.role().is_some(),
+            None => false,
+        }
     }
 
     /// It was cancelled, or closed with its branch unmerged.

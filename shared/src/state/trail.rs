@@ -256,6 +256,13 @@ pub struct Run {
     /// It failed, and then passed on the same commit.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub flaky: bool,
+    /// What a later run must share with it to be spared. The board has no use for it.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    #[cfg_attr(target_arch = "wasm32", serde(skip))]
+    pub basis: Option<Box<RunBasis>>,
+    /// Nothing ran for this receipt. The result and the output are those of an earlier run on the same basis.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub reused: Option<Box<RunOrigin>>,
 }
 
 /// What a person, or a gate that a person chose, ruled.

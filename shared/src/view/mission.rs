@@ -52,6 +52,9 @@ pub struct MissionView {
     /// When the own agent that completed the task stops waiting for those, if it waited as this mission began.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub awaited_until: Option<Timestamp>,
+    /// A person has asked for new runs of its goal's checks.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub rechecks: bool,
     /// The proofs to try without the work, or to run again on the whole goal.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub proofs: Vec<ProofOrder>,
@@ -148,6 +151,7 @@ impl Canvas {
             merges: Vec::new(),
             checks: self.checks_of_mission(&lease.grant)?,
             awaited_until: None,
+            rechecks: goal.rechecks_after.is_some(),
             proofs: self.proofs_of_mission(&lease.grant),
             criteria: self.criteria_of(&lease.grant),
             receipts: self.current_receipts(subject, goal, trail),

@@ -48,7 +48,9 @@ impl fmt::Display for Run {
             Some(code) => format!("failed with exit code {code}"),
             None => "was stopped".to_owned(),
         };
-        write!(f, "\"{}\" {ending} on {}", self.command.excerpt(200), short(&self.commit))
+        let earlier = self.reused.as_ref().map(|origin| format!(" earlier ({origin})")).unwrap_or_default();
+        let files = if self.reused.is_some() { "the files of " } else { "" };
+        write!(f, "\"{}\" {ending}{earlier} on {files}{}", self.command.excerpt(200), short(&self.commit))
     }
 }
 
@@ -149,6 +151,7 @@ impl Event {
             GoalResumed { goal } => format!("resumed {goal}"),
             GoalStalled { goal, need } => format!("left {goal} for a person{}", because(&need.detail)),
             GoalRetried { goal } => format!("let {goal} go on"),
+            RecheckWanted { goal } => format!("asked for the checks of {goal} to run anew"),
             CheckAwaited { task, .. } => format!("asked for the check of {task}"),
             FoundOnBase { subject, commit, branch } => format!("found {subject} in {branch} as {}", short(commit)),
             GoalFinished { goal } => format!("finished the last task of {goal}"),

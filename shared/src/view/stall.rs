@@ -107,7 +107,7 @@ impl Canvas {
     ) -> Vec<Stall> {
         if let Some(reason) = reason_of_goal(goal) {
             let subjects: Vec<Subject> = match goal.running && goal.paused.is_some() {
-                true => self.later_steps(goal).map(|(subject, _)| subject).collect(),
+                true => self.later_steps(goal).filter(|it| goal.holds_back(it.1)).map(|it| it.0).collect(),
                 false => Vec::new(),
             };
             let all_ready = !ready.is_empty();

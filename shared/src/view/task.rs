@@ -194,6 +194,7 @@ impl Receipt {
     /// Without the output or the file list, which can be long.
     pub fn brief(&self) -> Self {
         let mut receipt = self.clone();
+        receipt.fact.run_mut().into_iter().for_each(|run| run.basis = None);
         match &mut receipt.fact {
             Fact::Check(run) | Fact::Setup(run) | Fact::Evidence(run) => run.output = Text::default(),
             Fact::Proof(it) => {

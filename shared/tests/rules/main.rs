@@ -18,6 +18,7 @@ mod messages;
 mod misread;
 mod missions;
 mod own_work;
+mod passes;
 mod plans;
 mod proofs;
 mod properties;

@@ -6,7 +6,6 @@ use shared::{Run, Step};
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::Mission;
-use crate::workspace::Room;
 
 impl Mission {
     /// Answers requests for as long as it is polled.
@@ -43,6 +42,6 @@ impl Mission {
                 self.push(&commit).await?;
             }
         }
-        self.run_command(Room::Evidence, command, &commit).await?.map_err(|failed| failed.into_error())
+        self.run_for_model(command, &commit).await
     }
 }

@@ -46,6 +46,7 @@ fn receipt(page: &mut Page, receipt: &Receipt, judged: Option<&str>) {
     let place = if Some(run.commit.as_str()) == judged { "this commit" } else { "another commit" };
     let is_without = matches!(&receipt.fact, Fact::Proof(it) if it.stage == ProofStage::WithoutWork);
     let place = if is_without { format!("{place} with all but its test files put back") } else { place.to_owned() };
+    let place = run.reused.as_ref().map_or(place.clone(), |origin| format!("the same files as {place} ({origin})"));
     let text = format!("$ {}\n{}", run.command, tail(&without_escapes(&run.output), OUTPUT_BYTES_MAX));
     page.quote(&format!("{} {ending}{flaky}, on {place}:", receipt.id), &text);
 }

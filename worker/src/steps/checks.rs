@@ -3,8 +3,9 @@
 use anyhow::{Result, anyhow, bail};
 use local::process::{Exit, Finished};
 use local::words::tail;
-use shared::{Command, Fact, Outcome, ReceiptId, Reply, Run, Text, limits};
+use shared::{Command, Fact, Outcome, ReceiptId, Reply, Run, RunBasis, Text, limits};
 
+use super::reuse::Reuse;
 use crate::fault::Fault;
 use crate::mission::Mission;
 use crate::workspace::{Attempt, Room};
@@ -36,7 +37,7 @@ impl Mission {
     pub(super) async fn run_checks(&self, commit: &str, base: &str) -> Result<Option<Outcome>> {
         let red = |receipt, on_base| Ok(Some(Outcome::Red { receipt, on_base, against: None, added: false }));
         for check in &self.view().checks {
-            let (run, receipt) = match self.run_check(check, commit).await? {
+            let (run, receipt) = match self.run_check_in(self.room_for(check), check, commit).await? {
                 Ok((run, _)) if run.exit_code == Some(0) => continue,
                 Ok(failure) => failure,
                 Err(failed) => {
@@ -64,6 +65,21 @@ impl Mission {
     /// The check's last run, which is the second if the first failed, and its receipt. An agent that waits hears of the
     /// first failure, since a second run may outlast it. Its completing again is then the second run.
     pub(super) async fn run_check(&self, check: &str, commit: &str) -> Result<Result<(Run, ReceiptId), FailedSetup>> {
+        self.run_check_in(Room::Warm, check, commit).await
+    }
+
+    /// A proof is to pass from cold in any case, and one such run does for both. An agent that waits needs the quick one.
+    fn room_for(&self, check: &str) -> Room {
+        let is_proof = self.view().proofs.iter().any(|order| *order.command == *check);
+        if is_proof && self.view().awaited_until.is_none() { Room::Cold } else { Room::Warm }
+    }
+
+    async fn run_check_in(
+        &self,
+        room: Room,
+        check: &str,
+        commit: &str,
+    ) -> Result<Result<(Run, ReceiptId), FailedSetup>> {
         let awaited_until = self.view().awaited_until;
         let failed_before = awaited_until.is_some()
             && self.view().receipts.iter().any(|receipt| {
@@ -71,13 +87,17 @@ impl Mission {
             });
         let mut is_rerun = false;
         loop {
-            let run = match self.run_command(Room::Warm, check, commit).await? {
+            let ran = match is_rerun {
+                false => self.run_or_reuse(room, Reuse::Any, check, commit).await?,
+                true => self.run_command(Room::Warm, check, commit).await?,
+            };
+            let run = match ran {
                 Ok(run) => run,
                 Err(failed) => return Ok(Err(failed)),
             };
             let passed = run.exit_code == Some(0);
-            let flaky = passed && (is_rerun || failed_before);
-            let receipt = self.post(Fact::Check(Run { flaky, ..run.clone() })).await?;
+            let run = Run { flaky: passed && (run.flaky || is_rerun || failed_before), ..run };
+            let receipt = self.post(Fact::Check(run.clone())).await?;
             if passed || is_rerun || awaited_until.is_some_and(|until| local::now() < until) {
                 return Ok(Ok((run, receipt)));
             }
@@ -87,8 +107,8 @@ impl Mission {
     }
 
     async fn fails_on(&self, check: &str, base: &str) -> Result<bool> {
-        self.log().say("Running it without this work.");
-        let Ok(run) = self.run_command(Room::Warm, check, base).await? else { return Ok(true) };
+        self.log().say("Does it fail without this work too?");
+        let Ok(run) = self.run_or_reuse(Room::Warm, Reuse::OfThisPlace, check, base).await? else { return Ok(true) };
         let failed = run.exit_code != Some(0);
         if failed {
             Fault::of_missing_program(&run.output, None)?;
@@ -98,10 +118,21 @@ impl Mission {
 
     /// Runs a command on exactly this commit, where no agent has written. Only a failed `setup` leaves a receipt.
     pub async fn run_command(&self, room: Room, command: &str, commit: &str) -> Result<Result<Run, FailedSetup>> {
-        match self.workspace().run(room, commit, command).await? {
-            Attempt::Ran(finished) => self.run_of(command, commit, finished).map(Ok),
-            Attempt::SetupFailed(finished) => self.failed_setup(commit, finished).await.map(Err),
-        }
+        self.run_on(self.workspace().basis(room, commit, command).await?, room, command, commit).await
+    }
+
+    pub(super) async fn run_on(
+        &self,
+        basis: RunBasis,
+        room: Room,
+        command: &str,
+        commit: &str,
+    ) -> Result<Result<Run, FailedSetup>> {
+        let run = match self.workspace().run(room, commit, command).await? {
+            Attempt::Ran(finished) => self.run_of(command, commit, finished)?,
+            Attempt::SetupFailed(finished) => return self.failed_setup(commit, finished).await.map(Err),
+        };
+        Ok(Ok(Run { basis: self.workspace().confirm(basis, room, commit, command).await, ..run }))
     }
 
     /// Prepares the agent's folder, in which `commit` or work on top of it is laid out.
@@ -126,7 +157,7 @@ impl Mission {
         }
         let output: Text = tail(&(finished.output + remark), limits::OUTPUT_BYTES).into();
         let duration_ms = finished.duration.as_millis() as u64;
-        Ok(Run { command: command.into(), commit: commit.to_owned(), exit_code, duration_ms, output, flaky: false })
+        Ok(Run { command: command.into(), commit: commit.to_owned(), exit_code, duration_ms, output, ..Run::default() })
     }
 
     pub(super) async fn post(&self, fact: Fact) -> Result<ReceiptId> {

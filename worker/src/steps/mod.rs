@@ -7,5 +7,6 @@ mod judge;
 mod produce;
 mod prove;
 mod resume;
+mod reuse;
 mod train;
 mod trial;

@@ -9,6 +9,7 @@ use shared::runners::{
 use shared::{Doubt, Fact, Outcome, ProofOrder, ProofRun, ProofStage, ProofState, Run, Text, limits};
 
 use super::checks::FailedSetup;
+use super::reuse::Reuse;
 use crate::mission::Mission;
 use crate::workspace::Room;
 
@@ -29,21 +30,22 @@ impl Mission {
 
     /// `base` is what a delivery has brought in.
     pub(super) async fn prove_whole_goal(&self, commit: &str, base: Option<&str>) -> Result<()> {
-        // Tasks often share one command.
-        let mut ran = HashMap::<&str, Run>::new();
+        // Tasks often share one command, whose failure is then seen once for them all.
+        let mut failures = HashMap::<&str, Run>::new();
         for order in &self.view().proofs {
             let merged_as = &order.merges.last().context("The task was never merged.")?.to;
             self.fetch(&[merged_as]).await?;
             if order.state == ProofState::Untried {
                 self.try_both_ways(order, merged_as, rounds(order).collect()).await?;
             }
-            let run = match ran.get(&*order.command) {
+            let run = match failures.get(&*order.command) {
                 Some(run) => run.clone(),
                 None => self.run_twice_if_red(&order.command, commit).await?.map_err(FailedSetup::blame)?,
             };
-            ran.insert(&order.command, run.clone());
             if run.passed() {
                 self.try_own_tests(order, merged_as, commit).await?;
+            } else {
+                failures.insert(&order.command, run.clone());
             }
             let it = ProofRun { base: base.map(String::from), ..doubted(order, ProofStage::WholeGoal, run) };
             self.post(Fact::Proof(it.into())).await?;
@@ -75,7 +77,7 @@ impl Mission {
                 return Ok(());
             }
         }
-        self.log().say("Running it with the work.");
+        self.log().say("With the work, it should pass.");
         let it = self.run_cold(order, ProofStage::WithWork, commit, commit).await?;
         self.post(Fact::Proof(it.into())).await.map(drop)
     }
@@ -124,12 +126,13 @@ impl Mission {
 
     /// Runs the proof on `place`, for a receipt that names `commit`.
     async fn run_cold(&self, order: &ProofOrder, stage: ProofStage, place: &str, commit: &str) -> Result<ProofRun> {
-        Ok(attempted(order, stage, self.run_command(Room::Cold, &order.command, place).await?, commit))
+        let reuse = if stage == ProofStage::WithWork { Reuse::ColdOfThisMission } else { Reuse::Cold };
+        Ok(attempted(order, stage, self.run_or_reuse(Room::Cold, reuse, &order.command, place).await?, commit))
     }
 
     /// Where nothing else was built, since the output of work that is gone would let its proof pass.
     async fn run_twice_if_red(&self, command: &str, commit: &str) -> Result<Result<Run, FailedSetup>> {
-        match self.run_command(Room::Cold, command, commit).await? {
+        match self.run_or_reuse(Room::Cold, Reuse::Cold, command, commit).await? {
             Ok(run) if !run.passed() => self.log().say("It failed. Running it once more, in case it is flaky."),
             other => return Ok(other),
         }

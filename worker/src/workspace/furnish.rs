@@ -172,12 +172,22 @@ pub(super) async fn untracked(project: &Git, folder: &Git, patterns: &[String]) 
     if patterns.is_empty() {
         return Ok(Vec::new());
     }
-    let specs: Vec<String> = patterns.iter().map(|pattern| format!(":(glob){pattern}")).collect();
-    let specs: Vec<&str> = specs.iter().map(String::as_str).collect();
-    let tracked = folder.list(&[&["ls-files", "-z", "--"], &specs[..]].concat()).await?;
-    let mut files = project.list(&[&["ls-files", "-z", "--others", "--"], &specs[..]].concat()).await?;
-    files.retain(|file| !tracked.contains(file) && project.dir().join(file).is_file());
+    let (tracked, mut files) = (listed(folder, "--cached", patterns).await?, matching(project, patterns).await?);
+    files.retain(|file| !tracked.contains(file));
     Ok(files)
+}
+
+/// The project's untracked files that match one of these patterns.
+pub(super) async fn matching(project: &Git, patterns: &[String]) -> Result<Vec<String>> {
+    let mut files = listed(project, "--others", patterns).await?;
+    files.retain(|file| project.dir().join(file).is_file());
+    Ok(files)
+}
+
+async fn listed(git: &Git, which: &str, patterns: &[String]) -> Result<Vec<String>> {
+    let specs: Vec<String> = patterns.iter().map(|pattern| format!(":(glob){pattern}")).collect();
+    let args: Vec<&str> = ["ls-files", "-z", which, "--"].into_iter().chain(specs.iter().map(String::as_str)).collect();
+    Ok(git.list(&args).await?)
 }
 
 fn copy(from: &Git, to: &Git, files: &[String]) -> Result<()> {

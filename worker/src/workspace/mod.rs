@@ -4,6 +4,7 @@
 //! files outlasts a mission there. Checks, and commit hooks, run in a second folder in which no agent has written.
 //! Nothing here writes to a person's checkout or knows of leases.
 
+mod basis;
 mod changes;
 mod commit;
 mod doors;

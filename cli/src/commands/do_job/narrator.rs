@@ -96,7 +96,7 @@ impl Narrator {
             Step::Prove => "Running its proof again",
             Step::Audit | Step::Assess => "Judging the whole",
             Step::Trial => "Trying the base",
-            Step::Deliver => "Bringing in the base and checking once more",
+            Step::Deliver => "Bringing in the base and checking the result",
             _ => "Going on",
         };
         self.say(format!("{doing}{}…", model.map(|model| format!(", with {}", one_line(model))).unwrap_or_default()));

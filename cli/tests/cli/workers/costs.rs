@@ -189,7 +189,7 @@ fn a_report_that_was_handed_in_as_the_budget_ran_out_counts() {
     shop.run_goal("none", &parts(1));
     shop.owner(&["goal", "--amend", "G-1", "--budget", "0.04"]);
     shop.drain(&[]);
-    assert_eq!((provider.cents(""), shop.missions("TDM-1")), (4, vec!["produce finished".to_owned()]));
+    assert_eq!((provider.cents(""), shop.state("TDM-1")), (4, "done".into()), "merging it costs nothing");
 }
 
 #[test]

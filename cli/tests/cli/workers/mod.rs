@@ -21,6 +21,7 @@ mod planted;
 mod proofs;
 mod repositories;
 mod resting;
+mod reuse;
 mod roles;
 mod sandbox;
 mod secrets;

@@ -50,10 +50,14 @@ impl TimelineReplay {
         });
         let others = dependencies.chain(holders).filter(|task| task.goal != goal.id).take(OTHER_TASKS_MAX);
         let tasks: BTreeSet<TaskId> = own.iter().copied().chain(others).map(|task| task.id).collect();
+        let mut then = Canvas { settings: canvas.settings.clone(), ..Canvas::default() };
+        for id in tasks.iter().map(|id| canvas.tasks[id].goal).chain([goal.id]) {
+            then.goals.insert(id, canvas.goals[&id].clone());
+        }
         Self {
             goal: goal.id,
             subjects: tasks.into_iter().map(Subject::from).chain([goal.id.into()]).collect(),
-            then: Canvas { goals: canvas.goals.clone(), settings: canvas.settings.clone(), ..Canvas::default() },
+            then,
             period: None,
             whole: Vec::new(),
             waits: Vec::new(),

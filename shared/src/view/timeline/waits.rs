@@ -15,7 +15,7 @@ impl Canvas {
         if goal.running && goal.branch.is_none() && goal.policy.after.is_some() {
             return Activity::Dependency;
         }
-        let of_goal = |state| self.tasks_in(state).filter(|task| task.goal == goal.id).take(TASKS_ASKED_MAX);
+        let of_goal = |state| self.tasks_of_in(goal.id, state).take(TASKS_ASKED_MAX);
         let tasks = [Approved, InReview, Merging, NeedsYou, Proposed].into_iter().flat_map(of_goal);
         let mut first = self.wait_of_own_step(goal);
         for task in tasks {
