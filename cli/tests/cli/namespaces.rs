@@ -105,7 +105,7 @@ fn a_goal_is_finished_though_one_teammate_runs_out_and_the_other_is_cut_off() {
     let captured = include_str!("../../../agents/tests/agents/captures/claude/usage-limit.jsonl");
     let reset = jiff::Timestamp::now().as_second() + 3_600;
     fs::write(ada.site.root.join("limit.jsonl"), captured.replace("1798195996", &reset.to_string())).unwrap();
-    let limited = r#"cat > /dev/null; echo Ada > started.txt; cat "$HOME/limit.jsonl"; exit 1"#;
+    let limited = r#"read -r _; echo Ada > started.txt; cat "$HOME/limit.jsonl"; exit 1"#;
     script(&ada.site.root.join("bin/claude"), limited);
     ada.site.spawn(ada.site.tandem(&["worker", "--slots", "1"]));
     let has_handed_back = |id: &str| attempts(&host.site, id).contains(&"Ada handed_back".to_owned());

@@ -121,7 +121,7 @@ fn a_question_goes_to_the_person_and_the_answer_comes_back_with_the_work() {
     let shop = Shop::new();
     shop.run_goal("none", &parts(1));
     shop.work(r#"echo draft > TDM-1.txt; tandem call task_release '{"kind": "question", "reason": "Which colour?"}'"#);
-    assert_eq!(shop.show("TDM-1")["need"], json!({"cause": "question", "detail": "Which colour?"}));
+    assert_eq!(shop.show("TDM-1")["need"], json!({"cause": "question", "detail": "Which colour?", "asked": "L0-1"}));
     shop.owner(&["answer", "TDM-1", "Teal, please"]);
     shop.work("grep -q 'Teal, please' && echo teal >> TDM-1.txt");
     assert_eq!(shop.on_branch("TDM-1.txt"), "draft\nteal");

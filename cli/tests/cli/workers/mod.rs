@@ -47,7 +47,7 @@ use crate::site::{Ran, Site, task, until};
 const PRELUDE: &str = r#"
 hold() {
     mkdir "$HOME/$1.held" 2>/dev/null || return 0
-    until test -e "$HOME/$1.released"; do sleep 0.1; done
+    until test -e "$HOME/$1.released" || test ! -d "$HOME/$1.held"; do sleep 0.1; done
 }
 verdict() {
     met=false; test "$1" = pass && met=true

@@ -277,7 +277,7 @@ fn cargo_proves_honest_work_with_a_test_file_of_its_own() {
             Case(
                 "an ignored test",
                 "cargo test --test tax",
-                "echo 'pub fn tax() -> u8 { todo!() }' >> src/lib.rs
+                "echo 'pub fn tax() -> u8 { panic!() }' >> src/lib.rs
             put tests/tax.rs '#[test] #[ignore] fn taxes() { assert_eq!(shop::tax(), 20); }'",
                 NO_TEST_RAN,
             ),

@@ -98,7 +98,7 @@ fn probed(backend: &str, user: User) -> Shop {
     put(&shop, "bin/success.jsonl", include_str!("../../../../../agents/tests/agents/captures/claude/success.jsonl"));
     executable(
         &shop.root.join("bin/claude"),
-        r#"cat > /dev/null; probe cli; echo x > cli.md; cat "$SITE/bin/success.jsonl""#,
+        r#"read -r _; probe cli; echo x > cli.md; cat "$SITE/bin/success.jsonl""#,
     );
     shop.commit("Filter", &[(".gitattributes", "filtered.txt filter=probe\n")]);
     shop.git(&["config", "--global", "safe.directory", "*"]);
