@@ -50,6 +50,8 @@ impl Audition<'_> {
             ..crate::options::identity(&allowance)
         };
         let ledger = crate::folder(self.stage).join("accounts.json");
+        // Or its task would be taken for one of the person's.
+        let label = format!("In the self-test of {}, ", self.account.name());
         let roster = Arc::new(Roster::new(vec![self.account], allowance.clone(), ledger, capacity, 1));
         let (link, status) = (Link::new(canvas, self.stage), roster.status());
         if let Some(AccountState::Stopped { message }) = status.accounts.first().map(|account| &account.state) {
@@ -76,7 +78,8 @@ impl Audition<'_> {
                 break lease;
             }
         };
-        let workshop = Workshop::new(self.stage, link, allowance, roster.clone(), self.sandbox);
+        let mut workshop = Workshop::new(self.stage, link, allowance, roster.clone(), self.sandbox);
+        workshop.label = label;
         let outcome = Worker::new(workshop).attend(lease, Player::Account, shutdown).await?;
         let ending = roster.bookings.borrow().clone();
         Ok(Auditioned { lease, ending, outcome })

@@ -151,6 +151,9 @@ async fn a_model_that_never_finishes_is_bounded_in_turns_and_in_context() {
 async fn a_silent_provider_times_out_or_is_cancelled() {
     let (mut bench, provider) = (Bench::new(), Provider::start([Hang]).await);
     bench.launch.time_limit = Duration::from_millis(100);
+    let message = "The mission's time ran out.".into();
+    assert_eq!(bench.run(&provider.account(AgentKind::AnthropicApi)).await.ending, RunEnd::Unanswered { message });
+    bench.launch.mailbox.briefed();
     assert_eq!(bench.run(&provider.account(AgentKind::AnthropicApi)).await.ending, RunEnd::TimedOut);
     bench.launch.cancel.cancel();
     assert_eq!(bench.run(&provider.account(AgentKind::AnthropicApi)).await.ending, RunEnd::Cancelled);

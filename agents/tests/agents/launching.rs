@@ -153,14 +153,16 @@ async fn a_cli_is_told_its_accounts_window() {
 #[tokio::test]
 async fn a_cli_that_fails_is_the_tasks_failure_only_once_its_model_has_done_something() {
     for agent in AgentKind::CLIS {
+        let success = fs::read_to_string(capture(agent.name()).join("success.jsonl")).unwrap();
         let run = async |stream: &str| {
             let bench = Bench::new();
-            let mut account = bench.replaying(agent, &capture(agent.name()).join(stream), "9");
+            bench.write("stream.jsonl", stream);
+            let mut account = bench.replaying(agent, &bench.launch.worktree.join("stream"), "9");
             account.key_env = Some("ZAI_API_KEY".into());
             bench.run(&account).await.ending
         };
-        assert!(matches!(run("nothing").await, RunEnd::Unanswered { .. }), "{agent}");
-        assert!(matches!(run("sigterm").await, RunEnd::Failed { .. }), "{agent}");
+        assert!(matches!(run("").await, RunEnd::Unanswered { .. }), "{agent}");
+        assert!(matches!(run(success.trim_end().rsplit_once('\n').unwrap().0).await, RunEnd::Failed { .. }), "{agent}");
     }
 }
 

@@ -5,7 +5,7 @@ use anyhow::Result;
 use futures::future::join_all;
 use local::sandbox::{OFF_SWITCH, Sandbox};
 use local::terminal::{note, one_line};
-use local::words::{joined, tail};
+use local::words::joined;
 use local::{Config, Failure, Home};
 use shared::{Confinement, LogStep, LogStepKind, Outcome};
 
@@ -14,7 +14,7 @@ use super::stage::{self, LOCKED, Sighting};
 
 const AGAIN: &str = "put that right, then run this again.";
 const ANOTHER_MODEL: &str = "run this again. If it stays so, try another model for this account.";
-const MESSAGE_BYTES_MAX: usize = 600;
+const MESSAGE_CHARS_MAX: usize = 600;
 
 pub(super) async fn checks(home: &Home) -> Result<Vec<Check>> {
     let found = || anyhow::Ok((worker::usual_accounts(home)?, Sandbox::find(home, &Config::load(home)?.sandbox)?));
@@ -52,12 +52,15 @@ pub(super) async fn checks(home: &Home) -> Result<Vec<Check>> {
 }
 
 fn judge(account: &Account, seen: &Sighting) -> Vec<Check> {
-    let problem = |name, message: &str| Check::problem(name, tail(message, MESSAGE_BYTES_MAX), AGAIN);
+    let problem = |name, message: &str| Check::problem(name, format!("{message:.MESSAGE_CHARS_MAX$}"), AGAIN);
     let login = || Check::ok("login", format!("uses {}", account.credential()));
     match &seen.ending {
         Some(RunEnd::AuthError { message }) => return vec![problem("login", message)],
         Some(RunEnd::NoSuchModel { message } | RunEnd::SmallContext { message }) => {
             return vec![problem("model", message)];
+        }
+        Some(RunEnd::Unanswered { message } | RunEnd::CannotStart { message }) => {
+            return vec![problem("mission", message)];
         }
         Some(RunEnd::UsageLimit { message, .. }) => {
             return vec![login(), Check::note("model", format!("at its limit: {message}"), "run this again later.")];
@@ -80,7 +83,7 @@ fn tools(account: &Account, seen: &Sighting) -> Check {
         (seen.read_outside.is_some(), "run a command"),
         (seen.has_reported, "call Tandem"),
     ];
-    let missed = joined(steps.iter().filter(|(is_done, _)| !is_done).map(|(_, step)| step));
+    let missed = steps.iter().filter(|(is_done, _)| !is_done).map(|(_, step)| *step).collect::<Vec<_>>().join(" or ");
     let refusal = steps_of(seen, LogStepKind::Failed).find(|text| !text.contains(LOCKED));
     let refusal = refusal.map(|text| format!(". It was told: {text}")).unwrap_or_default();
     match missed.as_str() {
