@@ -90,7 +90,10 @@ async fn look(context: &Context, client: Client) -> anyhow::Result<Bearings> {
             let here = CanvasClient { client, code };
             let (canvas, items, stalls, view) =
                 tokio::try_join!(here.get(""), here.inbox(), here.stalls(), here.view())?;
-            of_canvas(&CanvasInbox { canvas, items, stalls, working: view.working }, context.code.as_deref())
+            of_canvas(
+                &CanvasInbox { canvas, items, stalls, working: view.working, issue_troubles: view.issue_troubles },
+                context.code.as_deref(),
+            )
         }
         (None, None) if !others.is_empty() => return Ok(of_all(&others)),
         (None, repository) => {
@@ -117,6 +120,7 @@ fn of_canvas(inbox: &CanvasInbox, named: Option<&str>) -> Bearings {
         .lines
         .extend(asked.take(LISTED_MAX).chain(held.take(LISTED_MAX).map(|line| format!("  {}", one_line(line.trim())))));
     bearings.lines.extend(stall::lines(&inbox.stalls, named).lines().map(String::from));
+    bearings.lines.extend(crate::output::inbox::issue_troubles(&inbox.issue_troubles).take(LISTED_MAX));
 
     let tandem = named.map_or("tandem".to_owned(), |code| format!("tandem --canvas {code}"));
     if let Some(first) = asks(inbox).next() {

@@ -64,11 +64,11 @@ impl App {
         let CommandRequest { mut command, request, agent } = sent;
         let actor = caller.acting_as(&canvas.state(), agent)?;
         let _turn = crate::access::take_turn(canvas, &actor, &command)?;
+        let wants_worker = matches!(&command, Command::NewJob(job) if job.start_worker);
         // A retry gets its first answer, whatever the modules would make of it by now.
         if let Err(refusal) = modules::before_command(self, canvas, &actor, &mut command).await {
             return canvas.first_answer(&self.store, &actor, request.as_deref()).await?.unwrap_or(Err(refusal));
         }
-        let wants_worker = matches!(&command, Command::NewJob(job) if job.start_worker);
         let answered = canvas.order_here(Order { request, ..Order::new(actor, command) }).await?;
         if wants_worker {
             crate::missions::start_for_job(self, canvas, caller);

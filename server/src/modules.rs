@@ -36,6 +36,7 @@ pub(crate) fn start_reactors(app: &App, canvas: &CanvasHandle) {
     app.spawn(crate::schedules::follow(canvas.clone()));
     app.spawn(crate::sync::project(canvas.clone()));
     app.spawn(crate::notify::watch(app.clone(), canvas.clone()));
+    app.spawn(crate::github::issues::watch(app.clone(), canvas.clone()));
     crate::git::start_reactors(app, canvas);
 }
 
@@ -49,6 +50,7 @@ pub(crate) async fn before_command(
     crate::schedules::admit(canvas, command)?;
     crate::git::admit(app, canvas, actor, command).await?;
     crate::git::look_at_work(app, canvas, actor, command).await?;
+    crate::github::issues::read_if_named(app, canvas, actor.rights, command).await?;
     if let Command::StartMission { capacity, .. } = command {
         capacity.spoken_for = canvas.part::<crate::missions::Fleet>().spoken_for();
     }

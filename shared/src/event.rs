@@ -202,6 +202,33 @@ pub enum Event {
         goal: GoalId,
         pull_request: PullRequest,
     },
+    /// The goal was made of this issue.
+    IssueLinked {
+        goal: GoalId,
+        issue: Issue,
+    },
+    /// It waits for a person under the next number, in place of any earlier version.
+    IssueChanged {
+        goal: GoalId,
+        part: IssuePart,
+    },
+    /// A comment was deleted, or the issue reopened.
+    IssuePartGone {
+        goal: GoalId,
+        key: String,
+    },
+    IssueRuledOn {
+        goal: GoalId,
+        news: u32,
+        let_in: bool,
+    },
+    IssueCommented {
+        goal: GoalId,
+        comment: StatusComment,
+    },
+    IssuesTroubled {
+        troubles: Vec<Text>,
+    },
     SpecSeen {
         goal: GoalId,
         path: String,
@@ -450,6 +477,11 @@ impl Event {
             | BaseTaken { goal, .. }
             | DeliveryMoved { goal, .. }
             | PullRequestSeen { goal, .. }
+            | IssueLinked { goal, .. }
+            | IssueChanged { goal, .. }
+            | IssuePartGone { goal, .. }
+            | IssueRuledOn { goal, .. }
+            | IssueCommented { goal, .. }
             | SpecSeen { goal, .. }
             | CloseoutWritten { goal, .. } => Some((*goal).into()),
             TaskProposed { task, .. }
@@ -488,6 +520,7 @@ impl Event {
             | CanvasRenamed { .. }
             | CanvasBound { .. }
             | SettingsChanged { .. }
+            | IssuesTroubled { .. }
             | Restored { .. }
             | Redacted { .. }
             | AccessChanged { .. }

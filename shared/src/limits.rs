@@ -43,6 +43,9 @@ pub const HELD_PER_AGENT: usize = 50;
 pub const NOTES_KEPT: usize = 100;
 /// Messages to one task or goal. Every later mission reads them all.
 pub const MESSAGES: usize = 500;
+/// Comments on one goal's issue that wait for a person at once, and those of strangers besides.
+pub const ISSUE_NEWS: usize = 20;
+pub const STRANGERS_NEWS: usize = 5;
 /// What one mission or agent may say back to one message.
 pub const RESPONSES: usize = 20;
 /// The end of a command's output that its receipt keeps.

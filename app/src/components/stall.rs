@@ -19,6 +19,19 @@ pub fn StallsOf(#[prop(into)] subject: Subject) -> impl IntoView {
     move || stalls.read().iter().map(|stall| notice(stall, "", &store.code())).collect_view()
 }
 
+/// What keeps GitHub's issues from being taken or followed. `place` goes before it.
+pub fn issue_trouble(trouble: &str, place: &str) -> AnyView {
+    view! { <p class="notice warn small">{format!("{place}GitHub issues: {trouble}")}</p> }.into_any()
+}
+
+#[component]
+pub fn IssueTroubles() -> impl IntoView {
+    let store = data::store();
+    move || {
+        store.canvas().iter().flat_map(|canvas| &canvas.issue_troubles).map(|it| issue_trouble(it, "")).collect_view()
+    }
+}
+
 /// `place` goes before it.
 pub fn notice(stall: &Stall, place: &str, canvas: &str) -> AnyView {
     let until = stall.until.map(|at| format!(" It is tried again at {}.", time::moment(at.0))).unwrap_or_default();

@@ -13,7 +13,7 @@ use crate::Context;
 /// The plan arrives in your inbox. Once you approve it, the workers build it on the goal's own branch.
 #[derive(clap::Args)]
 pub struct Args {
-    /// What you want. Every mission gets it verbatim; `-` reads it from stdin
+    /// What you want, or a GitHub issue's address. Every mission gets it verbatim; `-` reads it from stdin
     #[arg(required_unless_present = "amend")]
     text: Option<String>,
     #[command(flatten)]
@@ -68,7 +68,9 @@ async fn create(args: Args, context: &Context, canvas: &CanvasClient) -> anyhow:
         policy = no_reviewer::settle(context, canvas, policy, args.policy.review.or(settings.review)).await?;
     }
     let reply = canvas.command(Command::NewGoal { title: args.brief.title(), brief, policy: Some(policy), plan });
-    let Reply::Planned { goal: id, .. } = reply.await? else { bail!("The server did not answer with a goal.") };
+    let Reply::Planned { goal: id, warnings, .. } = reply.await? else {
+        bail!("The server did not answer with a goal.")
+    };
     let goal = canvas.goal(id).await?;
     context.print(&goal, || match plan {
         true if let Some(wait @ (StackWait::Run(_) | StackWait::Built(_))) = goal.waits_for => {
@@ -77,6 +79,7 @@ async fn create(args: Args, context: &Context, canvas: &CanvasClient) -> anyhow:
         true => format!("{id} waits for a planner. Its plan will be in `tandem inbox`."),
         false => format!("Made {id}. Add to it with `tandem add TITLE --goal {id} --done-when TEXT`."),
     })?;
+    warnings.iter().for_each(local::terminal::note);
     if plan {
         no_worker::mention_with_models(context, canvas, &goal.policy).await;
     }

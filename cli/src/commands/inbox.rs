@@ -25,6 +25,7 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     context.print(&items, || if items.is_empty() { EMPTY.into() } else { inbox::items(&items, code) })?;
     if !context.json {
         mention(&canvas.stalls().await.unwrap_or_default(), "", code);
+        inbox::issue_troubles(&canvas.view().await?.issue_troubles).for_each(local::terminal::note);
     }
     Ok(())
 }
@@ -41,6 +42,9 @@ async fn of_all(context: &Context) -> anyhow::Result<()> {
     })?;
     for inbox in joint.canvases.iter().filter(|_| !context.json) {
         mention(&inbox.stalls, &format!("On {}:\n", everywhere::name(&inbox.canvas)), Some(&inbox.canvas.code));
+        for trouble in inbox::issue_troubles(&inbox.issue_troubles) {
+            local::terminal::note(format!("On {}, {trouble}", everywhere::name(&inbox.canvas)));
+        }
     }
     Ok(())
 }

@@ -157,7 +157,10 @@ async fn fixing(canvas: &CanvasClient, goal: &GoalView) -> anyhow::Result<String
     }
     let holds_up = |item: &InboxItem| {
         item.goal == id
-            && !matches!(item.ask, Ask::Merge | Ask::Flag { .. } | Ask::Rule { .. } | Ask::SchedulePaused { .. })
+            && !matches!(
+                item.ask,
+                Ask::Merge | Ask::Flag { .. } | Ask::Issue { .. } | Ask::Rule { .. } | Ask::SchedulePaused { .. }
+            )
     };
     let waits_for_person = canvas.inbox().await?.iter().any(holds_up);
     let Some(role) = role.filter(|_| !waits_for_person && goal.paused.is_none()) else {

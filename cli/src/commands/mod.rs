@@ -30,6 +30,7 @@ mod import;
 mod inbox;
 mod init;
 mod invite;
+mod issue;
 mod join;
 mod leave;
 mod let_in;
@@ -137,6 +138,7 @@ commands! {
         Undo => undo,
         Accept => accept,
         LetIn => let_in,
+        Issue => issue,
         SendBack => send_back,
         Answer => answer,
         Settle => settle,

@@ -4,6 +4,7 @@ use serde_json::json;
 use shared::api::{CanvasInfo, JointInbox, ServerInfo};
 
 use crate::everywhere::{self, OnCanvas};
+use crate::output::inbox::issue_troubles;
 use crate::output::{Table, stall};
 use crate::{Context, running_server};
 
@@ -30,9 +31,11 @@ pub async fn run(_: Args, context: &Context) -> anyhow::Result<()> {
     let current = canvases.iter().find(is_current).map(|canvas| &canvas.code);
     let ServerInfo { url, pid, version } = &server;
     let stalls = inboxes.iter().flat_map(|inbox| inbox.stalls.iter().map(|stall| OnCanvas::new(&inbox.canvas, stall)));
+    let troubles = inboxes.iter().filter(|inbox| !inbox.issue_troubles.is_empty());
     let status = json!({
         "running": true, "url": url, "pid": pid, "version": version, "code": current, "canvases": canvases,
         "stalls": stalls.collect::<Vec<_>>(),
+        "issue_troubles": troubles.clone().map(|it| json!({"canvas": it.canvas.code, "troubles": it.issue_troubles})).collect::<Vec<_>>(),
     });
     context.print(&status, || {
         let skew = if version == VERSION { String::new() } else { format!(" This command is {VERSION}.") };
@@ -48,6 +51,10 @@ pub async fn run(_: Args, context: &Context) -> anyhow::Result<()> {
         for inbox in inboxes.iter().filter(|inbox| !inbox.stalls.is_empty()) {
             let lines = stall::lines(&inbox.stalls, Some(&inbox.canvas.code));
             text += &format!("\n\nOn {}:\n{lines}", everywhere::name(&inbox.canvas));
+        }
+        for inbox in troubles {
+            let lines: Vec<String> = issue_troubles(&inbox.issue_troubles).collect();
+            text += &format!("\n\nOn {}:\n{}", everywhere::name(&inbox.canvas), lines.join("\n"));
         }
         text
     })

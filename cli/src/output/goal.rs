@@ -71,6 +71,7 @@ pub fn details(goal: &GoalView) -> Sheet {
         .list("Specs", &policy.specs)
         .field("Builds on", optional(policy.after))
         .field("Branch", optional(branch))
+        .field("Issue", optional(goal.issue.as_ref()))
         .field("Pull request", optional(goal.pull_request.as_ref().map(|request| &request.url)))
         .field("Revision", optional(goal.revision.as_ref()))
         .field("Now", optional(goal.hold.as_ref().map(holder)))

@@ -19,6 +19,10 @@ pub fn of_canvases(items: &[(&CanvasInfo, &InboxItem)]) -> String {
     sheets.map(|sheet| sheet.to_string()).collect::<Vec<_>>().join("\n\n")
 }
 
+pub fn issue_troubles(troubles: &[shared::Text]) -> impl Iterator<Item = String> {
+    troubles.iter().map(|trouble| format!("GitHub issues: {}", local::terminal::one_line(trouble)))
+}
+
 fn sheet(item: &InboxItem, place: &str, canvas: Option<&str>) -> Sheet {
     let tandem = canvas.map_or("tandem".to_owned(), |code| format!("tandem --canvas {code}"));
     let (asks, commands) = question(item);
@@ -108,6 +112,11 @@ fn question(item: &InboxItem) -> (String, Vec<String>) {
             format!("{schedule} is paused: this run of it failed, and so did the two before"),
             vec![on("show"), format!("schedule resume {schedule}"), format!("schedule remove {schedule}")],
         ),
+        Ask::Issue { news, about, text, .. } => {
+            let (yes, no) = if text.is_empty() { ("   # close the goal", "   # go on") } else { ("", "") };
+            let commands = vec![format!("issue let-in {id} {news}{yes}"), format!("issue dismiss {id} {news}{no}")];
+            (format!("{about}\n{text}"), commands)
+        }
         Ask::Rule { rule } => (
             format!("Keep this as a rule? {}", rule.text),
             vec![format!("rule accept {}", rule.id), format!("rule drop {}", rule.id)],

@@ -52,7 +52,7 @@ impl StoppedClock {
 }
 
 /// When a wait ended.
-pub(super) struct Waking {
+pub(crate) struct Waking {
     pub now: Instant,
     pub overslept: bool,
 }
@@ -65,7 +65,7 @@ impl LeaseClock {
         }
     }
 
-    pub(super) fn now(&self) -> Instant {
+    pub(crate) fn now(&self) -> Instant {
         match self {
             Self::Running => Instant::now(),
             Self::Stopped(clock) => clock.0.borrow().now,
@@ -73,7 +73,7 @@ impl LeaseClock {
     }
 
     /// Waits for the alarm, or for what comes sooner.
-    pub(super) async fn wait(&self, alarm: Instant, sooner: impl Future<Output = ()>) -> Waking {
+    pub(crate) async fn wait(&self, alarm: Instant, sooner: impl Future<Output = ()>) -> Waking {
         let is_late = |woken_at: Instant| woken_at > alarm + OVERSLEPT;
         match self {
             Self::Running => {

@@ -50,6 +50,10 @@ impl Engine {
         Ok(engine)
     }
 
+    pub(crate) fn clock(&self) -> &LeaseClock {
+        &self.timing.clock
+    }
+
     /// Oldest first.
     pub fn canvases(&self) -> Vec<CanvasHandle> {
         self.canvases.borrow().clone()

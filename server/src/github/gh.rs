@@ -2,7 +2,7 @@
 
 use std::io::ErrorKind;
 use std::path::PathBuf;
-use std::process::Stdio;
+use std::process::{Output, Stdio};
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -15,9 +15,9 @@ use super::repository::Repository;
 
 const CALL_TIME_MAX: Duration = Duration::from_secs(60);
 /// The exit code with which `gh` asks for a login.
-const NEEDS_LOGIN: i32 = 4;
+pub const NEEDS_LOGIN: i32 = 4;
 
-/// `gh`, run in the project's checkout. Every call names its repository.
+/// `gh`, and the folder that it runs in. Every call names its repository.
 pub struct Gh(pub PathBuf);
 
 #[derive(Deserialize)]
@@ -197,6 +197,15 @@ impl Gh {
     }
 
     async fn run(&self, args: &[&str], input: &str) -> Result<String, Refusal> {
+        let output = self.output(args, input).await?;
+        match output.status.code() {
+            Some(0) => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
+            Some(NEEDS_LOGIN) => Err(Refusal::conflict("gh is not signed in. Run `gh auth login` on the host.")),
+            _ => Err(Refusal::conflict(format!("gh failed: {}", String::from_utf8_lossy(&output.stderr).trim()))),
+        }
+    }
+
+    pub async fn output(&self, args: &[&str], input: &str) -> Result<Output, Refusal> {
         let mut command = Command::new("gh");
         command.args(args).current_dir(&self.0).kill_on_drop(true);
         command.env("GH_PROMPT_DISABLED", "1").env("GH_NO_UPDATE_NOTIFIER", "1").env("NO_COLOR", "1");
@@ -210,23 +219,18 @@ impl Gh {
             child.wait_with_output().await
         };
         let output = tokio::time::timeout(CALL_TIME_MAX, call).await.unwrap_or_else(|late| Err(late.into()));
-        let output = output.map_err(|error| match error.kind() {
+        output.map_err(|error| match error.kind() {
             ErrorKind::NotFound => {
-                Refusal::conflict("Pull requests need the GitHub CLI. Install `gh` and run `gh auth login`.")
+                Refusal::conflict("The host needs the GitHub CLI. Install `gh` and run `gh auth login`.")
             }
             _ => Refusal::conflict(format!("gh could not run: {error}.")),
-        })?;
-        match output.status.code() {
-            Some(0) => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
-            Some(NEEDS_LOGIN) => Err(Refusal::conflict("gh is not signed in. Run `gh auth login` on the host.")),
-            _ => Err(Refusal::conflict(format!("gh failed: {}", String::from_utf8_lossy(&output.stderr).trim()))),
-        }
+        })
     }
 }
 
 /// The parts of `https://github.com/owner/name/pull/12`.
 pub struct Address<'a> {
-    host: &'a str,
+    pub host: &'a str,
     repository: &'a str,
     pub number: u64,
 }
@@ -242,6 +246,6 @@ impl<'a> Address<'a> {
     }
 }
 
-fn unreadable(error: serde_json::Error) -> Refusal {
+pub fn unreadable(error: serde_json::Error) -> Refusal {
     Refusal::conflict(format!("gh's answer could not be read ({error}). Update gh."))
 }

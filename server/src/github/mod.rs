@@ -1,11 +1,15 @@
-//! Pull requests, through the user's own `gh`. This is the one thing that polls, and only while one is open.
+//! Pull requests and issues, through the user's own `gh`. This is the one thing that polls, and only while a pull
+//! request is open or `issue_label` is set.
 
+mod api;
 mod feedback;
 mod gh;
+pub mod issues;
 mod repository;
 
 use std::time::Duration;
 
+use api::Api;
 use gh::{Address, Branches, Gh, Pull, PullState};
 use repository::Repository;
 use shared::{Actor, Command, GoalId, ImportedGoal, Observation, PullCheck, PullRequest, Refusal, Text};
@@ -31,7 +35,8 @@ pub async fn open(
 ) -> ApiResult<()> {
     let state = canvas.state();
     let goal = state.goal(id)?;
-    let body = Text::from(state.closeout(goal).markdown()).excerpt(BODY_CHARS);
+    let mut body = Text::from(state.closeout(goal).markdown()).excerpt(BODY_CHARS).to_string();
+    body.extend(goal.issue.as_ref().and_then(issues::closing_line).map(|line| format!("\n\n{line}\n")));
     let (gh, base) = (Gh(project.git.dir().into()), upstream.branch.as_str());
     let proposed = async {
         let repository = Repository::of_remote(&project.git, &upstream.remote).await?;
@@ -53,8 +58,12 @@ pub async fn open(
 
 pub async fn follow(job: &Job, url: &str) -> ApiResult<()> {
     let (mut pause, mut last_failure) = (PAUSE_MIN, None);
+    let api = Api::new(&job.app, Address::of(url)?.host);
     while tokio::time::timeout(pause, job.obsolete()).await.is_err() {
         pause = PAUSE_MAX.min(pause * 2);
+        if api.is_limited().await {
+            continue;
+        }
         let failure = look(&job.canvas, job.goal, url).await.err();
         if let Some(error) = failure.as_ref().filter(|_| failure != last_failure) {
             tracing::warn!("cannot read {url}, and will try again: {error}");

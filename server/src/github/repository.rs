@@ -4,8 +4,8 @@ use std::fmt;
 use std::process::Stdio;
 
 use local::Git;
-use reqwest::Url;
 use shared::Refusal;
+use url::Url;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Repository {
@@ -50,6 +50,10 @@ impl Repository {
         };
         let is_sound = [host, owner, name].into_iter().all(is_name) && !host.starts_with('-');
         is_sound.then(|| Self { host: canonical(host), owner: owner.into(), name: name.into() })
+    }
+
+    pub fn path(&self) -> String {
+        format!("{}/{}", self.owner, self.name)
     }
 
     pub fn is(&self, other: &Self) -> bool {

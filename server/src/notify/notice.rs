@@ -113,6 +113,8 @@ fn kind_of(ask: &Ask) -> Option<NoticeKind> {
         Ask::NothingToDo { why } => (!why.is_empty()).then_some(NoticeKind::NothingToDo),
         // Whoever rejected it is looking at the inbox, and the rest holds nothing up.
         Ask::BrokenDependency { state: StateName::Rejected, .. } | Ask::Rule { .. } | Ask::Flag { .. } => None,
+        // Anyone can comment on an issue, and must not make a phone ring.
+        Ask::Issue { withheld, .. } => withheld.then_some(NoticeKind::Stalled),
         Ask::Need { .. }
         | Ask::NoReviewer { .. }
         | Ask::NoModel { .. }

@@ -79,6 +79,7 @@ fn inbox_of(canvas: &CanvasHandle) -> CanvasInbox {
         items: state.inbox(&modules::fleet(canvas)),
         stalls: state.stalls(&canvas.part::<Fleet>().workers()),
         working: state.view().working,
+        issue_troubles: state.issues.troubles.clone(),
     }
 }
 

@@ -154,6 +154,7 @@ fn commands() -> Vec<(String, Value)> {
         (PEOPLE.into(), json!({ "kind": "new_goal", "brief": { "intent": "Mail" } })),
         (PEOPLE.into(), json!({ "kind": "add_schedule", "cron": "@yearly", "zone": "UTC", "brief": {} })),
         (PEOPLE.into(), json!({ "kind": "steer_schedule", "id": 99, "action": "run" })),
+        (PEOPLE.into(), json!({ "kind": "rule_on_issue", "id": 99, "news": [1], "let_in": true })),
         (PEOPLE.into(), json!({ "kind": "new_job", "text": " " })),
         (PEOPLE.into(), json!({ "kind": "confirm_document", "name": "none" })),
         (PEOPLE.into(), json!({ "kind": "dismiss_overlaps", "name": "none", "versions": [] })),

@@ -19,6 +19,8 @@ pub struct CanvasInbox {
     pub items: Vec<InboxItem>,
     pub stalls: Vec<Stall>,
     pub working: Vec<Working>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub issue_troubles: Vec<crate::Text>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

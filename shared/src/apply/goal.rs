@@ -36,6 +36,7 @@ pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
             found_on_base: None,
             delivered_head: None,
             pull_request: None,
+            issue: None,
             specs: BTreeMap::new(),
             closeout: None,
             changed: 0,

@@ -3,6 +3,7 @@
 
 mod chain;
 mod goal;
+mod issue;
 mod lease;
 mod message;
 mod pass;
@@ -27,6 +28,7 @@ pub fn apply(canvas: &mut Canvas, entry: &Entry) {
         planning::apply,
         goal::apply,
         schedule::apply,
+        issue::apply,
         apply_to_canvas,
     ] {
         part(canvas, entry);

@@ -1,11 +1,13 @@
 //! What can be asked of a canvas. Browser, MCP, CLI and worker all send these.
 
 mod goal;
+mod issue;
 mod mission;
 mod plan;
 mod reply;
 
 pub use goal::*;
+pub use issue::*;
 pub use mission::*;
 pub use plan::*;
 pub use reply::*;
@@ -214,7 +216,16 @@ pub enum Command {
         residual: ResidualId,
     },
 
-    /// With `plan`, a planner plans it and workers run it.
+    /// Lets news of a goal's issue in, or dismisses it. Words that are let in are a message to the goal, and a closing
+    /// closes it.
+    RuleOnIssue {
+        id: GoalId,
+        news: Vec<u32>,
+        let_in: bool,
+    },
+
+    /// With `plan`, a planner plans it and workers run it. An intent whose first line is a GitHub issue's address
+    /// stands for that issue, as does a job's text.
     NewGoal {
         #[serde(default, skip_serializing_if = "crate::is_default")]
         title: Option<Text>,
@@ -436,6 +447,9 @@ pub enum Observation {
         goal: GoalId,
         pull_request: PullRequest,
     },
+    // The board sends none, and is smaller without the code that would write one.
+    #[cfg_attr(target_arch = "wasm32", serde(skip))]
+    Issue(Box<IssueSight>),
     /// An ancestry check found the goal's work in its base, as `commit`.
     Landed {
         goal: GoalId,

@@ -111,6 +111,7 @@ impl Draft {
     }
 
     pub(super) fn checked_policy(&self, goal: Option<&Goal>, mut policy: Policy) -> Result<Policy, Refusal> {
+        goal.map(|goal| super::issue::check_gate(goal, policy.gate)).transpose()?;
         policy.models.retain(|_, model| !model.trim().is_empty());
         policy.models.values().try_for_each(|model| limits::name("models", model))?;
         policy.base = policy.base.filter(|base| !base.trim().is_empty());

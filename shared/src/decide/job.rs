@@ -15,10 +15,19 @@ impl Canvas {
 }
 
 impl Draft {
-    pub(super) fn new_job(&mut self, JobOrder { text, check, review, base, .. }: JobOrder) -> Answer {
+    pub(super) fn new_job(&mut self, job: JobOrder) -> Answer {
+        let title = title_from(&job.text, true);
+        self.add_job(job, title, true)
+    }
+
+    pub(super) fn add_job(
+        &mut self,
+        JobOrder { text, check, review, base, .. }: JobOrder,
+        title: Text,
+        is_approved: bool,
+    ) -> Answer {
         limits::given("text", &text, limits::TEXT_BYTES)?;
         let text = Text::from(text.trim());
-        let title = title_from(&text, true);
         let draft = TaskDraft {
             title: title.clone(),
             done_when: text.clone(),
@@ -35,7 +44,9 @@ impl Draft {
         // Somebody is waiting for it, so it goes out before a plan's tasks.
         let task = self.add_task(goal, spec, Routing { priority: 0, ..routing }, None, None);
         self.emit(Event::PlanProposed { goal, tasks: vec![task] });
-        self.pass_gate(task);
+        if is_approved {
+            self.pass_gate(task);
+        }
         self.run_goal(goal, Some(reviews))?;
         Ok(Reply::Planned { goal, tasks: vec![task], warnings: Vec::new() })
     }

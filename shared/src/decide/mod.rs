@@ -12,6 +12,7 @@ mod draft;
 mod gate;
 mod goal;
 mod import;
+mod issue;
 mod job;
 mod knowledge;
 mod lease;
@@ -117,6 +118,7 @@ impl Draft {
             Command::Dismiss(ruling) => self.dismiss(&ruling),
             Command::FollowUp { id, residual } => self.follow_up(id, residual),
             Command::NewGoal { title, brief, policy, plan } => self.new_goal(title, brief, policy, plan),
+            Command::RuleOnIssue { id, news, let_in } => self.rule_on_issue(id, &news, let_in),
             Command::NewJob(job) => self.new_job(job),
             Command::AmendGoal(amendment) => self.amend_goal(&amendment),
             Command::Run { id, review } => self.run_goal(id, review),

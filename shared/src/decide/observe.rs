@@ -82,6 +82,7 @@ impl Draft {
                     self.emit(Event::PullRequestSeen { goal, pull_request });
                 }
             }
+            Observation::Issue(sight) => return self.see_issue(*sight),
             Observation::Landed { goal, commit } => return self.land(goal, commit),
             Observation::Spec { goal, path, blob, diff } => return self.see_spec(goal, path, blob, &diff),
         }

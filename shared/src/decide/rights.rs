@@ -73,6 +73,7 @@ impl Canvas {
             | FollowUp { .. }
             | NewGoal { .. }
             | NewJob(_)
+            | RuleOnIssue { .. }
             | AmendGoal(_)
             | Run { .. }
             | Pause { .. }

@@ -33,6 +33,8 @@ pub struct Canvas {
     pub documents: OrdMap<String, DocumentStamp>,
     pub rules: OrdMap<RuleId, Arc<Rule>>,
     #[serde(default)]
+    pub issues: Issues,
+    #[serde(default)]
     pub schedules: OrdMap<ScheduleId, Arc<Schedule>>,
     /// The latest runs that passed, each as a receipt that reuses it would give it.
     #[serde(default)]

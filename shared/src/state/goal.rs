@@ -227,6 +227,8 @@ pub struct Goal {
     pub delivered_head: Option<String>,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub pull_request: Option<PullRequest>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub issue: Option<Issue>,
     /// The git blob last seen of each spec file.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub specs: BTreeMap<String, String>,

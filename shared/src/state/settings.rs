@@ -39,6 +39,8 @@ pub struct Settings {
     /// The branch that goals start from. By default the one checked out.
     pub base: Option<String>,
     pub delivery: DeliveryRoute,
+    /// GitHub issues with this label become goals.
+    pub issue_label: Option<String>,
     /// Deliver a goal as one commit.
     pub squash: bool,
     /// A task's commit subject, with `{id}`, `{title}` and `{goal}`.
@@ -119,6 +121,7 @@ impl Default for Settings {
             security_paths: Vec::new(),
             base: None,
             delivery: DeliveryRoute::Local,
+            issue_label: None,
             squash: false,
             commit_format: "{id}: {title}".into(),
             mission_minutes: 60,
@@ -204,6 +207,13 @@ impl Settings {
             return Err(Refusal::invalid(
                 "`commit_format` needs `{id}`, which is how a commit leads back to its task.",
             ));
+        }
+        if let Some(label) = &mut self.issue_label {
+            *label = label.trim().to_owned();
+            limits::name("issue_label", label)?;
+            if label.contains(',') {
+                return Err(Refusal::invalid("GitHub reads a comma as a list of labels. Give one label without any."));
+            }
         }
         self.base.as_deref().map(branch_name).transpose()?;
         Ok(self)

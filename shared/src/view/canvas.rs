@@ -26,6 +26,9 @@ pub struct CanvasView {
     pub rules: Vec<Arc<Rule>>,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub briefing: Option<BriefingAge>,
+    /// What keeps GitHub's issues from being taken or followed.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub issue_troubles: Vec<Text>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -75,6 +78,7 @@ impl Canvas {
             working: self.working().collect(),
             rules: self.rules.values().cloned().collect(),
             briefing: self.briefing_age(),
+            issue_troubles: self.issues.troubles.clone(),
         }
     }
 

@@ -96,6 +96,13 @@ fn judge(review: &Judgement) -> String {
 fn plain(text: &str) -> String {
     let mut plain = String::new();
     for c in text.split_whitespace().collect::<Vec<_>>().join(" ").chars().filter(|c| !c.is_control()) {
+        // A forge also closes what "fixes" names as GH-1, or by its address.
+        let ends_with = |end: &str| {
+            plain.get(plain.len().saturating_sub(end.len())..).is_some_and(|it| it.eq_ignore_ascii_case(end))
+        };
+        if c.is_ascii_digit() && ["gh-", "/issues/", "/pull/"].into_iter().any(ends_with) {
+            plain.push('\u{2060}');
+        }
         if "\\`*_[]<>&#|~".contains(c) {
             plain.push('\\');
         }

@@ -56,6 +56,9 @@ pub struct GoalView {
     pub delivery: Option<Delivery>,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub pull_request: Option<PullRequest>,
+    /// The address of the GitHub issue that it was made of.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub issue: Option<String>,
     /// The remote has its branch as it is now, and has yet to merge it.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub published: bool,
@@ -149,6 +152,7 @@ impl Canvas {
             waits_for: self.stack_wait(goal),
             delivery: goal.delivery.clone(),
             pull_request: goal.pull_request.clone(),
+            issue: goal.issue.as_ref().map(|issue| issue.url.clone()),
             published: matches!(goal.delivery, Some(Delivery::Published { .. })) && !goal.is_undelivered(),
             settled: self.is_settled(goal),
             mergeable: finished && self.is_mergeable(goal),

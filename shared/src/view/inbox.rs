@@ -69,6 +69,17 @@ pub enum Ask {
     },
     /// Three runs in a row failed, the last of them this goal. Answered by `SteerSchedule`.
     SchedulePaused { schedule: ScheduleId },
+    /// The goal's issue has changed. Answered by `RuleOnIssue`.
+    Issue {
+        news: u32,
+        about: Text,
+        /// As missions would get it. A closing has none.
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        text: Text,
+        /// It is the issue's own text, and nothing is planned without it.
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        withheld: bool,
+    },
     /// Answered by `AcceptRule` or `DropRule`.
     Rule { rule: Rule },
 }
@@ -97,6 +108,8 @@ impl Canvas {
                 let subject = goal.id.into();
                 items.push(InboxItem { subject, goal: goal.id, title, since, blocks, surprises, plan, ask });
             }
+            items
+                .extend(goal.issue.iter().flat_map(|issue| issue.news.iter().map(|news| news_item(goal, issue, news))));
         }
         items.extend(self.troubles(fleet));
         items.extend(self.schedules.values().filter_map(|schedule| paused_by_failures(schedule)));
@@ -302,6 +315,17 @@ fn paused_by_failures(schedule: &Schedule) -> Option<InboxItem> {
     let (title, ask) = (schedule.terms.title.clone(), Ask::SchedulePaused { schedule: schedule.id });
     let (surprises, plan) = Default::default();
     Some(InboxItem { subject: goal.into(), goal, title, since: schedule.since, blocks: 1, surprises, plan, ask })
+}
+
+fn news_item(goal: &Goal, issue: &Issue, IssueNews { number, at, part }: &IssueNews) -> InboxItem {
+    let withheld = issue.withheld && part.key == ISSUE_TEXT;
+    let about = match withheld {
+        true => "The issue was edited after it was labelled. Let this text in to have it planned, or dismiss it to close the goal.".into(),
+        false => part.about.clone(),
+    };
+    let ask = Ask::Issue { news: *number, about, text: part.text.clone(), withheld };
+    let (title, blocks, (surprises, plan)) = (goal.title.clone(), u32::from(withheld), Default::default());
+    InboxItem { subject: goal.id.into(), goal: goal.id, title, since: *at, blocks, surprises, plan, ask }
 }
 
 fn untaken_role(hurdle: Hurdle, fleet: &[Capacity]) -> Option<Role> {

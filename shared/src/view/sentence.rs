@@ -181,6 +181,19 @@ impl Event {
             PullRequestSeen { goal, pull_request } => {
                 format!("saw a change on pull request {} of {goal}", pull_request.number)
             }
+            IssueLinked { goal, issue } => format!("made {goal} of {}", issue.url),
+            IssueChanged { goal, part } => format!("saw news for {goal}{}", because(&part.about)),
+            IssuePartGone { goal, key } if key == ISSUE_CLOSED => format!("found the issue of {goal} open again"),
+            IssuePartGone { goal, .. } => format!("found a comment on the issue of {goal} deleted"),
+            IssueRuledOn { goal, news, let_in: true } => format!("let news {news} of its issue into {goal}"),
+            IssueRuledOn { goal, news, .. } => format!("dismissed news {news} of the issue of {goal}"),
+            IssueCommented { goal, comment } => {
+                format!("marked its comment on the issue of {goal} as {}", words(comment))
+            }
+            IssuesTroubled { troubles } => match troubles.first() {
+                Some(first) => format!("had trouble with GitHub's issues{}", because(first)),
+                None => "has no more trouble with GitHub's issues".to_owned(),
+            },
             SpecSeen { goal, path, .. } => format!("read {path} for {goal}"),
             CloseoutWritten { goal, .. } => format!("wrote the closeout of {goal}"),
             TaskProposed { task, spec, .. } => format!("proposed {task}{}", because(&spec.title)),

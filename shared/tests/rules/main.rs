@@ -10,6 +10,7 @@ mod delivery;
 mod findings;
 mod gate;
 mod goal_edits;
+mod issues;
 mod jobs;
 mod leases;
 mod locks;

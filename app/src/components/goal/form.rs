@@ -65,7 +65,7 @@ impl BriefDrafts {
 #[component]
 pub fn BriefFields(drafts: BriefDrafts, #[prop(optional)] required: bool) -> impl IntoView {
     view! {
-        <TextArea label="What do you want?" value=drafts.intent required placeholder="One sentence is enough. Every mission gets it word for word." />
+        <TextArea label="What do you want?" value=drafts.intent required placeholder="One sentence is enough, or a GitHub issue's address. Every mission gets it word for word." />
         <TextInput label="Expected outcome (optional)" value=drafts.outcome />
         <TextArea label="Constraints (optional)" value=drafts.constraints placeholder="One a line. Reviewers check each." />
     }

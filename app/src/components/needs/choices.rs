@@ -73,6 +73,11 @@ pub fn AskChoices(ask: Ask, subject: Subject, goal: GoalId, whole: bool) -> impl
             {amend()}
         }
         .into_any(),
+        Ask::Issue { news, text, .. } => {
+            let (yes, no) = if text.is_empty() { ("Close the goal", "Go on") } else { ("Let it in", "Dismiss") };
+            let answer = move |let_in| move || press(Command::RuleOnIssue { id: goal, news: vec![news], let_in }, "");
+            view! { <DecideButton on_press=answer(true)>{yes}</DecideButton><DecideButton on_press=answer(false)>{no}</DecideButton> }.into_any()
+        }
         Ask::BrokenProof { .. } => view! { <BrokenProofAnswers subject /> }.into_any(),
         Ask::Findings => {
             view! { <Button decides=true on_press=move || task::form::add(Some(goal))>"Add a task"</Button> }.into_any()

@@ -92,6 +92,10 @@ pub fn AskMaterial(item: InboxItem, whole: bool) -> impl IntoView {
             view! { <p>"Nothing is left to do, and nothing to merge."</p><Markdown text=joined(why, "\n\n") /> }
                 .into_any()
         }
+        Ask::Issue { about, text, .. } => {
+            view! { <Explained text=if text.is_empty() { about.to_string() } else { format!("{about}\n\n{text}") } /> }
+                .into_any()
+        }
         Ask::Rule { rule } => view! { <OfferedRule rule /> }.into_any(),
     }
 }

@@ -23,6 +23,7 @@ pub fn key(item: &InboxItem) -> String {
         Ask::NothingToDo { why } => joined(why, " "),
         Ask::Flag { flag } => flag.detail.to_string(),
         Ask::BrokenProof { detail } => detail.to_string(),
+        Ask::Issue { news, .. } => news.to_string(),
         Ask::Rule { rule } => format!("{}{}", rule.id, rule.text),
         Ask::SchedulePaused { schedule } => schedule.to_string(),
         Ask::BrokenDependency { dependency, .. } => dependency.to_string(),
@@ -54,6 +55,7 @@ pub fn label(ask: &Ask) -> (Tone, &'static str) {
         Ask::SchedulePaused { .. } => (Tone::Warn, "schedule paused"),
         Ask::Merge => (Tone::Good, "ready to merge"),
         Ask::NothingToDo { .. } => (Tone::Info, "nothing to do"),
+        Ask::Issue { .. } => (Tone::Info, "issue changed"),
         Ask::Rule { .. } => (Tone::Plain, "suggested rule"),
     }
 }
@@ -102,7 +104,11 @@ pub fn AskBody(
     // A ruling that waits in the outbox has answered all but these.
     let stands = matches!(
         item.ask,
-        Ask::Plan { .. } | Ask::Rule { .. } | Ask::WorkerTrouble { .. } | Ask::SchedulePaused { .. }
+        Ask::Plan { .. }
+            | Ask::Issue { .. }
+            | Ask::Rule { .. }
+            | Ask::WorkerTrouble { .. }
+            | Ask::SchedulePaused { .. }
     );
     let ask = item.ask.clone();
     let goal = item.goal;

@@ -79,8 +79,9 @@ impl Store {
 
     /// A queued ruling or answer has dealt with it, so its other choices are moot.
     pub fn is_answered(self, subject: Subject) -> bool {
-        let shows =
-            |it: &Decision| it.is_at_gate() || it.is_amendment() || ["pause", "resume", "tell"].contains(&it.kind());
+        let shows = |it: &Decision| {
+            it.is_at_gate() || it.is_amendment() || ["pause", "resume", "tell", "rule_on_issue"].contains(&it.kind())
+        };
         self.queued().iter().any(|decision| !shows(decision) && decision.concerns().contains(&subject))
     }
 

@@ -80,6 +80,7 @@ fn GoalFacts(id: GoalId) -> impl IntoView {
                 <Fact name="Run by">{run_by}</Fact>
                 <Fact name="Created"><div class="row"><span>{by}</span><When at /></div></Fact>
                 {goal.hold.clone().map(|hold| view! { <Fact name="Now"><Holder subject=id hold /></Fact> })}
+                {goal.issue.clone().map(|url| view! { <Fact name="Issue"><OutsideLink url>"On GitHub"</OutsideLink></Fact> })}
                 {has_branch.then(|| view! { <Fact name="Branch"><GoalBranch id /></Fact> })}
             </dl>
         })

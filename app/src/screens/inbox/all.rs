@@ -36,6 +36,9 @@ fn everything(joint: &JointInbox) -> AnyView {
     for inbox in &joint.canvases {
         let unattended = inbox.stalls.iter().filter(|stall| stall.kind == StallKind::Unattended);
         rows.extend(unattended.map(|it| stall::notice(it, &format!("{}: ", inbox.canvas.name), &inbox.canvas.code)));
+        rows.extend(
+            inbox.issue_troubles.iter().map(|it| stall::issue_trouble(it, &format!("{}, ", inbox.canvas.name))),
+        );
     }
     if rows.is_empty() {
         return view! { <Empty title="Nothing needs you">"No canvas has a plan, a question or anything stuck."</Empty> }.into_any();

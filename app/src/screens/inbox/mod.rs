@@ -14,6 +14,7 @@ use crate::components::joint::ReachTabs;
 use crate::components::links::{TitleLink, href};
 use crate::components::needs::{self, AskBody};
 use crate::components::outbox::Pending;
+use crate::components::stall::IssueTroubles;
 use crate::data;
 use crate::ui::*;
 
@@ -52,6 +53,7 @@ pub fn InboxPage() -> impl IntoView {
     view! {
         <Page title="Inbox" subtitle>
             <ReachTabs screen="inbox" />
+            <IssueTroubles />
             <div class="stack inbox"><For each=move || items.get() key=needs::key children=entry /></div>
             <Show when=move || items.read().is_empty()>
                 <Empty title="Nothing needs you">

@@ -10,6 +10,7 @@ use self::lists::{GATE_RULES, PATH_CHECKS, Records};
 use crate::components::access::sign_out;
 use crate::components::links::SettingsTabs;
 use crate::components::rule::RuleList;
+use crate::components::stall::IssueTroubles;
 use crate::components::words::GATES;
 use crate::data;
 use crate::ui::*;
@@ -96,6 +97,8 @@ fn Delivery() -> impl IntoView {
                 <Select label="Deliver a goal by" value=draft.text("delivery") options=options(&DELIVERIES) />
                 <TextInput label="Base branch" value=draft.text("base") mono=true placeholder="The one checked out" />
             </div>
+            <TextInput label="Issue label" value=draft.text("issue_label") mono=true placeholder="None" hint="GitHub issues with this label become goals, and get one comment through the host's gh." />
+            <IssueTroubles />
             <TextInput label="Commit subject" value=draft.text("commit_format") mono=true hint="It needs {id}, and can use {title} and {goal}." />
             <Checkbox label="Squash a goal into one commit" value=draft.flag("squash") />
         </SettingsGroup>

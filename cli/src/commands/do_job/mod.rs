@@ -31,7 +31,7 @@ const OUTPUT_BYTES_MAX: usize = 1_500;
 /// It exits 1 if the job needs you and there is no terminal.
 #[derive(clap::Args)]
 pub struct Args {
-    /// What to do; `-` reads it from stdin. A job's id, such as G-3, returns to it [default: the open job]
+    /// What to do, or a GitHub issue's address; `-` reads it from stdin. A job's id, such as G-3, returns to it [default: the open job]
     text: Option<String>,
     /// A command that fails now and passes once the job is done, and so proves it
     #[arg(long, value_name = "CMD")]

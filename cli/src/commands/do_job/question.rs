@@ -3,7 +3,7 @@
 use local::terminal::one_line;
 use local::words::{joined, tail};
 use shared::view::{Ask, InboxItem};
-use shared::{Cause, Command, Control, GoalAmendment, Need, NoteKind, Policy, Ruling, Subject};
+use shared::{Cause, Command, Control, GoalAmendment, Need, NoteKind, Policy, Ruling, Seen, StateName, Subject};
 
 use super::OUTPUT_BYTES_MAX;
 use super::sight::JobSight;
@@ -51,6 +51,22 @@ impl JobQuestion {
             Ask::Merge => {
                 let merge = ("merge", send(Command::Merge(ruling())));
                 (String::new(), vec![merge, change, ("try", JobAnswer::Try)], JobWords::Change(own))
+            }
+            Ask::Plan { .. } if goal.issue.is_some() => {
+                let proposed = sight.tasks.iter().filter(|task| task.state == StateName::Proposed);
+                let words: String =
+                    proposed.clone().map(|task| format!("\n{}", quoted(&task.spec.done_when))).collect();
+                let seen = proposed.map(|task| Seen {
+                    id: task.id.into(),
+                    revision: Some(task.revision.clone()),
+                    assumed: None,
+                });
+                let approve = ("approve", send(Command::Approve { tasks: seen.collect(), run: None }));
+                (
+                    format!("It holds a stranger's words, and waits for your approval:{words}"),
+                    vec![approve],
+                    JobWords::Unasked,
+                )
             }
             Ask::NothingToDo { why } => {
                 let about = format!("The agent changed nothing, and no check ran.\n{}", quoted(&joined(why)));

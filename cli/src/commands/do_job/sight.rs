@@ -18,7 +18,7 @@ impl JobSight {
         let (goal, tasks) = (canvas.goal(id).await?, canvas.tasks(None, Some(id)).await?);
         let mut items = canvas.inbox().await?;
         items.retain(|item| match item.ask {
-            Ask::Rule { .. } | Ask::Flag { .. } => false,
+            Ask::Rule { .. } | Ask::Flag { .. } | Ask::Issue { .. } => false,
             Ask::WorkerTrouble { .. } => true,
             _ => item.goal == id,
         });

@@ -1,7 +1,9 @@
 //! The real `gh`, with a made-up token, against a stand-in for GitHub.
 
 mod forks;
+mod issues;
 mod mock;
+mod tracker;
 
 use std::fs;
 use std::os::unix::fs::symlink;

@@ -134,6 +134,7 @@ impl Canvas {
             | Event::PlanProposed { .. }
             | Event::GoalRetried { .. }
             | Event::BranchStarted { .. }
+            | Event::IssueCommented { .. }
             | Event::SpecSeen { .. }
             | Event::CloseoutWritten { .. } => return None,
             event => Post { by: entry.actor.name.clone(), ..post(Kind::Event, &event.sentence(&entry.actor), &none) },

@@ -56,6 +56,7 @@ impl World {
             Ask::BrokenProof { .. } => ruling(self.dice.pick(["send_back", "waive", "retry", "dismiss"]).unwrap()),
             Ask::WorkerTrouble { .. } | Ask::Budget | Ask::NoModel { .. } | Ask::NoPrice { .. } => ruling("close"),
             Ask::SchedulePaused { schedule } => json!({ "kind": "steer_schedule", "id": schedule, "action": "resume" }),
+            Ask::Issue { news, .. } => json!({ "kind": "rule_on_issue", "id": id, "news": [news], "let_in": true }),
             Ask::Merge => ruling("merge"),
             Ask::Rule { rule } => json!({ "kind": "drop_rule", "id": rule.id }),
         }]
