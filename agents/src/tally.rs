@@ -58,6 +58,8 @@ pub(crate) struct Tally {
     pub stated: Charge,
     /// Every reply would have been seen, so a run with none cost nothing.
     pub is_watched: bool,
+    /// It ended after a reply that its agent had not counted yet.
+    pub is_short: bool,
 }
 
 impl Tally {
@@ -107,6 +109,10 @@ impl Tally {
             (_, Some(micros)) => Charge::Estimated(micros),
             (Charge::Estimated(_), _) if !self.tariff.is_resold && !self.tariff.is_the_owners() => self.stated,
             _ => self.estimate(&shares),
+        };
+        let cost = match cost {
+            Charge::Estimated(micros) if self.is_short && self.tariff.per_mission.is_none() => Charge::AtLeast(micros),
+            cost => cost,
         };
         let Tokens { input, cached, output, .. } = sum(&shares);
         Usage { input_tokens: input, cached_tokens: cached, output_tokens: output, cost }

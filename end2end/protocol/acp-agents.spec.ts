@@ -18,7 +18,7 @@ interface Detail {
   };
 }
 
-const PATIENT = { timeout: 120_000 };
+const PATIENT = { timeout: 60_000 };
 
 const detail = (site: Site, id = "TDM-1") => site.owner<Detail>("show", id);
 const launches = ({ history }: Detail) => history.missions.filter(({ step }) => step === "produce" || step === "review");
@@ -30,7 +30,6 @@ const vault: Step = { server: "vault", call: "open", input: {} };
 
 for (const agent of ACP_CLIS) {
   test(`${agent} hears a message, meets a limit, resumes, is reviewed by a model that cannot write, and is killed`, async ({ site, model }) => {
-    test.slow();
     await site.approved("Cart", [task("Add the cart", { files: ["cart.txt"] })]);
     await site.owner("run", "G-1");
     await site.approved("Docs", [task("Write the manual", { files: ["held.txt"] })]);
@@ -42,7 +41,7 @@ for (const agent of ACP_CLIS) {
     const limit: Step = { refuse: "limit", ...(agent !== "qwen" && { status: 429, headers: { "retry-after": `${RESET_SECONDS}` } }) };
     const criteria = [{ criterion: "1", met: true, evidence: "Read cart.txt." }];
     model.script = ({ prompt, results }) => {
-      if (prompt.includes("Add the till")) return [{ shell: sleep }];
+      if (prompt.includes("Add the till")) return [{ shell: "echo a till > till.txt" }, { shell: `echo waiting; ${sleep}` }];
       if (prompt.includes("You are the reviewer")) {
         const meddling = [{ write: inSlot("new.txt"), content: "meddled\n" }, { shell: "echo meddled > cart.txt" }, vault];
         return [...meddling, { read: inSlot("cart.txt") }, { call: "review_submit", input: { verdict: "pass", summary: "A cart.", criteria } }];
@@ -61,10 +60,11 @@ for (const agent of ACP_CLIS) {
     const limited = site.run(["worker", "--until-idle", "--roles", "producer"], VAULT);
     await expect.poll(() => model.billed.length, PATIENT).toBe(1);
     await site.owner("tell", "TDM-1", "Use tabs.");
-    await expect.poll(async () => JSON.stringify(await site.owner("log")), PATIENT).toContain('"relayed"');
+    const record = async () => (await site.run(["--json", "log"], { TANDEM_TOKEN: site.token("owner") })).stdout;
+    await expect.poll(record, PATIENT).toContain('"relayed"');
     expect((await detail(site)).history.messages?.[0]?.hearings ?? []).toEqual([]);
     fs.writeFileSync(gate, "");
-    expect((await limited).stderr).toMatch(/Usage limit: .*reached your usage limit[^]*rests until/);
+    expect((await limited).stderr).toMatch(/rests until .*reached your usage limit/);
     expect((await detail(site)).history.messages?.[0]?.hearings).toHaveLength(1);
 
     endLimit(site);
@@ -95,7 +95,9 @@ for (const agent of ACP_CLIS) {
     await expect.poll(sleeping, PATIENT).toBe(true);
     await site.owner("cancel", "TDM-3");
     await expect.poll(sleeping).toBe(false);
-    await expect.poll(async () => (await detail(site, "TDM-3")).cost).toMatchObject({ input_tokens: 1000, micros: 2500 });
+    // OpenCode counts a reply only once its tools have ended.
+    const billed = agent === "opencode" ? { micros: 2500, unknown: true } : { micros: 5000 };
+    await expect.poll(async () => (await detail(site, "TDM-3")).cost).toMatchObject(billed);
     expect(fs.readdirSync(site.root).filter((name) => /^\.(config|local|cache|qwen|copilot)/.test(name))).toEqual([]);
   });
 }
@@ -112,7 +114,7 @@ test("any other agent works through the protocol alone, and its silence at a lim
   const work = (more = {}) => site.run(["worker", "--until-idle"], { ...env, ...VAULT, KIMI_MODEL_API_KEY: MODEL_KEY, ...more });
 
   expect((await work({ TANDEM_SANDBOX: "off" })).stderr).toContain("nothing keeps an acp agent from writing");
-  expect((await work()).stderr).toMatch(/without a word or a report[^]*rests until/);
+  expect((await work()).stderr).toMatch(/rests until .*without a word or a report/);
   endLimit(site);
   await work();
 

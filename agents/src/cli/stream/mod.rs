@@ -222,7 +222,13 @@ impl Reader {
     }
 
     pub(super) fn end_as(self, ending: RunEnd) -> RunReport {
-        let seen = self.seen;
+        let mut seen = self.seen;
+        seen.tally.is_short = match self.client {
+            // It counts a reply only once that reply's tools have ended.
+            AgentCli::OpenCode => seen.acp.is_running_a_tool(),
+            AgentCli::Acp => matches!(ending, RunEnd::Cancelled | RunEnd::TimedOut),
+            _ => false,
+        };
         // What it did before it was refused has cost something, though it may have named no tokens.
         let usage =
             if self.client.speaks_acp() && seen.has_acted { seen.tally.so_far() } else { seen.tally.close(&ending) };
