@@ -13,9 +13,9 @@ async function open(board: Page, site: Site): Promise<void> {
 }
 
 /** Drags a file or a folder in from outside the browser, as a file manager does. */
-async function drop(board: Page, path: string): Promise<void> {
+async function drop(board: Page, ...files: string[]): Promise<void> {
   const browser = await board.context().newCDPSession(board);
-  const at = { x: 300, y: 300, data: { items: [], files: [path], dragOperationsMask: 1 } };
+  const at = { x: 300, y: 300, data: { items: [], files, dragOperationsMask: 1 } };
   for (const type of ["dragEnter", "dragOver", "drop"] as const) await browser.send("Input.dispatchDragEvent", { type, ...at });
 }
 
@@ -35,6 +35,39 @@ test("a file dropped on the board is previewed, imported once, and waits for app
 
   await board.getByLabel("Choose a file").setInputFiles(join(fixtures, "issues.jsonl"));
   await expect(board.getByText("Nothing in it is new.")).toBeVisible();
+  await board.getByText("Not added: 6").click();
+  await expect(board.getByText('"Show the cart" is here already, as TDM-3.')).toBeVisible();
+
+  await drop(board, join(fixtures, "TODO.md"), join(fixtures, "sheet.csv"));
+  await expect(board.getByRole("alert")).toContainText('one at a time: "TODO.md", "sheet.csv".');
+});
+
+test("the encoding and the columns are chosen in the preview @phone", async ({ board, site }) => {
+  await open(board, site);
+  const buffer = Buffer.from("Co;Jak\nPrze\xB3\xB9cznik j\xEAzyka;Gotowe\nKoszyk;W toku\n", "latin1");
+  await board.getByLabel("Choose a file").setInputFiles({ name: "plan.csv", mimeType: "text/csv", buffer });
+  await expect(board.getByRole("alert")).toContainText("plan.csv, line 2: This is not UTF-8 text.");
+  await screenshot(board, "import-encoding");
+  await board.getByLabel("Encoding").selectOption("windows-1252");
+  await expect(board.getByRole("alert")).toContainText('No title column among "Co", "Jak".');
+  await board.getByLabel("Encoding").selectOption({ label: "Central European (windows-1250): Przełącznik języka" });
+  await board.getByRole("combobox", { name: "Title" }).selectOption({ label: "Co" });
+  await expect(board.getByText("No status column was found")).toBeVisible();
+  await board.getByRole("combobox", { name: "Status" }).selectOption({ label: "Jak" });
+  await expect(board.getByText("1 done")).toBeVisible();
+  expect((await new AxeBuilder({ page: board }).analyze()).violations).toEqual([]);
+  await screenshot(board, "import-columns");
+
+  // The request is held, so that its progress can be seen.
+  const held = Promise.withResolvers<undefined>();
+  await board.route("**/import?*", (route) => held.promise.then(() => route.continue()));
+  await board.getByRole("button", { name: "Import 2 tasks" }).click();
+  await expect(board.getByText("Waiting for the server…")).toBeVisible();
+  await expect(board.getByRole("progressbar")).toBeVisible();
+  await expect(board.getByLabel("Encoding")).toBeDisabled();
+  held.resolve(undefined);
+  await expect(board.getByText("Added 2 tasks.")).toBeVisible();
+  expect((await site.owner<Task[]>("list")).map((task) => [task.title, task.state])).toEqual([["Przełącznik języka", "done"], ["Koszyk", "proposed"]]);
 });
 
 test("a Backlog.md folder is dropped or chosen, and a broken file names its line", async ({ board, site }) => {

@@ -1,50 +1,52 @@
-//! What an import yields: tasks with lasting keys, in goals, with dependencies that have no cycle.
+//! What an import yields: tasks in goals, with dependencies that have no cycle.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
-use sha2::{Digest, Sha256};
 use shared::ImportedStatus;
 
+use crate::identity::{Marks, Recognition};
 use crate::item::{Item, ParsedBacklog};
 use crate::text::{one_line, paragraphs, quoted};
-use crate::{ImportError, links};
-
-/// In a key, parts a task's title from where it stood. See [`Backlog::match_earlier`].
-const PLACE: char = '@';
+use crate::{Columns, ImportError, links};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
     Todo,
+    Kiro,
     SpecKit,
     Beads,
     TaskMaster,
     BacklogMd,
     GitHub,
+    GitHubProject,
     Table,
 }
 
 impl Format {
-    /// Its name in a report and in keys.
+    /// Its name in a report.
     pub fn name(self) -> &'static str {
         match self {
             Self::Todo => "todo",
+            Self::Kiro => "kiro",
             Self::SpecKit => "spec-kit",
             Self::Beads => "beads",
             Self::TaskMaster => "task-master",
             Self::BacklogMd => "backlog-md",
             Self::GitHub => "github",
+            Self::GitHubProject => "github-project",
             Self::Table => "csv",
         }
     }
 
     /// The goal for tasks that are in no group.
-    fn default_goal(self) -> &'static str {
+    pub(crate) fn default_goal(self) -> &'static str {
         match self {
             Self::Beads => "Beads backlog",
             Self::TaskMaster => "Task Master backlog",
             Self::BacklogMd => "Backlog.md tasks",
             Self::GitHub => "GitHub issues",
-            Self::Todo | Self::SpecKit | Self::Table => "Imported tasks",
+            Self::GitHubProject => "GitHub project",
+            Self::Todo | Self::Kiro | Self::SpecKit | Self::Table => "Imported tasks",
         }
     }
 }
@@ -57,13 +59,25 @@ pub struct Backlog {
     pub dependencies: usize,
     /// Records that are not tasks, such as deleted ones and pull requests.
     pub skipped: usize,
+    /// The first of those, each as a sentence.
+    pub skipped_names: Vec<String>,
     pub warnings: Vec<String>,
+    /// How a table was read.
+    pub columns: Option<Columns>,
+    pub(crate) title: String,
+    pub(crate) default_goal: String,
+    pub(crate) notes: Vec<String>,
+    /// The serial number of this source, and then those of the earlier ones that it continues.
+    pub(crate) serials: Vec<Option<usize>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct BacklogTask {
-    /// Names this task again when its source is imported again.
+    /// Names this task in the canvas, once [`Backlog::identify`] has run.
     pub key: String,
+    pub recognition: Recognition,
+    /// Its id in the source, if that lasts.
+    pub id: Option<String>,
     pub goal: String,
     pub title: String,
     /// Empty where the source gives none.
@@ -74,67 +88,57 @@ pub struct BacklogTask {
     pub outcome: ImportedStatus,
     /// Positions in [`Backlog::tasks`].
     pub depends_on: Vec<usize>,
+    pub(crate) notes: Vec<usize>,
+    pub(crate) marks: Marks,
 }
 
 impl Backlog {
     pub(crate) fn assemble(mut reading: ParsedBacklog) -> Result<Self, ImportError> {
         let items = distinct(&mut reading)?;
-        let ParsedBacklog { format, skipped, mut warnings, .. } = reading;
+        let ParsedBacklog { format, title, default_goal, notes, columns, skipped, skipped_names, mut warnings, .. } =
+            reading;
         if items.is_empty() {
             let cause = if skipped == 0 { "it lists none" } else { "all that it lists is deleted or no task" };
             return Err(ImportError::new(format!("No tasks found: {cause}. Check that this is the right file.")));
         }
+        let default_goal = Some(one_line(&default_goal)).filter(|goal| !goal.is_empty());
+        let default_goal = default_goal.unwrap_or_else(|| format.default_goal().to_owned());
         let links = links::resolve(&items, &mut warnings);
-        let mut repeats = HashMap::new();
-        let to_task = |(item, depends_on)| BacklogTask::new(item, depends_on, format, &mut repeats);
+        let ungrouped = items.iter().filter(|item| item.group.trim().is_empty()).count();
+        reading.meter.take(ungrouped * default_goal.len())?;
+        let to_task = |(item, depends_on)| BacklogTask::new(item, depends_on, &default_goal);
         let tasks = items.into_iter().zip(links.waits_for).map(to_task).collect();
-        Ok(Self { format, tasks, dependencies: links.stated, skipped, warnings })
+        let (dependencies, serials) = (links.stated, Vec::new());
+        Ok(Self {
+            format,
+            tasks,
+            dependencies,
+            skipped,
+            skipped_names,
+            warnings,
+            columns,
+            title,
+            default_goal,
+            notes,
+            serials,
+        })
     }
 
     pub fn count(&self, outcome: ImportedStatus) -> usize {
         self.tasks.iter().filter(|task| task.outcome == outcome).count()
     }
-
-    /// Gives back its earlier key to each task that is known only by its title and has since moved to another
-    /// heading or parent, so that it does not count as new.
-    pub fn match_earlier<'a>(&mut self, earlier: impl IntoIterator<Item = &'a str>) {
-        let mut unclaimed: HashMap<&str, Vec<&str>> = HashMap::new();
-        let mut known = HashSet::new();
-        let current: HashSet<&str> = self.tasks.iter().map(|task| task.key.as_str()).collect();
-        for key in earlier {
-            if current.contains(key) {
-                known.insert(key);
-            } else if let Some((title, _)) = key.split_once(PLACE) {
-                unclaimed.entry(title).or_default().push(key);
-            }
-        }
-        for task in self.tasks.iter_mut().filter(|task| !known.contains(task.key.as_str())) {
-            if let Some(key) = task.key.split_once(PLACE).and_then(|(title, _)| unclaimed.get_mut(title)?.pop()) {
-                key.clone_into(&mut task.key);
-            }
-        }
-    }
 }
 
 impl BacklogTask {
-    fn new(item: Item, depends_on: Vec<usize>, format: Format, repeats: &mut HashMap<String, usize>) -> Self {
+    fn new(item: Item, depends_on: Vec<usize>, default_goal: &str) -> Self {
         let goal = Some(one_line(&item.group)).filter(|group| !group.is_empty());
-        let goal = goal.unwrap_or_else(|| format.default_goal().to_owned());
-        let key = match item.id.filter(|_| item.id_lasts) {
-            Some(id) if id.len() <= 40 && id.chars().all(|char| char.is_ascii_graphic() && char != PLACE) => {
-                format!("{}:{id}", format.name())
-            }
-            Some(id) => format!("{}:{}", format.name(), digest(&id)),
-            None => {
-                let key = format!("{}:{}{PLACE}{}", format.name(), digest(&item.title), digest(&goal));
-                let repeat = repeats.entry(key.clone()).and_modify(|count| *count += 1).or_default();
-                format!("{key}.{repeat}")
-            }
-        };
         let facts: String = item.facts.iter().flat_map(|fact| ["\n- ", fact]).collect();
         Self {
-            key,
-            goal,
+            key: String::new(),
+            recognition: Recognition::New,
+            marks: Marks::of(&item),
+            id: item.id.filter(|_| item.id_lasts),
+            goal: goal.unwrap_or_else(|| default_goal.to_owned()),
             title: item.title,
             done_when: paragraphs(&item.done_when),
             body: format!("{}\n{facts}", paragraphs(&item.body)).trim().to_owned(),
@@ -142,29 +146,32 @@ impl BacklogTask {
             priority: item.priority,
             outcome: item.outcome,
             depends_on,
+            notes: item.notes,
         }
     }
-}
 
-/// Stands for a name in a key. Keys are stored where no text can be blanked, so they must not quote any.
-pub(crate) fn digest(name: &str) -> String {
-    hex::encode(&Sha256::digest(name.to_lowercase())[..10])
+    /// How a report names it.
+    pub fn name(&self) -> String {
+        quoted(&self.title)
+    }
 }
 
 /// The items, each with a title and an id of its own. An exact repeat, as overlapping pages give, is skipped.
 fn distinct(reading: &mut ParsedBacklog) -> Result<Vec<Item>, ImportError> {
-    let mut items: Vec<Item> = Vec::new();
+    let mut items: Vec<Item> = Vec::with_capacity(reading.items.len());
     let mut positions = HashMap::new();
     for mut item in std::mem::take(&mut reading.items) {
         item.title = one_line(&item.title);
-        let refuse = |cause: String| ImportError { file: item.file.clone(), line: Some(item.line), cause };
+        let refuse = |cause: String| ImportError { file: item.file.clone(), ..ImportError::at(item.line, cause) };
         if item.title.is_empty() {
             return Err(refuse("This task has no title. Give it one, or remove it.".into()));
         }
         let position = item.id.clone().map(|id| *positions.entry(id).or_insert(items.len()));
         match position.and_then(|position| items.get(position)) {
             None => items.push(item),
-            Some(first) if (&first.title, first.outcome) == (&item.title, item.outcome) => reading.skipped += 1,
+            Some(first) if (&first.title, first.outcome) == (&item.title, item.outcome) => {
+                reading.skip(&item.title, "listed twice");
+            }
             Some(first) => {
                 let id = quoted(item.id.as_deref().unwrap_or_default());
                 let place = first.file.as_deref().map_or_else(|| format!("line {}", first.line), one_line);

@@ -6,6 +6,7 @@ pub mod config;
 mod failure;
 mod git;
 mod home;
+pub mod memory;
 pub mod own_process;
 mod paths;
 pub mod process;

@@ -57,10 +57,12 @@ pub use document::RefusedText;
 pub use drafts::{DraftSlot, UnsentEdit};
 pub use http::{Error, Reply, Request, encode};
 pub use identity::{SessionState, canvases, may_decide, me, session, sign_in_problem};
+pub use pause::pause;
 pub use release::{outdated, service_workers};
 pub use session::{refresh_session, sign_in, sign_out};
 pub use socket::Connection;
 pub use store::{Store, open, store};
+pub use unique_id::unique_id;
 
 /// Call once, before the address is read. `complain` shows why a sign-in link failed to someone who stays signed in.
 pub fn start(complain: fn(String)) {

@@ -40,9 +40,15 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     let canvas = context.canvas(Access::Agent).await?;
     let response =
         canvas.client.send(Method::GET, &canvas.path("/export"), Repeat::Safe, |get| get.query(&request)).await?;
+    let mut warnings: Vec<String> = Vec::new();
+    if request.format == ExportFormat::Jsonl {
+        let asked = canvas.client.send(Method::GET, &canvas.path("/export/warnings"), Repeat::Safe, |get| get).await?;
+        warnings = asked.json().await?;
+        warnings.iter().for_each(|warning| terminal::note(format!("warning: {warning}")));
+    }
     if let Some(file) = file {
         let bytes = save(response, &file, |_| Ok(())).await?;
-        let report = serde_json::json!({"file": file, "format": request.format, "bytes": bytes});
+        let report = serde_json::json!({"file": file, "format": request.format, "bytes": bytes, "warnings": warnings});
         return context.print(&report, || format!("Wrote {}.", file.display()));
     }
     let bytes = response.bytes().await?;

@@ -9,7 +9,10 @@ use crate::site::{Ran, Site, task};
 fn busy_site() -> Site {
     let site = Site::new().serve();
     let odd = task("=HYPERLINK(\"x\"), <b>🚀</b>", json!({"body": "# One\r\n- [ ] two\u{85}\u{202e}"}));
-    site.approved(&[task("Table", json!({"key": "a"})), task("Page", json!({"depends_on": ["a"]})), odd]);
+    let page =
+        json!({"depends_on": ["a"], "files": ["a,b.txt", "src/"], "priority": 0, "done_when": "It shows\n  - a <sum>"});
+    let page = task("Page #ui", page);
+    site.approved(&[task("Table", json!({"key": "a"})), page, odd]);
     site.owner(&["import", &fixture("issues.json")]);
     site.owner(&["reject", "4", "--reason", "Not this cycle."]);
     let mut agent = site.agent("ada");
@@ -97,7 +100,7 @@ fn an_export_that_was_changed_or_cut_is_refused_whole() {
 fn markdown_and_csv_keep_text_as_text_and_can_be_read_back() {
     let site = busy_site();
     let summary = |site: &Site| -> Vec<Value> {
-        let line = |task: &Value| json!([task["title"].as_str().unwrap().replace("\\<", "<"), task["state"] == "done"]);
+        let line = |task: &Value| json!([task["title"], task["state"] == "done"]);
         site.owner(&["list"]).as_array().unwrap().iter().map(line).collect()
     };
     for (name, expected) in [("t.csv", r#""'=HYPERLINK(""x""), <b>🚀</b>""#), ("t.md", "  > - [ ] two")] {
@@ -107,6 +110,39 @@ fn markdown_and_csv_keep_text_as_text_and_can_be_read_back() {
         let other = Site::new().serve();
         other.owner(&["import", site.repo.join(name).to_str().unwrap()]);
         assert_eq!(summary(&other), summary(&site), "{name}");
-        assert_eq!(other.owner(&["show", "2"])["done_when"], "Page has a passing test", "{name}");
+        let [page, copy] = [&site, &other].map(|site| site.owner(&["show", "2"]));
+        for field in ["done_when", "depends_on", "files", "priority"] {
+            assert!(!page[field].is_null() && page[field] == copy[field], "{name}: {field} in {copy}");
+        }
+        assert!(other.owner(&["show", "3"])["body"].as_str().unwrap().starts_with("# One\n- [ ] two"), "{name}");
     }
+}
+
+#[test]
+fn an_export_with_only_documents_says_what_it_restores() {
+    let (site, other) = (Site::new().serve(), Site::new().serve());
+    site.agent("ada").call("doc_write", json!({"name": "briefing", "text": "No ORM."}));
+    fs::write(other.repo.join("saved"), site.run(&["export"]).ok()).unwrap();
+    let import = |flags: &[&str]| other.as_owner(&[&["import", "saved"], flags].concat()).ok();
+    assert!(import(&["--dry-run"]).ends_with("with 0 tasks and 1 document. Nothing was changed.\n"));
+    assert!(import(&[]).ends_with("with 0 tasks and 1 document.\n"));
+    assert!(import(&[]).ends_with("already has all of it.\n"));
+}
+
+#[test]
+fn an_export_names_the_goals_whose_commits_it_leaves_out() {
+    let (site, other) = (Site::new().serve(), Site::new().serve());
+    let (goal, _) = site.approved(&[task("Page", json!({"files": ["page.txt"]}))]);
+    site.owner(&["run", &goal, "--review", "none"]);
+    let warnings = || site.owner(&["export", "../saved", "--force"])["warnings"].clone();
+    assert_eq!(warnings(), json!([]));
+    site.run(&["worker", "--command", "echo cart > page.txt", "--until-idle"]).ok();
+    let warning = warnings()[0].clone();
+    assert!(
+        warning.as_str().unwrap().starts_with("This export leaves out the unmerged commits of G-1 \""),
+        "{warning}"
+    );
+    assert_eq!(import(&other, &site.run(&["export"]).ok()).json()["warnings"][0], warning);
+    site.owner(&["merge", &goal]);
+    assert_eq!(warnings(), json!([]));
 }

@@ -223,6 +223,26 @@ async fn a_server_whose_home_was_deleted_ends_and_says_why() {
     assert!(!site.home.exists());
 }
 
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn an_import_that_would_not_fit_under_a_memory_cap_is_refused() {
+    let site = Site::new().with("TOKIO_WORKER_THREADS", "4");
+    let pid = serve_after(&site, &["sh"], "ulimit -d 262144");
+    until("the server starts", || site.server()["pid"].as_u64());
+    let api = Api::of(&site);
+    let code = api.send("canvases", &json!({})).await.unwrap()["code"].as_str().unwrap().to_owned();
+    let import = async |text: String| {
+        api.post(&format!("canvases/{code}/import?name=a.md")).body(text).send().await.unwrap().status().as_u16()
+    };
+    // Too large to receive, as a backlog and as an export; to read; and to store.
+    let export = format!("{{\"tandem_export\":1{}", " ".repeat(40 << 20));
+    for text in ["- A task\n".repeat(5_000_000), export, "- A\n".repeat(1_000_000), "- A\n".repeat(40_000)] {
+        assert_eq!(import(text).await, 413);
+    }
+    assert_eq!(import("- A\n".repeat(100)).await, 200);
+    assert!(!site.has_ended(pid));
+}
+
 #[test]
 fn verify_names_an_edited_event() {
     let site = Site::new().serve();

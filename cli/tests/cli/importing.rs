@@ -51,7 +51,7 @@ Markdown list: 5 tasks (2 open, 2 done, 1 dropped); dependencies: 0; skipped: 0
     Animate the total
   Café shop (1)
     Pick a name
-warning: List items left out for having no checkbox: 1, such as \"a loyalty card\". Start each that is a task with `[ ]`.
+warning: List items kept only as text for having no checkbox: 1, such as \"a loyalty card\". Start each that is a task with `[ ]`.
 No done condition: 1 open task. `tandem amend ID --done-when TEXT` adds one.
 This would add 5 tasks. Nothing was changed.
 ";
@@ -104,7 +104,7 @@ fn what_is_broken_or_has_no_tasks_is_an_error_and_imports_nothing() {
 #[test]
 fn text_beyond_the_limits_is_cut_with_a_warning_and_not_refused() {
     let site = Site::new().serve();
-    let table = format!("title,body,files\n{},{},../outside\n", "é".repeat(600), "b".repeat(70_000));
+    let table = format!("title,body,files,status\n{},{},../outside\n", "é".repeat(600), "b".repeat(70_000));
     let report = Ran::of(&mut site.tandem(&["import", "-", "--json"]), &table).json();
     assert_eq!(report["warnings"].as_array().unwrap().len(), 2, "{report}");
     assert!(site.owner(&["show", "1"])["body"].as_str().unwrap().starts_with(&"é".repeat(600)));
@@ -138,4 +138,34 @@ fn a_canvass_own_sheet_or_list_comes_back_with_only_what_was_added() {
     }
     assert_eq!(column(&site, "title"), ["Show <cart>", "Pay", "Ship"]);
     assert_eq!(site.owner(&["show", "3"])["depends_on"], json!(["TDM-1"]));
+}
+
+#[test]
+fn flags_name_the_encoding_and_the_columns_and_the_report_names_what_is_not_added() {
+    let site = Site::new().serve();
+    fs::write(site.repo.join("a.csv"), b"Co,Jak\nPrze\xB3\xB9cznik,Gotowe\nTotal,1\n").unwrap();
+    let import = |flags: &[&str]| site.run(&[&["import", "a.csv"], flags].concat());
+    assert!(import(&[]).refusal().contains("a.csv, line 2: This is not UTF-8 text."));
+    assert!(import(&["--encoding", "windows-1250"]).refusal().contains("`--column title=NAME`"));
+    let flags = ["--encoding", "windows-1250", "--column", "title=Co", "--column", "status=#2"];
+    import(&flags).ok();
+    let expected = "\
+Table: 1 task (0 open, 1 done, 0 dropped); dependencies: 0; skipped: 1
+Columns: title=Co, status=Jak
+not added: \"Przełącznik\" is here already, as TDM-1.
+not added: \"Total 1\" is a row of totals.
+Nothing in it is new.
+";
+    assert_eq!(import(&flags).ok(), expected);
+}
+
+#[test]
+fn files_of_one_name_in_two_folders_are_two_sources_with_their_own_briefs() {
+    let site = Site::new().serve();
+    let list = |own: &str| format!("## Tests\nFor the {own}.\n- [ ] Write tests\n- [ ] Run the {own}\n");
+    site.commit("Plan", &[("web/TODO.md", &list("web")), ("app/TODO.md", &list("app"))]);
+    let [web, app, again] = ["web/TODO.md", "app/TODO.md", "./app/../web"].map(|path| site.owner(&["import", path]));
+    assert_eq!([&web["new"], &app["new"], &again["new"]], [2, 2, 0]);
+    assert_eq!(app["warnings"][0], "New, though another source gave a task of the same title: \"Write tests\".");
+    assert!(site.run(&["show", "G-2"]).ok().contains("For the app."));
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use crate::item::{Item, ParsedBacklog};
 use crate::syntax::json::{JsonEntry, Object};
 use crate::text::folded;
-use crate::{Format, ImportError, words};
+use crate::{Format, ImportError, Options};
 
 /// Far more than real hierarchies have. It ends the search where parents form a cycle.
 const NESTING_MAX: usize = 32;
@@ -18,24 +18,29 @@ const FACTS: [(&str, &str); 6] = [
     ("dueat", "Due"),
     ("externalref", "See"),
 ];
+/// The other fields that have a place.
+const PLACED: [&str; 7] =
+    ["title", "description", "acceptancecriteria", "priority", "status", "comments", "dependencies"];
 
-pub fn read(records: &[Object]) -> Result<ParsedBacklog, ImportError> {
-    let mut reading = ParsedBacklog::new(Format::Beads);
+pub fn read(records: &[Object], options: &Options) -> Result<ParsedBacklog, ImportError> {
+    let mut reading = ParsedBacklog::new(Format::Beads, options);
     let mut memories = 0;
     for record in records {
         let is_memory = record.text("type")? == "memory" && !record.has("title");
         memories += usize::from(is_memory);
-        if is_memory || folded(&record.text("status")?) == "tombstone" {
-            reading.skipped += 1;
+        if is_memory {
+            reading.skip(&record.text("value")?, "a memory");
+        } else if folded(&record.text("status")?) == "tombstone" {
+            reading.skip(&record.text(if record.has("title") { "title" } else { "id" })?, "deleted");
         } else {
             let item = item(record, &mut reading)?;
-            reading.items.push(item);
+            reading.add(item)?;
         }
     }
     if memories > 0 {
         reading.warnings.push(format!("Memories left out: {memories}. Copy what still matters into the briefing."));
     }
-    group_under_epics(&mut reading.items);
+    group_under_epics(&mut reading)?;
     Ok(reading)
 }
 
@@ -47,7 +52,6 @@ fn item(record: &Object, reading: &mut ParsedBacklog) -> Result<Item, ImportErro
         title: record.text("title")?,
         body: record.text("description")?,
         done_when: record.text("acceptancecriteria")?,
-        priority: words::priority(&record.text("priority")?),
         outcome: reading.outcome(&record.text("status")?),
         ..Item::default()
     };
@@ -55,13 +59,16 @@ fn item(record: &Object, reading: &mut ParsedBacklog) -> Result<Item, ImportErro
         item.group.clone_from(&item.title);
     }
     item.find_done_condition();
+    item.set_priority(&record.text("priority")?);
     for (field, heading) in SECTIONS {
         item.add_section(heading, &record.text(field)?);
     }
-    item.add_section("Comments", &record.texts("comments", &["text"])?.join("\n\n"));
+    item.add_section("Comments", &record.comments("comments")?);
     for (field, label) in FACTS {
-        item.add_fact(label, &record.texts(field, &["name"])?.join(", "));
+        item.keep(label, &record.texts(field, &["name"])?.join(", "));
     }
+    let taken: Vec<&str> = SECTIONS.iter().chain(&FACTS).map(|(field, _)| *field).chain(PLACED).collect();
+    record.rest(&taken).filter(|(name, _)| *name != "_type").for_each(|(name, text)| item.keep(name, &text));
     for dependency in record.entries("dependencies")? {
         let (target, kind) = match dependency {
             JsonEntry::Text(id) => (id, String::new()),
@@ -83,17 +90,19 @@ fn link(item: &mut Item, target: String, kind: &str, warnings: &mut Vec<String>)
             item.depends_on.push(target);
         }
         "parentchild" => item.parent = Some(target),
-        _ => item.add_fact("Link", &format!("{kind} {target}")),
+        _ => item.keep("Link", &format!("{kind} {target}")),
     }
 }
 
 /// Puts each item in the group of the outermost epic above it.
-fn group_under_epics(items: &mut [Item]) {
+fn group_under_epics(ParsedBacklog { items, meter, .. }: &mut ParsedBacklog) -> Result<(), ImportError> {
     let by_id: HashMap<&str, &Item> = items.iter().filter_map(|item| Some((item.id.as_deref()?, item))).collect();
     let outermost = |item| {
         let lineage = std::iter::successors(Some(item), |item: &&Item| by_id.get(item.parent.as_deref()?).copied());
-        lineage.take(NESTING_MAX).filter(|above| !above.group.is_empty()).last().map(|epic| epic.group.clone())
+        lineage.take(NESTING_MAX).filter(|above| !above.group.is_empty()).last().map_or("", |epic| epic.group.as_str())
     };
-    let groups: Vec<_> = items.iter().map(outermost).collect();
-    items.iter_mut().zip(groups).for_each(|(item, group)| item.group = group.unwrap_or_default());
+    let groups = items.iter().map(outermost).map(|group| meter.take(2 * group.len()).map(|()| group.to_owned()));
+    let groups: Vec<String> = groups.collect::<Result<_, _>>()?;
+    items.iter_mut().zip(groups).for_each(|(item, group)| item.group = group);
+    Ok(())
 }

@@ -1,34 +1,56 @@
 //! GitHub issues, from `gh issue list --json` or the REST API. A dump holds only the fields that were asked for.
 
-use shared::ImportedStatus;
+use shared::{ImportedStatus, limits};
 
 use crate::item::{Item, ParsedBacklog};
 use crate::syntax::json::Object;
 use crate::text::folded;
-use crate::{Format, ImportError, words};
+use crate::{Format, ImportError, Options, words};
 
 const FULL_DUMP: &str = "`gh issue list --state all --limit 5000 --json \
     number,title,body,state,stateReason,labels,assignees,milestone,url`";
 /// How many issues `gh` lists unless it is given a limit.
 const DEFAULT_PAGE: usize = 30;
+const PLACED: [&str; 15] = [
+    "number",
+    "title",
+    "body",
+    "url",
+    "htmlurl",
+    "state",
+    "statereason",
+    "closed",
+    "labels",
+    "assignees",
+    "assignee",
+    "milestone",
+    "blockedby",
+    "parent",
+    "comments",
+];
 
-pub fn read(records: &[Object]) -> Result<ParsedBacklog, ImportError> {
+pub fn read(records: &[Object], options: &Options) -> Result<ParsedBacklog, ImportError> {
     if !records.iter().any(|record| record.has("title")) {
         return Err(ImportError::new(format!("These issues have no titles. List them with {FULL_DUMP}.")));
     }
-    let mut reading = ParsedBacklog::new(Format::GitHub);
+    let mut reading = ParsedBacklog::new(Format::GitHub, options);
     for record in records {
         if record.has("pullrequest") {
-            reading.skipped += 1;
+            reading.skip(&record.text("title")?, "a pull request");
         } else {
             let item = item(record, &mut reading)?;
-            reading.items.push(item);
+            reading.add(item)?;
         }
     }
     if !records.iter().any(|record| record.has("state") || record.has("closed") || record.has("closedat")) {
         reading.warnings.push(format!("No issue has a state, so all count as open. {FULL_DUMP} gives everything."));
     } else if records.len() == DEFAULT_PAGE {
         reading.warnings.push(format!("gh stops at {DEFAULT_PAGE} issues unless told. {FULL_DUMP} gives them all."));
+    }
+    let has_closed = reading.items.iter().any(|item| item.outcome == ImportedStatus::Done);
+    if has_closed && !records.iter().any(|record| record.names("statereason")) {
+        let loss = "No issue has a `stateReason`, so those that were closed as not planned arrive as done.";
+        reading.warnings.push(format!("{loss} {FULL_DUMP} tells them apart."));
     }
     Ok(reading)
 }
@@ -37,6 +59,9 @@ fn item(issue: &Object, reading: &mut ParsedBacklog) -> Result<Item, ImportError
     let url = issue.text(if issue.has("htmlurl") { "htmlurl" } else { "url" })?;
     let number = Some(issue.text("number")?).filter(|number| !number.trim().is_empty());
     let number = number.or_else(|| Some(url.rsplit_once("/issues/")?.1.to_owned()));
+    if let Some((repository, _)) = url.rsplit_once("/issues/") {
+        repository.clone_into(&mut reading.title);
+    }
     let labels = issue.texts("labels", &["name"])?;
     let mut item = Item {
         line: issue.line,
@@ -46,21 +71,28 @@ fn item(issue: &Object, reading: &mut ParsedBacklog) -> Result<Item, ImportError
         body: issue.text("body")?,
         priority: labels.iter().find_map(|label| priority(label)),
         outcome: outcome(issue, reading)?,
-        group: issue.texts("milestone", &["title"])?.concat(),
         depends_on: related(issue, "blockedby")?,
         parent: related(issue, "parent")?.pop(),
         ..Item::default()
     };
     item.depends_on.extend(mentioned_blockers(&item.body));
     item.find_done_condition();
-    // The REST API gives only the number of comments.
-    if issue.has_array("comments") {
-        item.add_section("Comments", &issue.texts("comments", &["body"])?.join("\n\n"));
-    }
-    item.add_fact("GitHub", &if url.is_empty() { item.id.clone().unwrap_or_default() } else { url });
-    item.add_fact("Labels", &labels.join(", "));
-    item.add_fact("Assignees", &issue.texts("assignees", &["login", "name"])?.join(", "));
+    place_in_milestone(&mut item, issue, reading)?;
+    item.add_section("Comments", &issue.comments("comments")?);
+    item.keep("GitHub", &if url.is_empty() { item.id.clone().unwrap_or_default() } else { url });
+    item.keep("Labels", &labels.join(", "));
+    let assignees = if issue.has("assignees") { "assignees" } else { "assignee" };
+    item.keep("Assignees", &issue.texts(assignees, &["login", "name"])?.join(", "));
+    issue.rest(&PLACED).for_each(|(name, text)| item.keep(name, &text));
     Ok(item)
+}
+
+pub fn place_in_milestone(item: &mut Item, issue: &Object, reading: &mut ParsedBacklog) -> Result<(), ImportError> {
+    item.group = issue.texts("milestone", &["title"])?.concat();
+    if let Some(milestone) = issue.child("milestone") {
+        item.notes.extend(reading.note(&milestone.text("description")?));
+    }
+    Ok(())
 }
 
 fn id(number: &str) -> String {
@@ -93,7 +125,7 @@ fn related(issue: &Object, field: &str) -> Result<Vec<String>, ImportError> {
 }
 
 /// The issues on lines such as `Blocked by #12, #14`.
-fn mentioned_blockers(body: &str) -> Vec<String> {
+pub fn mentioned_blockers(body: &str) -> Vec<String> {
     let lists = body.lines().filter_map(|line| {
         let (label, _) = line.split_once('#')?;
         matches!(folded(label).as_str(), "blockedby" | "dependson").then(|| &line[label.len()..])
@@ -102,11 +134,11 @@ fn mentioned_blockers(body: &str) -> Vec<String> {
         let words = list.split([' ', ',', '.']).filter(|word| !matches!(*word, "" | "and"));
         words.map_while(|word| word.strip_prefix('#').filter(|number| number.parse::<u32>().is_ok()))
     });
-    numbers.map(id).collect()
+    numbers.take(limits::LIST_ITEMS + 1).map(id).collect()
 }
 
 /// Reads `P1`, `prio:p1` and `priority/high`.
-fn priority(label: &str) -> Option<u8> {
+pub fn priority(label: &str) -> Option<u8> {
     let label = folded(label);
     let named =
         label.strip_prefix("priority").or_else(|| label.strip_prefix("prio")).or(label.strip_suffix("priority"));

@@ -1,12 +1,12 @@
 //! spec-kit's tasks.md: `- [ ] T011 [P] [US1] Add the page in src/page.rs (depends on T010)`, under phase headings.
 
-use shared::ImportedStatus;
+use shared::{ImportedStatus, limits};
 
 use super::todo;
-use crate::Format;
 use crate::item::{Item, ParsedBacklog};
 use crate::syntax::outline::Outline;
 use crate::text::{folded, one_line};
+use crate::{Format, ImportError, Options};
 
 /// A later phase waits for this many of an earlier one's last open tasks, so that links do not grow as a square.
 const PHASE_LINKS_MAX: usize = 20;
@@ -18,16 +18,16 @@ pub fn recognises(outline: &Outline) -> bool {
     numbered.count() * 2 >= outline.entries.iter().filter(|entry| entry.parent.is_none()).count()
 }
 
-pub fn read(outline: &Outline) -> ParsedBacklog {
+pub fn read(outline: &Outline, options: &Options) -> Result<ParsedBacklog, ImportError> {
     let title = one_line(outline.title.unwrap_or_default());
     let feature = title.split_once(':').filter(|(label, _)| folded(label) == "tasks").map_or(&*title, |(_, name)| name);
     let feature = feature.trim();
     // Every feature counts from T001.
     let id = |number: &str| format!("{} {number}", feature.to_lowercase()).trim().to_owned();
-    let mut reading = ParsedBacklog::new(Format::SpecKit);
+    let mut reading = todo::begin(Format::SpecKit, outline, options);
     let mut phases = Phases::default();
     for (position, entry) in outline.entries.iter().enumerate() {
-        let mut item = todo::item(entry);
+        let mut item = todo::item(outline, entry);
         let written = item.title.clone();
         let numbered = split_number(&written);
         item.id = Some(numbered.as_ref().map_or_else(|| position.to_string(), |(number, _)| id(number)));
@@ -35,7 +35,7 @@ pub fn read(outline: &Outline) -> ParsedBacklog {
         if let Some((number, rest)) = numbered {
             let (labels, title) = split_labels(rest);
             item.title = title.to_owned();
-            item.add_fact("spec-kit", &format!("{number} {labels}"));
+            item.keep("spec-kit", &format!("{number} {labels}"));
         }
         item.parent = entry.parent.and_then(|parent| reading.items[parent].id.clone());
         item.depends_on = stated_dependencies(&format!("{written}\n{}", item.body)).iter().map(|it| id(it)).collect();
@@ -44,9 +44,9 @@ pub fn read(outline: &Outline) -> ParsedBacklog {
         let phase = phase.or_else(|| entry.sections(outline).next()).unwrap_or_default();
         item.group = [feature, phase].into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" / ");
         phases.place(&mut item, phase);
-        reading.items.push(item);
+        reading.add(item)?;
     }
-    reading
+    Ok(reading)
 }
 
 /// Setup comes first, and the foundational phase blocks all that follow it.
@@ -116,6 +116,9 @@ fn stated_dependencies(text: &str) -> Vec<String> {
             };
             let goes_on = listed.is_some() && bare == word;
             numbers.extend(listed.into_iter().flatten());
+            if numbers.len() > limits::LIST_ITEMS {
+                return numbers;
+            }
             if !goes_on {
                 break;
             }

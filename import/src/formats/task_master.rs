@@ -2,9 +2,21 @@
 
 use crate::item::{Item, ParsedBacklog};
 use crate::syntax::json::Object;
-use crate::{Format, ImportError, words};
+use crate::text::folded;
+use crate::{Format, ImportError, Options};
 
 const DEFAULT_TAG: &str = "master";
+const PLACED: [&str; 9] = [
+    "title",
+    "description",
+    "details",
+    "acceptancecriteria",
+    "teststrategy",
+    "priority",
+    "status",
+    "dependencies",
+    "parenttaskid",
+];
 
 /// Each tag's name and content, if this is a Task Master file.
 pub fn tags<'a>(root: &Object<'a>) -> Option<Vec<(String, Object<'a>)>> {
@@ -15,32 +27,48 @@ pub fn tags<'a>(root: &Object<'a>) -> Option<Vec<(String, Object<'a>)>> {
     Some(tags.collect::<Vec<_>>()).filter(|tags| !tags.is_empty())
 }
 
-pub fn read(tags: &[(String, Object)]) -> Result<ParsedBacklog, ImportError> {
-    let mut reading = ParsedBacklog::new(Format::TaskMaster);
+pub fn read(root: &Object, tags: &[(String, Object)], options: &Options) -> Result<ParsedBacklog, ImportError> {
+    let mut reading = ParsedBacklog::new(Format::TaskMaster, options);
+    if !root.has_array("tasks") {
+        let names: Vec<String> = tags.iter().map(|(tag, _)| folded(tag)).collect();
+        reading.notes[0] = root.rest_as_text(&names.iter().map(String::as_str).collect::<Vec<_>>());
+    }
     for (tag, content) in tags {
-        add_all(&mut reading, &content.objects("tasks")?, tag)?;
+        let (tasks, first) = (content.objects("tasks")?, reading.items.len());
+        options.meter.expect(tasks.len());
+        add_all(&mut reading, &tasks, tag)?;
+        let note = reading.note(&content.rest_as_text(&["tasks"]));
+        reading.items[first..].iter_mut().for_each(|item| item.notes.extend(note));
     }
     Ok(reading)
 }
 
 /// The tasks alone, as `jq .tasks` leaves them.
-pub fn read_list(tasks: &[Object]) -> Result<ParsedBacklog, ImportError> {
-    let mut reading = ParsedBacklog::new(Format::TaskMaster);
+pub fn read_list(tasks: &[Object], options: &Options) -> Result<ParsedBacklog, ImportError> {
+    let mut reading = ParsedBacklog::new(Format::TaskMaster, options);
     add_all(&mut reading, tasks, DEFAULT_TAG).map(|()| reading)
 }
 
 fn add_all(reading: &mut ParsedBacklog, tasks: &[Object], tag: &str) -> Result<(), ImportError> {
     for task in tasks {
+        let (position, subtasks) = (reading.items.len(), task.objects("subtasks")?);
         let number = add(reading, task, tag, None)?;
-        for subtask in task.objects("subtasks")? {
-            add(reading, &subtask, tag, Some(&number))?;
+        reading.meter.expect(subtasks.len());
+        for subtask in subtasks {
+            add(reading, &subtask, tag, Some((&number, position)))?;
         }
     }
     Ok(())
 }
 
-/// Adds a task, or a subtask of `parent`, and gives its number, such as `3` or `3.1`.
-fn add(reading: &mut ParsedBacklog, task: &Object, tag: &str, parent: Option<&str>) -> Result<String, ImportError> {
+/// Adds a task, or a subtask of the one with that number and position, and gives its number, such as `3` or `3.1`.
+fn add(
+    reading: &mut ParsedBacklog,
+    task: &Object,
+    tag: &str,
+    above: Option<(&str, usize)>,
+) -> Result<String, ImportError> {
+    let parent = above.map(|(number, _)| number);
     let in_full = |written: &str| {
         let written = written.trim().trim_end_matches(".0");
         parent.filter(|_| !written.contains('.')).map_or_else(|| written.to_owned(), |it| format!("{it}.{written}"))
@@ -58,7 +86,6 @@ fn add(reading: &mut ParsedBacklog, task: &Object, tag: &str, parent: Option<&st
         title: task.text("title")?,
         body: task.text("description")?,
         done_when: task.text("acceptancecriteria")?,
-        priority: words::priority(&task.text("priority")?),
         outcome: reading.outcome(&task.text("status")?),
         group: if tag == DEFAULT_TAG { String::new() } else { tag.to_owned() },
         depends_on: task.texts("dependencies", &["id"])?.iter().map(|written| id(&in_full(written))).collect(),
@@ -70,12 +97,16 @@ fn add(reading: &mut ParsedBacklog, task: &Object, tag: &str, parent: Option<&st
         strategy if item.done_when.trim().is_empty() => item.done_when = strategy,
         strategy => item.add_section("Test strategy", &strategy),
     }
-    item.add_fact("Task Master", &id(&number));
+    item.keep("Task Master", &id(&number));
+    item.set_priority(&task.text("priority")?);
+    // Subtasks have one level. Any deeper ones stay as text.
+    let taken = [&PLACED[..], &[if parent.is_none() { "subtasks" } else { "parentid" }]].concat();
+    task.rest(&taken).for_each(|(name, text)| item.keep(name, &text));
     // A subtask cannot start before its task could.
-    if let Some(above) = parent.and_then(|_| reading.items.iter().rfind(|above| above.id == item.parent)) {
+    if let Some(above) = above.map(|(_, position)| &reading.items[position]) {
         item.follows.clone_from(&above.depends_on);
         item.priority = item.priority.or(above.priority);
     }
-    reading.items.push(item);
+    reading.add(item)?;
     Ok(number)
 }

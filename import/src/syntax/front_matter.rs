@@ -2,6 +2,7 @@
 //! library would refuse.
 
 use crate::text::folded;
+use crate::words::is_among;
 
 /// Splits a text into its front matter and the rest.
 pub fn split(text: &str) -> Option<(&str, &str)> {
@@ -16,15 +17,15 @@ pub fn split(text: &str) -> Option<(&str, &str)> {
     None
 }
 
-/// Top-level keys, [`folded`], each with the rest of its line and the lines that continue it.
-pub struct Fields<'a>(Vec<(String, Vec<&'a str>)>);
+/// Top-level keys, each with the rest of its line and the lines that continue it. They are asked for [`folded`].
+pub struct Fields<'a>(Vec<(&'a str, Vec<&'a str>)>);
 
 impl<'a> Fields<'a> {
     pub fn parse(yaml: &'a str) -> Self {
-        let mut fields: Vec<(String, Vec<&str>)> = Vec::new();
+        let mut fields: Vec<(&str, Vec<&str>)> = Vec::new();
         for line in yaml.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#')) {
             match (line.split_once(':').filter(|_| line.starts_with(char::is_alphabetic)), fields.last_mut()) {
-                (Some((key, value)), _) => fields.push((folded(key), vec![value.trim()])),
+                (Some((key, value)), _) => fields.push((key, vec![value.trim()])),
                 (None, Some((_, lines))) => lines.push(line.trim()),
                 (None, None) => {}
             }
@@ -32,16 +33,28 @@ impl<'a> Fields<'a> {
         Self(fields)
     }
 
-    fn lines(&self, key: &str) -> &[&'a str] {
-        self.0.iter().find(|(name, _)| name == key).map_or(&[], |(_, lines)| lines)
+    pub fn lines(&self, key: &str) -> &[&'a str] {
+        self.0.iter().find(|(name, _)| folded(name) == key).map_or(&[], |(_, lines)| lines)
+    }
+
+    /// Each field that is not `taken`, under its name as written.
+    pub fn rest(&self, taken: &str) -> impl Iterator<Item = (&'a str, String)> {
+        let text = |lines: &[&str]| match lines {
+            ["[]"] => String::new(),
+            ["", entries @ ..] => {
+                entries.iter().map(|line| scalar(line.trim_start_matches("- "))).collect::<Vec<_>>().join(", ")
+            }
+            lines => block_or_scalar(lines),
+        };
+        self.0
+            .iter()
+            .filter(move |(name, _)| !is_among(&folded(name), taken))
+            .map(move |(name, lines)| (*name, text(lines)))
     }
 
     /// Empty if the key is missing.
     pub fn text(&self, key: &str) -> String {
-        match self.lines(key) {
-            [">" | ">-" | ">+" | "|" | "|-" | "|+", block @ ..] => block.join(" "),
-            lines => scalar(&lines.join(" ")),
-        }
+        block_or_scalar(self.lines(key))
     }
 
     pub fn list(&self, key: &str) -> Vec<String> {
@@ -56,6 +69,13 @@ impl<'a> Fields<'a> {
             }
         };
         entries.into_iter().filter(|entry| !entry.is_empty()).collect()
+    }
+}
+
+fn block_or_scalar(lines: &[&str]) -> String {
+    match lines {
+        [">" | ">-" | ">+" | "|" | "|-" | "|+", block @ ..] => block.join(" "),
+        lines => scalar(&lines.join(" ")),
     }
 }
 

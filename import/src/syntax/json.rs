@@ -3,10 +3,18 @@
 use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
+use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::ImportError;
 use crate::text::{LineNumbers, folded, quoted};
+use crate::words::is_among;
+use crate::{ImportError, Meter};
+
+/// What a field or an element takes once it is parsed.
+const VALUE_BYTES: usize = 160;
+/// Fields that a tool keeps for itself, and in which no person wrote anything.
+const BOOKKEEPING: &str = "id nodeid databaseid contenthash sourcerepo color avatarurl gravatarid authorassociation \
+    reactions reactiongroups created updated createdat updatedat closedat startedat lastmodified";
 
 /// Whether the text opens as JSON, and not as `[ ] a task` or `[a link]`.
 pub fn starts(text: &str) -> bool {
@@ -15,7 +23,8 @@ pub fn starts(text: &str) -> bool {
 }
 
 /// The objects of a file, be they alone, one a line, in an array or in pages of arrays.
-pub fn records<'a>(text: &'a str, lines: &'a LineNumbers<'a>) -> Result<Vec<Object<'a>>, ImportError> {
+pub fn records<'a>(text: &'a str, lines: &'a LineNumbers<'a>, meter: &Meter) -> Result<Vec<Object<'a>>, ImportError> {
+    meter.take_for_each(&[',', '{', '['], text, VALUE_BYTES)?;
     let mut values = Vec::new();
     for value in serde_json::Deserializer::from_str(text).into_iter::<&RawValue>() {
         values.extend(elements(value.map_err(|error| syntax_error(&error))?).into_iter().flat_map(elements));
@@ -73,6 +82,34 @@ impl<'a> Object<'a> {
         self.get(name).is_some()
     }
 
+    /// Whether the field is there at all, if only as null.
+    pub fn names(&self, name: &str) -> bool {
+        self.fields.iter().any(|field| field.name == name)
+    }
+
+    /// The object that a field holds, if it holds one.
+    pub fn child(&self, name: &str) -> Option<Self> {
+        Self::new(self.get(name)?, self.lines).ok()
+    }
+
+    /// Each field with text or a figure that is not `taken`, under its name as written.
+    pub fn rest<'s>(&'s self, taken: &'s [&str]) -> impl Iterator<Item = (&'s str, String)> {
+        let is_left = |field: &&Field| !taken.contains(&field.name.as_str()) && !is_among(&field.name, BOOKKEEPING);
+        let text = |raw: &str| match serde_json::from_str(raw) {
+            Ok(Value::Number(figure)) if raw != "0" => figure.to_string(),
+            Ok(value) => words_in(&value),
+            Err(_) => raw.to_owned(),
+        };
+        let rest =
+            self.fields.iter().filter(is_left).map(move |field| (field.written.as_str(), text(field.value.get())));
+        rest.filter(|(_, text)| !text.trim().is_empty())
+    }
+
+    /// The same, one field to a paragraph.
+    pub fn rest_as_text(&self, taken: &[&str]) -> String {
+        self.rest(taken).map(|(name, text)| format!("{name}: {text}\n\n")).collect()
+    }
+
     pub fn has_array(&self, name: &str) -> bool {
         self.get(name).is_some_and(|value| value.get().starts_with('['))
     }
@@ -92,6 +129,23 @@ impl<'a> Object<'a> {
             },
         };
         self.entries(name)?.into_iter().map(text_of).collect()
+    }
+
+    /// A list of comments, each after the name of its author.
+    pub fn comments(&self, name: &str) -> Result<String, ImportError> {
+        let comment = |entry| match entry {
+            JsonEntry::Text(text) => Ok(text),
+            JsonEntry::Object(comment) => {
+                let said = ["text", "body"].into_iter().find(|field| comment.has(field));
+                let Some(said) = said else { return Ok(comment.rest_as_text(&[])) };
+                let author = comment.texts("author", &["login", "name"]).unwrap_or_default().concat();
+                Ok(format!("{author}{}{}", if author.is_empty() { "" } else { ": " }, comment.text(said)?))
+            }
+        };
+        // GitHub's REST API gives only their number.
+        let listed =
+            if self.text(name).is_ok_and(|it| it.parse::<u64>().is_ok()) { Vec::new() } else { self.entries(name)? };
+        Ok(listed.into_iter().map(comment).collect::<Result<Vec<_>, ImportError>>()?.join("\n\n"))
     }
 
     /// The objects in a list, or the one object that the field holds.
@@ -117,6 +171,23 @@ impl<'a> Object<'a> {
     pub fn children(&self) -> impl Iterator<Item = (&str, Self)> {
         self.fields.iter().filter_map(|field| Some((field.written.as_str(), Self::new(field.value, self.lines).ok()?)))
     }
+}
+
+/// The strings in a value, however deep.
+fn words_in(value: &Value) -> String {
+    let parts: Vec<String> = match value {
+        Value::String(text) if !text.starts_with("https://api.github.com/") => return text.clone(),
+        Value::Array(entries) => entries.iter().map(words_in).collect(),
+        Value::Object(person) if person.contains_key("login") => return words_in(&person["login"]),
+        Value::Object(fields) => {
+            let written = fields.iter().filter(|(name, _)| !is_among(&folded(name), BOOKKEEPING));
+            let texts = written.map(|(name, value)| (name, words_in(value))).filter(|(_, text)| !text.is_empty());
+            texts.map(|(name, text)| format!("{name}: {text}")).collect()
+        }
+        _ => Vec::new(),
+    };
+    let parts: Vec<String> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+    parts.join(if parts.iter().any(|part| part.contains(' ')) { "\n" } else { ", " })
 }
 
 pub enum JsonEntry<'a> {

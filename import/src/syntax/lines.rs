@@ -26,6 +26,8 @@ pub type Heading<'a> = (usize, &'a str);
 pub struct SourceLine<'a> {
     pub number: usize,
     pub indent: usize,
+    /// With its indent.
+    pub written: &'a str,
     pub text: &'a str,
     pub kind: LineKind<'a>,
 }
@@ -36,12 +38,18 @@ pub enum LineKind<'a> {
     Item { boxed: bool, mark: Option<ImportedStatus>, text: &'a str },
     Code,
     Prose,
+    Rule,
 }
 
-/// Every line but front matter, comments and rules.
-pub fn classify(text: &str) -> Result<Vec<SourceLine<'_>>, ImportError> {
+/// Splits off the front matter, unless that is a list between two rules.
+pub fn split_metadata(text: &str) -> (&str, &str) {
     let is_metadata = |yaml: &str| yaml.contains(':') && !yaml.lines().any(|line| line.contains("[ ]"));
-    let body = front_matter::split(text).filter(|(yaml, _)| is_metadata(yaml)).map_or(text, |(_, body)| body);
+    front_matter::split(text).filter(|(yaml, _)| is_metadata(yaml)).unwrap_or(("", text))
+}
+
+/// Every line but front matter and comments.
+pub fn classify(text: &str) -> Result<Vec<SourceLine<'_>>, ImportError> {
+    let (_, body) = split_metadata(text);
     let first = text[..text.len() - body.len()].matches('\n').count() + 1;
     let mut lines: Vec<SourceLine> = Vec::new();
     let (mut fence, mut in_comment) = (Fence::default(), false);
@@ -50,7 +58,7 @@ pub fn classify(text: &str) -> Result<Vec<SourceLine<'_>>, ImportError> {
     for (number, written) in (first..).zip(body.lines()) {
         let text = written.trim();
         let spaces = written.chars().take_while(|char| char.is_whitespace());
-        let indent = spaces.fold(0, |column, char| if char == '\t' { column / 4 * 4 + 4 } else { column + 1 });
+        let indent = spaces.fold(0, column_after);
         if fence.0.is_none() && !in_comment {
             (opened, hides_items) = (number, false);
         }
@@ -61,6 +69,7 @@ pub fn classify(text: &str) -> Result<Vec<SourceLine<'_>>, ImportError> {
             lines.push(SourceLine {
                 number,
                 indent,
+                written,
                 text,
                 kind: if number == opened { LineKind::Prose } else { LineKind::Code },
             });
@@ -68,12 +77,15 @@ pub fn classify(text: &str) -> Result<Vec<SourceLine<'_>>, ImportError> {
             let above = lines.last_mut().filter(|above| above.number + 1 == number && above.could_be_heading());
             if let Some(above) = above {
                 above.kind = LineKind::Heading(if text.starts_with('=') { 1 } else { 2 }, above.text);
+            } else {
+                lines.push(SourceLine { number, indent, written, text, kind: LineKind::Rule });
             }
         } else {
             let heading = heading(written).map(|(level, text)| LineKind::Heading(level, text));
             lines.push(SourceLine {
                 number,
                 indent,
+                written,
                 text,
                 kind: heading.or_else(|| list_item(text)).unwrap_or(LineKind::Prose),
             });
@@ -101,6 +113,16 @@ impl<'a> SourceLine<'a> {
         let is_cut = self.text.chars().count() >= WRAPPED_CHARS_MIN && !self.text.ends_with(['.', ':', '!', '?']);
         let goes_on = next.text.starts_with(char::is_lowercase) && !next.text.contains(": ");
         is_cut && goes_on && next.number == self.number + 1 && matches!(next.kind, LineKind::Prose)
+    }
+
+    /// The line with up to `columns` of its indent taken off.
+    pub fn outdented(&self, columns: usize) -> &'a str {
+        let (mut rest, mut column) = (self.written, 0);
+        while let Some(space) = rest.chars().next().filter(|char| char.is_whitespace() && column < columns) {
+            column = column_after(column, space);
+            rest = &rest[space.len_utf8()..];
+        }
+        rest
     }
 
     fn could_be_heading(&self) -> bool {
@@ -137,6 +159,10 @@ pub fn heading(line: &str) -> Option<Heading<'_>> {
     let is_heading = (1..=6).contains(&level) && (level > 1 || text.starts_with(char::is_whitespace));
     let unclosed = Some(text.trim_end().trim_end_matches('#')).filter(|rest| rest.ends_with(' ')).unwrap_or(text);
     (is_heading && line.len() - marked.len() < 4).then(|| (level, unclosed.trim()))
+}
+
+fn column_after(column: usize, space: char) -> usize {
+    if space == '\t' { column / 4 * 4 + 4 } else { column + 1 }
 }
 
 fn is_rule(text: &str) -> bool {

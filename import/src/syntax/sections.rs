@@ -1,4 +1,4 @@
-//! Finds the done condition that an author wrote into a task's description.
+//! Finds the parts of a field: the done condition in a description, and the entries of a list.
 
 use super::lines::{Fence, heading};
 use crate::words::names_done_condition;
@@ -27,5 +27,17 @@ pub fn split_done_condition(markdown: &str) -> (String, String) {
 fn after_label(line: &str) -> Option<&str> {
     let (label, rest) = line.split_once(':').unwrap_or((line, ""));
     let rest = rest.strip_prefix("**").unwrap_or(rest).trim();
-    (label.len() < 40 && names_done_condition(label)).then_some(rest)
+    names_done_condition(label).then_some(rest)
+}
+
+/// The entries between commas, semicolons or line ends. One that holds such a mark is in backticks.
+pub fn list(text: &str) -> Vec<&str> {
+    let (mut rest, mut entries) = (text.trim(), Vec::new());
+    while !rest.is_empty() {
+        let marked = rest.strip_prefix('`').and_then(|rest| rest.split_once('`'));
+        let (entry, after) = marked.or_else(|| rest.split_once([',', ';', '\n'])).unwrap_or((rest, ""));
+        entries.extend(Some(entry.trim()).filter(|entry| !matches!(*entry, "" | "-")));
+        rest = after.trim_start();
+    }
+    entries
 }

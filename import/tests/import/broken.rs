@@ -1,8 +1,9 @@
 //! What is broken or ambiguous is refused whole, with the line and the cause.
 
 use shared::api::IMPORT_BYTES;
+use tandem_import::{Meter, Options, Remedy};
 
-use crate::support::{attempt, attempt_folder, backlog_folder};
+use crate::support::{attempt, attempt_folder, attempt_with, backlog_folder};
 
 #[track_caller]
 fn assert_refused(name: &str, bytes: impl AsRef<[u8]>, start: &str) {
@@ -42,12 +43,14 @@ fn broken_json_names_its_line() {
 
 #[test]
 fn a_broken_table_names_its_line() {
-    assert_refused("a.csv", "who,when\nana,today\n", "a.csv, line 1: No title column in \"who,when\".");
+    assert_refused("a.csv", "who,when\nana,today\n", "a.csv, line 1: No title column among \"who\", \"when\".");
     assert_refused("a.csv", "title,Title\nA,B\n", "a.csv, line 1: Two columns are \"title\".");
     assert_refused("a.csv", "title,status\n\"A\nB\",open\n,open\n", "a.csv, line 4: This task has no title.");
     assert_refused("a.csv", "title,status\nA, B,open\n", "a.csv, line 2: This row has 3 cells and the header 2.");
     assert_refused("a.csv", "title,status\n\"A,open\nB,open\n", "a.csv, line 2: A quote opens here and never closes.");
     assert_refused("a.csv", "title,status\n\"A,open\n\"B\",open\n", "a.csv, line 2: A quote opens here");
+    assert_refused("a.csv", "title,notes\n\nA,\"one\ntwo\"\nB,\"three\nC,\n", "a.csv, line 5: A quote opens here");
+    assert_refused("a.csv", "title,notes\nA, \"one\nB,two", "a.csv, line 2: A quote opens here");
     assert_refused("a.csv", "title,done\nA,maybe\n", "a.csv, line 2: Does \"maybe\" mean done?");
 }
 
@@ -59,9 +62,7 @@ fn an_unclosed_fence_or_comment_does_not_hide_tasks() {
 
 #[test]
 fn other_encodings_and_other_files_are_not_guessed_at() {
-    let cyrillic = encoding_rs::WINDOWS_1251.encode("- A\n- Корзина\n").0;
-    assert_refused("a.md", cyrillic, "a.md, line 2: This is not UTF-8, UTF-16 or Windows-1252 text.");
-    assert_refused("a.md", b"- caf\xC3\xA9\n- caf\xE9\n", "a.md, line 2: The text is UTF-8, but this line is not.");
+    assert_refused("a.md", b"- caf\xC3\xA9\n- caf\xE9\n", "a.md, line 2: This is not UTF-8 text.");
     assert_refused("a.xlsx", b"PK\x03\x04", "a.xlsx: This is a workbook or a zip file.");
     assert_refused("a.md", vec![0; IMPORT_BYTES + 1], "An import holds 64 MB at most.");
 }
@@ -72,4 +73,37 @@ fn one_broken_file_of_a_folder_is_named() {
     files.push(("backlog/tasks/shop-3.md".into(), "---\nid: shop-3\ntitle: Cut off".into()));
     let message = attempt_folder(&files).unwrap_err().to_string();
     assert!(message.starts_with("backlog/tasks/shop-3.md, line 1: A Backlog.md task starts with"), "{message}");
+}
+
+#[test]
+fn files_that_are_not_read_are_named() {
+    let loose = [("TODO.md".to_owned(), "- [ ] A"), ("sheet.csv".to_owned(), "")];
+    assert!(attempt_folder(&loose).unwrap_err().cause.ends_with("one at a time: \"TODO.md\", \"sheet.csv\"."));
+    let mut files = backlog_folder();
+    files.push(("backlog/tasks/more.csv".into(), String::new()));
+    let warning = attempt_folder(&files).unwrap().warnings.concat();
+    assert!(
+        warning.contains("\"backlog/tasks/more.csv\"") && warning.contains("\"backlog/docs/notes.md\""),
+        "{warning}"
+    );
+}
+
+#[test]
+fn a_small_file_that_would_take_much_memory_is_refused() {
+    let long = "long ".repeat(4_000);
+    let children = (0..200).map(|n| {
+        format!(r#"{{"id":"{n}","title":"A","dependencies":[{{"depends_on_id":"e","type":"parent-child"}}]}}"#)
+    });
+    for (name, text) in [
+        ("a.md", format!("- A{}", "\n".repeat(50_000))),
+        ("a.md", format!("## {long}\n{}", "- A\n".repeat(200))),
+        ("a.md", format!("# {long}\n{}", "- A\n".repeat(300))),
+        ("a.csv", format!("title,{long}\n{}", "A,b\n".repeat(200))),
+        ("a.csv", format!("title,files\nA,{}", "a;".repeat(20_000))),
+        ("a.json", format!(r#"{{"title":"A","labels":[{}0]}}"#, "0,".repeat(50_000))),
+        ("a.json", format!(r#"{{"id":"e","title":"{long}","issue_type":"epic"}}{}"#, children.collect::<String>())),
+    ] {
+        let options = Options { meter: Meter::within(4 << 20).into(), ..Options::default() };
+        assert_eq!(attempt_with(name, &text, &options).unwrap_err().remedy, Some(Remedy::Split), "{}", &text[..20]);
+    }
 }

@@ -1,12 +1,21 @@
 use tandem_import::Format;
 
-use crate::support::{FILES, attempt, attempt_folder, backlog_folder, fixture, outline, read};
+use crate::support::{FILES, attempt, attempt_folder, backlog_folder, briefs, fixture, outline, read};
 
 const HINT: &str = "An empty cart shows a hint";
 
 #[test]
 fn the_content_tells_the_format_whatever_the_name() {
-    let formats = [Format::Todo, Format::SpecKit, Format::Beads, Format::TaskMaster, Format::GitHub, Format::Table];
+    let formats = [
+        Format::Todo,
+        Format::SpecKit,
+        Format::Beads,
+        Format::TaskMaster,
+        Format::GitHub,
+        Format::Table,
+        Format::Kiro,
+        Format::GitHubProject,
+    ];
     for (name, format) in FILES.into_iter().zip(formats) {
         for renamed in [name, &name.to_uppercase(), "download", "download.txt"] {
             assert_eq!(read(renamed, fixture(name)).format, format, "{name} as {renamed}");
@@ -86,7 +95,10 @@ fn beads_epics_become_goals_and_deleted_issues_are_skipped() {
     assert_eq!((backlog.dependencies, backlog.skipped), (1, 2));
     let cart = &backlog.tasks[2];
     assert_eq!((cart.done_when.as_str(), cart.priority), (HINT, Some(0)));
-    assert_eq!(cart.body, "Under the header.\n\n## Comments\n\nMind small screens.\n\n- Beads: shop-b\n- Labels: ui");
+    assert_eq!(
+        cart.body,
+        "Under the header.\n\n## Comments\n\nana: Mind small screens.\n\n- Beads: shop-b\n- Labels: ui"
+    );
     assert_eq!(backlog.warnings[1], r#""Send receipts" waits for "shop-c", which is not in this import."#);
 }
 
@@ -212,5 +224,53 @@ fn an_item_that_an_editor_wrapped_keeps_its_whole_title() {
         let backlog = read("TODO.md", format!("- [ ] {start}\n{indent}magic links\n  see the sketch\n"));
         assert_eq!(backlog.tasks[0].title, format!("{start} magic links"));
         assert_eq!(backlog.tasks[0].body, "see the sketch");
+    }
+}
+
+#[test]
+fn a_github_project_keeps_its_descriptions_and_its_own_fields() {
+    let backlog = read("project.json", fixture("project.json"));
+    let expected = [
+        "Checkout: [ ] Show the café cart <- Add the table",
+        "GitHub project: [x] Add the table",
+        "GitHub project: [ ] Receipts",
+    ];
+    assert_eq!(outline(&backlog), expected);
+    let cart = &backlog.tasks[0];
+    let facts = "- GitHub: https://github.com/example/shop/issues/7\n- Labels: ui\n- assignees: ana\n- estimate: 3\n- sprint: title: Sprint 2";
+    assert_eq!(cart.body, format!("Under the header.\nBlocked by #5\n\n{facts}"));
+    assert_eq!((&*cart.done_when, cart.priority, &*backlog.tasks[2].body), (HINT, Some(1), "By mail."));
+    assert_eq!(briefs(&backlog), ["Before the sale.", ""]);
+    assert_eq!(backlog.skipped_names, ["\"Fix a typo\" is a pull request."]);
+    assert_eq!(backlog.warnings, ["This lists 4 of 9 items. List them with `--limit 9`."]);
+    let bare: serde_json::Value = serde_json::from_str(&fixture("project.json")).unwrap();
+    assert_eq!(read("project.json", bare["items"].to_string()).tasks, backlog.tasks);
+}
+
+#[test]
+fn closed_github_issues_with_no_reason_are_pointed_out() {
+    let warnings = |fields: &str| read("a.json", format!(r#"[{{"number":1,"title":"A",{fields}}}]"#)).warnings.concat();
+    assert!(warnings(r#""state":"CLOSED""#).contains("closed as not planned arrive as done"));
+    assert_eq!(warnings(r#""state":"OPEN""#) + &warnings(r#""state":"closed","state_reason":null"#), "");
+}
+
+#[test]
+fn no_reader_drops_a_field_that_it_does_not_know() {
+    let extra = r#""why":"one","more":{"deep":["two\nlines"]},"created_at":"2026-01-01""#;
+    for (name, text) in [
+        ("a.json", format!(r#"{{"id":"a","title":"A","status":"open","priority":"three",{extra}}}"#)),
+        ("a.json", format!(r#"{{"about":"three","issues":[{{"number":1,"title":"A",{extra}}}]}}"#)),
+        ("a.json", format!(r#"{{"meta":{{"description":"three"}},"tasks":[{{"id":1,"title":"A",{extra}}}]}}"#)),
+        ("a.json", format!(r#"[{{"content":{{"title":"A","body":"three"}},{extra}}}]"#)),
+        ("a.md", "---\nid: 1\ntitle: A\nstatus: To Do\nwhy: one\nmore:\n  - two\n  - three\n---\n".to_owned()),
+        ("a.md", "---\nwhy: one\n---\n# Tasks: Cart\ntwo\n- [ ] T001 A\n## Notes\nthree".to_owned()),
+        ("a.csv", "one\ntitle,priority,parent\nA,two,three\n".to_owned()),
+    ] {
+        let backlog = read(name, &text);
+        let kept = format!("{} {}", backlog.tasks[0].body, briefs(&backlog)[0]);
+        assert!(
+            ["one", "two", "three"].iter().all(|word| kept.contains(word)) && !kept.contains("2026"),
+            "{text}: {kept}"
+        );
     }
 }

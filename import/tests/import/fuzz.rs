@@ -56,11 +56,15 @@ const PIECES: &[&str] = &[
 ];
 
 fn assert_sound(result: Result<Backlog, ImportError>) {
-    let backlog = match result {
+    let mut backlog = match result {
         Ok(backlog) => backlog,
         Err(error) => return assert!(!error.to_string().contains(char::is_control), "{error:?}"),
     };
     assert!(!backlog.tasks.is_empty() && !has_cycle(&backlog));
+    let mut again = backlog.clone();
+    backlog.identify(("a", None), [], |_| None);
+    again.identify(("a", None), backlog.tasks.iter().map(|task| task.key.as_str()), |_| None);
+    assert_eq!(again.goals([]), [], "nothing is new the second time");
     assert_eq!(backlog.tasks.iter().map(|task| &task.key).collect::<HashSet<_>>().len(), backlog.tasks.len());
     assert!(!backlog.warnings.concat().contains(char::is_control));
     for task in &backlog.tasks {

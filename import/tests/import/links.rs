@@ -2,7 +2,7 @@ use crate::support::{outline, read};
 
 #[test]
 fn a_cycle_loses_one_link_with_a_warning() {
-    let backlog = read("t.csv", "title,depends on\nA,B\nB,C\nC,A\nD,D\n");
+    let backlog = read("t.csv", "title,depends on,status\nA,B\nB,C\nC,A\nD,D\n");
     assert_eq!(outline(&backlog), ["t: [ ] A <- B", "t: [ ] B <- C", "t: [ ] C", "t: [ ] D"]);
     assert_eq!(backlog.warnings[0], r#""C" waits for "A" in a cycle, so that link is left out."#);
     assert_eq!((backlog.dependencies, backlog.warnings.len()), (4, 2));
@@ -10,7 +10,7 @@ fn a_cycle_loses_one_link_with_a_warning() {
 
 #[test]
 fn a_parent_waits_for_its_children_except_those_that_wait_for_it() {
-    let backlog = read("t.csv", "title,parent,depends on\nP,,\nA,P,\nB,P,C\nC,,P\n");
+    let backlog = read("t.csv", "title,parent,depends on,status\nP,,\nA,P,\nB,P,C\nC,,P\n");
     assert_eq!(outline(&backlog), ["t: [ ] P <- A", "t: [ ] A", "t: [ ] B <- C", "t: [ ] C <- P"]);
     assert_eq!(backlog.warnings, [""; 0]);
 }

@@ -3,5 +3,7 @@ mod formats;
 mod fuzz;
 mod keys;
 mod links;
+mod plans;
 mod saved_files;
 mod support;
+mod tables;

@@ -1,6 +1,8 @@
 //! Files as people really save them read the same as clean ones.
 
-use crate::support::{FILES, attempt_folder, backlog_folder, fixture, outline, read};
+use tandem_import::Options;
+
+use crate::support::{FILES, attempt, attempt_folder, attempt_with, backlog_folder, fixture, outline, read};
 
 fn utf_16(text: &str, to_bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
     text.encode_utf16().flat_map(to_bytes).collect()
@@ -12,8 +14,6 @@ fn ways_to_save(text: &str) -> Vec<(&'static str, Vec<u8>)> {
         ("UTF-8 with a BOM", marked.clone().into()),
         ("UTF-16LE", utf_16(&marked.replace('\n', "\r\n"), u16::to_le_bytes)),
         ("UTF-16BE", utf_16(&marked, u16::to_be_bytes)),
-        ("UTF-16LE with no BOM", utf_16(text, u16::to_le_bytes)),
-        ("Windows-1252", encoding_rs::WINDOWS_1252.encode(text).0.into()),
         ("CRLF", text.replace('\n', "\r\n").into()),
         ("CR", text.replace('\n', "\r").into()),
         ("decomposed accents", text.replace('é', "e\u{301}").into()),
@@ -35,6 +35,32 @@ fn encodings_and_line_ends_change_nothing() {
         let saved: Vec<_> = clean.iter().map(|(name, text)| (name.clone(), ways_to_save(text).remove(way).1)).collect();
         assert_eq!(attempt_folder(&saved), attempt_folder(&clean), "{}", ways_to_save("")[way].0);
     }
+}
+
+#[test]
+fn any_other_encoding_is_refused_until_it_is_named() {
+    let titles =
+        [("windows-1252", "Crêpe"), ("cp1250", "Przełącznik"), ("windows-1251", "Корзина"), ("Shift_JIS", "カート")];
+    for (label, title) in titles {
+        let (text, options) =
+            (format!("- A\r\n- {title}\r\n"), Options { encoding: Some(label.into()), ..Options::default() });
+        let bytes = encoding_rs::Encoding::for_label(label.as_bytes()).unwrap().encode(&text).0;
+        let refusal = attempt("a.md", &bytes).unwrap_err().to_string();
+        assert!(
+            refusal.starts_with("a.md, line 2: This is not UTF-8 text.") && refusal.contains("--encoding"),
+            "{refusal}"
+        );
+        assert_eq!(attempt_with("a.md", &bytes, &options).unwrap().tasks[1].title, title);
+        assert!(tandem_import::encoding_choices(&bytes).iter().any(|(_, shown)| shown.ends_with(title)), "{label}");
+        let marked = attempt_with("a.md", format!("\u{feff}{text}"), &options).unwrap();
+        assert_eq!(marked.tasks[1].title, title, "a byte-order mark outranks the name");
+    }
+    let unmarked = utf_16("- Корзина\n", u16::to_le_bytes);
+    assert!(attempt("a.md", &unmarked).unwrap_err().to_string().contains("--encoding"));
+    let named =
+        |label: &str| attempt_with("a.md", &unmarked, &Options { encoding: Some(label.into()), ..Options::default() });
+    assert_eq!(named("utf-16le").unwrap().tasks[0].title, "Корзина");
+    assert!(named("ansi").unwrap_err().cause.starts_with("\"ansi\" is no encoding."));
 }
 
 #[test]

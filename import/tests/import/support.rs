@@ -2,10 +2,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use shared::ImportedStatus;
-use tandem_import::{Backlog, ImportError, SourceFile};
+use tandem_import::{Backlog, ImportError, Options, SourceFile};
 
 /// One fixture for each format that is a single file.
-pub const FILES: [&str; 6] = ["TODO.md", "tasks.md", "issues.jsonl", "tasks.json", "issues.json", "sheet.csv"];
+pub const FILES: [&str; 8] =
+    ["TODO.md", "tasks.md", "issues.jsonl", "tasks.json", "issues.json", "sheet.csv", "kiro.md", "project.json"];
 
 fn fixtures() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures")
@@ -32,11 +33,21 @@ pub fn backlog_folder() -> Vec<(String, String)> {
 pub fn attempt_folder(files: &[(String, impl AsRef<[u8]>)]) -> Result<Backlog, ImportError> {
     tandem_import::read(
         &files.iter().map(|(name, bytes)| SourceFile { name, bytes: bytes.as_ref() }).collect::<Vec<_>>(),
+        &Options::default(),
     )
 }
 
 pub fn attempt(name: &str, bytes: impl AsRef<[u8]>) -> Result<Backlog, ImportError> {
-    tandem_import::read(&[SourceFile { name, bytes: bytes.as_ref() }])
+    attempt_with(name, bytes, &Options::default())
+}
+
+pub fn attempt_with(name: &str, bytes: impl AsRef<[u8]>, options: &Options) -> Result<Backlog, ImportError> {
+    tandem_import::read(&[SourceFile { name, bytes: bytes.as_ref() }], options)
+}
+
+/// Each goal's brief.
+pub fn briefs(backlog: &Backlog) -> Vec<String> {
+    backlog.clone().goals([]).iter().map(|goal| goal.brief.to_string()).collect()
 }
 
 #[track_caller]

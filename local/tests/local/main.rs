@@ -3,5 +3,6 @@
 
 mod agent_files;
 mod config;
+mod memory;
 mod sandbox;
 mod supervision;

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use local::words::count;
 use shared::api::{ImportReport, ImportRequest};
 use shared::{Canvas, Observation, Refusal, StateName};
 use tokio::runtime::Handle;
@@ -35,6 +36,9 @@ pub(super) async fn import(app: &App, request: ImportRequest, bytes: Vec<u8>) ->
             return refuse_unless_contained(&app, &archive).map(|()| report);
         }
         report.new = report.tasks;
+        let (tasks, documents) = (count(report.tasks, "task"), count(archive.documents.len(), "document"));
+        report.restores = Some(format!("{tasks} and {documents}"));
+        report.warnings.extend(archive::unmerged_commits(&archive.state));
         let binding = bind(&app, &archive, request.repository, &mut report.warnings);
         report.warnings.extend(commands(&archive.state));
         if !request.dry_run {

@@ -1,13 +1,15 @@
 //! A whole canvas as JSON lines: a header, the record byte for byte, the documents, the goals and tasks, and an end.
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
+use import::ImportError;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use serde_json::value::RawValue;
 use shared::record::{Sealed, StoredText};
-use shared::{Canvas, Refusal};
+use shared::{Canvas, Goal, Refusal, StateName, Task};
 
 use crate::documents::Portable;
 use crate::engine::RecordReplay;
@@ -76,6 +78,25 @@ pub(super) fn write(db: &Connection, code: &str, published: &Canvas) -> ApiResul
     Ok(out)
 }
 
+/// A warning, if open goals have commits that are on no base. An export names commits, and holds none.
+pub(super) fn unmerged_commits(state: &Canvas) -> Option<String> {
+    let is_dropped = |task: &Task| matches!(task.state.name(), StateName::Cancelled | StateName::Rejected);
+    let has_commits = |goal: &&Arc<Goal>| {
+        let merged = goal.found_on_base.as_ref().map(|landing| &landing.commit);
+        goal.branch.as_ref().is_some_and(|branch| branch.head != branch.start && merged != Some(&branch.head))
+            || state.tasks_of(goal.id).any(|task| task.work.is_some() && task.landed.is_none() && !is_dropped(task))
+    };
+    let goals: Vec<_> = state
+        .open_goals()
+        .filter(has_commits)
+        .map(|goal| format!("{} \"{}\"", goal.id, goal.title.excerpt(60)))
+        .collect();
+    (!goals.is_empty()).then(|| {
+        let goals = goals.join(", ");
+        format!("This export leaves out the unmerged commits of {goals}. Merge first, or use `tandem backup`, which has them.")
+    })
+}
+
 fn push(out: &mut Vec<u8>, line: &impl Serialize) -> ApiResult<()> {
     serde_json::to_writer(&mut *out, line)?;
     out.push(b'\n');
@@ -83,7 +104,9 @@ fn push(out: &mut Vec<u8>, line: &impl Serialize) -> ApiResult<()> {
 }
 
 pub(super) fn read(bytes: &[u8]) -> Result<Archive, Refusal> {
-    let text = import::decode(bytes).map_err(|error| Refusal::invalid(error.to_string()))?;
+    let text = import::decode(bytes).map_err(|error| {
+        Refusal::invalid(ImportError { remedy: None, ..error }.to_string() + " Save the export as UTF-8.")
+    })?;
     let mut lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
     let code = read_header(lines.next().unwrap_or_default().1)?;
     let (mut replay, mut events, mut documents, mut end) = (RecordReplay::default(), Vec::new(), Vec::new(), None);

@@ -39,11 +39,16 @@ fn list_item(task: &Task) -> String {
         (task.id.to_string(), task.state.name().to_string()),
         ("Done when".to_owned(), task.spec.done_when.to_string()),
         ("Depends on".to_owned(), joined(&task.spec.depends_on)),
-        ("Files".to_owned(), joined(task.spec.files.iter().map(|file| file.as_str()))),
+        ("Files".to_owned(), files(task)),
+        ("Priority".to_owned(), task.routing.priority.to_string()),
         ("Result".to_owned(), task.result().to_string()),
     ];
     let facts = facts.into_iter().chain(conversation(&task.trail)).filter(|(_, value)| !value.trim().is_empty());
-    let facts: String = facts.map(|(label, value)| format!("  - {label}: {}\n", inline(&value))).collect();
+    let fact = |(label, value): (String, String)| {
+        let (first, rest) = value.trim().split_once('\n').unwrap_or((&value, ""));
+        format!("  - {label}: {}\n{}", inline(first), quote(rest, "    "))
+    };
+    let facts: String = facts.map(fact).collect();
     format!("- [{mark}] {}\n{facts}{}", inline(&task.spec.title), quote(&task.spec.body, "  "))
 }
 
@@ -65,7 +70,7 @@ fn inline(text: &str) -> String {
 /// Quoted, so that its own headings and checkboxes stay inside it.
 fn quote(text: &str, indent: &str) -> String {
     let line = |line: &str| format!("{}\n", format!("{indent}> {}", line.replace('<', "\\<")).trim_end());
-    text.trim().replace("\r\n", "\n").split_terminator(['\n', '\r']).map(line).collect()
+    text.trim_end().replace("\r\n", "\n").split_terminator(['\n', '\r']).map(line).collect()
 }
 
 /// With a byte-order mark, without which Excel takes UTF-8 for a legacy encoding.
@@ -79,7 +84,7 @@ pub(super) fn csv(canvas: &Canvas) -> String {
             &canvas.title_of(task.goal.into()),
             &task.routing.priority.to_string(),
             &joined(&task.spec.depends_on),
-            &joined(task.spec.files.iter().map(|file| file.as_str())),
+            &files(task),
             &task.spec.done_when,
             &task.spec.body,
             &task.result(),
@@ -94,6 +99,12 @@ fn cell(text: &str) -> String {
     let text = text.trim();
     let guard = if text.starts_with(import::FORMULA_STARTS) { "'" } else { "" };
     format!("\"{guard}{}\"", text.replace('"', "\"\""))
+}
+
+/// A path that holds a mark which parts paths is in backticks.
+fn files(task: &Task) -> String {
+    let paths = task.spec.files.iter().map(|file| file.as_str());
+    joined(paths.map(|path| if path.contains([',', ';']) { format!("`{path}`") } else { path.to_owned() }))
 }
 
 fn joined(items: impl IntoIterator<Item = impl Display>) -> String {

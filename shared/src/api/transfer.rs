@@ -9,13 +9,30 @@ pub const EXPORT_START: &str = r#"{"tandem_export":"#;
 pub const IMPORT_BYTES: usize = 64 << 20;
 /// The most that Tandem's own export may hold when it is imported.
 pub const EXPORT_BYTES: usize = 1 << 30;
+/// The name of a backlog that came through a pipe.
+pub const PIPED: &str = "input";
+/// The name of the [`ImportChoice`] that is no column.
+pub const ENCODING_CHOICE: &str = "encoding";
 
 /// The query of an import. Its body is the file itself, or else a folder.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ImportRequest {
-    /// The file's name.
+    /// The file's or the folder's name.
     pub name: String,
+    /// Where it is kept, which tells it from another of the same name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// The encoding of a file that is neither UTF-8 nor marked, such as `windows-1250`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub encoding: Option<String>,
+    /// What a table's columns hold: a line such as `title=Summary` or `status=#3` for each.
+    pub columns: String,
+    /// Answer with `choices`, and with `problem` in place of a refusal that a choice could mend.
+    pub offer_choices: bool,
+    /// A random name under which the import's progress can be asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ticket: Option<String>,
     /// The body is one line of JSON, a list of `[path, length]`, and then those files' bytes.
     pub folder: bool,
     /// Report what would happen, and store nothing.
@@ -31,7 +48,7 @@ impl ImportRequest {
         serde_json::to_string(files).unwrap_or_default() + "\n"
     }
 
-    /// Whether a file in a folder is worth sending. Only Backlog.md comes as a folder.
+    /// Whether a file among several is read. Only Backlog.md comes as a folder, and others are listed with no bytes.
     pub fn reads(path: &str) -> bool {
         [".md", "config.yml", "config.yaml"].iter().any(|ending| path.to_lowercase().ends_with(ending))
     }
@@ -59,6 +76,38 @@ pub struct ImportReport {
     /// The first of the goals that get tasks.
     pub goals: Vec<ImportedGroup>,
     pub warnings: Vec<String>,
+    /// A sentence for each of the first tasks that are not new, and of the first records that were skipped.
+    #[serde(default)]
+    pub not_added: Vec<String>,
+    /// The columns that a table was read by, such as `title=Summary`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub columns: Vec<String>,
+    /// What Tandem's own export holds, if its canvas is not here yet: `5 tasks and 2 documents`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub restores: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub choices: Vec<ImportChoice>,
+    /// Why nothing could be read with the present choices.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub problem: Option<String>,
+}
+
+/// A setting of the reading that a person can change.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ImportChoice {
+    /// `encoding`, or a field of `columns`.
+    pub name: String,
+    pub label: String,
+    pub chosen: String,
+    /// Each one's value and text.
+    pub options: Vec<(String, String)>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ImportProgress {
+    pub step: String,
+    /// Of this step, where that is known.
+    pub percent: Option<u8>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -78,6 +127,8 @@ impl ImportReport {
             "task-master" => "Task Master",
             "backlog-md" => "Backlog.md",
             "github" => "GitHub issues",
+            "github-project" => "GitHub project",
+            "kiro" => "Kiro",
             "csv" => "Table",
             "tandem" => "Tandem export",
             other => other,

@@ -183,4 +183,9 @@ impl Canvas {
     pub fn imported(&self, source: &str) -> Option<TaskId> {
         self.index.sources.get(source).copied()
     }
+
+    /// The key of every task that was imported.
+    pub fn import_keys(&self) -> impl Iterator<Item = &str> {
+        self.index.sources.keys().map(|key| &**key)
+    }
 }

@@ -36,11 +36,15 @@ pub fn dropped(transfer: &DataTransfer) -> impl Future<Output = Result<Upload, S
 
 fn upload(mut files: Vec<(String, File)>) -> Result<Upload, String> {
     let folder = files.len() > 1 || files.iter().any(|(path, _)| path.contains('/'));
-    files.retain(|(path, _)| !folder || ImportRequest::reads(path));
-    let (name, _) = files.first().cloned().ok_or("Drop one file, or a Backlog.md folder with `tasks` in it.")?;
-    let listing: Vec<_> = files.iter().map(|(path, file)| (path.clone(), file.size() as usize)).collect();
-    let listing = folder.then(|| JsValue::from(ImportRequest::listing(&listing)));
-    let parts: Array = listing.into_iter().chain(files.into_iter().map(|(_, file)| file.into())).collect();
+    files.retain(|(path, _)| !folder || !path.split('/').skip(1).any(|part| part.starts_with('.')));
+    let (first, _) = files.first().ok_or("Drop one file, or a Backlog.md folder with `tasks` in it.")?;
+    let name = first.split('/').next().unwrap_or_default().to_owned();
+    // The server names the files that it does not read.
+    let is_sent = |path: &str| files.len() == 1 || ImportRequest::reads(path);
+    let size = |(path, file): &(String, File)| (path.clone(), if is_sent(path) { file.size() as usize } else { 0 });
+    let listing = folder.then(|| JsValue::from(ImportRequest::listing(&files.iter().map(size).collect::<Vec<_>>())));
+    let sent = files.iter().filter(|(path, _)| is_sent(path)).map(|(_, file)| JsValue::from(file));
+    let parts: Array = listing.into_iter().chain(sent).collect();
     let body = Blob::new_with_blob_sequence(&parts).map_err(|_| UNREADABLE)?;
     if body.size() > EXPORT_BYTES as f64 {
         return Err("That is too large to import. Split it into parts.".into());

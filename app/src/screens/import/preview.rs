@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use shared::api::{ImportReport, ImportedGroup};
 
-use super::{Import, Stage};
+use super::Import;
 use crate::components::links::href;
 use crate::ui::*;
 
@@ -30,6 +30,9 @@ pub(super) fn Report(report: ImportReport, import: Import) -> impl IntoView {
             </Section>
         }
     });
+    let left_out = report.tasks - report.new + report.skipped;
+    let not_added =
+        (!report.not_added.is_empty()).then(|| folded(format!("Not added: {left_out}"), report.not_added.clone()));
     view! {
         <div class="import-report stack loose">
             <div class="card stack">
@@ -39,6 +42,7 @@ pub(super) fn Report(report: ImportReport, import: Import) -> impl IntoView {
                 </div>
                 <p>{outcome(&report)}</p>
                 <Warnings warnings=warnings(&report) />
+                {not_added}
                 <NextSteps report import />
             </div>
             {goals}
@@ -49,8 +53,11 @@ pub(super) fn Report(report: ImportReport, import: Import) -> impl IntoView {
 fn outcome(report: &ImportReport) -> String {
     let new = plural(report.new, "task");
     match (report.dry_run, report.tasks - report.new) {
+        (true, _) if report.restores.is_some() => "It becomes a canvas of its own, with its whole record.".to_owned(),
+        (false, _) if report.restores.is_some() => {
+            format!("Restored {}.", report.restores.as_deref().unwrap_or_default())
+        }
         _ if report.new == 0 => "Nothing in it is new.".to_owned(),
-        (true, _) if report.format == "tandem" => "It becomes a canvas of its own, with its whole record.".to_owned(),
         (true, 0) => "Open tasks will wait for your approval.".to_owned(),
         (true, known) => format!("New: {new}. Already here, and left unchanged: {known}."),
         (false, _) => format!("Added {new}."),
@@ -66,22 +73,28 @@ fn warnings(report: &ImportReport) -> Vec<String> {
 
 #[component]
 fn Warnings(mut warnings: Vec<String>) -> impl IntoView {
-    let paragraphs = |texts: Vec<String>| texts.into_iter().map(|text| view! { <p>{text}</p> }).collect_view();
-    let folded = (warnings.len() > WARNINGS_OPEN + 1).then(|| warnings.split_off(WARNINGS_OPEN)).map(|rest| {
-        let summary = plural(rest.len(), "more warning");
-        view! { <details><summary>{summary}</summary><div class="stack">{paragraphs(rest)}</div></details> }
-    });
-    (!warnings.is_empty()).then(|| view! { <div class="notice warn stack">{paragraphs(warnings)}{folded}</div> })
+    let rest = (warnings.len() > WARNINGS_OPEN + 1).then(|| warnings.split_off(WARNINGS_OPEN));
+    let rest = rest.map(|rest| folded(plural(rest.len(), "more warning"), rest));
+    (!warnings.is_empty()).then(|| view! { <div class="notice warn stack">{paragraphs(warnings)}{rest}</div> })
+}
+
+fn paragraphs(texts: Vec<String>) -> impl IntoView {
+    texts.into_iter().map(|text| view! { <p>{text}</p> }).collect_view()
+}
+
+fn folded(summary: String, texts: Vec<String>) -> impl IntoView {
+    view! { <details><summary>{summary}</summary><div class="stack">{paragraphs(texts)}</div></details> }
 }
 
 #[component]
 fn NextSteps(report: ImportReport, import: Import) -> impl IntoView {
     let (new, is_canvas) = (report.new, report.format == "tandem");
+    let what = report.restores.clone().unwrap_or_else(|| plural(new, "task"));
     let buttons = match report.dry_run {
-        true if new == 0 && !is_canvas => return None,
+        true if new == 0 && report.restores.is_none() => return None,
         true => view! {
-            <Button decides=true class="primary" on_press=move || import.confirm(new)>"Import "{plural(new, "task")}</Button>
-            <Button on_press=move || import.stage.set(Stage::Choosing)>"Cancel"</Button>
+            <Button decides=true class="primary" on_press=move || import.send(false)>"Import "{what}</Button>
+            <Button on_press=move || import.cancel()>"Cancel"</Button>
         }
         .into_any(),
         // A page load, so that the list of canvases has the new one.

@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use local::Failure;
 use server::transfer::is_export;
-use shared::api::{EXPORT_BYTES, IMPORT_BYTES, ImportRequest};
+use shared::api::{EXPORT_BYTES, IMPORT_BYTES, ImportRequest, PIPED};
 
 /// Where tools keep their backlog, relative to a folder that someone might name for it.
 const USUAL_FILES: [&str; 7] = [
@@ -31,11 +31,14 @@ pub fn read(path: &Path) -> anyhow::Result<(ImportRequest, Vec<u8>)> {
 
 fn read_any(path: &Path) -> anyhow::Result<(ImportRequest, Vec<u8>)> {
     if path == Path::new("-") {
-        return Ok((ImportRequest { name: "input".into(), ..ImportRequest::default() }, bounded(io::stdin())?));
+        return Ok((ImportRequest { name: PIPED.into(), ..ImportRequest::default() }, bounded(io::stdin())?));
     }
     if !path.is_dir() {
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        return Ok((ImportRequest { name, ..ImportRequest::default() }, bounded(fs::File::open(path)?)?));
+        return Ok((
+            ImportRequest { name, path: kept_at(path), ..ImportRequest::default() },
+            bounded(fs::File::open(path)?)?,
+        ));
     }
     let has_tasks = |folder: &PathBuf| {
         let lists = ["tasks", "completed"].into_iter().flat_map(|name| fs::read_dir(folder.join(name))).flatten();
@@ -77,14 +80,22 @@ fn read_folder(folder: &Path) -> anyhow::Result<(ImportRequest, Vec<u8>)> {
         let mut files: Vec<_> =
             fs::read_dir(folder.join(part))?.map(|entry| Ok(entry?.path())).collect::<io::Result<_>>()?;
         files.sort();
-        for file in files.iter().filter(|file| file.is_file() && ImportRequest::reads(&file.to_string_lossy())) {
+        for file in files.iter().filter(|file| file.is_file()) {
             let path = Path::new(&name).join(part).join(file.file_name().unwrap_or_default());
-            listing.push((path.to_string_lossy().into_owned(), fs::File::open(file)?.read_to_end(&mut bytes)?));
+            let path = path.to_string_lossy().into_owned();
+            let length = if ImportRequest::reads(&path) { fs::File::open(file)?.read_to_end(&mut bytes)? } else { 0 };
+            listing.push((path, length));
             anyhow::ensure!(bytes.len() <= IMPORT_BYTES, too_large(IMPORT_BYTES));
         }
     }
     let body = [ImportRequest::listing(&listing).as_bytes(), &bytes].concat();
-    Ok((ImportRequest { name, folder: true, ..ImportRequest::default() }, body))
+    Ok((ImportRequest { name, path: kept_at(folder), folder: true, ..ImportRequest::default() }, body))
+}
+
+/// Nothing for a pipe that a shell gave a name, such as `/dev/stdin`.
+fn kept_at(path: &Path) -> Option<String> {
+    let real = path.canonicalize().ok().filter(|real| real.is_file() || real.is_dir())?;
+    Some(real.to_string_lossy().into_owned())
 }
 
 fn bounded(mut source: impl Read) -> anyhow::Result<Vec<u8>> {

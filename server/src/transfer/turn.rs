@@ -1,0 +1,59 @@
+//! Imports and exports are held in memory whole, so they go one at a time. Whoever waits can ask how far theirs is.
+
+use std::sync::{Arc, Mutex};
+
+use import::Meter;
+use local::words::count;
+use shared::api::ImportProgress;
+
+use crate::locked;
+
+#[derive(Default)]
+pub(super) struct Turns {
+    running: tokio::sync::Mutex<()>,
+    /// The ticket of the import that has the turn, and what it is doing.
+    shown: Mutex<Option<(String, Step)>>,
+}
+
+pub(super) enum Step {
+    Receiving { bytes: usize, of: usize },
+    Reading(Arc<Meter>),
+    Adding { tasks: usize },
+    Restoring,
+}
+
+pub(super) struct Turn<'a> {
+    turns: &'a Turns,
+    ticket: Option<String>,
+    _running: tokio::sync::MutexGuard<'a, ()>,
+}
+
+impl Turns {
+    pub async fn take(&self, ticket: Option<String>) -> Turn<'_> {
+        Turn { turns: self, ticket, _running: self.running.lock().await }
+    }
+
+    pub fn progress(&self, ticket: &str) -> ImportProgress {
+        let shown = locked(&self.shown);
+        let (step, (done, of)) = match shown.as_ref().filter(|(running, _)| running == ticket).map(|(_, step)| step) {
+            None => ("Waiting for the server".to_owned(), (0, 0)),
+            Some(Step::Receiving { bytes, of }) => ("Sending".to_owned(), (*bytes, *of)),
+            Some(Step::Reading(meter)) => ("Reading".to_owned(), meter.progress()),
+            Some(Step::Adding { tasks }) => (format!("Adding {}", count(*tasks, "task")), (0, 0)),
+            Some(Step::Restoring) => ("Checking the export's record".to_owned(), (0, 0)),
+        };
+        ImportProgress { step, percent: (done.min(of) * 100).checked_div(of).map(|percent| percent as u8) }
+    }
+}
+
+impl Turn<'_> {
+    pub fn show(&self, step: Step) {
+        *locked(&self.turns.shown) = self.ticket.clone().map(|ticket| (ticket, step));
+    }
+}
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        *locked(&self.turns.shown) = None;
+    }
+}
