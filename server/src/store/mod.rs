@@ -20,6 +20,7 @@ pub(crate) mod snapshots;
 mod space;
 mod staging;
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -50,6 +51,8 @@ struct Connections {
     /// First come, first served, so that bulk work starves no other writer. Empty once closed.
     writer: tokio::sync::Mutex<Option<Writing>>,
     loss: watch::Sender<Option<Loss>>,
+    /// For each canvas with a large append under way, the events that are written and all of them.
+    staged: Mutex<HashMap<String, (usize, usize)>>,
 }
 
 struct Writing {
@@ -74,6 +77,7 @@ impl Store {
             checkpoints,
             writer: Some(Writing { db, file }).into(),
             loss: watch::Sender::default(),
+            staged: Mutex::default(),
         }));
         checkpoints::follow(&store, commits)?;
         Ok(store)

@@ -9,9 +9,11 @@ use rusqlite::{Connection, params};
 
 use super::events::{self, EventRow};
 use super::{Store, blobs, search};
-use crate::{ApiError, ApiResult};
+use crate::{ApiError, ApiResult, locked};
 
 const STAGING: &str = "staging";
+/// Progress is noted after this many.
+const COUNTED_EVENTS: usize = 100;
 /// Up to this much is written in one transaction.
 const UNSTAGED_BYTES_MAX: usize = 256 << 10;
 /// Enough to fold a long log and delete what was staged.
@@ -70,7 +72,12 @@ impl Store {
         let token = local::random::<8>();
         let append = || {
             self.write_blocking(|db| blobs::put(db, canvas, STAGING, "", &token))?;
-            self.write_each(rows, |db, row| events::insert(db, canvas, row))?;
+            self.write_each(rows.iter().enumerate(), |db, (written, row)| {
+                if written % COUNTED_EVENTS == 0 {
+                    locked(&self.0.staged).insert(canvas.to_owned(), (written, rows.len()));
+                }
+                events::insert(db, canvas, row)
+            })?;
             stage_more()?;
             self.write_blocking(|db| {
                 if blobs::get(db, canvas, STAGING, "")?.as_deref() != Some(&token) {
@@ -82,8 +89,14 @@ impl Store {
             })
         };
         let appended = append();
+        locked(&self.0.staged).remove(canvas);
         drop(reserve);
         appended.inspect_err(|_| drop(self.try_checkpoint().and_then(|_| self.discard_staged(canvas))))
+    }
+
+    /// How many events are written, and of how many, of a large append to a canvas that `wanted` picks.
+    pub(crate) fn staging(&self, wanted: impl Fn(&str) -> bool) -> Option<(usize, usize)> {
+        locked(&self.0.staged).iter().find(|(canvas, _)| wanted(canvas)).map(|(_, progress)| *progress)
     }
 
     /// Deletes what a canvas's interrupted append left.

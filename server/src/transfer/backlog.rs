@@ -36,7 +36,7 @@ pub(super) async fn import(
         return Err(refusal(&ImportError::out_of_memory()).into());
     }
     if !dry_run && !goals.is_empty() {
-        turn.show(Step::Adding { tasks: report.new });
+        turn.show(Step::Adding { tasks: report.new, canvas: canvas.code().to_owned() });
         let sent = CommandRequest { command: Command::Import { goals }, request: None, agent: None };
         app.submit(canvas, caller, sent).await?;
     }

@@ -109,7 +109,7 @@ async fn import_canvas(
 }
 
 async fn progress(State(app): State<App>, Param(ticket): Param<String>) -> Json<ImportProgress> {
-    Json(app.part::<Turns>().progress(&ticket))
+    Json(app.part::<Turns>().progress(&app, &ticket))
 }
 
 async fn export_warnings(canvas: CanvasHandle) -> Json<Vec<String>> {

@@ -6,7 +6,7 @@ use import::Meter;
 use local::words::count;
 use shared::api::ImportProgress;
 
-use crate::locked;
+use crate::{App, locked};
 
 #[derive(Default)]
 pub(super) struct Turns {
@@ -18,7 +18,7 @@ pub(super) struct Turns {
 pub(super) enum Step {
     Receiving { bytes: usize, of: usize },
     Reading(Arc<Meter>),
-    Adding { tasks: usize },
+    Adding { tasks: usize, canvas: String },
     Restoring,
 }
 
@@ -33,14 +33,20 @@ impl Turns {
         Turn { turns: self, ticket, _running: self.running.lock().await }
     }
 
-    pub fn progress(&self, ticket: &str) -> ImportProgress {
+    pub fn progress(&self, app: &App, ticket: &str) -> ImportProgress {
         let shown = locked(&self.shown);
         let (step, (done, of)) = match shown.as_ref().filter(|(running, _)| running == ticket).map(|(_, step)| step) {
             None => ("Waiting for the server".to_owned(), (0, 0)),
             Some(Step::Receiving { bytes, of }) => ("Sending".to_owned(), (*bytes, *of)),
             Some(Step::Reading(meter)) => ("Reading".to_owned(), meter.progress()),
-            Some(Step::Adding { tasks }) => (format!("Adding {}", count(*tasks, "task")), (0, 0)),
-            Some(Step::Restoring) => ("Checking the export's record".to_owned(), (0, 0)),
+            Some(Step::Adding { tasks, canvas }) => (
+                format!("Adding {}", count(*tasks, "task")),
+                app.store.staging(|code| code == canvas).unwrap_or_default(),
+            ),
+            Some(Step::Restoring) => match app.store.staging(|code| app.engine.canvas(code).is_err()) {
+                Some(written) => ("Restoring".to_owned(), written),
+                None => ("Checking the export's record".to_owned(), (0, 0)),
+            },
         };
         ImportProgress { step, percent: (done.min(of) * 100).checked_div(of).map(|percent| percent as u8) }
     }
