@@ -27,8 +27,8 @@ fn chart(timeline: Value) -> AnyView {
 /// The totals say in words what the bar shows, and are its legend.
 fn row(row: &Value) -> AnyView {
     let stretch = |it: &Value| {
-        let style = format!("flex-grow: {}", it["ms"]);
-        view! { <i data-activity=text(&it["activity"]) style=style title=text(&it["words"])></i> }.into_any()
+        let share = it["ms"].to_string();
+        view! { <i data-activity=text(&it["activity"]) style:flex-grow=share title=text(&it["words"])></i> }.into_any()
     };
     let total = |it: &Value| view! { <li data-activity=text(&it["activity"])>{text(&it["words"])}</li> }.into_any();
     view! {
