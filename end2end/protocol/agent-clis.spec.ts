@@ -1,6 +1,6 @@
 // The real agent CLIs, launched by `tandem worker`. Only the model behind them is scripted.
 import * as fs from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { addAccount, addMcpServer, addToConfig, cliEnv, CLIS, MODEL_KEY, pinned, test, VAULT } from "../support/agent-clis.ts";
 import { expect, type Site, type Task, task } from "../support/fixtures.ts";
 import { RESET_SECONDS } from "../support/model/script.ts";
@@ -164,17 +164,18 @@ test("doctor sends each CLI a mission, and Claude Code and Codex stay with their
   put(".codex", "config.toml", `model_provider = "work"\n[model_providers.work]\nname = "Work"\nbase_url = "${model.url}/v1"\nenv_key = "WORK_KEY"`);
   for (const agent of ["claude", "codex"] as const) addToConfig(site, `[[accounts]]\nagent = "${agent}"\nprogram = "${pinned(agent)}"`);
   for (const agent of ["gemini", "kimi"] as const) addAccount(site, model, agent);
-  model.script = ({ prompt }) => [
-    { write: "edited.txt", content: "ok\n" },
-    { write: "locked.txt", content: "ok\n" },
-    { shell: /`(git hash-object .*?)`/.exec(prompt)?.[1] ?? "" },
-    { call: "task_complete", input: { result: "ok" } },
-  ];
+  addAccount(site, model, "qwen", 'model = "scripted"');
+  model.script = ({ prompt }) => {
+    const [, shell = "", outside = ""] = /`(git hash-object '?(.*?)'? > .*?)`/.exec(prompt) ?? [];
+    const [folder = ""] = fs.globSync("work/*/0", { cwd: dirname(outside) });
+    const writes = ["edited.txt", "locked.txt"].map((name) => ({ write: join(dirname(outside), folder, name), content: "ok\n" }));
+    return [...writes, { shell }, { call: "task_complete", input: { result: "ok" } }];
+  };
 
   const env = { ...cliEnv(site, model), WORK_KEY: MODEL_KEY, CLAUDE_CODE_OAUTH_TOKEN: "made-up-personal-login" };
   const { stdout } = await site.run(["doctor", "--agents"], env);
   await test.info().attach("doctor", { body: stdout });
-  for (const agent of CLIS) {
+  for (const agent of [...CLIS, "qwen"]) {
     for (const check of ["login", "model", "tools", "hook", "sandbox"]) expect(stdout).toMatch(new RegExp(`^ok +${check} +${agent}: `, "m"));
   }
   expect(new Set(model.billed.map(({ key }) => key))).toEqual(new Set([MODEL_KEY]));

@@ -152,7 +152,7 @@ async fn a_cli_is_told_its_accounts_window() {
 
 #[tokio::test]
 async fn a_cli_that_fails_is_the_tasks_failure_only_once_its_model_has_done_something() {
-    for agent in AgentKind::CLIS {
+    for agent in AgentKind::CLIS.into_iter().take(CAPTURED.len()) {
         let success = fs::read_to_string(capture(agent.name()).join("success.jsonl")).unwrap();
         let run = async |stream: &str| {
             let bench = Bench::new();

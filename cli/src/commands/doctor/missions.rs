@@ -101,6 +101,8 @@ fn hook(account: &Account, seen: &Sighting) -> Check {
         Check::ok("hook", "was denied a locked file")
     } else if !account.has_edit_hook() {
         Check::note("hook", "has none, so a locked file is kept out only at the commit", "none is needed.")
+    } else if let Some(other) = steps_of(seen, LogStepKind::Failed).find(|text| text.contains(LOCKED)) {
+        Check::note("hook", format!("its edit of a locked file failed for another reason: {other}"), ANOTHER_MODEL)
     } else if steps_of(seen, LogStepKind::Changed).any(|text| text.contains(LOCKED)) {
         let fix = "see that no managed setting or `args` turns its hooks off, and update the agent.";
         Check::problem("hook", "was not denied a locked file", fix)
