@@ -155,7 +155,8 @@ async fn a_notification_answers_only_the_question_that_it_showed_and_only_where_
     let second = hook.post().await;
     assert_eq!(tap(&site, &text(&first["options"][0]["url"])).await, Err(Code::Conflict));
     let on_lost_device = text(&ntfy.post().await["actions"][0]["url"]);
-    crate::invites::revoke(&site.owner(), &device.at(&site)).await.unwrap();
+    let lost = text(&device.at(&site).get("/whoami").await.unwrap()["id"]);
+    outcome(site.owner().request(Method::DELETE, &format!("/devices/{lost}"))).await.unwrap();
     assert_eq!(tap(&site, &on_lost_device).await, Err(Code::Unauthorized));
     outcome(site.owner().request(Method::DELETE, &format!("/channels/{}", text(&channel["id"])))).await.unwrap();
     assert_eq!(tap(&site, &text(&second["options"][0]["url"])).await, Err(Code::Unauthorized));

@@ -33,7 +33,7 @@ fn ScheduleDialog() -> impl IntoView {
     let (cron, zone) = (form.over("cron", || "0 6 * * 1".to_owned()), form.over("zone", own_zone));
     let gap = Memo::new(move |_| review_gap(&policy.policy().ok()?));
     let timing = remote::fetch::<Value>(move || {
-        format!("schedules/preview?cron={}&zone={}", encode(&cron.get()), encode(&zone.get()))
+        format!("/schedules/preview?cron={}&zone={}", encode(&cron.get()), encode(&zone.get()))
     });
     let preview = move || match (timing.error(), timing.get()) {
         (Some(error), _) => error.message,

@@ -19,7 +19,7 @@ pub fn SchedulesPage() -> impl IntoView {
     // Read as plain JSON: a type of its own would cost the first load more than this whole screen.
     let remote = remote::fetch::<Value>(move || {
         follow(seq);
-        "schedules".to_owned()
+        "/schedules".to_owned()
     });
     let actions = || view! { <Button class="primary" decides=true on_press=form::create>"New schedule"</Button> };
     let cards = |schedules: Value| match schedules.as_array().filter(|all| !all.is_empty()) {

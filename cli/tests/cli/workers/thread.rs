@@ -85,9 +85,8 @@ fn a_long_thread_comes_in_pages_that_leave_nothing_out() {
 fn the_receipts_of_one_mission_are_one_post() {
     let shop = Shop::new();
     shop.set("check", "true");
-    shop.run_goal("none", &parts(1));
-    let report = json!({"result": "Wrote it.", "proof": "test -f TDM-1.txt"});
-    shop.work(&format!("echo - > TDM-1.txt; tandem call task_complete '{report}'"));
+    shop.run_goal("none", &[task("Part", json!({"files": ["TDM-1.txt"], "check": "test -f TDM-1.txt"}))]);
+    shop.work(WRITE_OWN_FILE);
 
     let (thread, task) = (shop.owner(&["show", "TDM-1", "--thread"]), shop.show("TDM-1"));
     let posts = Vec::from_iter(items(&thread["posts"]).iter().map(|post| items(&post["receipts"])));
