@@ -73,7 +73,7 @@ impl Store {
         let wiped = transact(db, |db| {
             let Some(frames) = folder.fold()? else { return Ok(None) };
             let (count, end) = (number(db, "page_count")?, first + PAGES_WIPED_AT_ONCE);
-            let pages = Pages { file: &file.handle, size: number(db, "page_size")? };
+            let pages = Pages::of(&file.handle, number(db, "page_size")?)?;
             // A page that was written since the last slice may have moved behind the sweep.
             let mut wanted = pages.logged(&File::open(file.log())?, frames)?;
             wanted.extend(first..end);
@@ -109,9 +109,23 @@ fn empty_log(db: &Connection) -> ApiResult<Option<()>> {
 struct Pages<'a> {
     file: &'a File,
     size: u64,
+    /// Less what each page keeps back at its end. Another program that rewrote the file may have asked for that.
+    usable: u64,
 }
 
-impl Pages<'_> {
+impl<'a> Pages<'a> {
+    fn of(file: &'a File, size: u64) -> io::Result<Self> {
+        const RESERVED_AT: u64 = 20;
+        const LARGEST_ROOT_AT: u64 = 52;
+        let (mut reserved, mut largest_root) = ([0; 1], [0; 4]);
+        read_at(file, RESERVED_AT, &mut reserved)?;
+        read_at(file, LARGEST_ROOT_AT, &mut largest_root)?;
+        if u32::from_be_bytes(largest_root) == 0 {
+            return Err(io::Error::other("the database has no pointer map, so its unused space cannot be found"));
+        }
+        Ok(Self { file, size, usable: size - u64::from(reserved[0]) })
+    }
+
     /// The pages that the log's frames hold.
     fn logged(&self, log: &File, frames: u64) -> io::Result<BTreeSet<u64>> {
         const LOG_HEADER: u64 = 32;
@@ -128,7 +142,7 @@ impl Pages<'_> {
     fn is_in_tree(&self, page: u64) -> io::Result<bool> {
         const ROOT: u8 = 1;
         const BELOW_ROOT: u8 = 5;
-        let (span, lock_page) = (self.size / 5 + 1, (1 << 30) / self.size + 1);
+        let (span, lock_page) = (self.usable / 5 + 1, (1 << 30) / self.size + 1);
         let map = page.saturating_sub(2) / span * span + 2;
         let map = map + u64::from(map == lock_page);
         if page <= map || page == lock_page {
