@@ -26,7 +26,7 @@ pub(crate) fn admit(canvas: &CanvasHandle, command: &mut Command) -> ApiResult<(
 
 /// With no schedule that could start a run, it never wakes by itself.
 pub(crate) async fn follow(canvas: CanvasHandle) {
-    let mut states = canvas.watch();
+    let mut states = canvas.follow();
     loop {
         let state = states.borrow_and_update().clone();
         let waiting = waiting(&state);

@@ -35,7 +35,7 @@ fn view(state: &Canvas, schedule: &Schedule, now: Timestamp) -> ScheduleView {
     let Schedule { id, terms, by, since, paused, last, failures } = schedule.clone();
     // A canvas may have moved to a computer that lacks its zone.
     let (when, next) = match Timing::read(&terms.cron, &terms.zone) {
-        Ok(timing) if paused.is_some() => (timing.words(), Vec::new()),
+        Ok(timing) if paused.is_some() || schedule.was_redacted() => (timing.words(), Vec::new()),
         Ok(timing) => (timing.words(), timing.next_few(now.max(since))),
         Err(refusal) => (format!("Never: {}", refusal.message), Vec::new()),
     };
@@ -44,6 +44,7 @@ fn view(state: &Canvas, schedule: &Schedule, now: Timestamp) -> ScheduleView {
 
 fn standing(state: &Canvas, schedule: &Schedule) -> String {
     let obstacle = match schedule.paused {
+        _ if schedule.was_redacted() => "It cannot run, since its brief was redacted. Remove it and add it again. ",
         Some(SchedulePause::Person) => "Paused. ",
         Some(SchedulePause::Failures) => "Paused after three failed runs. ",
         None if state.repository.is_none() => "It cannot run, since the canvas has no repository. ",

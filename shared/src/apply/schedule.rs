@@ -25,7 +25,13 @@ pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
                     schedule.failures = schedule.failures.saturating_add(1);
                     schedule.last.as_mut()?.failed = true;
                 }
-                ScheduleChange::RunDropped => schedule.last.as_mut()?.open = false,
+                ScheduleChange::RunDropped => {
+                    let run = schedule.last.as_mut()?;
+                    run.open = false;
+                    if !run.failed {
+                        schedule.failures = 0;
+                    }
+                }
                 ScheduleChange::RunMerged | ScheduleChange::RunHadNothingToDo => {
                     let run = schedule.last.as_mut()?;
                     (run.open, run.failed, schedule.failures) = (false, false, 0);

@@ -9,7 +9,8 @@ use crate::*;
 impl Canvas {
     /// Whether a run would start if one were due.
     pub fn awaits_next_run(&self, schedule: &Schedule) -> bool {
-        schedule.paused.is_none() && self.repository.is_some() && self.run_in_the_way(schedule).is_none()
+        let can_run = self.repository.is_some() && !schedule.was_redacted();
+        can_run && schedule.paused.is_none() && self.run_in_the_way(schedule).is_none()
     }
 
     /// Its open goal, unless that has failed and holds nothing that anyone would miss.
@@ -106,6 +107,12 @@ impl Draft {
 
     fn start_run(&mut self, schedule: &Schedule) -> Answer {
         self.canvas.may_run()?;
+        if schedule.was_redacted() {
+            return Err(Refusal::conflict(format!(
+                "The brief of {} was redacted. Remove it and add it again.",
+                schedule.id
+            )));
+        }
         if let Some(open) = self.canvas.run_in_the_way(schedule) {
             return Err(Refusal::conflict(format!(
                 "{open}, the last run of {}, is still open. Merge or close it first.",

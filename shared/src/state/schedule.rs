@@ -30,7 +30,7 @@ pub struct Schedule {
     pub since: Timestamp,
     pub paused: Option<SchedulePause>,
     pub last: Option<ScheduledRun>,
-    /// Failed runs since the last that was merged or had nothing to do.
+    /// Failed runs in a row.
     pub failures: u8,
 }
 
@@ -73,6 +73,11 @@ pub enum ScheduleChange {
 }
 
 impl Schedule {
+    /// A redaction has blanked what its runs were to do.
+    pub fn was_redacted(&self) -> bool {
+        &*self.terms.brief.intent == crate::record::REDACTED
+    }
+
     pub fn open_run(&self) -> Option<ScheduledRun> {
         self.last.filter(|run| run.open)
     }

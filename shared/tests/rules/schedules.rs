@@ -124,6 +124,22 @@ fn a_failed_run_gives_way_to_the_next_and_the_third_in_a_row_pauses_and_asks() {
 }
 
 #[test]
+fn a_plan_that_a_person_turns_down_ends_a_row_of_failures() {
+    let mut board = scheduled(json!({ "review": false }));
+    for fails in [true, true, false, true] {
+        let goal = due(&mut board).unwrap();
+        if fails {
+            fail(&mut board, Step::Plan);
+        } else {
+            plan(&mut board, one_task());
+            board.person(json!({ "kind": "close", "id": goal, "reason": "Not this week." }));
+        }
+    }
+    let schedule = &board.canvas.schedules[&S1];
+    assert_eq!((schedule.failures, schedule.paused), (1, None));
+}
+
+#[test]
 fn a_failed_run_that_a_person_approved_is_theirs_to_end() {
     let mut board = scheduled(json!({ "review": false }));
     due(&mut board);
