@@ -12,6 +12,8 @@ use crate::{ApiResult, App, modules, search};
 
 /// Anything shorter would blank much that is no secret.
 const SECRET_CHARS_MIN: usize = 4;
+/// A command that comes between the search and the blanking can copy the secret, so the search is repeated.
+const ROUNDS_MAX: usize = 3;
 /// The kind of the blob that stands from a redaction's first change until its last trace is gone.
 const UNSCRUBBED: &str = "unscrubbed";
 
@@ -28,9 +30,15 @@ pub async fn redact(app: App, canvas: CanvasHandle, by: Actor, redaction: Redact
     }
     let redacting = app.part::<Redacting>();
     let _turn = redacting.0.lock().await;
-    let (code, wanted) = (canvas.code().to_owned(), secret.clone());
-    let (blanking, kept) = app.store.read(move |db| find(db, &code, &wanted)).await?;
-    let mut report = RedactionReport { events: blanking.events.clone(), kept, ..Default::default() };
+    let (mut blanking, kept) = search_record(&app, &canvas, &secret).await?;
+    let copies = app.store.run(|store| Ok(store.old_copies()?)).await?;
+    let mut report = RedactionReport {
+        events: blanking.events.clone(),
+        kept,
+        deleted_copies: copies.of_upgrades,
+        kept_copies: copies.others,
+        ..Default::default()
+    };
     if !redaction.dry_run {
         // First, since a browser asks about its drafts as soon as it sees anything change.
         crate::fingerprints::keep(&app, canvas.code(), &secret).await?;
@@ -43,14 +51,23 @@ pub async fn redact(app: App, canvas: CanvasHandle, by: Actor, redaction: Redact
     }
 
     if !report.events.is_empty() || !report.documents.is_empty() || report.logs > 0 {
-        let storing = blanking.storing(canvas.code())?;
-        let redacted = Command::Observe(Observation::Redacted { texts: blanking.texts });
-        canvas.order(Order::new(by, redacted).alongside(storing)).await?;
-        // Commands that came before that one may have quoted it since it was looked for.
-        let blank_answers = move |store: &Store| {
-            store.write_each(store.read_blocking(|db| requests::quoting(db, &secret))?, requests::blank)
-        };
-        app.store.run(blank_answers).await?;
+        for round in 1..=ROUNDS_MAX {
+            let storing = blanking.storing(canvas.code())?;
+            let redacted = Command::Observe(Observation::Redacted { texts: blanking.texts.clone() });
+            canvas.order(Order::new(by.clone(), redacted).alongside(storing)).await?;
+            blanking = search_record(&app, &canvas, &secret).await?.0;
+            if blanking.events.is_empty() {
+                break;
+            }
+            if round == ROUNDS_MAX {
+                remove_traces(&app, &canvas).await?;
+                let advice = "It is blanked, but someone keeps writing it again. Stop them, and run this again.";
+                return Err(Refusal::conflict(advice).into());
+            }
+            report.events.extend(blanking.events.iter().copied());
+        }
+        let answers = blanking.requests;
+        app.store.run(move |store| store.write_each(answers, requests::blank)).await?;
     }
     remove_traces(&app, &canvas).await?;
     Ok(report)
@@ -73,12 +90,18 @@ pub(crate) async fn resume(app: App, canvas: CanvasHandle) {
 }
 
 async fn remove_traces(app: &App, canvas: &CanvasHandle) -> ApiResult<()> {
-    canvas.finish_redaction().await?;
+    canvas.settle().await?;
     crate::sync::rebuild(canvas);
     search::rebuild(app, canvas).await?;
+    app.store.run(|store| Ok(store.delete_copies_of_upgrades()?)).await?;
     app.store.run(Store::scrub).await?;
     let code = canvas.code().to_owned();
     app.store.write(move |db| blobs::remove(db, &code, UNSCRUBBED, "")).await
+}
+
+async fn search_record(app: &App, canvas: &CanvasHandle, secret: &str) -> ApiResult<(Blanking, Vec<u64>)> {
+    let (code, secret) = (canvas.code().to_owned(), secret.to_owned());
+    app.store.read(move |db| find(db, &code, &secret)).await
 }
 
 /// Also gives the events in which it cannot be blanked.

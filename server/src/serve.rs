@@ -139,6 +139,7 @@ pub fn listen(app: &App, address: SocketAddr) -> io::Result<CancellationToken> {
 fn open(home: Home, config: Config, address: SocketAddr, options: ServeOptions) -> anyhow::Result<App> {
     let ServeOptions { clock, program, bring_worker, start_worker, .. } = options;
     let addresses = Addresses::new(address, config.public_url.as_deref())?;
+    crate::transfer::backup::discard_drafts(&home);
     let store = Store::open(&home)?;
     let credentials = Credentials::load(&home, &config, &store)?;
     let default_term = Duration::from_secs(config.lease_seconds.into());

@@ -9,7 +9,8 @@ use crate::Context;
 /// Remove a pasted secret from everywhere that it is stored
 ///
 /// Each title, note or result that contains it is blanked whole. In documents and logs only the secret is. The record
-/// says that this was done, and still verifies. It cannot be undone.
+/// says that this was done, and still verifies. The database's copies from before upgrades are deleted. It cannot be
+/// undone.
 #[derive(clap::Args)]
 pub struct Args {
     /// The secret. Without it, it is read from standard input, which keeps it out of your shell's history
@@ -28,8 +29,17 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
         canvas.post::<RedactionReport>("/redactions", &Redaction { secret: secret.clone(), dry_run }).await
     };
     if !args.dry_run && canvas.client.relies_on_terminal() {
-        let places = places(&send(true).await?);
-        if !places.is_empty() && !terminal::confirm(&format!("It is in {places}. Blank it for good?"))? {
+        let planned = send(true).await?;
+        let (places, copies) = (places(&planned), planned.deleted_copies.join(", "));
+        let question = match (places.is_empty(), copies.is_empty()) {
+            (true, true) => None,
+            (false, true) => Some(format!("It is in {places}. Blank it for good?")),
+            (false, false) => Some(format!("It is in {places}. Blank it for good, and delete {copies}?")),
+            (true, false) => Some(format!("No text contains it now, but {copies} may. Delete that for good?")),
+        };
+        if let Some(question) = question
+            && !terminal::confirm(&question)?
+        {
             return Err(Failure::new("Nothing was changed.").into());
         }
     }
@@ -42,6 +52,13 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     if !report.kept.is_empty() {
         let events = words::joined(&report.kept);
         terminal::note(format!("It stays in a name, key or path that the hash chain covers, in event {events}."));
+    }
+    let deleted = if args.dry_run { "A redaction deletes" } else { "Deleted" };
+    for copy in &report.deleted_copies {
+        terminal::note(format!("{deleted} {copy}, the database as it was before an upgrade."));
+    }
+    for copy in &report.kept_copies {
+        terminal::note(format!("{copy} in the server's home may hold it too. Delete that unless you need its work."));
     }
     Ok(())
 }

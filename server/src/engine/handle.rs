@@ -196,8 +196,8 @@ impl CanvasHandle {
         .await
     }
 
-    pub(crate) async fn finish_redaction(&self) -> ApiResult<()> {
-        self.between_commits(Writer::finish_redaction).await
+    pub(crate) async fn settle(&self) -> ApiResult<()> {
+        self.between_commits(Writer::settle).await
     }
 
     pub async fn send(&self, actor: Actor, command: Command) -> ApiResult<Answered> {

@@ -63,8 +63,7 @@ impl Writer {
     fn carry_out(&mut self, canvas: &CanvasHandle, orders: Vec<Order>) -> ApiResult<Vec<ApiResult<Answered>>> {
         self.admit(canvas)?;
         if !std::mem::take(&mut self.is_settled) {
-            self.store.discard_staged(canvas.code())?;
-            self.finish_redaction(canvas)?;
+            self.settle(canvas)?;
         }
         let key = |order: &Order| Some(RequestKey::new(canvas.code(), &order.actor, order.request.as_ref()?));
         let keys: Vec<_> = orders.iter().map(key).collect();
@@ -108,8 +107,9 @@ impl Writer {
         Err(ApiError::new(Code::Unavailable, message))
     }
 
-    /// Blanks the rest of the texts of a redaction that was cut short.
-    pub fn finish_redaction(&mut self, canvas: &CanvasHandle) -> ApiResult<()> {
+    /// Deletes what an append that was cut short had staged, and blanks the rest of such a redaction's texts.
+    pub fn settle(&mut self, canvas: &CanvasHandle) -> ApiResult<()> {
+        self.store.discard_staged(canvas.code())?;
         self.finish_snapshot();
         if self.store.finish_blanking(canvas.code())? {
             self.publish(Uncommitted { has_redaction: true, ..Uncommitted::of(canvas) });

@@ -6,6 +6,8 @@ use anyhow::{Context, ensure};
 use rusqlite::Connection;
 use rusqlite_migration::{M, Migrations};
 
+use super::old_copies::BEFORE_SCHEMA;
+
 const STEPS: &[&str] = &[
     include_str!("migrations/record.sql"),
     include_str!("migrations/documents.sql"),
@@ -24,7 +26,7 @@ pub(super) fn check(db: &Connection) -> anyhow::Result<usize> {
 /// Brings the schema up to date in one transaction, after keeping a copy of an older database beside it.
 pub(super) fn run(db: &mut Connection, path: &Path, version: usize) -> anyhow::Result<()> {
     if (1..STEPS.len()).contains(&version) {
-        let copy = path.with_added_extension(format!("before-schema-{}", STEPS.len()));
+        let copy = path.with_added_extension(format!("{BEFORE_SCHEMA}{}", STEPS.len()));
         local::private_file().truncate(true).open(&copy)?;
         db.backup(rusqlite::MAIN_DB, &copy, None::<fn(rusqlite::backup::Progress)>)
             .context("cannot back it up before upgrading it")?;

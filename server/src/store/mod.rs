@@ -13,6 +13,7 @@ pub mod documents;
 pub mod events;
 mod file;
 mod migrations;
+mod old_copies;
 pub(crate) mod papers;
 pub(crate) mod requests;
 pub mod search;

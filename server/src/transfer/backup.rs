@@ -18,14 +18,17 @@ use crate::store::copies;
 pub use crate::store::copies::{Contents, inspect};
 use crate::{ApiResult, App};
 
+/// The home's folder for the backups that the server is making or sending.
+const DRAFTS: &str = "unfinished-backups";
+
 pub(super) async fn download(State(app): State<App>) -> ApiResult<impl IntoResponse> {
-    let folder = scratch(&app.home)?;
+    let folder = draft(&app.home)?;
     let copy = folder.path().join("tandem.db");
     let target = copy.clone();
     app.store.read(move |db| copies::take(db, &target)).await?;
     // Git comes second, so it has every commit that the copied record names.
     for canvas in app.engine.canvases().into_iter().filter(|canvas| Bare::path(&app.home, canvas.code()).exists()) {
-        let (copy, parts) = (copy.clone(), scratch(&app.home)?);
+        let (copy, parts) = (copy.clone(), draft(&app.home)?);
         Bare::open(&app.home, canvas.code()).await?.pack_up(parts.path()).await?;
         let add = move || copies::add_files(&copy, canvas.code(), &Bare::PARTS, parts.path());
         tokio::task::spawn_blocking(add).await??;
@@ -52,7 +55,7 @@ pub struct Staged {
 impl Staged {
     pub fn new(home: &Home, backup: &Path) -> anyhow::Result<Self> {
         home.create()?;
-        let folder = scratch(home)?;
+        let folder = tempfile::Builder::new().prefix("backup-").tempdir_in(home.path())?;
         let contents = copies::stage(backup, &folder.path().join("tandem.db"))?;
         Ok(Self { folder, contents })
     }
@@ -92,7 +95,7 @@ pub(crate) async fn finish_restore(app: &App) -> ApiResult<()> {
         return Ok(());
     }
     for canvas in app.engine.canvases() {
-        let folder = scratch(&app.home)?;
+        let folder = draft(&app.home)?;
         let (code, target) = (canvas.code().to_owned(), folder.path().to_owned());
         if app.store.read(move |db| copies::extract_files(db, &code, &Bare::PARTS, &target)).await? {
             Bare::open(&app.home, canvas.code()).await?.unpack(folder.path()).await?;
@@ -109,6 +112,13 @@ pub(super) fn restored() -> Observation {
     Observation::Restored { epoch: u32::from_le_bytes(local::random()).max(1) }
 }
 
-fn scratch(home: &Home) -> std::io::Result<tempfile::TempDir> {
-    tempfile::Builder::new().prefix("backup-").tempdir_in(home.path())
+fn draft(home: &Home) -> std::io::Result<tempfile::TempDir> {
+    // Not `create_dir_all`, which would bring a deleted home back.
+    let _ = fs::create_dir(home.join(DRAFTS));
+    tempfile::tempdir_in(home.join(DRAFTS))
+}
+
+/// At a start. A kill during a backup leaves a whole copy of the database, which no redaction would reach.
+pub(crate) fn discard_drafts(home: &Home) {
+    let _ = fs::remove_dir_all(home.join(DRAFTS));
 }

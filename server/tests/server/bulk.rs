@@ -155,7 +155,32 @@ async fn an_interrupted_redaction_is_finished_without_being_asked() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_redaction_wipes_the_copies_that_moved_rows_left_behind() {
-    let site = Site::start().await;
+    wipes_moved_rows(Site::start().await).await;
+}
+
+/// The `sqlite3` of some systems makes files whose pages keep bytes back, which moves the pointer maps.
+#[tokio::test(flavor = "multi_thread")]
+async fn a_redaction_wipes_a_file_whose_pages_are_laid_out_otherwise() {
+    const RESERVED_AT: usize = 20;
+    let mut site = Site::start().await;
+    site.stop().await;
+    let empty = site.root.path().join("empty.db");
+    Connection::open(&empty).unwrap().execute_batch("PRAGMA page_size = 2048; VACUUM").unwrap();
+    let mut page = std::fs::read(&empty).unwrap();
+    page[RESERVED_AT] = 32;
+    // Where the cells of its one page begin.
+    page[105..107].copy_from_slice(&2016_u16.to_be_bytes());
+    for name in ["tandem.db", "tandem.db-wal", "tandem.db-shm"] {
+        let _ = std::fs::remove_file(site.home.join(name));
+    }
+    std::fs::write(site.home.database(), page).unwrap();
+    site.serve().await;
+    site.code = neighbour(&site).await.code;
+    assert_eq!(std::fs::read(site.home.database()).unwrap()[RESERVED_AT], 32);
+    wipes_moved_rows(site).await;
+}
+
+async fn wipes_moved_rows(site: Site) {
     let neighbour = neighbour(&site).await;
     site.owner().command(json!({ "kind": "remember", "key": "deploy", "text": SECRET })).await.unwrap();
     // Answers arrive in no order, so their pages are rebalanced all the time. This is more than one pointer map covers.
@@ -177,4 +202,25 @@ async fn a_redaction_wipes_the_copies_that_moved_rows_left_behind() {
     assert_eq!(number(&site, "SELECT integrity_check = 'ok' FROM pragma_integrity_check"), 1);
     assert_eq!(number(&site, answers), before);
     assert_verifies(&neighbour).await;
+}
+
+#[tokio::test]
+async fn a_redaction_leaves_the_secret_only_in_copies_that_it_names() {
+    let mut site = Site::start().await;
+    site.stop().await;
+    let (upgraded, replaced) = ("tandem.db.before-schema-3", "tandem.db.replaced-1700000000");
+    std::fs::create_dir_all(site.home.join("unfinished-backups/killed")).unwrap();
+    for name in [upgraded, replaced, "unfinished-backups/killed/tandem.db"] {
+        std::fs::write(site.home.join(name), SECRET).unwrap();
+    }
+    site.serve().await;
+    break_at(&site, "INSERT", 100);
+    import_backlog(&site.owner()).await.unwrap_err();
+    mend(&site);
+
+    let planned = site.owner().post("redactions", json!({ "secret": SECRET, "dry_run": true })).await.unwrap();
+    assert_eq!((&planned["deleted_copies"], &planned["kept_copies"]), (&json!([upgraded]), &json!([replaced])));
+    assert!(site.home.join(upgraded).exists());
+    assert_eq!(site.owner().post("redactions", json!({ "secret": SECRET })).await.unwrap(), planned);
+    assert_eq!(site.files_with(SECRET), [replaced]);
 }

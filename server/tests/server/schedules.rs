@@ -93,3 +93,27 @@ async fn a_schedule_that_would_never_run_is_refused_with_the_cause() {
     let preview = site.owner().get("schedules/preview?cron=0+6+*+*+1&zone=Asia/Tokyo").await.unwrap();
     assert_eq!(times(&preview)[0], "Mon 6 Jan 2031, 06:00 JST");
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_redaction_stops_a_schedule_and_reaches_the_runs_that_start_meanwhile() {
+    const SECRET: &str = "hunter2xyzzy0042";
+    let site = Site::start().await;
+    let (owner, brief) = (site.owner(), json!({ "intent": format!("Deploy with {SECRET}") }));
+    owner.command(json!({ "kind": "add_schedule", "cron": "@yearly", "zone": "UTC", "brief": brief })).await.unwrap();
+    let runs = async {
+        loop {
+            match owner.command(json!({ "kind": "steer_schedule", "id": "S-1", "action": "run" })).await {
+                Ok(_) => {
+                    let goal = site.canvas().state().schedules[&shared::ScheduleId(1)].last.unwrap().goal;
+                    owner.command(json!({ "kind": "close", "id": goal })).await.unwrap();
+                }
+                Err(refusal) => break refusal,
+            }
+        }
+    };
+    let (report, refusal) = tokio::join!(owner.post("redactions", json!({ "secret": SECRET })), runs);
+    report.unwrap();
+    assert!(refusal.message.contains("was redacted"), "{refusal}");
+    assert_eq!(site.files_with(SECRET), [""; 0]);
+    assert_eq!(next_runs(&site).await, [""; 0]);
+}

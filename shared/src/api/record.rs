@@ -76,6 +76,12 @@ pub struct RedactionReport {
     pub logs: usize,
     /// Events that hold it in a name, a path or a key. The hash chain covers those, so they stay.
     pub kept: Vec<u64>,
+    /// The copies of the database from before upgrades, by their names in the home. A redaction deletes them.
+    #[serde(default)]
+    pub deleted_copies: Vec<String>,
+    /// Other copies there, such as one that a restore replaced. They may hold the secret, and work that is nowhere else.
+    #[serde(default)]
+    pub kept_copies: Vec<String>,
 }
 
 /// What a browser keeps unsent. It comes back with every redacted secret blanked, in each string at any depth.
