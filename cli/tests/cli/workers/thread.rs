@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use super::{Shop, items, parts};
+use super::{Shop, WRITE_OWN_FILE, items, parts};
+use crate::site::task;
 
 #[test]
 fn a_thread_tells_the_story_in_order_and_a_log_tells_the_steps() {
