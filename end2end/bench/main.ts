@@ -6,6 +6,7 @@ import { board } from "./board.ts";
 import { bulk } from "./bulk.ts";
 import { cycles } from "./cycle.ts";
 import { fleet } from "./fleet.ts";
+import { goal } from "./goal.ts";
 import { idle } from "./idle.ts";
 import { job } from "./job.ts";
 import { approval, startup } from "./latency.ts";
@@ -14,7 +15,7 @@ import { sandbox } from "./sandbox.ts";
 import { scale } from "./scale.ts";
 import { tree } from "./tree.ts";
 
-const PARTS: Record<string, (options: Options) => Promise<void>> = { cycle: cycles, bulk, scale, fleet, approval, startup, job, idle, tree, sandbox, board };
+const PARTS: Record<string, (options: Options) => Promise<void>> = { cycle: cycles, bulk, scale, fleet, approval, startup, job, goal, idle, tree, sandbox, board };
 
 const { values, positionals } = parseArgs({
   options: { quick: { type: "boolean", default: false }, peers: { type: "string" }, "no-peers": { type: "boolean" } },

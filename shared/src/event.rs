@@ -324,11 +324,30 @@ pub enum Event {
     FixWanted {
         task: TaskId,
     },
+    /// The canvas's `check` is left to the train, for the work that was just completed.
+    CheckDeferred {
+        task: TaskId,
+    },
+    RaceLost {
+        task: TaskId,
+        race: LostRace,
+    },
+    /// The mission of the first of these tasks, which has just ended, checked them together.
+    BatchChecked {
+        goal: GoalId,
+        tasks: Vec<TaskId>,
+        /// The command that did not pass.
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        failed: Option<Text>,
+    },
     /// Its work moved the goal's branch, or was taken off it.
     Integrated {
         task: TaskId,
         from: String,
         to: String,
+        /// In a batch, its last commit, to which the branch moves in place of `to`.
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        head: Option<String>,
     },
     Flagged {
         task: TaskId,
@@ -472,6 +491,7 @@ impl Event {
             | PlanAnswered { goal }
             | PlanProposed { goal, .. }
             | BranchStarted { goal, .. }
+            | BatchChecked { goal, .. }
             | BaseChanged { goal, .. }
             | Stacked { goal, .. }
             | BaseTaken { goal, .. }
@@ -499,6 +519,8 @@ impl Event {
             | CheckAwaited { task, .. }
             | ProofAccepted { task }
             | FixWanted { task }
+            | CheckDeferred { task }
+            | RaceLost { task, .. }
             | Integrated { task, .. }
             | Flagged { task, .. } => Some((*task).into()),
             Claimed { lease } => Some(lease.subject),

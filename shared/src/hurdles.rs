@@ -28,6 +28,9 @@ const RISKY_PATHS: [&str; 22] = [
     "**/*-lock.*",
 ];
 
+/// In a goal of no more tasks, a run for each costs less than a review of broken work.
+const FEW_TASKS: u32 = 3;
+
 impl Canvas {
     /// The next thing that a task's finished work has to pass.
     pub fn hurdle_of_task(&self, task: &Task) -> Option<Hurdle> {
@@ -49,7 +52,7 @@ impl Canvas {
             ],
         )?;
         // The merge train runs the checks in any case. Before a review they spare the reviewer broken work.
-        let unchecked = !task.trail.cleared.contains(&Hurdle::Check) && !self.checks_of(task).is_empty();
+        let unchecked = !task.trail.cleared.contains(&Hurdle::Check) && !self.first_checks_of(task).is_empty();
         Some(if unchecked { Hurdle::Check } else { hurdle })
     }
 
@@ -62,7 +65,7 @@ impl Canvas {
     }
 
     /// The commands that a task's work must pass: its proof and the canvas's.
-    fn checks_of(&self, task: &Task) -> Vec<Text> {
+    pub(crate) fn checks_of(&self, task: &Task) -> Vec<Text> {
         let Some(work) = &task.work else { return Vec::new() };
         if task.trail.cleared.contains(&Hurdle::GreenChecks) {
             return Vec::new();
@@ -77,11 +80,35 @@ impl Canvas {
         checks
     }
 
+    /// Those of them that run before its review.
+    fn first_checks_of(&self, task: &Task) -> Vec<Text> {
+        let mut checks = self.checks_of(task);
+        let deferred = self.settings.check.as_ref().filter(|_| task.defers_check);
+        checks.retain(|check| Some(check) != deferred || Some(check) == task.proof_command());
+        checks
+    }
+
+    /// Whether work that was just completed is to share a run of the canvas's `check` with other tasks, in place of
+    /// having one before its review.
+    pub(crate) fn shares_check(&self, task: &Task) -> bool {
+        let counts = self.counts_of(task.goal);
+        let Goal { policy, running, .. } = &*self.goals[&task.goal];
+        // A person is not asked to accept work that may be broken.
+        *running
+            && !policy.accept
+            && self.settings.check.is_some()
+            && counts.planned() > FEW_TASKS
+            && counts.claimed + counts.in_review + counts.merging > 1
+            && !task.has_failed_a_check()
+            && self.hurdle_of_task(task) == Some(Hurdle::Check)
+    }
+
     /// The commands that a mission runs, if its step checks. A waiver leaves none.
     pub(crate) fn checks_of_mission(&self, grant: &Grant) -> Result<Vec<Text>, Refusal> {
         Ok(match (grant.subject, grant.step) {
             (subject, _) if self.trail(subject)?.cleared.contains(&Hurdle::GreenChecks) => Vec::new(),
             (Subject::Task(_), Step::Revert) => self.settings.check.iter().cloned().collect(),
+            (Subject::Task(id), Step::Check) => self.first_checks_of(self.task(id)?),
             (Subject::Task(id), _) => self.checks_of(self.task(id)?),
             (Subject::Goal(_), Step::Trial | Step::Deliver) => self.settings.full_checks(),
             (Subject::Goal(_), _) => Vec::new(),

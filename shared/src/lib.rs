@@ -33,6 +33,7 @@ mod stack;
 mod state;
 mod text;
 mod timestamp;
+mod train;
 mod unicode;
 pub mod view;
 mod weakened;
@@ -56,6 +57,7 @@ pub use stack::*;
 pub use state::*;
 pub use text::Text;
 pub use timestamp::Timestamp;
+pub use train::*;
 pub use weakened::weakened_tests;
 
 /// For `skip_serializing_if`: empty fields are left out of the JSON.

@@ -53,6 +53,7 @@ pub const OUTPUT_BYTES: usize = 16_384;
 pub const RECEIPTS_PER_MISSION: usize = 100;
 /// Runs that passed and can be reused. Older ones give way.
 pub const PASSES_KEPT: usize = 1_000;
+pub const BATCH_TASKS: u32 = 200;
 pub const TTL_SECONDS: u32 = 86_400;
 
 /// Failures of one step, expiries in a row and rounds of fixes after which a person is needed.

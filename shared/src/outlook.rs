@@ -53,7 +53,7 @@ impl Canvas {
 
         let open =
             |goal: &Goal| wanted(goal) && (!launches || goal.running && goal.branch.is_some() && !goal.follows_base());
-        let finishing = self.tasks_in(StateName::Merging).chain(self.tasks_in(StateName::InReview));
+        let finishing = self.merge_queue().into_iter().chain(self.tasks_in(StateName::InReview));
         let finishing = finishing.chain(self.tasks_in(StateName::NeedsYou));
         let of_tasks = finishing.filter_map(|task| Some((task.id.into(), self.step_of_task(task)?)));
         let of_goals = goals.iter().filter_map(|goal| Some((goal.id.into(), self.step_of_goal(goal)?)));
@@ -176,12 +176,8 @@ impl Canvas {
         match &task.state {
             State::InReview => self.hurdle_of_task(task)?.step(),
             State::Merging => {
-                let on_train = |lease: &Lease| {
-                    matches!(lease.grant.step, Step::Integrate | Step::Revert)
-                        && self.goal_of(lease.grant.subject).is_ok_and(|goal| goal.id == task.goal)
-                };
                 let step = if task.reverting { Step::Revert } else { Step::Integrate };
-                (!self.leases.values().any(|lease| on_train(lease))).then_some(step)
+                (self.train_of(task.goal).is_none() && self.awaited_turn(task).is_none()).then_some(step)
             }
             State::NeedsYou { need, .. } if need.cause == Cause::Dispute => {
                 let framings = task.trail.missions.iter().rev().take_while(|mission| mission.step == Step::Frame);

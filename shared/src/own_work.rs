@@ -62,6 +62,7 @@ impl Canvas {
         let is_merging = task.state == State::Merging && task.own_check.is_some() && !task.reverting;
         let is_stuck = goal.holds_back(Step::Check)
             || self.awaited_by(goal).is_some()
+            || self.awaited_turn(task).is_some()
             || goal.need.is_some() && (goal.branch.is_none() || goal.moving);
         (task.awaits_own_check() || is_merging) && !(goal.running && is_stuck)
     }

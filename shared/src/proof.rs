@@ -95,10 +95,11 @@ impl Task {
         Some(Proof { command: command.clone(), state, accepted_by: self.proof_accepted_by.clone(), receipts })
     }
 
-    /// Whether a commit holds the task's work as it is now: the work's own, or the one that merged it.
+    /// Whether a commit holds the task's work as it is now: the work's own, the one that merged it, or its batch's last.
     pub(crate) fn is_final(&self, commit: &str) -> bool {
         let merged = self.merges.last().filter(|merge| self.work.is_none() && merge.work.is_some());
-        self.latest_work().is_some_and(|work| work.commit == commit) || merged.is_some_and(|merge| merge.to == commit)
+        self.latest_work().is_some_and(|work| work.commit == commit)
+            || merged.is_some_and(|merge| merge.to == commit || merge.head.as_deref() == Some(commit))
     }
 
     /// The moves of the branch that brought its work in, since it was last reverted.
@@ -192,6 +193,12 @@ impl Task {
         let Proof { command, state, .. } = self.proof().filter(|proof| proof.state != ProofState::Offered)?;
         Some(ProofOrder { task: self.id, command, state, merges: self.standing_merges().to_vec() })
     }
+
+    /// The same, if it is still to be tried without the work.
+    pub(crate) fn untried_proof(&self) -> Option<ProofOrder> {
+        let is_waived = self.trail.cleared.contains(&Hurdle::GreenChecks);
+        self.proof_order().filter(|order| order.state == ProofState::Untried && !is_waived)
+    }
 }
 
 fn proof_runs<'a>(receipts: &'a [Receipt], command: &Text) -> impl DoubleEndedIterator<Item = Observed<'a>> + use<'a> {
@@ -206,14 +213,7 @@ impl Canvas {
     /// The proofs that a mission runs, if its step proves.
     pub(crate) fn proofs_of_mission(&self, grant: &Grant) -> Vec<ProofOrder> {
         match (grant.subject, grant.step) {
-            (Subject::Task(id), Step::Check | Step::Integrate) => {
-                let task = &self.tasks[&id];
-                let is_waived = task.trail.cleared.contains(&Hurdle::GreenChecks);
-                task.proof_order()
-                    .filter(|order| order.state == ProofState::Untried && !is_waived)
-                    .into_iter()
-                    .collect()
-            }
+            (Subject::Task(id), Step::Check | Step::Integrate) => Vec::from_iter(self.tasks[&id].untried_proof()),
             (Subject::Goal(id), Step::Prove) => self.proofs_due(&self.goals[&id]).collect(),
             (Subject::Goal(id), Step::Deliver) => self.merged_proofs(id).map(|(_, order)| order).collect(),
             _ => Vec::new(),
@@ -229,6 +229,7 @@ impl Canvas {
                 order.merges.push(Merge {
                     from: work.base.clone()?,
                     to: work.commit.clone(),
+                    head: None,
                     work: Some(work.clone()),
                 });
             }

@@ -29,6 +29,11 @@ pub enum Waiting {
         task: TaskId,
         file: LockPath,
     },
+    /// Another task is to merge its change to a shared file first.
+    Turn {
+        task: TaskId,
+        file: String,
+    },
     Paused,
     Reserved {
         by: Arc<str>,
@@ -43,6 +48,7 @@ impl fmt::Display for Waiting {
             Self::Unmerged { task, goal } => write!(f, "waits for {goal} to be merged with {task}"),
             Self::After { goal } => write!(f, "waits for the work of {goal}, which its goal builds on"),
             Self::Lock { task, file } => write!(f, "waits for {file}, which {task} holds"),
+            Self::Turn { task, file } => write!(f, "waits for its turn at {file}, after {task}"),
             Self::Paused => f.write_str("its goal is paused"),
             Self::Reserved { by } => write!(f, "{by} is taking it over"),
         }
@@ -58,7 +64,8 @@ impl Canvas {
         let reserved = task.reserved_for.clone().map(|by| Waiting::Reserved { by });
         let lock = std::iter::once_with(|| self.clash(Some(task.id), task.locks().chain(&task.wanted_files)));
         let lock = lock.flatten().map(|(task, file)| Waiting::Lock { task, file });
-        paused.into_iter().chain(parent).chain(dependencies).chain(lock).chain(reserved)
+        let turn = std::iter::once_with(|| self.awaited_turn(task)).flatten();
+        paused.into_iter().chain(parent).chain(dependencies).chain(lock).chain(turn).chain(reserved)
     }
 
     fn unmet(&self, goal: GoalId, dependency: &Task) -> Option<Waiting> {

@@ -3,7 +3,7 @@
 use local::Failure;
 use local::terminal::{note, one_line};
 use local::words::{short_commit, tail};
-use shared::{Command, Ending, LeaseId, Outcome, Reply, Trace, limits};
+use shared::{Command, Ending, LeaseId, Outcome, Reply, TaskId, Trace, limits};
 
 use super::link::Link;
 use super::log::MissionLog;
@@ -60,6 +60,12 @@ fn describe(outcome: &Outcome) -> String {
         Outcome::Finished { work: Some(work), .. } => format!("finished with commit {}", short_commit(&work.commit)),
         Outcome::Finished { .. } => "finished".into(),
         Outcome::Merged { to, .. } => format!("merged as {}", short_commit(to)),
+        Outcome::BatchMerged { merges } => {
+            let head = merges.last().map_or("", |merge| &merge.to);
+            format!("merged {} as {}", joined(merges.iter().map(|merge| &merge.task)), short_commit(head))
+        }
+        Outcome::BatchRed { tasks, receipt } => format!("a check failed on {} together ({receipt})", joined(tasks)),
+        Outcome::Clash { receipt, rival } => format!("a check fails together with {rival} ({receipt})"),
         Outcome::Conflict { files, .. } => format!("conflict in {}", files.join(", ")),
         Outcome::Red { receipt, on_base: true, .. } => format!("a check fails without this work too ({receipt})"),
         Outcome::Red { receipt, .. } => format!("a check failed ({receipt})"),
@@ -68,10 +74,16 @@ fn describe(outcome: &Outcome) -> String {
     }
 }
 
+fn joined<'a>(tasks: impl IntoIterator<Item = &'a TaskId>) -> String {
+    tasks.into_iter().map(TaskId::to_string).collect::<Vec<_>>().join(", ")
+}
+
 /// What to say instead, where the rules did not take a clean end for a finished mission.
 fn overruled(outcome: &Outcome, ending: Ending) -> Option<&'static str> {
     match ending {
-        _ if !matches!(outcome, Outcome::Finished { .. } | Outcome::Merged { .. }) => None,
+        _ if !matches!(outcome, Outcome::Finished { .. } | Outcome::Merged { .. } | Outcome::BatchMerged { .. }) => {
+            None
+        }
         Ending::Failed => Some("failed, as it left no result that counts"),
         Ending::HandedBack => Some("handed back, to be done again"),
         Ending::Question => Some("asked a question"),

@@ -14,7 +14,7 @@ use crate::ui::*;
 pub fn Holder(#[prop(into)] subject: Subject, hold: Hold) -> impl IntoView {
     view! {
         <div class="row">
-            <span>{format!("{}, {}", words::holder(&hold), words::step(hold.step))}</span>
+            <span>{format!("{}, {}", words::holder(&hold), words::doing(&hold))}</span>
             {hold.mission.map(|lease| view! { <a class="link" href=log_of(subject, lease)>"Live log"</a> })}
         </div>
     }

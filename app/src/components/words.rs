@@ -97,6 +97,14 @@ pub fn flag(kind: FlagKind) -> &'static str {
     }
 }
 
+/// "merging in a batch of 8".
+pub fn doing(hold: &Hold) -> String {
+    match hold.batch.len() {
+        0 => step(hold.step).to_owned(),
+        tasks => format!("merging in a batch of {tasks}"),
+    }
+}
+
 pub fn holder(hold: &Hold) -> String {
     hold.model.as_ref().map_or_else(|| hold.by.to_string(), |model| format!("{} · {model}", hold.by))
 }
@@ -111,6 +119,7 @@ pub fn waiting(task: &TaskView) -> String {
             Waiting::Unmerged { goal, .. } => reasons.push(format!("After {goal} is merged")),
             Waiting::After { goal } => reasons.push(format!("After {goal} is built")),
             Waiting::Lock { task, file } => reasons.push(format!("{task} holds {file}")),
+            Waiting::Turn { task, file } => reasons.push(format!("{task} goes first at {file}")),
             Waiting::Paused => reasons.push("Its goal is paused".into()),
             Waiting::Reserved { by } => reasons.push(format!("{by} is taking it over")),
         }

@@ -37,7 +37,8 @@ fn situation(task: &TaskView) -> String {
 
 pub fn holder(hold: &Hold) -> String {
     let model = optional(hold.model.as_ref().map(|model| format!(" ({model})")));
-    format!("{}{model}: {}, started {}", hold.by, name(&hold.step), ago(hold.since))
+    let batch = optional((!hold.batch.is_empty()).then(|| format!(" in a batch of {}", hold.batch.len())));
+    format!("{}{model}: {}{batch}, started {}", hold.by, name(&hold.step), ago(hold.since))
 }
 
 /// All that an approval covers, uncut.
@@ -76,6 +77,7 @@ pub fn details(task: &TaskView) -> Sheet {
         .field("Assignee", optional(routing.assignee.as_ref()))
         .field("Revision", &task.revision)
         .field("Now", optional(task.hold.as_ref().map(holder)))
+        .field("Batch", joined(task.hold.iter().flat_map(|hold| &hold.batch)))
         .list("Waiting", &task.waiting_on)
         .field("Awaits", optional(task.hurdle.as_ref().map(name)))
         .field("Needs you", optional(task.need.as_ref().map(|need| said(&name(&need.cause), &need.detail))))

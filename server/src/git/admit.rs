@@ -1,6 +1,6 @@
 //! Looks at git before a command is decided, since the rules cannot.
 
-use shared::{Actor, Canvas, Command, DeliveryRoute, LeaseId, Outcome, Policy, Refusal, Rights};
+use shared::{Actor, Canvas, Command, DeliveryRoute, LeaseId, Outcome, Policy, Refusal, Rights, TaskMerge, limits};
 
 use super::project::Fetched;
 use super::{Bare, Project, own_commits, specs};
@@ -57,10 +57,17 @@ pub async fn admit(app: &App, canvas: &CanvasHandle, actor: &Actor, command: &Co
         }
         Command::FinishMission { lease, outcome: Outcome::Merged { from, to }, .. } if holds(lease) => {
             let bare = bare.await?;
-            was_pushed(&bare, *lease, to).await?;
             was_pushed(&bare, *lease, from).await?;
-            let lost = || Refusal::invalid(format!("{to} does not contain {from}. Merge onto that commit."));
-            bare.git.is_ancestor(from, to).await?.then_some(()).ok_or_else(lost)
+            builds_on(&bare, *lease, from, to).await
+        }
+        // The rules see to it that each merge starts where the last one ended, and the first at the branch's head.
+        Command::FinishMission { lease, outcome: Outcome::BatchMerged { merges }, .. } if holds(lease) => {
+            let bare = bare.await?;
+            limits::few("merges", merges.len(), limits::BATCH_TASKS as usize)?;
+            for TaskMerge { from, to, .. } in merges {
+                builds_on(&bare, *lease, from, to).await?;
+            }
+            Ok(())
         }
         // Workers will check and merge what a person's own agent committed, so they must be able to fetch it.
         Command::Complete { id, completion, .. } => {
@@ -117,6 +124,13 @@ async fn can_merge(app: &App, canvas: &CanvasHandle, id: shared::GoalId) -> Resu
         project.remote_of(&project.base_name(&state, Some(goal)).await?).await?;
     }
     Ok(())
+}
+
+async fn builds_on(bare: &Bare, lease: LeaseId, from: &str, to: &str) -> Result<(), Refusal> {
+    limits::commit("from", from)?;
+    was_pushed(bare, lease, to).await?;
+    let lost = || Refusal::invalid(format!("{to} does not contain {from}. Merge onto that commit."));
+    bare.git.is_ancestor(from, to).await?.then_some(()).ok_or_else(lost)
 }
 
 async fn was_pushed(bare: &Bare, lease: LeaseId, commit: &str) -> Result<(), Refusal> {

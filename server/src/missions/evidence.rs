@@ -115,7 +115,10 @@ pub(super) async fn answer(
     JsonBody(EvidenceAnswer { number, run }): JsonBody<EvidenceAnswer>,
 ) -> ApiResult<Json<Reply>> {
     let holder = super::held(&canvas.state(), &caller, lease)?.holder.clone();
-    let order = Order::new(Actor::clone(&holder), Command::PostReceipt { lease, fact: Fact::Evidence(run.clone()) });
+    let order = Order::new(
+        Actor::clone(&holder),
+        Command::PostReceipt { lease, fact: Fact::Evidence(run.clone()), rider: None },
+    );
     let posted = canvas.order(Order { request: Some(format!("evidence-{lease}-{number}")), ..order }).await;
     let posted = posted.map(|answered| answered.reply);
     let answer = match &posted {

@@ -27,6 +27,7 @@ pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
             branch: None,
             trial: Trial::First,
             rechecks_after: None,
+            suspects: Suspects::default(),
             bases: Vec::new(),
             moving: false,
             footing: None,

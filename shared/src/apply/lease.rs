@@ -120,6 +120,7 @@ fn grant(canvas: &mut Canvas, entry: &Entry, grant: &Grant) -> Option<()> {
             lease.shown = judged.map(|task| (task.id, task.revision.clone())).collect();
         }
     }
+    lease.shown.extend(grant.batch().into_iter().filter_map(|id| Some((id, canvas.tasks.get(&id)?.revision.clone()))));
     canvas.trail_mut(grant.subject)?.lease = Some(grant.id);
     // A claim that is given back after a failed check keeps its number.
     canvas.issued.leases = canvas.issued.leases.max(grant.id.number);

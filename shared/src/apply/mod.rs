@@ -11,6 +11,7 @@ mod planning;
 mod schedule;
 mod task;
 mod trail;
+mod train;
 
 use std::sync::Arc;
 
@@ -29,6 +30,7 @@ pub fn apply(canvas: &mut Canvas, entry: &Entry) {
         goal::apply,
         schedule::apply,
         issue::apply,
+        train::apply,
         apply_to_canvas,
     ] {
         part(canvas, entry);

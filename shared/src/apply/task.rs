@@ -42,6 +42,8 @@ pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
                 let_in: Vec::new(),
                 carried: Vec::new(),
                 merges: Vec::new(),
+                lost_race: None,
+                defers_check: false,
                 bring_in: bring_in.clone(),
                 reverting: false,
                 reserved_for: None,
@@ -164,7 +166,7 @@ pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
                 None => task.earlier_results.clear(),
             }
             task.claim = Some(claim.clone());
-            task.own_check = None;
+            (task.own_check, task.defers_check) = (None, false);
             task.wanted_files.clear();
             task.trail.cleared.clear();
             task.proof_accepted_by = None;
@@ -195,14 +197,16 @@ pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
             task.trail.attempts.rounds = task.trail.attempts.rounds.saturating_add(1);
             task.enter(State::Approved, at);
         }),
-        Event::Integrated { task: id, from, to } => {
+        Event::CheckDeferred { task } => canvas.edit_task(*task, |task| task.defers_check = true),
+        Event::RaceLost { task, race } => canvas.edit_task(*task, |task| task.lost_race = Some(race.clone().into())),
+        Event::Integrated { task: id, from, to, head } => {
             canvas.edit_task(*id, |task| {
                 let work = task.work.take().filter(|_| !task.reverting).map(|work| *work);
-                append(&mut task.merges, Merge { from: from.clone(), to: to.clone(), work });
-                (task.bring_in, task.carried) = (None, Vec::new());
+                append(&mut task.merges, Merge { from: from.clone(), to: to.clone(), head: head.clone(), work });
+                (task.bring_in, task.lost_race, task.carried) = (None, None, Vec::new());
             })?;
             let goal = canvas.goal_mut(canvas.tasks[id].goal)?;
-            goal.branch.as_mut()?.head = to.clone();
+            goal.branch.as_mut()?.head = head.as_ref().unwrap_or(to).clone();
             goal.mark_changed(entry.seq);
             Some(())
         }

@@ -108,6 +108,21 @@ pub enum Outcome {
         from: String,
         to: String,
     },
+    /// Several tasks of a batch are merged, each on the one before, and the checks passed. The last commit is on the
+    /// lease's ref. A rider that is not among them waits for the next mission.
+    BatchMerged {
+        merges: Vec<TaskMerge>,
+    },
+    /// A check failed, once, on these tasks of a batch together.
+    BatchRed {
+        tasks: Vec<TaskId>,
+        receipt: ReceiptId,
+    },
+    /// A check failed twice on the branch, though it passes with this work until that of `rival` is there too.
+    Clash {
+        receipt: ReceiptId,
+        rival: TaskId,
+    },
     /// For [`Step::Deliver`], `against` is the commit that a fix must take in: the base's or, with `added`, the last
     /// that others pushed to the goal's branch.
     Conflict {

@@ -128,6 +128,9 @@ pub enum Command {
     PostReceipt {
         lease: LeaseId,
         fact: Fact,
+        /// The task of the lease's batch that it is about, if that is not the first.
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        rider: Option<TaskId>,
     },
     /// Records what a producer changed that its worker did not commit.
     LeaveOut {

@@ -26,7 +26,9 @@ impl Draft {
                 Waiting::Dependency { .. } | Waiting::Unmerged { .. } | Waiting::After { .. } => {
                     Some((NotClaimed::Waiting, None))
                 }
-                Waiting::Lock { task, .. } => Some((NotClaimed::FilesLocked, holder(task))),
+                Waiting::Lock { task, .. } | Waiting::Turn { task, .. } => {
+                    Some((NotClaimed::FilesLocked, holder(task)))
+                }
                 Waiting::Reserved { by } => (!is_taker(&by)).then_some((NotClaimed::Held, Some(by))),
             }),
         }

@@ -203,6 +203,9 @@ impl Draft {
         if awaits_check && self.canvas.tasks[&id].approved_check().is_some() {
             self.await_own_check(lease, id);
         }
+        if self.canvas.shares_check(&self.canvas.tasks[&id]) {
+            self.emit(Event::CheckDeferred { task: id });
+        }
         for text in residuals.into_iter().filter(|text| !text.is_blank()) {
             if !self.canvas.tasks[&id].trail.residuals.iter().any(|residual| residual.text == text) {
                 self.residual(id, text);

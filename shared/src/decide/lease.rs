@@ -22,7 +22,11 @@ impl Draft {
         let id = LeaseId { epoch: self.canvas.epoch, number: self.canvas.issued.leases + 1 };
         let Offer { subject, step, model } = offer;
         let (worker, sandbox) = (launcher.map(|it| it.worker.clone()), launcher.and_then(|it| it.sandbox));
-        self.emit(Event::Claimed { lease: Grant { id, subject, step, model, worker, ttl_seconds, sandbox } });
+        let riders = match (subject, step, launcher) {
+            (Subject::Task(first), Step::Integrate, Some(it)) => self.canvas.riders_of(&self.canvas.tasks[&first], it),
+            _ => Vec::new(),
+        };
+        self.emit(Event::Claimed { lease: Grant { id, subject, step, model, worker, ttl_seconds, sandbox, riders } });
         Ok(id)
     }
 

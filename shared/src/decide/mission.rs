@@ -24,9 +24,13 @@ impl Draft {
         Ok(Reply::Started { lease: self.grant(offer, launches.then_some(&capacity), ttl_seconds)? })
     }
 
-    pub(super) fn post_receipt(&mut self, id: LeaseId, mut fact: Fact) -> Answer {
+    pub(super) fn post_receipt(&mut self, id: LeaseId, mut fact: Fact, rider: Option<TaskId>) -> Answer {
         let lease = self.held_lease(id)?;
-        let subject = if let Fact::Proof(it) = &fact { it.task.into() } else { lease.grant.subject };
+        if let Some(task) = rider.filter(|task| !lease.grant.riders.contains(task)) {
+            return Err(Refusal::forbidden(format!("{task} does not ride in this mission. Leave `rider` out.")));
+        }
+        let about = if let Fact::Proof(it) = &fact { Some(it.task) } else { rider };
+        let subject = about.map_or(lease.grant.subject, Subject::from);
         let Some(run) = fact.run_mut() else {
             return Err(Refusal::forbidden(
                 "A worker posts receipts for commands only. The server looks at commits itself.",

@@ -3,6 +3,7 @@
 mod advance;
 mod amend;
 mod base;
+mod batch;
 mod bill;
 mod claim;
 mod complete;
@@ -69,6 +70,7 @@ pub fn decide(canvas: &Canvas, actor: &Actor, command: Command, now: Timestamp) 
             draft.resume_unlocked();
             draft.follow_schedules();
             draft.restack();
+            draft.stop_outdated_batches();
             Decided { canvas: draft.canvas, events: draft.events, answer }
         }
     }
@@ -96,7 +98,7 @@ impl Draft {
                 self.edit_document(name, version, empty, overlaps)
             }
             Command::StartMission { capacity, ttl_seconds } => self.start_mission(capacity, ttl_seconds),
-            Command::PostReceipt { lease, fact } => self.post_receipt(lease, fact),
+            Command::PostReceipt { lease, fact, rider } => self.post_receipt(lease, fact, rider),
             Command::LeaveOut { lease, paths } => self.leave_out(lease, paths),
             Command::LetIn { ruling, paths } => self.let_in(ruling, paths),
             Command::SaveWork { lease, work } => self.save_work(lease, *work),

@@ -27,9 +27,10 @@ impl Draft {
         let task = self.rule_on_task(ruling, DecisionKind::ProofAccepted)?;
         self.canvas.may_accept_proof(&task)?;
         // A mission that checks was given its commands before this one was among them.
-        if self.canvas.lease_on(task.id).is_some_and(|lease| matches!(lease.grant.step, Step::Check | Step::Integrate))
+        if let Some(grant) = self.canvas.lease_over(&task).map(|lease| &lease.grant)
+            && matches!(grant.step, Step::Check | Step::Integrate)
         {
-            self.revoke(task.id.into(), "A person accepted its proof, which is to run too.");
+            self.revoke(grant.subject, &format!("A person accepted the proof of {}, which is to run too.", task.id));
         }
         if self.canvas.lease_on(task.goal).is_some_and(|lease| lease.grant.step.role().is_none())
             && task.state == State::Done
@@ -51,7 +52,9 @@ impl Draft {
         let task = self.task(it.task)?;
         let is_of_goal = matches!(it.stage, ProofStage::WholeGoal | ProofStage::OwnTests);
         let fits = match (lease.grant.subject, lease.grant.step) {
-            (Subject::Task(id), Step::Check | Step::Integrate) => id == task.id && !is_of_goal,
+            (Subject::Task(id), Step::Check | Step::Integrate) => {
+                (id == task.id || lease.grant.riders.contains(&task.id)) && !is_of_goal
+            }
             (Subject::Goal(id), Step::Prove | Step::Deliver) => id == task.goal,
             _ => false,
         };

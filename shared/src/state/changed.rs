@@ -1,5 +1,6 @@
 //! Which views a commit may have changed, so that the board renews only those.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use imbl::OrdMap;
@@ -43,6 +44,7 @@ impl Canvas {
                 Subject::Goal(id) => goals.push(id),
             }
         }
+        tasks.extend(self.changed_by_train(old, &tasks));
         let terms = |canvas: &Self, id: GoalId| {
             canvas.goals.get(&id).map(|goal| (goal.policy.clone(), goal.state, goal.running))
         };
@@ -77,6 +79,14 @@ impl Canvas {
         let goal = self.goals.get(&id)?;
         let beneath = self.goals_beneath(goal).map(|other| (other.id, self.stands_on(goal, other.id)));
         Some((self.awaited_by(goal), beneath.collect::<Vec<_>>()))
+    }
+
+    /// A task's view names its batch and the turn that it waits for, which follow from other tasks.
+    fn changed_by_train(&self, old: &Self, changed: &[TaskId]) -> Vec<TaskId> {
+        let is_concerned = |task: &&Arc<Task>| task.state == State::Merging || task.lost_race.is_some();
+        let versions = changed.iter().flat_map(|id| [old.tasks.get(id), self.tasks.get(id)]).flatten();
+        let goals: BTreeSet<GoalId> = versions.filter(is_concerned).map(|task| task.goal).collect();
+        goals.into_iter().flat_map(|goal| self.open_tasks_of(goal)).filter(is_concerned).map(|task| task.id).collect()
     }
 }
 

@@ -203,6 +203,8 @@ pub struct Goal {
     /// A person asked for new runs, so its missions reuse no pass up to this receipt.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub rechecks_after: Option<ReceiptId>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub suspects: Suspects,
     /// Each commit of a base that it was built or delivered on. Nothing in their history is its own.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub bases: Vec<String>,

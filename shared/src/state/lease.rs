@@ -125,6 +125,9 @@ pub struct Grant {
     /// What its worker confines it with.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub sandbox: Option<Confinement>,
+    /// For [`Step::Integrate`], the tasks that are merged after its subject and checked with it.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub riders: Vec<TaskId>,
 }
 
 /// A hold on one mission. Its deadline is the server's business, since heartbeats are not events.
@@ -146,7 +149,7 @@ pub struct Lease {
     /// The commit that it is about: the task's work, or the goal's head.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub commit: Option<String>,
-    /// The proposed tasks that a plan's judge was shown.
+    /// The proposed tasks that a plan's judge was shown, or the tasks of a batch, with their revisions.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub shown: Vec<(TaskId, String)>,
     /// What the launched model handed in. It counts once the worker finishes the mission.

@@ -22,6 +22,7 @@ mod settings;
 mod task;
 mod task_version;
 mod trail;
+mod train;
 mod waiters;
 
 pub use canvas::*;
@@ -45,3 +46,4 @@ pub use settings::*;
 pub use task::*;
 pub use task_version::*;
 pub use trail::*;
+pub use train::*;

@@ -22,6 +22,8 @@ pub struct Settings {
     pub check: Option<Text>,
     /// Quicker checks by changed path. They stand in for `check` on a task that they cover whole.
     pub path_checks: Vec<PathCheck>,
+    /// The most tasks that are merged and checked together.
+    pub batch_size: u32,
     /// Prepares a worktree.
     pub setup: Option<Text>,
     /// Untracked files, such as `.env`, to copy into each worktree.
@@ -112,6 +114,7 @@ impl Default for Settings {
         Self {
             check: None,
             path_checks: Vec::new(),
+            batch_size: 50,
             setup: None,
             copy: Vec::new(),
             review: None,
@@ -202,6 +205,10 @@ impl Settings {
         }
         if self.mission_minutes == 0 || self.idle_minutes == 0 {
             return Err(Refusal::invalid("A time limit must be one minute or more."));
+        }
+        if !(1..=limits::BATCH_TASKS).contains(&self.batch_size) {
+            let most = limits::BATCH_TASKS;
+            return Err(Refusal::invalid(format!("`batch_size` runs from 1 to {most}. Pick one of those.")));
         }
         if !self.commit_format.contains("{id}") {
             return Err(Refusal::invalid(

@@ -377,6 +377,12 @@ pub struct Task {
     /// Each time that its work moved the goal's branch.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub merges: Vec<Merge>,
+    /// The last race that it lost since it merged.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub lost_race: Option<Box<LostRace>>,
+    /// The canvas's `check` waits for its batch, and does not run before its review.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub defers_check: bool,
     /// A commit to merge in before starting: the base or others' commits, for a task that fixes a clash with them.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub bring_in: Option<String>,
@@ -400,6 +406,9 @@ pub struct Task {
 pub struct Merge {
     pub from: String,
     pub to: String,
+    /// In a batch, its last commit: the one that was checked, and that the branch moved to.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub head: Option<String>,
     /// The work that was merged; nothing for a revert.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub work: Option<Work>,

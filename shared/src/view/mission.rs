@@ -46,6 +46,12 @@ pub struct MissionView {
     /// The moves of the branch that a revert takes back, oldest first.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub merges: Vec<Merge>,
+    /// For a merge of several tasks: all of them, in order, from the mission's own.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub batch: Vec<Car>,
+    /// For a merge: what other tasks have put on the branch since the work began, oldest first.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub rivals: Vec<TaskMerge>,
     /// The commands to run, for the steps that check. A waiver leaves none.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub checks: Vec<Text>,
@@ -149,6 +155,8 @@ impl Canvas {
             start_from: Vec::new(),
             loose: if step == Step::Deliver { self.loose_work(goal) } else { Vec::new() },
             merges: Vec::new(),
+            batch: lease.grant.batch().iter().filter_map(|id| self.car_of(&self.tasks[id])).collect(),
+            rivals: Vec::new(),
             checks: self.checks_of_mission(&lease.grant)?,
             awaited_until: None,
             rechecks: goal.rechecks_after.is_some(),
@@ -288,6 +296,8 @@ impl Canvas {
         view.dependencies = dependencies.map(|task| Shipped::of(task, 2_000)).collect();
         if view.step == Step::Revert {
             view.merges = task.standing_merges().to_vec();
+        } else if view.step == Step::Integrate {
+            view.rivals = self.rivals_of(task);
         }
     }
 

@@ -219,7 +219,16 @@ impl Event {
             Completed { task, claim } => format!("completed {task}{}", because(&claim.result)),
             ProofAccepted { task } => format!("accepted the proof that is offered for {task}"),
             FixWanted { task } => format!("returned {task} for a fix"),
-            Integrated { task, to, .. } => format!("moved the branch to {} for {task}", short(to)),
+            CheckDeferred { task } => format!("left the canvas's check of {task} to its batch"),
+            RaceLost { task, .. } => format!("found that {task} clashes with work that merged first"),
+            BatchChecked { tasks, failed: None, .. } => format!("checked {} as one batch", listed(tasks)),
+            BatchChecked { tasks, failed: Some(check), .. } => {
+                format!("halved the batch {}, on which \"{}\" failed", listed(tasks), check.excerpt(200))
+            }
+            Integrated { task, to, head: None, .. } => format!("moved the branch to {} for {task}", short(to)),
+            Integrated { task, to, head: Some(head), .. } => {
+                format!("merged {task} as {}, in a batch that moved the branch to {}", short(to), short(head))
+            }
             Flagged { task, flag } => format!("flagged {task}: {}", words(&flag.kind)),
             Claimed { lease } if lease.step == Step::Produce => format!("claimed {}", lease.subject),
             Claimed { lease } => format!("took the {} step of {}", words(&lease.step), lease.subject),

@@ -20,7 +20,7 @@ pub struct TaskView {
     pub revision: String,
     #[serde(flatten)]
     pub routing: Routing,
-    /// What keeps it from being claimed or, while it is held, the dependencies that are no longer done.
+    /// What keeps it from being claimed or merged or, while it is held, the dependencies that are no longer done.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub waiting_on: Vec<Waiting>,
     pub proposed_by: Arc<str>,
@@ -34,7 +34,7 @@ pub struct TaskView {
     /// Who holds it, or last did the work.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub claimed_by: Option<Arc<str>>,
-    /// The open lease, of any step.
+    /// The open lease of any step, or that of its batch.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub hold: Option<Hold>,
     #[serde(default, skip_serializing_if = "crate::is_default")]
@@ -141,6 +141,9 @@ pub struct Hold {
     /// A worker's lease, which names its log. An agent's own lease is not shown to others.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub mission: Option<LeaseId>,
+    /// The tasks that it merges together, if they are several.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub batch: Vec<TaskId>,
 }
 
 impl From<&Lease> for Hold {
@@ -152,6 +155,7 @@ impl From<&Lease> for Hold {
             model: model.clone(),
             since: lease.since,
             mission: worker.as_ref().map(|_| *id),
+            batch: lease.grant.batch(),
         }
     }
 }
@@ -227,7 +231,7 @@ impl Canvas {
     /// A task with its latest notes and receipts.
     pub fn task_view(&self, task: &Task) -> TaskView {
         let (trail, state) = (&task.trail, task.state.name());
-        let lease = self.lease_on(task.id);
+        let lease = self.lease_over(task);
         let producer = lease.filter(|lease| lease.grant.step == Step::Produce).map(|lease| &lease.holder);
         let finisher = trail.producers().last().filter(|_| task.claim.is_some() && state != StateName::Approved);
         let claim = task.claim.clone().unwrap_or_default();
@@ -245,6 +249,7 @@ impl Canvas {
                 StateName::Claimed => {
                     self.waiting_on(task).filter(|it| matches!(it, Waiting::Dependency { .. })).take(20).collect()
                 }
+                StateName::Merging => Vec::from_iter(self.awaited_turn(task)),
                 _ => Vec::new(),
             },
             proposed_by: task.proposed_by.name.clone(),

@@ -1,6 +1,7 @@
 //! The rules, driven with no server: stories by subject, properties, and a seeded simulator.
 
 mod asking;
+mod batches;
 mod board;
 mod controls;
 mod costs;

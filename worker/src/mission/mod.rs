@@ -164,9 +164,11 @@ impl Mission {
         let (fitness, subject, step) = (&self.workshop.fitness, self.view().subject, self.view().step);
         match (outcome, self.halt.reason(), fault) {
             // What fails because it was told to stop is nobody's fault.
-            (Outcome::Failed { .. } | Outcome::Red { .. }, Some(reason), _) => {
-                Outcome::HandedBack { reason: reason.into() }
-            }
+            (
+                Outcome::Failed { .. } | Outcome::Red { .. } | Outcome::BatchRed { .. } | Outcome::Clash { .. },
+                Some(reason),
+                _,
+            ) => Outcome::HandedBack { reason: reason.into() },
             // Other tasks may well do without what the sandbox keeps from this one.
             (_, _, Some(fault)) if local::sandbox::tells_of_refusal(&fault) || fitness.is_computers(subject, step) => {
                 rest(&self.workshop, Some(step), &self.log.redact(&fault))

@@ -35,31 +35,45 @@ impl Mission {
     /// Runs the mission's checks on `commit`. Gives the outcome if one fails, after finding out whether it fails on
     /// `base` too.
     pub(super) async fn run_checks(&self, commit: &str, base: &str) -> Result<Option<Outcome>> {
-        let red = |receipt, on_base| Ok(Some(Outcome::Red { receipt, on_base, against: None, added: false }));
         for check in &self.view().checks {
-            let (run, receipt) = match self.run_check_in(self.room_for(check), check, commit).await? {
-                Ok((run, _)) if run.exit_code == Some(0) => continue,
-                Ok(failure) => failure,
-                Err(failed) => {
-                    self.workspace().checks().check_out(base).await?;
-                    return match self.workspace().checks().furnish().await? {
-                        Some(on_base) => {
-                            Fault::of_missing_program(&self.failed_setup(base, on_base).await?.run.output, None)?;
-                            red(failed.receipt, true)
-                        }
-                        None => red(failed.receipt, false),
-                    };
-                }
-            };
-            // A task's own check is meant to fail until the task is done.
-            if self.view().task.as_ref().is_some_and(|task| task.proof.as_ref().is_some_and(|it| it.command == *check))
-            {
-                Fault::of_missing_program(&run.output, Some(check))?;
-                return red(receipt, run.output.trim_end().ends_with(NO_PYTEST));
+            if let Some(red) = self.judge_check(check, commit, base).await? {
+                return Ok(Some(red));
             }
-            return red(receipt, self.fails_on(check, base).await?);
         }
         Ok(None)
+    }
+
+    /// The same for one of them.
+    pub(super) async fn judge_check(&self, check: &Text, commit: &str, base: &str) -> Result<Option<Outcome>> {
+        let red = |receipt, on_base| Ok(Some(Outcome::Red { receipt, on_base, against: None, added: false }));
+        let (run, receipt) = match self.run_check_in(self.room_for(check), check, commit).await? {
+            Ok((run, _)) if run.exit_code == Some(0) => return Ok(None),
+            Ok(failure) => failure,
+            Err(failed) => {
+                self.workspace().checks().check_out(base).await?;
+                return match self.workspace().checks().furnish().await? {
+                    Some(on_base) => {
+                        Fault::of_missing_program(&self.failed_setup(base, on_base).await?.run.output, None)?;
+                        red(failed.receipt, true)
+                    }
+                    None => red(failed.receipt, false),
+                };
+            }
+        };
+        // A task's own check is meant to fail until the task is done.
+        if self.view().task.as_ref().is_some_and(|task| task.proof.as_ref().is_some_and(|it| it.command == *check)) {
+            Fault::of_missing_program(&run.output, Some(check))?;
+            return red(receipt, run.output.trim_end().ends_with(NO_PYTEST));
+        }
+        red(receipt, self.fails_on(check, base).await?)
+    }
+
+    /// One run, whatever comes of it, and its receipt.
+    pub(super) async fn check_once(&self, check: &str, commit: &str) -> Result<Result<(Run, ReceiptId), FailedSetup>> {
+        Ok(match self.run_or_reuse(Room::Warm, Reuse::Any, check, commit).await? {
+            Ok(run) => Ok((run.clone(), self.post(Fact::Check(run)).await?)),
+            Err(failed) => Err(failed),
+        })
     }
 
     /// The check's last run, which is the second if the first failed, and its receipt. An agent that waits hears of the
@@ -69,12 +83,13 @@ impl Mission {
     }
 
     /// A proof is to pass from cold in any case, and one such run does for both. An agent that waits needs the quick one.
-    fn room_for(&self, check: &str) -> Room {
-        let is_proof = self.view().proofs.iter().any(|order| *order.command == *check);
+    pub(super) fn room_for(&self, check: &str) -> Room {
+        let of_batch = self.view().batch.iter().flat_map(|car| &car.proof);
+        let is_proof = self.view().proofs.iter().chain(of_batch).any(|order| *order.command == *check);
         if is_proof && self.view().awaited_until.is_none() { Room::Cold } else { Room::Warm }
     }
 
-    async fn run_check_in(
+    pub(super) async fn run_check_in(
         &self,
         room: Room,
         check: &str,
@@ -161,7 +176,11 @@ impl Mission {
     }
 
     pub(super) async fn post(&self, fact: Fact) -> Result<ReceiptId> {
-        match self.link().command(Command::PostReceipt { lease: self.lease(), fact }).await? {
+        match self
+            .link()
+            .command(Command::PostReceipt { lease: self.lease(), fact, rider: self.workspace().rider() })
+            .await?
+        {
             Reply::Receipted { receipt } => Ok(receipt),
             reply => bail!("The server answered a receipt with {reply:?}."),
         }

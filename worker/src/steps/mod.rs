@@ -1,5 +1,6 @@
 //! What a [`Mission`](super::mission::Mission) does for each [`Step`](shared::Step).
 
+mod batch;
 mod checks;
 mod deliver;
 mod gather;
@@ -8,5 +9,6 @@ mod produce;
 mod prove;
 mod resume;
 mod reuse;
+mod rival;
 mod train;
 mod trial;

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use shared::runners::{
     RECIPE_FILES, asserts_nothing, configures_tests, failed_to_load, is_test, ran_no_test, recipe_lines, tests_among,
 };
-use shared::{Doubt, Fact, Outcome, ProofOrder, ProofRun, ProofStage, ProofState, Run, Text, limits};
+use shared::{Doubt, Fact, Outcome, ProofOrder, ProofRun, ProofStage, ProofState, Run, Text, Work, limits};
 
 use super::checks::FailedSetup;
 use super::reuse::Reuse;
@@ -25,6 +25,10 @@ impl Mission {
     /// Tries the task's proof, unless that was done for this work. `commit` has the work, and `base` lacks it.
     pub(super) async fn prove_task(&self, commit: &str, base: &str) -> Result<()> {
         let (Some(order), Some(work)) = (self.view().proofs.first(), &self.view().work) else { return Ok(()) };
+        self.prove_work(order, work, commit, base).await
+    }
+
+    pub(super) async fn prove_work(&self, order: &ProofOrder, work: &Work, commit: &str, base: &str) -> Result<()> {
         self.try_both_ways(order, commit, rounds(order).chain([(base, &work.files[..])]).collect()).await
     }
 

@@ -1,7 +1,7 @@
 //! The merge train: a task is checked, merged onto its goal's branch or taken off it again.
 
 use anyhow::{Context, Result};
-use shared::{Fact, Outcome, Receipt, Text, Work};
+use shared::{Fact, Outcome, Receipt, TaskId, TaskMerge, Text, Work};
 
 use crate::mission::Mission;
 use crate::workspace::{Folder, Merged, NewCommit};
@@ -31,28 +31,63 @@ impl Mission {
         Ok(Outcome::Finished { summary: Text::default(), work: None })
     }
 
+    /// Only the mission's own task can be turned back. Its riders follow it if it has merged and passed its own check.
     pub async fn integrate(&self) -> Result<Outcome> {
-        let (head, work) = self.fetch_work().await?;
-        let outcome = self.check_and_push(head.clone(), self.onto_branch(&work, &head).await?).await?;
-        if let Outcome::Merged { from, to } = &outcome {
-            self.prove_task(to, from).await?;
+        let (from, work) = self.fetch_work().await?;
+        let to = match self.onto_branch(&work, &from).await? {
+            Concluded::As(commit) => commit,
+            Concluded::Conflicts(files) => return Ok(Outcome::Conflict { files, against: None, added: false }),
+        };
+        let mut checks = &self.view().checks;
+        if let Some(first) = self.view().batch.first() {
+            if let Some(red) = self.check_on_branch(first.own_check.as_slice(), &to, &from).await? {
+                return Ok(red);
+            }
+            let merge = TaskMerge { task: first.task, from: from.clone(), to: to.clone() };
+            if let Some(outcome) = self.run_batch(merge).await? {
+                return Ok(outcome);
+            }
+            checks = &first.checks;
         }
-        Ok(outcome)
+        if let Some(red) = self.check_on_branch(checks, &to, &from).await? {
+            return Ok(red);
+        }
+        self.push(&to).await?;
+        self.prove_task(&to, &from).await?;
+        Ok(Outcome::Merged { from, to })
     }
 
-    async fn onto_branch(&self, work: &Work, head: &str) -> Result<Concluded> {
+    pub(super) async fn onto_branch(&self, work: &Work, head: &str) -> Result<Concluded> {
+        self.onto(self.task()?.id, work, head, &mut None).await
+    }
+
+    /// `laid_out` is the commit that the check folder is known to hold, untouched, before and after.
+    pub(super) async fn onto(
+        &self,
+        task: TaskId,
+        work: &Work,
+        head: &str,
+        laid_out: &mut Option<String>,
+    ) -> Result<Concluded> {
+        let is_laid_out = laid_out.take().is_some_and(|commit| commit == head);
         if let Some(commits) = self.commits_to_pick(work, head).await? {
-            self.pick_onto(head, &commits).await
-        } else if self.mirror().contains(&work.commit, head).await? {
-            Ok(Concluded::As(work.commit.clone()))
-        } else if self.mirror().contains(head, &work.commit).await? {
-            Ok(Concluded::As(head.to_owned()))
-        } else {
-            self.workspace().checks().check_out(head).await?;
-            let message = format!("Merge {} into {}", self.view().subject, self.view().goal.branch());
-            let merged = self.workspace().checks().merge(&work.commit).await?;
-            self.conclude(self.workspace().checks(), merged, &message).await
+            return self.pick_onto(head, &commits).await;
         }
+        match self.mirror().fork_point(head, &work.commit).await? {
+            fork if fork == head => return Ok(Concluded::As(work.commit.clone())),
+            fork if fork == work.commit => return Ok(Concluded::As(head.to_owned())),
+            _ => {}
+        }
+        let folder = self.workspace().checks();
+        if !is_laid_out {
+            folder.check_out(head).await?;
+        }
+        let message = format!("Merge {task} into {}", self.view().goal.branch());
+        let concluded = self.conclude(folder, folder.merge(&work.commit).await?, &message).await?;
+        if let Concluded::As(commit) = &concluded {
+            *laid_out = Some(commit.clone());
+        }
+        Ok(concluded)
     }
 
     pub async fn revert(&self) -> Result<Outcome> {

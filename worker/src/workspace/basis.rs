@@ -16,14 +16,14 @@ const MISSION_VARIABLES: [&str; 3] = ["TANDEM_TASK", "TANDEM_GOAL", "TANDEM_ROLE
 
 impl Workspace {
     pub async fn basis(&self, room: Room, commit: &str, command: &str) -> Result<RunBasis> {
-        let fittings = &self.fixtures.fittings;
+        let (fittings, variables) = (&self.fixtures.fittings, self.fixtures.variables());
         let key = own_key(self.mirror().folder())?;
         let (tree, copies) = tokio::try_join!(self.mirror().tree_of(commit), self.copies_under(key.clone()))?;
         let setup = fittings.setup.as_deref().unwrap_or_default();
         let is_named = |(name, _): &&(String, String)| {
             MISSION_VARIABLES.contains(&name.as_str()) && (command.contains(name) || setup.contains(name))
         };
-        let named: Vec<_> = fittings.variables.iter().filter(is_named).collect();
+        let named: Vec<_> = variables.iter().filter(is_named).collect();
         let platform = (std::env::consts::OS, std::env::consts::ARCH, fittings.sandbox.is_some());
         let digest = Sha256::digest(serde_json::to_vec(&(tree, command, named, setup, copies, platform))?);
         let place = key.chain_update(std::env::var_os("PATH").unwrap_or_default().as_encoded_bytes()).finalize();

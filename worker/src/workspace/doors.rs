@@ -18,7 +18,7 @@ impl Fixtures {
             let cell = sandbox.cell(folder, private).caching_in(caches);
             cell.hiding(checkout.map(|it| it.git.dir().to_owned())).reading(borrowed).reading(self.rule_files())
         });
-        Door::new(mirror.folder(), self.fittings.variables.clone()).confined_to(cell)
+        Door::new(mirror.folder(), self.variables()).confined_to(cell)
     }
 
     /// For all but agents, who alone may have an account's key.

@@ -35,7 +35,7 @@ use std::time::Duration;
 use anyhow::Result;
 use local::process::{Finished, Process};
 use local::sandbox::{Cell, Sandbox};
-use shared::LogStep;
+use shared::{LogStep, TaskId};
 use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 
@@ -77,6 +77,8 @@ struct Fixtures {
     fittings: Fittings,
     /// The refs that commands see, by their full names.
     landmarks: std::sync::Mutex<BTreeMap<String, String>>,
+    /// The task of a batch for which commands run now, in place of the mission's own.
+    rider: std::sync::Mutex<Option<TaskId>>,
 }
 
 pub struct Workspace {
@@ -111,7 +113,8 @@ pub enum Attempt {
 impl Workspace {
     /// Takes the slot's folders over, first saving whatever a killed worker left in the agent's.
     pub async fn open(mirror: &Mirror, slot: Slot, fittings: Fittings) -> Result<Self> {
-        let fixtures = Arc::new(Fixtures { mirror: mirror.clone(), fittings, landmarks: Default::default() });
+        let (landmarks, rider) = Default::default();
+        let fixtures = Arc::new(Fixtures { mirror: mirror.clone(), fittings, landmarks, rider });
         let [agent, checks, evidence, cold] = ["", ".checks", ".evidence", ".cold"]
             .map(|kind| Folder::new(fixtures.clone(), &format!("{}{kind}", slot.number)));
         let workspace = Self { fixtures, agent, checks, evidence, cold, cold_commit: Mutex::default(), slot };
@@ -152,6 +155,14 @@ impl Workspace {
 
     pub fn variables(&self) -> &[(String, String)] {
         &self.fixtures.fittings.variables
+    }
+
+    pub fn rider(&self) -> Option<TaskId> {
+        *self.fixtures.rider()
+    }
+
+    pub fn serve_rider(&self, rider: Option<TaskId>) {
+        *self.fixtures.rider() = rider;
     }
 
     /// A private folder for a mission's credential and settings.
@@ -212,6 +223,18 @@ impl Workspace {
 impl Fixtures {
     fn landmarks(&self) -> std::sync::MutexGuard<'_, BTreeMap<String, String>> {
         self.landmarks.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    }
+
+    fn rider(&self) -> std::sync::MutexGuard<'_, Option<TaskId>> {
+        self.rider.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    }
+
+    fn variables(&self) -> Vec<(String, String)> {
+        let mut variables = self.fittings.variables.clone();
+        if let Some(rider) = *self.rider() {
+            variables.iter_mut().filter(|(name, _)| name == "TANDEM_TASK").for_each(|it| it.1 = rider.to_string());
+        }
+        variables
     }
 
     async fn shell(&self, line: &str, folder: &Path) -> Result<Finished> {

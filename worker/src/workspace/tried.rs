@@ -54,7 +54,8 @@ pub struct Refreshed {
 
 impl TriedFolder {
     pub fn new(mirror: &Mirror, subject: Subject, fittings: Fittings, landmarks: BTreeMap<String, String>) -> Self {
-        let fixtures = Arc::new(Fixtures { mirror: mirror.clone(), fittings, landmarks: landmarks.into() });
+        let fixtures =
+            Arc::new(Fixtures { mirror: mirror.clone(), fittings, landmarks: landmarks.into(), rider: None.into() });
         Self { folder: Folder::new(fixtures, &format!("{TRIES}/{subject}")), subject }
     }
 

@@ -86,8 +86,9 @@ fn detail(task: &TaskView) -> (&'static str, String) {
             last_note(NoteKind::Progress).map(|note| format!("“{}”", note.text.excerpt(200))).unwrap_or_default()
         }
         (StateName::InReview | StateName::Merging, _) => match (&task.hold, task.hurdle) {
-            (Some(hold), _) => format!("Now {}", words::step(hold.step)),
+            (Some(hold), _) => format!("Now {}", words::doing(hold)),
             (_, Some(hurdle)) => format!("Waits for {}", words::hurdle(hurdle)),
+            _ if !task.waiting_on.is_empty() => words::waiting(task),
             _ => "Waits for its turn to merge".into(),
         },
         (StateName::Approved, _) if !task.waiting_on.is_empty() => words::waiting(task),

@@ -79,6 +79,7 @@ fn Checks() -> impl IntoView {
         <SettingsGroup title="Checks and worktrees" draft>
             <TextInput label="Check command" value=draft.text("check") mono=true hint="A goal's branch moves only when this passes." />
             <Records list=&PATH_CHECKS draft />
+            <TextInput label="Most tasks that are checked together" value=draft.text("batch_size") pattern="[0-9]*" />
             <TextInput label="Setup command" value=draft.text("setup") mono=true hint="Prepares a worktree, such as by installing dependencies." />
             <div class="fields">
                 <TextArea label="Untracked files to copy" value=draft.lines("copy") mono=true hint="Into each worktree, such as .env. One a line." />

@@ -3,6 +3,7 @@
 mod accounts;
 mod all_canvases;
 mod asking;
+mod batches;
 mod conflicts;
 mod context;
 mod costs;

@@ -124,6 +124,8 @@ impl Canvas {
             | Event::Cleared { .. }
             | Event::CheckAwaited { .. }
             | Event::FixWanted { .. }
+            | Event::CheckDeferred { .. }
+            | Event::RaceLost { .. }
             | Event::WorkSaved { .. }
             | Event::Locked { .. }
             | Event::LocksWanted { .. }

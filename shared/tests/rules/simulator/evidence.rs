@@ -20,7 +20,7 @@ struct Book {
     is_restored: bool,
     offered: Option<Text>,
     accepted: bool,
-    /// The present work's commit, and the one that merged it.
+    /// The present work's commit, the one that merged it, and the last of its batch.
     commits: Vec<String>,
     merged: bool,
     found_met: bool,
@@ -101,9 +101,9 @@ impl Evidence {
             Event::Completed { claim, .. } => {
                 (book.offered, book.accepted, book.superseded) = (claim.proof.clone(), false, false)
             }
-            Event::Integrated { to, .. } => {
+            Event::Integrated { to, head, .. } => {
                 book.merged = after.tasks[&id].state == State::Done;
-                book.commits.push(to.clone());
+                book.commits.extend([to].into_iter().chain(head).cloned());
             }
             Event::ProofAccepted { .. } => {
                 book.accepted = true;

@@ -8,6 +8,7 @@ mod evidence;
 mod host;
 mod people;
 mod promises;
+mod train;
 mod words;
 mod workers;
 
@@ -27,13 +28,16 @@ pub struct World {
     workers: Vec<workers::SimWorker>,
     /// What the person's screen last showed. It may be far behind.
     screen: Canvas,
+    /// Its goals have many tasks, and its merges are slow, so that batches form.
+    is_crowded: bool,
 }
 
 impl World {
     pub fn new(seed: u64) -> Self {
         let mut host = Host::new(seed);
         let agents = agents::connect(&mut host);
-        let mut world = Self { dice: Dice(seed), screen: host.canvas.clone(), host, agents, workers: workers::fleet() };
+        let (screen, is_crowded) = (host.canvas.clone(), seed % 5 == 4);
+        let mut world = Self { dice: Dice(seed), screen, host, agents, workers: workers::fleet(), is_crowded };
         world.configure();
         world
     }
@@ -51,6 +55,8 @@ impl World {
             3 => self.host.take_snapshot(),
             4 if self.dice.one_in(4) => self.host.restore(),
             4..=14 => self.observe_git(),
+            15..=19 if self.is_crowded => self.crowd_the_train(),
+            30..=49 | 60..=86 if self.is_crowded => self.worker_acts(),
             15..=49 => self.person_acts(),
             50..=53 => self.person_tells(),
             54..=86 => self.agent_acts(),
@@ -79,7 +85,7 @@ impl World {
 #[test]
 fn the_promises_hold_after_every_step() {
     let number = |name| std::env::var(name).ok().map(|value| value.parse::<u64>().unwrap());
-    let worlds = number("TANDEM_SIM_STEPS").unwrap_or(20_000).div_ceil(STEPS_PER_WORLD);
+    let worlds = number("TANDEM_SIM_STEPS").unwrap_or(25_000).div_ceil(STEPS_PER_WORLD);
     let seeds = number("TANDEM_SIM_SEED").map_or(0..worlds, |seed| seed..seed + 1);
     let (mut kinds, mut standings, mut events) = (BTreeSet::new(), BTreeSet::new(), 0);
     for seed in seeds.clone() {
@@ -94,6 +100,9 @@ fn the_promises_hold_after_every_step() {
     // A simulator that never gets far proves nothing.
     for kind in [
         "integrated",
+        "batch_checked",
+        "race_lost",
+        "check_deferred",
         "finding_raised",
         "fix_wanted",
         "locks_wanted",

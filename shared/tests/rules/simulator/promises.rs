@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use tandem_shared::*;
 
 use super::evidence::Evidence;
+use super::train::Train;
 use super::words::Words;
 
 #[derive(Default)]
@@ -14,6 +15,9 @@ pub struct Promises {
     pub kinds_seen: BTreeSet<String>,
     pub evidence: Evidence,
     words: Words,
+    train: Train,
+    /// Where the last merge of the command at hand ended.
+    tip: Option<String>,
     open: HashMap<LeaseId, Subject>,
     approved: HashMap<TaskId, String>,
     red_bases: Vec<GoalId>,
@@ -62,6 +66,8 @@ impl Promises {
         }
         self.check_bill(command, decided);
         self.words.check(before, actor, command, decided).unwrap_or_else(|promise| self.hold(false, promise));
+        self.train.check(before, command, decided).unwrap_or_else(|promise| self.hold(false, promise));
+        self.tip = None;
         for entry in &decided.events {
             self.kinds_seen.insert(serde_json::to_value(&entry.event).unwrap()["kind"].as_str().unwrap().to_owned());
             self.follow(before, command, entry, &decided.canvas);
@@ -139,7 +145,11 @@ impl Promises {
                 self.red_bases.extend((was_trial && need.cause == Cause::RedBase).then_some(goal));
             }
             Event::GoalRetried { goal } => self.red_bases.retain(|red| red != goal),
-            Event::Integrated { task, from, to } => self.check_merge(before, &before.tasks[task], from, to),
+            Event::Integrated { task, from, to, .. } => {
+                let head = &after.goals[&after.tasks[task].goal].branch.as_ref().unwrap().head;
+                self.check_merge(before, &before.tasks[task], [from, to, head]);
+                self.tip = Some(to.clone());
+            }
             _ => {}
         }
     }
@@ -162,12 +172,18 @@ impl Promises {
         self.hold(shown == billed, "goals show all that was spent");
     }
 
-    fn check_merge(&self, before: &Canvas, task: &Task, from: &str, to: &str) {
+    fn check_merge(&self, before: &Canvas, task: &Task, [from, to, head]: [&String; 3]) {
         let goal = &before.goals[&task.goal];
-        self.hold(goal.branch.as_ref().is_some_and(|branch| branch.head == from), "no merged commit is lost");
+        let tip = self.tip.as_ref().or(goal.branch.as_ref().map(|branch| &branch.head));
+        self.hold(tip == Some(from), "no merged commit is lost");
         let waived = task.trail.decisions.iter().any(|decision| decision.kind == DecisionKind::Waived);
-        let green = |receipt: &Receipt| matches!(&receipt.fact, Fact::Check(run) if run.commit == to && run.exit_code == Some(0));
-        self.hold(waived || task.trail.receipts.iter().any(green), "evidence is observed");
+        let passed = |command: &str, commit: &String| {
+            let is_green = |run: &Run| *run.command == *command && run.commit == *commit && run.exit_code == Some(0);
+            let mut receipts = before.tasks_of(task.goal).flat_map(|task| &task.trail.receipts);
+            receipts.any(|receipt| matches!(&receipt.fact, Fact::Check(run) if is_green(run)))
+        };
+        let passed_own = task.reverting || task.approved_check().is_none_or(|check| passed(check, to));
+        self.hold(waived || passed("make test", head) && passed_own, "evidence is observed");
         self.hold(task.reverting || task.trail.open_findings().next().is_none(), "nothing merges over an open finding");
         let work = task.work.as_ref().map(|work| &work.commit);
         let passed = |review: &Judgement| review.verdict == ReviewVerdict::Pass && review.commit.as_ref() == work;

@@ -44,6 +44,9 @@ impl World {
             return;
         };
         self.host.heartbeat(mission.lease);
+        if self.is_crowded && mission.step == Step::Integrate && !self.dice.one_in(3) {
+            return self.workers[n].mission = Some((model, mission));
+        }
         let tokens = if mission.step.role().is_some() { 1 + self.dice.below(9) as u64 } else { 0 };
         let cost = |replies: u64| json!({ "input_tokens": replies * tokens, "micros": replies * tokens * 1_000 });
         if self.dice.one_in(3) {
@@ -72,7 +75,11 @@ impl World {
     }
 
     fn work(&mut self) -> Value {
-        json!({ "commit": commit(self.dice.roll()), "base": commit(0), "files": self.dice.files(false) })
+        let files = match self.is_crowded {
+            true => Vec::from_iter(self.dice.one_in(2).then(|| "Cargo.lock".to_owned())),
+            false => self.dice.files(false),
+        };
+        json!({ "commit": commit(self.dice.roll()), "base": commit(0), "files": files })
     }
 
     fn run_model(&mut self, worker: &Actor, model: &Actor, mission: &MissionView) -> Value {
@@ -114,6 +121,9 @@ impl World {
 
     fn run_checks(&mut self, worker: &Actor, mission: &MissionView) -> Value {
         let head = mission.branch.as_ref().map_or(commit(0), |branch| branch.head.clone());
+        if let Some(outcome) = self.run_batch(worker, mission, &head) {
+            return outcome;
+        }
         let in_place = match mission.step {
             Step::Check => mission.work.as_ref().map(|work| work.commit.clone()),
             Step::Trial | Step::Prove => Some(head.clone()),
@@ -121,11 +131,15 @@ impl World {
         };
         let result = in_place.clone().unwrap_or(commit(self.dice.roll()));
         match self.dice.below(16) {
-            0 if in_place.is_none() => {
+            roll @ (0 | 4..=6) if in_place.is_none() && (roll == 0 || self.is_crowded) => {
                 return json!({ "kind": "conflict", "files": ["src/1.rs"], "against": commit(3) });
             }
             1..=2 if mission.step != Step::Prove => {
                 let receipt = self.post(worker, mission, "check", "make test", &result, 1).unwrap_or(ReceiptId(0));
+                if let Some(rival) = mission.rivals.last().filter(|_| self.dice.one_in(2)) {
+                    self.post(worker, mission, "check", "make test", &commit(5), 0);
+                    return json!({ "kind": "clash", "receipt": receipt, "rival": rival.task });
+                }
                 return json!({ "kind": "red", "receipt": receipt, "on_base": self.dice.one_in(3) });
             }
             // It says that the checks passed without having run them.
@@ -144,7 +158,7 @@ impl World {
     }
 
     /// Mostly as a real proof would end. Any run may end otherwise, be left out or be made on the wrong commit.
-    fn run_proof(&mut self, worker: &Actor, mission: &MissionView, order: &ProofOrder, result: &str) {
+    pub(super) fn run_proof(&mut self, worker: &Actor, mission: &MissionView, order: &ProofOrder, result: &str) {
         let is_of_goal = mission.task.is_none();
         let own = order.merges.last().filter(|_| is_of_goal).map_or(result, |merge| &merge.to);
         let both_ways = [("without_work", own, 1), ("without_work", own, 1), ("with_work", own, 0)];
@@ -166,7 +180,7 @@ impl World {
         }
     }
 
-    fn post(
+    pub(super) fn post(
         &mut self,
         worker: &Actor,
         mission: &MissionView,
