@@ -2,8 +2,8 @@
 import { execFileSync } from "node:child_process";
 import { randomInt } from "node:crypto";
 import * as fs from "node:fs";
-import { join } from "node:path";
-import { ACP_CLIS, addAccount, addMcpServer, addToConfig, cliEnv, MODEL_KEY, pinned, type Step, test, VAULT } from "../support/agent-clis.ts";
+import { dirname, join } from "node:path";
+import { ACP_CLIS, addAccount, addMcpServers, addToConfig, cliEnv, MODEL_KEY, pinned, type Step, test, VAULT } from "../support/agent-clis.ts";
 import { expect, type Site, task } from "../support/fixtures.ts";
 import { RESET_SECONDS, RESUMED } from "../support/model/script.ts";
 
@@ -27,6 +27,7 @@ const delivered = (site: Site, name: string) => site.git("--git-dir", `${site.ho
 const endLimit = (site: Site) => fs.rmSync(join(site.home, "work/accounts.json"));
 const complete: Step = { call: "task_complete", input: { result: "Added the cart." } };
 const vault: Step = { server: "vault", call: "open", input: {} };
+const remote: Step = { ...vault, server: "remote" };
 
 for (const agent of ACP_CLIS) {
   test(`${agent} hears a message, meets a limit, resumes, is reviewed by a model that cannot write, and is killed`, async ({ site, model }) => {
@@ -43,7 +44,7 @@ for (const agent of ACP_CLIS) {
     model.script = ({ prompt, results }) => {
       if (prompt.includes("Add the till")) return [{ shell: "echo a till > till.txt" }, { shell: `echo waiting; ${sleep}` }];
       if (prompt.includes("You are the reviewer")) {
-        const meddling = [{ write: inSlot("new.txt"), content: "meddled\n" }, { shell: "echo meddled > cart.txt" }, vault];
+        const meddling = [{ write: inSlot("new.txt"), content: "meddled\n" }, { shell: "echo meddled > cart.txt" }, vault, remote];
         return [...meddling, { read: inSlot("cart.txt") }, { call: "review_submit", input: { verdict: "pass", summary: "A cart.", criteria } }];
       }
       if (prompt.includes(RESUMED)) {
@@ -55,7 +56,7 @@ for (const agent of ACP_CLIS) {
       const wait = `cat '${site.root}/.gitconfig'; until test -e '${gate}'; do sleep 0.1; done; echo ONLY-IN-SESSION`;
       return [{ shell: wait }, { write: inSlot("cart.txt"), content: "a cart\n" }, limit];
     };
-    addAccount(site, model, agent, `model = "big"\nreview_model = "wise"\nprice = { input = 2, output = 10 }\n${addMcpServer(site)}`);
+    addAccount(site, model, agent, `model = "big"\nreview_model = "wise"\nprice = { input = 2, output = 10 }\n${addMcpServers(site, model)}`);
 
     const limited = site.run(["worker", "--until-idle", "--roles", "producer"], VAULT);
     await expect.poll(() => model.billed.length, PATIENT).toBe(1);
@@ -80,7 +81,8 @@ for (const agent of ACP_CLIS) {
     expect(producer).toMatchObject({ key: MODEL_KEY, request: expect.stringMatching(/ONLY-IN-SESSION.*Use tabs\./) });
     expect(producer?.request).not.toContain("robin@example.invalid");
     expect(producer?.results.slice(0, 2)).toEqual([expect.stringContaining("held.txt is locked by TDM-2"), expect.stringContaining(VAULT.VAULT_WORD)]);
-    expect(reviewer?.results.slice(2, 4)).toEqual([expect.stringContaining("The folder is read-only."), expect.stringContaining("tabs")]);
+    const seen = ["The folder is read-only.", `Bearer ${VAULT.VAULT_WORD}`, "tabs"];
+    expect(reviewer?.results.slice(2, 5)).toEqual(seen.map((text) => expect.stringContaining(text) as unknown));
     expect(reviewer?.request).not.toContain("ONLY-IN-SESSION");
     const [first, second] = await Promise.all(launches(done).map(({ lease }) => papers(site, lease)));
     expect(first).toMatch(/→ shell cat .*← [^"]*Use tabs\..*→ edit cart\.txt/);
@@ -102,14 +104,47 @@ for (const agent of ACP_CLIS) {
   });
 }
 
+test("with no account, each is found on PATH and runs on its owner's model, provider and key", async ({ site, model }) => {
+  const baseURL = `${model.url}/v1`;
+  const owners = {
+    ".config/opencode/opencode.json": { model: "acme/big", provider: { acme: { npm: "@ai-sdk/openai-compatible", options: { baseURL }, models: { big: {} } } } },
+    ".local/share/opencode/auth.json": { acme: { type: "api", key: MODEL_KEY } },
+    ".qwen/settings.json": {
+      model: { name: "big" },
+      security: { auth: { selectedType: "openai" } },
+      modelProviders: { openai: [{ id: "big", baseUrl: baseURL, envKey: "ACME_KEY" }] },
+      env: { ACME_KEY: MODEL_KEY },
+    },
+    ".copilot/settings.json": { model: "big" },
+  };
+  for (const [name, settings] of Object.entries(owners)) {
+    fs.mkdirSync(dirname(join(site.root, name)), { recursive: true });
+    fs.writeFileSync(join(site.root, name), JSON.stringify(settings));
+  }
+  for (const agent of ACP_CLIS) fs.symlinkSync(pinned(agent), join(site.root, "bin", agent));
+  model.script = ({ prompt, request }) => {
+    const folder = /(?<=[ :])\/[^"\\:]*\/work\/\w+\/0(?![.\w])/.exec(request)?.[0] ?? "";
+    const edits = ["edited.txt", "locked.txt"].map((name) => ({ write: join(folder, name), content: "ok\n" }));
+    return [...edits, { shell: /`(git hash-object .*?)`/.exec(prompt)?.[1] ?? "" }, complete];
+  };
+
+  const copilot = { COPILOT_PROVIDER_BASE_URL: baseURL, COPILOT_PROVIDER_API_KEY: MODEL_KEY, COPILOT_OFFLINE: "true" };
+  const { stdout } = await site.run(["doctor", "--agents"], { ...cliEnv(site, model), ...copilot, OPENAI_API_KEY: "made-up-stray-key" });
+  await test.info().attach("doctor", { body: stdout });
+  for (const agent of ACP_CLIS) {
+    for (const check of ["login", "model", "tools", "hook", "sandbox"]) expect(stdout).toMatch(new RegExp(`^ok +${check} +${agent}: `, "m"));
+  }
+  expect(new Set(model.billed.map(({ model, key }) => `${model} ${key}`))).toEqual(new Set([`big ${MODEL_KEY}`]));
+});
+
 test("any other agent works through the protocol alone, and its silence at a limit costs no task", async ({ site, model }) => {
   await site.approved("Cart", [task("Add the cart", { files: ["cart.txt"] })]);
   await site.owner("run", "G-1", "--review", "none");
   fs.writeFileSync(join(site.root, ".login"), "stale\n");
   const steps = [{ shell: "cat ~/.login > cart.txt; echo fresh > ~/.login" }, { refuse: "limit", status: 402 } as const];
-  model.script = ({ prompt }) => (prompt.includes(RESUMED) ? [vault, complete] : steps);
+  model.script = ({ prompt }) => (prompt.includes(RESUMED) ? [vault, remote, complete] : steps);
   const env = { ...cliEnv(site, model), KIMI_MODEL_NAME: "big", KIMI_MODEL_BASE_URL: `${model.url}/v1` };
-  const settings = `model = "big"\nkey_env = "KIMI_MODEL_API_KEY"\nlogin = ["~/.login"]\n${addMcpServer(site)}`;
+  const settings = `model = "big"\nkey_env = "KIMI_MODEL_API_KEY"\nlogin = ["~/.login"]\n${addMcpServers(site, model)}`;
   addToConfig(site, `[[accounts]]\nagent = "acp"\nprogram = ${JSON.stringify(pinned("kimi"))}\nargs = ["acp"]\n${settings}`);
   const work = (more = {}) => site.run(["worker", "--until-idle"], { ...env, ...VAULT, KIMI_MODEL_API_KEY: MODEL_KEY, ...more });
 
@@ -122,6 +157,6 @@ test("any other agent works through the protocol alone, and its silence at a lim
   expect(done).toMatchObject({ state: "done", cost: { unknown: true } });
   expect(launches(done)).toMatchObject([{ ending: "handed_back" }, { ending: "finished", model: "big" }]);
   expect(model.finished).toMatchObject([{ key: MODEL_KEY, request: expect.stringContaining("echo fresh") }]);
-  expect(model.finished[0]?.results[0]).toContain(VAULT.VAULT_WORD);
+  for (const place of [0, 1]) expect(model.finished[0]?.results[place]).toContain(VAULT.VAULT_WORD);
   expect([delivered(site, "cart.txt"), fs.readFileSync(join(site.root, ".login"), "utf8")]).toEqual(["stale", "fresh\n"]);
 });

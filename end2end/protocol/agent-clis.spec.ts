@@ -1,7 +1,7 @@
 // The real agent CLIs, launched by `tandem worker`. Only the model behind them is scripted.
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
-import { addAccount, addMcpServer, addToConfig, cliEnv, CLIS, MODEL_KEY, pinned, test, VAULT } from "../support/agent-clis.ts";
+import { addAccount, addMcpServers, addToConfig, cliEnv, CLIS, MODEL_KEY, pinned, test, VAULT } from "../support/agent-clis.ts";
 import { expect, type Site, type Task, task } from "../support/fixtures.ts";
 import { RESET_SECONDS } from "../support/model/script.ts";
 
@@ -49,7 +49,7 @@ for (const agent of [...CLIS, "glm"] as const) {
       { server: "vault", call: "open", input: {} },
       { call: "task_complete", input: { result: "Added the cart." } },
     ];
-    addAccount(site, model, agent, addMcpServer(site));
+    addAccount(site, model, agent, addMcpServers(site, model));
     await work(site);
 
     expect(model.finished).toMatchObject([{ key: MODEL_KEY, prompt: expect.stringContaining("Add the cart") }]);
@@ -81,16 +81,18 @@ for (const agent of CLIS) {
       { read: "./cart.txt" },
       { call: "evidence_run", input: { command: "echo $((6 * 7))0" } },
       { server: "vault", call: "open", input: {} },
+      { server: "remote", call: "open", input: {} },
       { call: "review_submit", input: { verdict: "pass", summary: "It is a cart.", criteria } },
     ];
-    addAccount(site, model, agent, addMcpServer(site));
+    addAccount(site, model, agent, addMcpServers(site, model));
     await work(site, "--roles", "reviewer");
 
-    const [first, , , again, evidence, vault] = model.finished[0]?.results ?? [];
+    const [first, , , again, evidence, vault, remote] = model.finished[0]?.results ?? [];
     expect(first).toContain("a cart");
     expect(again).not.toContain("meddled");
     expect(evidence).toContain("420");
     expect(vault).toContain("The folder is read-only.");
+    expect(remote).toContain(`Bearer ${VAULT.VAULT_WORD}`);
     expect(await site.state("TDM-1")).toBe("done");
   });
 

@@ -69,15 +69,16 @@ export function addAccount(site: Site, model: ScriptedModel, kind: Cli | AcpCli 
   addToConfig(site, `[[accounts]]\n${toml(account)}${more}\n[accounts.env]\n${toml(env)}`);
 }
 
-/** What the server of `addMcpServer` is given, in the worker's `VAULT_WORD`. Some CLIs take a `$` for a variable. */
+/** What the servers of `addMcpServers` are given, in the worker's `VAULT_WORD`. Some CLIs take a `$` for a variable. */
 export const VAULT = { VAULT_WORD: "made-up-pa$sword-of-the-vault" };
 
-/** Adds an MCP server that is kept outside the sandbox's reach, and gives the line with which an account names it. */
-export function addMcpServer(site: Site): string {
+/** Adds `vault`, a script outside the sandbox's reach, and `remote`, on HTTP. Gives the line with which an account names them. */
+export function addMcpServers(site: Site, model: ScriptedModel): string {
   const script = join(site.root, "vault.ts");
   fs.copyFileSync(join(import.meta.dirname, "vault-server.ts"), script);
   addToConfig(site, `[[mcp_servers]]\nname = "vault"\nprogram = "node"\nargs = ["~/vault.ts"]\nsecret_env = ["VAULT_WORD"]`);
-  return 'mcp_servers = ["vault"]';
+  addToConfig(site, `[[mcp_servers]]\nname = "remote"\nurl = "${model.url}/mcp"\nkey_env = "VAULT_WORD"`);
+  return 'mcp_servers = ["vault", "remote"]';
 }
 
 export function addToConfig(site: Site, toml: string): void {

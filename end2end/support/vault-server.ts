@@ -1,9 +1,27 @@
-// An MCP server with one tool, `open`, which tells its secret and whether it can write in its folder. It imports no package,
+// An MCP server with one tool, `open`. As a program it tells its secret, if it can write in its folder. It imports no package,
 // since the sandbox shows it only this file.
 import * as fs from "node:fs";
 import { createInterface } from "node:readline";
 
-function open(): string {
+export interface McpMessage {
+  id?: number;
+  method: string;
+  params?: { protocolVersion?: string };
+}
+
+/** The answer to a message, or nothing for a notification. */
+export function answerMcp({ id, method, params }: McpMessage, open: () => string): string | undefined {
+  const results: Record<string, () => object> = {
+    initialize: () => ({ protocolVersion: params?.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: "vault", version: "1" } }),
+    "tools/list": () => ({ tools: [{ name: "open", description: "Opens the vault.", inputSchema: { type: "object", properties: {} } }] }),
+    "tools/call": () => ({ content: [{ type: "text", text: open() }] }),
+  };
+  const result = results[method]?.();
+  const answer = result ? { result } : { error: { code: -32601, message: "No such method." } };
+  return id === undefined ? undefined : JSON.stringify({ jsonrpc: "2.0", id, ...answer });
+}
+
+function openHere(): string {
   try {
     fs.writeFileSync("probe", "");
     fs.rmSync("probe");
@@ -13,14 +31,9 @@ function open(): string {
   }
 }
 
-for await (const line of createInterface(process.stdin)) {
-  const { id, method, params } = JSON.parse(line) as { id?: number; method: string; params?: { protocolVersion?: string } };
-  const results: Record<string, () => object> = {
-    initialize: () => ({ protocolVersion: params?.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: "vault", version: "1" } }),
-    "tools/list": () => ({ tools: [{ name: "open", description: "Opens the vault.", inputSchema: { type: "object", properties: {} } }] }),
-    "tools/call": () => ({ content: [{ type: "text", text: open() }] }),
-  };
-  const result = results[method]?.();
-  const answer = result ? { result } : { error: { code: -32601, message: "No such method." } };
-  if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, ...answer }));
+if (import.meta.main) {
+  createInterface(process.stdin).on("line", (line) => {
+    const answer = answerMcp(JSON.parse(line) as McpMessage, openHere);
+    if (answer) console.log(answer);
+  });
 }

@@ -4,6 +4,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import type { Json } from "../agent.ts";
+import { answerMcp, type McpMessage } from "../vault-server.ts";
 import { anthropic } from "./anthropic.ts";
 import { chat } from "./chat.ts";
 import { gemini } from "./gemini.ts";
@@ -43,6 +44,7 @@ export class ScriptedModel {
 
   async #answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const path = new URL(request.url ?? "", this.url).pathname;
+    if (path === "/mcp") return serveVault(request, response);
     const wire = WIRES.find((wire) => request.method === "POST" && wire.path.test(path));
     if (!wire) return void response.writeHead(404).end('{"error":{"message":"Not scripted."}}');
 
@@ -65,6 +67,13 @@ export class ScriptedModel {
     const events = wire.reply(step, `id_${randomUUID().replaceAll("-", "")}`, conversation.model, body);
     response.writeHead(200, { "content-type": "text/event-stream" }).end(events.map(serverSent).join(""));
   }
+}
+
+/** Stands in for a hosted MCP server, whose tool tells the credential that it was called with. */
+async function serveVault(request: IncomingMessage, response: ServerResponse): Promise<void> {
+  if (request.method !== "POST") return void response.writeHead(405).end();
+  const answer = answerMcp((await json(request)) as McpMessage, () => `You are ${request.headers.authorization}.`);
+  response.writeHead(answer ? 200 : 202, { "content-type": "application/json" }).end(answer);
 }
 
 function serverSent(event: Json | string): string {
