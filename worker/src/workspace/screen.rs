@@ -28,7 +28,7 @@ const SECRET_SEARCH_BYTES: u64 = 64 << 10;
 /// What tools install or cache, and can again.
 const CACHE_NAMES: &str = "node_modules bower_components .venv .tox .nox __pycache__ .pytest_cache .mypy_cache \
     .ruff_cache .hypothesis .gradle .next .nuxt .svelte-kit .astro .turbo .vite .parcel-cache .pnpm-store .terraform \
-    .coverage .eslintcache .DS_Store";
+    .coverage .eslintcache .DS_Store .playwright-mcp";
 const CACHE_ENDINGS: [&str; 3] = [".pyc", ".tsbuildinfo", ".egg-info"];
 /// What builds and tests usually write, though a project may give its source such a name too.
 const OUTPUT_NAMES: &str = "target dist build coverage htmlcov venv .cache test-results playwright-report";
