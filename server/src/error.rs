@@ -1,8 +1,12 @@
+use std::any::Any;
+use std::panic::AssertUnwindSafe;
+
 use axum::Json;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use futures::FutureExt;
 use rusqlite::ErrorCode;
-use shared::{Code, Refusal};
+use shared::{Code, Refusal, UnreadablePage};
 
 pub type ApiResult<T> = Result<T, ApiError>;
 
@@ -23,6 +27,13 @@ impl ApiError {
         Self::new(Code::Unavailable, format!("The server could not do this: {error:#}. Try again, or read its log."))
     }
 
+    pub(crate) fn of_panic(panic: &(dyn Any + Send), what: &str) -> Self {
+        match panic.downcast_ref::<UnreadablePage>() {
+            Some(page) => Self::new(Code::Unavailable, page.to_string()),
+            None => Self::internal(format!("{what}, which is a bug in Tandem")),
+        }
+    }
+
     pub fn stopping() -> Self {
         Self(Refusal::stopping())
     }
@@ -39,6 +50,11 @@ impl ApiError {
             Code::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
         }
     }
+}
+
+/// Turns the unwinding from a lost page of finished work, or from a bug, into an answer.
+pub(crate) async fn answering_panics<T>(work: impl Future<Output = T>) -> ApiResult<T> {
+    AssertUnwindSafe(work).catch_unwind().await.map_err(|panic| ApiError::of_panic(&*panic, "this request failed"))
 }
 
 impl IntoResponse for ApiError {
@@ -86,7 +102,10 @@ impl From<serde_json::Error> for ApiError {
 
 impl From<tokio::task::JoinError> for ApiError {
     fn from(error: tokio::task::JoinError) -> Self {
-        Self::internal(error)
+        match error.try_into_panic() {
+            Ok(panic) => Self::of_panic(&*panic, "this work failed"),
+            Err(error) => Self::internal(error),
+        }
     }
 }
 

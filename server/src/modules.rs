@@ -30,13 +30,14 @@ pub(crate) fn start_reactors(app: &App, canvas: &CanvasHandle) {
     let _apart = app.reactors.enter();
     app.spawn(crate::reactors::pace(canvas.clone()));
     app.spawn(crate::engine::verify_skipped(app.store.clone(), canvas.clone(), app.stopping.clone()));
+    app.spawn(crate::engine::keep_up(app.store.clone(), canvas.clone()));
     app.spawn(crate::awake::follow(canvas.clone()));
     app.spawn(crate::redact::resume(app.clone(), canvas.clone()));
-    app.spawn(crate::missions::prune(app.clone(), canvas.clone()));
-    app.spawn(crate::schedules::follow(canvas.clone()));
+    crate::reactors::keep_running(app, canvas, crate::missions::prune);
+    crate::reactors::keep_running(app, canvas, |_, canvas| crate::schedules::follow(canvas));
     app.spawn(crate::sync::project(canvas.clone()));
-    app.spawn(crate::notify::watch(app.clone(), canvas.clone()));
-    app.spawn(crate::github::issues::watch(app.clone(), canvas.clone()));
+    crate::reactors::keep_running(app, canvas, crate::notify::watch);
+    crate::reactors::keep_running(app, canvas, crate::github::issues::watch);
     crate::git::start_reactors(app, canvas);
 }
 

@@ -1,14 +1,19 @@
 //! Where and how often the server's own reactions to commits run, so that no request waits behind them.
 
+use std::panic::AssertUnwindSafe;
 use std::time::Duration;
 
+use futures::FutureExt;
+use shared::UnreadablePage;
 use tokio::runtime::{Builder, Handle};
 use tokio_util::sync::CancellationToken;
 
+use crate::App;
 use crate::engine::CanvasHandle;
 
 /// After one wake, commits are gathered for this long before the next.
 const REST: Duration = Duration::from_millis(10);
+const RESTART_AFTER: Duration = Duration::from_secs(1);
 
 /// A thread for the reactors, which runs until the server stops. A look at a large state, or freeing one, takes long.
 pub(crate) fn start(stopping: CancellationToken) -> std::io::Result<Handle> {
@@ -28,4 +33,19 @@ pub(crate) fn pace(canvas: CanvasHandle) -> impl Future<Output = ()> {
             tokio::time::sleep(REST).await;
         }
     }
+}
+
+/// Runs a reactor that reads tasks or goals. If it meets a lost page it starts over, until the state has been made anew.
+pub(crate) fn keep_running<F>(app: &App, canvas: &CanvasHandle, start: fn(App, CanvasHandle) -> F)
+where
+    F: Future<Output = ()> + Send + 'static,
+{
+    let (own, canvas) = (app.clone(), canvas.clone());
+    let mut reactor = start(own.clone(), canvas.clone());
+    app.spawn(async move {
+        while AssertUnwindSafe(reactor).catch_unwind().await.is_err_and(|panic| panic.is::<UnreadablePage>()) {
+            tokio::time::sleep(RESTART_AFTER).await;
+            reactor = start(own.clone(), canvas.clone());
+        }
+    });
 }

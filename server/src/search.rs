@@ -41,10 +41,8 @@ pub async fn search(app: &App, canvas: &CanvasHandle, search: Search) -> ApiResu
     Ok(SearchResults { results, cursor })
 }
 
-fn wants_task(search: &Search, task: &Task) -> bool {
+fn wants_tasks(search: &Search) -> bool {
     search.kind.is_none_or(|kind| kind == SearchKind::Task)
-        && search.state.is_none_or(|state| state == task.state.name())
-        && search.goal.is_none_or(|goal| goal == task.goal)
 }
 
 /// A state or a goal narrows a search to tasks.
@@ -64,7 +62,8 @@ fn page_hit(kind: SearchKind, key: &str, snippet: &Text) -> SearchHit {
 }
 
 fn newest<'a>(state: &'a Canvas, search: &'a Search) -> impl Iterator<Item = SearchHit> + 'a {
-    let tasks = state.tasks.values().rev().filter(|task| wants_task(search, task));
+    let tasks = state.task_ids(search.state, search.goal).rev().take_while(|_| wants_tasks(search));
+    let tasks = tasks.map(|id| &state.tasks[&id]);
     let memory = state.memory.values().filter(|_| wants_page(search, SearchKind::Memory));
     let documents = state.documents.keys().filter(|_| wants_page(search, SearchKind::Document));
     (tasks.map(|task| task_hit(task, &task.spec.done_when)))
@@ -84,7 +83,10 @@ fn matches(
         state.tasks.get(&found.key.parse::<TaskId>().ok().filter(|_| found.kind == SearchKind::Task)?)
     };
     let wanted = |found: &index::Match| match found.kind {
-        SearchKind::Task => task(found).is_some_and(|task| wants_task(search, task)),
+        SearchKind::Task => {
+            let is_wanted = |id: TaskId| state.is_among(id, search.state, search.goal);
+            wants_tasks(search) && found.key.parse().is_ok_and(is_wanted)
+        }
         SearchKind::Goal => {
             search.kind.is_none_or(|kind| kind == SearchKind::Goal)
                 && search.state.is_none()
@@ -117,9 +119,10 @@ pub(crate) async fn catch_up(app: &App, canvas: &CanvasHandle) -> ApiResult<Arc<
             let after = blobs::get_json(db, &code, PROGRESS.0, PROGRESS.1)?.unwrap_or(0);
             events::subjects_between(db, &code, after, current.seq)
         })?;
+        // Each through a copy of its own, or all finished work would be in memory by the end.
         store.write_each(subjects, |db, subject| match subject {
-            Subject::Task(id) => index_task(db, &code, &current, id),
-            Subject::Goal(id) => index_goal(db, &code, &current, id),
+            Subject::Task(id) => index_task(db, &code, &Canvas::clone(&current), id),
+            Subject::Goal(id) => index_goal(db, &code, &Canvas::clone(&current), id),
         })?;
         index_memory(&store, &code, &current)?;
         store.write_blocking(|db| blobs::put_json(db, &code, PROGRESS.0, PROGRESS.1, &current.seq))

@@ -39,7 +39,7 @@ impl Canvas {
             return self.tasks.get(&id).map(|task| self.outlook_of_check(task, capacity, now)).unwrap_or_default();
         }
         let wanted = |goal: &Goal| capacity.only_deliver.is_none_or(|only| only == goal.id);
-        let goals: Vec<&Goal> = self.open_goals().map(|goal| &**goal).filter(|goal| wanted(goal)).collect();
+        let goals: Vec<&Goal> = self.active_goals().map(|goal| &**goal).filter(|goal| wanted(goal)).collect();
         let in_hand = |lease: &Lease| {
             let is_for_workers = |goal: &Goal| goal.running || lease.grant.worker.is_some();
             self.goal_of(lease.grant.subject).is_ok_and(|goal| is_for_workers(goal) && wanted(goal))

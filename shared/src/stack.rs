@@ -51,7 +51,7 @@ impl Canvas {
 
     /// The open goals that come directly after this one.
     pub fn children_of(&self, id: GoalId) -> impl Iterator<Item = &Goal> {
-        self.open_goals().map(|goal| &**goal).filter(move |goal| goal.policy.after == Some(id))
+        self.active_goals().map(|goal| &**goal).filter(move |goal| goal.policy.after == Some(id))
     }
 
     /// The goal whose branch has this name, here or on a remote. Merging into that would deliver nothing.

@@ -37,7 +37,7 @@ pub async fn guard(
     peer.sent_a_request();
     let is_git = text(request.headers(), header::USER_AGENT).is_some_and(|agent| agent.starts_with("git/"));
     let mut response = match check_names(&app, &peer, request.headers()) {
-        Ok(()) => next.run(request).await,
+        Ok(()) => crate::error::answering_panics(next.run(request)).await.into_response(),
         Err(refusal) => ApiError(refusal).into_response(),
     };
     // Git waits for this challenge. A browser would answer it with a password dialog.

@@ -71,6 +71,8 @@ pub(super) struct LiveCanvas {
     /// The same state, with fewer wake-ups.
     paced: watch::Sender<Arc<Canvas>>,
     pub tip: Mutex<Tip>,
+    /// Held while its snapshot is written or deleted.
+    pub saving: Mutex<()>,
     pub deadlines: Deadlines,
     pub damage: OnceLock<Damage>,
     /// The events that a snapshot stood in for at the start, and which nobody has checked yet.
@@ -82,6 +84,8 @@ pub(super) struct LiveCanvas {
 pub(super) struct Tip {
     pub hash: Hash,
     pub snapshot_seq: u64,
+    /// How often the state was made anew. One from before may have text that is redacted since.
+    pub reloads: u64,
 }
 
 impl CanvasHandle {
@@ -96,7 +100,8 @@ impl CanvasHandle {
             calendar,
             paced: watch::Sender::new(state.clone()),
             state: watch::Sender::new(state),
-            tip: Mutex::new(Tip { hash: loaded.hash, snapshot_seq: loaded.snapshot_seq }),
+            tip: Mutex::new(Tip { hash: loaded.hash, snapshot_seq: loaded.snapshot_seq, reloads: 0 }),
+            saving: Mutex::default(),
             deadlines,
             damage: loaded.damage.map(OnceLock::from).unwrap_or_default(),
             unchecked: loaded.snapshot_seq,
@@ -111,9 +116,9 @@ impl CanvasHandle {
         &self.0.calendar
     }
 
-    /// The latest durable state.
+    /// The latest durable state, as a copy of the caller's own: the finished work that it reads leaves memory with it.
     pub fn state(&self) -> Arc<Canvas> {
-        self.0.state.borrow().clone()
+        Arc::new(Canvas::clone(&self.0.state.borrow()))
     }
 
     /// Wakes after each commit. Clone the state out of it at once: a held borrow stops the writer.

@@ -9,6 +9,7 @@ mod handle;
 mod leases;
 mod replay;
 mod turns;
+mod upkeep;
 mod verify;
 mod writer;
 
@@ -21,6 +22,7 @@ use shared::Refusal;
 use tokio::runtime::Handle;
 use tokio::sync::watch;
 use turns::Turns;
+pub(crate) use upkeep::keep_up;
 pub(crate) use verify::{verify, verify_skipped};
 
 use crate::ApiResult;

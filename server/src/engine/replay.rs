@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::ops::ControlFlow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rusqlite::Connection;
 use shared::api::Damage;
@@ -107,15 +108,21 @@ impl RecordReplay {
 pub(super) fn load(store: &Store, code: &str) -> ApiResult<LoadedCanvas> {
     store.read_blocking(|db| {
         let fits = |(canvas, hash): &(Canvas, Hash)| events::hash_at(db, code, canvas.seq) == Ok(Some(*hash));
-        if let Some((canvas, hash)) = snapshots::load(store, code).filter(fits) {
-            let (loaded, redacted) = replay(db, code, canvas, hash);
-            if !redacted {
-                return Ok(loaded);
-            }
+        let from_snapshot =
+            || snapshots::load(store, code).filter(fits).map(|(canvas, hash)| replay(db, code, canvas, hash));
+        // The events after it may touch a page that cannot be read.
+        if let Ok(Some((loaded, false))) = catch_unwind(AssertUnwindSafe(from_snapshot)) {
+            return Ok(loaded);
         }
         snapshots::discard(store, code)?;
         Ok(replay(db, code, Canvas::default(), GENESIS).0)
     })
+}
+
+/// A state with all that was committed since, and the hash of that. Nothing if it meets damage or a redaction.
+pub(super) fn catch_up(store: &Store, code: &str, canvas: Canvas, hash: Hash) -> ApiResult<Option<(Canvas, Hash)>> {
+    let (loaded, redacted) = store.read_blocking(|db| Ok(replay(db, code, canvas, hash)))?;
+    Ok((loaded.damage.is_none() && !redacted).then_some((loaded.canvas, loaded.hash)))
 }
 
 /// Also says whether it passed a redaction.

@@ -3,24 +3,18 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::thread::{self, JoinHandle};
 
-use local::now;
 use shared::api::Renewal;
 use shared::record::{self, Hash};
 use shared::{Canvas, Code, Event, Reply};
 use tokio::sync::oneshot;
 
 use super::handle::Alongside;
-use super::{Answered, CanvasHandle, Order, replay};
+use super::{Answered, CanvasHandle, Order, replay, upkeep};
+use crate::store::Store;
 use crate::store::events::EventRow;
 use crate::store::requests::{self, Answer, AnswerRow, CarriedOut, RequestKey};
-use crate::store::{Store, snapshots};
 use crate::{ApiError, ApiResult, locked};
-
-/// A snapshot is due after this many events, or half as many as there are tasks if that is more.
-const SNAPSHOT_EVENTS: u64 = 20_000;
-const SNAPSHOT_EVENTS_AT_STOP: u64 = 1_000;
 
 pub(super) struct Pending {
     pub order: Order,
@@ -40,7 +34,6 @@ struct Uncommitted {
 
 pub(super) struct Writer {
     pub store: Store,
-    snapshotting: Option<JoinHandle<()>>,
     /// False until the store is known to hold no half of a commit that failed or was cut off.
     is_settled: bool,
     has_stopped: bool,
@@ -48,7 +41,7 @@ pub(super) struct Writer {
 
 impl Writer {
     pub fn new(store: Store) -> Self {
-        Self { store, snapshotting: None, is_settled: false, has_stopped: false }
+        Self { store, is_settled: false, has_stopped: false }
     }
 
     pub fn commit(&mut self, canvas: &CanvasHandle, group: Vec<Pending>) {
@@ -82,7 +75,8 @@ impl Writer {
             })?;
         }
         if open.has_redaction {
-            self.finish_snapshot();
+            // No snapshot may be under way, or begin, while its texts are blanked. `reload` reports a failure.
+            let _ = upkeep::disown(&self.store, canvas);
             let blanked = self.store.finish_blanking(canvas.code());
             self.publish(open);
             blanked.map_err(unfinished_redaction)?;
@@ -110,7 +104,6 @@ impl Writer {
     /// Deletes what an append that was cut short had staged, and blanks the rest of such a redaction's texts.
     pub fn settle(&mut self, canvas: &CanvasHandle) -> ApiResult<()> {
         self.store.discard_staged(canvas.code())?;
-        self.finish_snapshot();
         if self.store.finish_blanking(canvas.code())? {
             self.publish(Uncommitted { has_redaction: true, ..Uncommitted::of(canvas) });
         }
@@ -125,53 +118,37 @@ impl Writer {
             state = self.reload(&canvas).unwrap_or(state);
         }
         live.deadlines.follow(&canvas.state(), &state);
-        let due = SNAPSHOT_EVENTS.max(state.tasks.len() as u64 / 2);
         canvas.show(state);
-        if self.snapshotting.as_ref().is_none_or(JoinHandle::is_finished) {
-            self.snapshot(&canvas, due);
-        }
     }
 
-    /// Memory still holds the texts that were just blanked, and so may a snapshot.
+    /// Makes the state anew, after its finished work could not be read.
+    pub fn rebuild(&mut self, canvas: &CanvasHandle) -> ApiResult<()> {
+        if !self.has_stopped
+            && let Some(state) = self.reload(canvas)
+        {
+            canvas.show(state);
+        }
+        Ok(())
+    }
+
+    /// From the record alone. After a redaction, memory still holds the texts that were blanked, and so may a snapshot.
     fn reload(&mut self, canvas: &CanvasHandle) -> Option<Arc<Canvas>> {
-        self.finish_snapshot();
-        let loaded = replay::load(&self.store, canvas.code()).inspect_err(|error| tracing::error!("{error}")).ok()?;
-        locked(&canvas.0.tip).snapshot_seq = 0;
+        let disowned = upkeep::disown(&self.store, canvas).map_err(ApiError::from);
+        let loaded = disowned.and_then(|()| replay::load(&self.store, canvas.code()));
+        let loaded = loaded.inspect_err(|error| tracing::error!("{error}")).ok()?;
         if let Some(damage) = loaded.damage {
             let _ = canvas.0.damage.set(damage);
         }
         Some(Arc::new(loaded.canvas))
     }
 
-    /// Starts a snapshot on a thread of its own, if the last is at least `due` events old.
-    fn snapshot(&mut self, canvas: &CanvasHandle, due: u64) {
-        let (state, mut tip) = (canvas.state(), locked(&canvas.0.tip));
-        if state.seq < tip.snapshot_seq + due || canvas.0.damage.get().is_some() {
-            return;
-        }
-        tip.snapshot_seq = state.seq;
-        let (store, code, hash) = (self.store.clone(), canvas.code().to_owned(), tip.hash);
-        let save = move || {
-            if let Err(error) = snapshots::save(&store, &code, Canvas::clone(&state), hash) {
-                tracing::warn!("no snapshot of {code} was saved, so the next start is slower: {error}");
-            }
-            let _ = store.forget_old_answers(now());
-        };
-        self.snapshotting = thread::Builder::new().name("snapshot".into()).spawn(save).ok();
-    }
-
-    fn finish_snapshot(&mut self) {
-        self.snapshotting.take().map(JoinHandle::join);
-    }
-
     pub fn stop(&mut self, canvas: &CanvasHandle) {
         self.has_stopped = true;
-        self.finish_snapshot();
-        // It would bring a deleted home back.
-        if self.store.loss().is_none() {
-            self.snapshot(canvas, SNAPSHOT_EVENTS_AT_STOP);
-            self.finish_snapshot();
-        }
+        upkeep::save_last(&self.store, canvas);
+    }
+
+    pub fn has_stopped(&self) -> bool {
+        self.has_stopped
     }
 }
 
@@ -195,15 +172,20 @@ impl Uncommitted {
     fn decide(&mut self, order: Order, key: Option<RequestKey>, seed: [u8; 16]) -> ApiResult<ApiResult<Answered>> {
         let (Order { actor, command, alongside, .. }, at) = (order, self.canvas.calendar().now());
         // The rules work on a copy, so a bug in them costs one command and not the server.
-        let Ok(decided) = catch_unwind(AssertUnwindSafe(|| shared::decide(&self.state, &actor, command, at))) else {
-            return Ok(Err(ApiError::internal("the rules failed on this command, which is a bug in Tandem")));
+        let decide = || {
+            let decided = shared::decide(&self.state, &actor, command, at);
+            let renewed = match key {
+                Some(_) if actor.rights.decides() => Renewal::between(&self.state, &decided.canvas, &decided.events),
+                _ => Vec::new(),
+            };
+            (decided, renewed)
+        };
+        let (decided, renewed) = match catch_unwind(AssertUnwindSafe(decide)) {
+            Ok(decided) => decided,
+            Err(panic) => return Ok(Err(ApiError::of_panic(&*panic, "the rules failed on this command"))),
         };
         // A command with such work is in a group by itself.
         self.alongside = alongside.filter(|_| decided.answer.is_ok());
-        let renewed = match key {
-            Some(_) if actor.rights.decides() => Renewal::between(&self.state, &decided.canvas, &decided.events),
-            _ => Vec::new(),
-        };
         let answer = decided.answer.map(|reply| CarriedOut { reply, renewed });
         if !decided.events.is_empty() {
             let cause = key.map(RequestKey::cause).unwrap_or_default();

@@ -1,10 +1,11 @@
 //! Goal branches are projections of the record: in the bare repository, and as `tandem/G-3` in the person's own.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use local::{Git, GitError};
-use shared::{Canvas, Goal, GoalId, GoalState, Observation};
+use shared::{Canvas, Goal, GoalState, Observation};
 
 use super::{Bare, Project};
 use crate::engine::CanvasHandle;
@@ -15,31 +16,59 @@ const RETRY: Duration = Duration::from_secs(30);
 /// Its first pass repairs whatever a crash, a restore or a stray command left behind.
 pub(super) async fn follow(app: App, canvas: CanvasHandle) {
     let mut states = canvas.follow();
-    let mut projected = HashMap::<GoalId, (String, GoalState)>::new();
+    let mut projected: Option<Arc<Canvas>> = None;
     loop {
         let state = states.borrow_and_update().clone();
-        let wanted = |goal: &Goal| Some((goal.branch.as_ref()?.head.clone(), goal.state));
-        let goals = state.goals.values().map(|goal| &**goal);
-        let stale: Vec<&Goal> = goals.filter(|goal| wanted(goal).as_ref() != projected.get(&goal.id)).collect();
-        if !stale.is_empty() {
-            if let Err(error) = project(&app, &canvas, &state, &stale).await {
-                tracing::warn!("the goal branches of {} are behind its record: {error}", canvas.code());
-                tokio::time::sleep(RETRY).await;
-                continue;
-            }
-            projected.extend(stale.iter().filter_map(|goal| Some((goal.id, wanted(goal)?))));
+        if let Err(error) = catch_up(&app, &canvas, &state, projected.as_deref()).await {
+            tracing::warn!("the goal branches of {} are behind its record: {error}", canvas.code());
+            projected = None;
+            tokio::time::sleep(RETRY).await;
+            continue;
         }
-        if states.wait_for(|next| !next.goals.ptr_eq(&state.goals)).await.is_err() {
+        projected = Some(state);
+        if states.changed().await.is_err() {
             return;
         }
     }
 }
 
-async fn project(app: &App, canvas: &CanvasHandle, state: &Canvas, goals: &[&Goal]) -> ApiResult<()> {
+async fn catch_up(app: &App, canvas: &CanvasHandle, state: &Arc<Canvas>, projected: Option<&Canvas>) -> ApiResult<()> {
+    let wanted = |goal: &Arc<Goal>| Some((goal.branch.as_ref()?.head.clone(), goal.state));
+    let stale: Vec<Arc<Goal>> = match projected {
+        Some(old) => {
+            let changed = state.goals.changed_since(&old.goals).into_iter().filter_map(|id| state.goals.get(&id));
+            changed.filter(|goal| wanted(goal) != old.goals.get(&goal.id).and_then(wanted)).cloned().collect()
+        }
+        None => in_doubt(app, canvas, state.clone()).await?,
+    };
+    if stale.is_empty() { Ok(()) } else { project(app, canvas, state, &stale).await }
+}
+
+/// The open goals that have a branch, and the ended ones whose refs are not as they should be.
+async fn in_doubt(app: &App, canvas: &CanvasHandle, state: Arc<Canvas>) -> ApiResult<Vec<Arc<Goal>>> {
+    let (mut hosted, mut shown) = (HashMap::new(), HashMap::new());
+    if let Some(bare) = Bare::existing(&app.home, canvas.code()) {
+        hosted = refs(&bare.git, "refs/heads/tandem").await?;
+        if let Ok(project) = Project::of(&state) {
+            shown = refs(&project.git, "refs/remotes/tandem").await.unwrap_or_default();
+        }
+    }
+    let is_in_doubt = move |goal: &Arc<Goal>| {
+        let name = goal.id.branch();
+        goal.branch.as_ref().is_some_and(|branch| {
+            goal.is_open()
+                || hosted.get(&format!("refs/heads/{name}")) != Some(&branch.head)
+                || goal.state == GoalState::Merged && shown.contains_key(&format!("refs/remotes/{name}"))
+        })
+    };
+    Ok(tokio::task::spawn_blocking(move || state.goals.scan().filter(is_in_doubt).collect::<Vec<_>>()).await?)
+}
+
+async fn project(app: &App, canvas: &CanvasHandle, state: &Canvas, goals: &[Arc<Goal>]) -> ApiResult<()> {
     let bare = Bare::open(&app.home, canvas.code()).await?;
     let present = refs(&bare.git, "refs/heads/tandem").await?;
     let mut intact = Vec::new();
-    for (goal, head) in goals.iter().filter_map(|goal| Some((*goal, goal.branch.as_ref()?.head.as_str()))) {
+    for (goal, head) in goals.iter().filter_map(|goal| Some((&**goal, goal.branch.as_ref()?.head.as_str()))) {
         let name = format!("refs/heads/{}", goal.id.branch());
         if present.get(&name).map(String::as_str) != Some(head) {
             if !bare.has(head).await? && goal.is_open() {

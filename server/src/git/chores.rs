@@ -60,7 +60,7 @@ pub(super) async fn follow(app: App, canvas: CanvasHandle) {
     let (mut jobs, mut running) = (JoinSet::new(), HashMap::new());
     loop {
         let state = states.borrow_and_update().clone();
-        for goal in state.open_goals() {
+        for goal in state.active_goals() {
             for chore in Chore::of(&state, goal) {
                 let key = (goal.id, chore.clone());
                 if !running.values().any(|other| *other == key) {

@@ -28,7 +28,7 @@ pub(super) async fn follow(canvas: CanvasHandle) {
     loop {
         let state = states.borrow_and_update().clone();
         let (mut before, mut fresh) = (std::mem::take(&mut looked), Vec::new());
-        for goal in state.open_goals() {
+        for goal in state.active_goals() {
             let awaited = state.awaited_on_base(goal);
             if awaited.is_empty() {
                 continue;

@@ -51,6 +51,7 @@ pub(crate) use tags::tags_for;
 pub use transport::NOT_YOUR_REF;
 
 use crate::engine::CanvasHandle;
+use crate::reactors::keep_running;
 use crate::{ApiError, App};
 
 /// A fetch that changes only the ref that it names. The repository and the refspec follow.
@@ -66,12 +67,12 @@ const QUIET_FETCH: [&str; 8] = [
 ];
 
 pub(crate) fn start_reactors(app: &App, canvas: &CanvasHandle) {
-    app.spawn(branches::follow(app.clone(), canvas.clone()));
-    app.spawn(chores::follow(app.clone(), canvas.clone()));
-    app.spawn(check_worker::follow(app.clone(), canvas.clone()));
-    app.spawn(landing::follow(canvas.clone()));
-    app.spawn(worktrees::follow(app.clone(), canvas.clone()));
-    app.spawn(specs::follow(app.clone(), canvas.clone()));
+    keep_running(app, canvas, branches::follow);
+    keep_running(app, canvas, chores::follow);
+    keep_running(app, canvas, check_worker::follow);
+    keep_running(app, canvas, |_, canvas| landing::follow(canvas));
+    keep_running(app, canvas, worktrees::follow);
+    keep_running(app, canvas, specs::follow);
 }
 
 impl From<GitError> for ApiError {

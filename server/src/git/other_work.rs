@@ -19,7 +19,7 @@ pub(super) async fn around(
     let Some(branch) = &goal.branch else { return Ok(Vec::new()) };
     let has_work = |other: &Goal| other.branch.is_some() || state.loose_tasks(other).next().is_some();
     let is_recent = |other: &&Goal| has_work(other) && other.ended_at.is_none_or(|at| at > goal.created_at);
-    let recent = state.goals.values().rev().map(|other| &**other).filter(is_recent).take(GOALS_MAX);
+    let recent = state.goals_since(goal.created_at).rev().map(|other| &**other).filter(is_recent).take(GOALS_MAX);
     let named = precedents.iter().filter_map(|task| state.goal_of(task.id.into()).ok()).map(|other| &**other);
     let mut others: Vec<&Goal> =
         state.goals_beneath(goal).take(GOALS_MAX).chain(recent).chain(named).chain([goal]).collect();

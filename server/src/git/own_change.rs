@@ -255,7 +255,10 @@ impl Search<'_> {
     fn is_anothers(&self, commit: &Logged) -> bool {
         let is_held = |id: &TaskId| self.state.task(*id).is_ok_and(|task| task.state.name() == StateName::Claimed);
         is_labelled(commit) && named_in(commit).iter().any(is_held)
-            || self.state.tasks.values().any(|task| task.id != self.task.id && has_handed_in(task, &commit.id))
+            || self
+                .state
+                .tasks_near_commit(&commit.id)
+                .any(|task| task.id != self.task.id && has_handed_in(task, &commit.id))
     }
 
     /// Whether a merge holds anything that git would not have made of its parents.

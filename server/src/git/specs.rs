@@ -22,7 +22,7 @@ struct Cited {
 
 fn cited(state: &Canvas) -> Vec<Cited> {
     let Some(root) = state.repository.as_deref() else { return Vec::new() };
-    let specs = state.open_goals().flat_map(|goal| goal.policy.specs.iter().map(|path| (goal.id, path.clone())));
+    let specs = state.active_goals().flat_map(|goal| goal.policy.specs.iter().map(|path| (goal.id, path.clone())));
     specs.map(|(goal, path)| Cited { goal, path, root: root.into() }).collect()
 }
 

@@ -94,7 +94,7 @@ fn look(canvas: &CanvasHandle, actor: &Actor, watch: &Watch) -> (News, Option<Ti
 /// Build caches are worth keeping while workers run a goal, or own agents hold tasks that will be checked.
 fn needs_folders(state: &Canvas) -> bool {
     let mut held = state.tasks_in(shared::StateName::Claimed).chain(state.tasks_in(shared::StateName::InReview));
-    state.open_goals().any(|goal| goal.running && !state.is_settled(goal))
+    state.active_goals().any(|goal| goal.running && !state.is_settled(goal))
         || held.any(|task| task.approved_check().is_some())
 }
 

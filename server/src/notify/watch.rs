@@ -48,7 +48,7 @@ async fn watch_workers(app: App, canvas: CanvasHandle) {
         let are_stopped = are_all_stopped(&fleet.borrow_and_update());
         let is_news = !std::mem::replace(&mut were_stopped, are_stopped) && are_stopped;
         let state = canvas.state();
-        if is_news && state.open_goals().any(|goal| goal.running) {
+        if is_news && state.active_goals().any(|goal| goal.running) {
             match listeners(&app, &canvas).await {
                 Ok(channels) => send(&app, &channels, &notice::stopped_workers(canvas.code(), &state)),
                 Err(error) => tracing::warn!("no notification was sent: {error}"),

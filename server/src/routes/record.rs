@@ -62,7 +62,7 @@ async fn page(app: &App, canvas: &CanvasHandle, state: &Canvas, filter: &EventFi
     }
     let subjects: Option<Vec<Subject>> = filter.subject.map(|subject| match subject {
         Subject::Task(_) => vec![subject],
-        Subject::Goal(goal) => state.tasks_of(goal).map(|task| task.id.into()).chain([subject]).collect(),
+        Subject::Goal(goal) => state.task_ids(None, Some(goal)).map(Subject::from).chain([subject]).collect(),
     });
     filter.subject.map(|subject| state.trail(subject)).transpose()?;
     // The store can be a commit ahead of the state.

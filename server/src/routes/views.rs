@@ -63,23 +63,26 @@ async fn tasks(canvas: CanvasHandle, Query(filter): Query<TaskFilter>) -> ApiRes
     let state = canvas.state();
     filter.commit.as_deref().map(|commit| limits::commit("commit", commit)).transpose()?;
     filter.goal.map(|goal| state.goal(goal)).transpose()?;
-    let wanted = |task: &&Arc<Task>| {
-        Some(task.id) > filter.after
-            && filter.state.is_none_or(|state| state == task.state.name())
-            && filter.goal.is_none_or(|goal| goal == task.goal)
-            && filter.depends_on.is_none_or(|id| task.spec.depends_on.contains(&id))
+    let shows = |task: &Task| {
+        filter.depends_on.is_none_or(|id| task.spec.depends_on.contains(&id))
             && filter.commit.as_deref().is_none_or(|commit| delivered(task, &commit.to_lowercase()))
             && filter.file.as_ref().is_none_or(|file| changed(task, file))
     };
-    let found = state.tasks.values().filter(wanted).take(filter.limit.unwrap_or(usize::MAX));
-    let ids: Vec<TaskId> = found.map(|task| task.id).collect();
+    let found: Box<dyn Iterator<Item = TaskId>> = match (filter.depends_on, &filter.commit, &filter.file) {
+        (None, None, None) => Box::new(state.task_ids(filter.state, filter.goal)),
+        (Some(id), ..) => Box::new(state.dependents(id).filter(|task| shows(task)).map(|task| task.id)),
+        _ => Box::new(state.tasks.scan().filter(|task| shows(task)).map(|task| task.id)),
+    };
+    let found = found.filter(|&id| Some(id) > filter.after && state.is_among(id, filter.state, filter.goal));
+    let ids: Vec<TaskId> = found.take(filter.limit.unwrap_or(usize::MAX)).collect();
     let pages: Vec<Vec<TaskId>> = ids.chunks(100).map(<[_]>::to_vec).collect();
-    let pages = pages.into_iter().enumerate().map(move |(number, ids)| page(&state, &ids, number == 0));
+    let pages = pages.into_iter().enumerate().map(move |(number, ids)| page(Canvas::clone(&state), &ids, number == 0));
     let parts = [Ok(b"[".to_vec())].into_iter().chain(pages).chain([Ok(b"]".to_vec())]);
     Ok(([(header::CONTENT_TYPE, "application/json")], Body::from_stream(futures::stream::iter(parts))))
 }
 
-fn page(state: &Canvas, ids: &[TaskId], is_first: bool) -> serde_json::Result<Vec<u8>> {
+/// What it reads of finished work leaves memory with its copy of the state.
+fn page(state: Canvas, ids: &[TaskId], is_first: bool) -> serde_json::Result<Vec<u8>> {
     let mut json = Vec::new();
     for id in ids {
         json.push(b',');
@@ -114,7 +117,7 @@ async fn task(canvas: CanvasHandle, Param(id): Param<TaskId>) -> ApiResult<Json<
 
 async fn goals(canvas: CanvasHandle) -> Json<Vec<GoalView>> {
     let state = canvas.state();
-    Json(state.goals.values().map(|goal| state.goal_view(goal)).collect())
+    Json(state.goals.scan().map(|goal| state.goal_view(&goal)).collect())
 }
 
 async fn goal(canvas: CanvasHandle, Param(id): Param<GoalId>) -> ApiResult<Json<GoalView>> {

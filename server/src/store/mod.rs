@@ -14,6 +14,7 @@ pub mod events;
 mod file;
 mod migrations;
 mod old_copies;
+mod page_file;
 pub(crate) mod papers;
 pub(crate) mod requests;
 pub mod search;
@@ -28,6 +29,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use local::Home;
+pub(crate) use page_file::PageFile;
 use rusqlite::{Connection, OpenFlags};
 use tokio::sync::{Semaphore, watch};
 

@@ -3,23 +3,30 @@
 
 use std::fs;
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use shared::Canvas;
 use shared::record::Hash;
+use shared::{Canvas, ClosedCanvas, Shelf};
 
-use super::Store;
+use super::{PageFile, Store};
+
+const STATE: &str = "state";
+/// A page file is copied without the pages that were replaced, once those outweigh the others by this much.
+const WASTE_BYTES_MAX: u64 = 4 << 20;
 
 /// Its file is this as JSON, then the SHA-256 of that JSON.
 #[derive(Serialize, Deserialize)]
-struct Snapshot {
+struct Snapshot<C> {
     /// Another release may fold the same events into another state.
     version: String,
     /// Of the last event applied.
     hash: Hash,
-    canvas: Canvas,
+    /// The name of its [`PageFile`], and how long that was.
+    pages: (String, u64),
+    canvas: C,
 }
 
 struct Hashing<W>(W, Sha256);
@@ -41,31 +48,55 @@ fn folder(store: &Store, code: &str) -> PathBuf {
     store.0.home.join("snapshots").join(code)
 }
 
-pub fn save(store: &Store, code: &str, canvas: Canvas, hash: Hash) -> io::Result<()> {
+/// Gives an equal state, whose finished work is no longer in memory.
+pub fn save(store: &Store, code: &str, canvas: &Canvas, hash: Hash) -> io::Result<Canvas> {
     let folder = folder(store, code);
     fs::create_dir_all(&folder)?;
-    for draft in fs::read_dir(&folder)?.flatten().filter(|entry| entry.file_name() != "state") {
-        fs::remove_file(draft.path())?;
+    let has_room =
+        |file: &Arc<PageFile>| file.bytes().is_ok_and(|bytes| bytes <= 2 * canvas.shelved_bytes() + WASTE_BYTES_MAX);
+    let (file, is_new) = match PageFile::of(canvas).filter(has_room) {
+        Some(file) => (file, false),
+        None => (PageFile::create(&folder)?, true),
+    };
+    let saved = write(&folder, &file, canvas, hash);
+    if saved.is_ok() {
+        let kept = [folder.join(STATE), file.path().to_owned()];
+        for other in fs::read_dir(&folder)?.flatten().filter(|entry| !kept.contains(&entry.path())) {
+            fs::remove_file(other.path())?;
+        }
+    } else if is_new {
+        // The disk may be full.
+        let _ = fs::remove_file(file.path());
     }
-    local::replace_file(&folder.join("state"), |file| {
-        let mut writer = BufWriter::with_capacity(1 << 16, Hashing(file, Sha256::new()));
-        serde_json::to_writer(&mut writer, &Snapshot { version: local::VERSION.to_owned(), hash, canvas })?;
-        let Hashing(file, digest) = writer.into_inner().map_err(io::IntoInnerError::into_error)?;
-        file.write_all(&digest.finalize())
-    })
+    saved
 }
 
-/// The state and the hash of its last event, if the file is whole and of this release.
-pub fn load(store: &Store, code: &str) -> Option<(Canvas, Hash)> {
-    let bytes = fs::read(folder(store, code).join("state")).ok()?;
-    let (json, digest) = bytes.split_last_chunk::<32>()?;
-    let snapshot = std::thread::scope(|scope| {
-        let is_whole = scope.spawn(|| Sha256::digest(json)[..] == digest[..]);
-        // Altered bytes can parse into a state that its own index cannot be built from.
-        let snapshot: Snapshot = scope.spawn(|| serde_json::from_slice(json)).join().ok()?.ok()?;
-        is_whole.join().ok()?.then_some(snapshot)
+fn write(folder: &Path, file: &Arc<PageFile>, canvas: &Canvas, hash: Hash) -> io::Result<Canvas> {
+    let shelf: Arc<dyn Shelf> = file.clone();
+    let canvas = canvas.shelved(&shelf)?;
+    file.sync()?;
+    let pages = (file.path().file_name().unwrap_or_default().to_string_lossy().into_owned(), file.bytes()?);
+    local::replace_file(&folder.join(STATE), |file| {
+        let mut writer = BufWriter::with_capacity(1 << 16, Hashing(file, Sha256::new()));
+        let snapshot = Snapshot { version: local::VERSION.to_owned(), hash, pages, canvas: &canvas };
+        serde_json::to_writer(&mut writer, &snapshot)?;
+        let Hashing(file, digest) = writer.into_inner().map_err(io::IntoInnerError::into_error)?;
+        file.write_all(&digest.finalize())
     })?;
-    (snapshot.version == local::VERSION).then_some((snapshot.canvas, snapshot.hash))
+    Ok(canvas)
+}
+
+/// The state and the hash of its last event, if the files are whole and of this release. No page is read.
+pub fn load(store: &Store, code: &str) -> Option<(Canvas, Hash)> {
+    let folder = folder(store, code);
+    let bytes = fs::read(folder.join(STATE)).ok()?;
+    let (json, digest) = bytes.split_last_chunk::<32>()?;
+    let json = Some(json).filter(|json| Sha256::digest(json)[..] == digest[..])?;
+    let Snapshot::<ClosedCanvas> { version, hash, pages: (name, length), canvas } =
+        serde_json::from_slice(json).ok()?;
+    let is_whole = |file: &Arc<PageFile>| file.bytes().is_ok_and(|bytes| bytes >= length);
+    let shelf: Arc<dyn Shelf> = PageFile::open(folder.join(name)).ok().filter(is_whole)?;
+    (version == local::VERSION).then(|| (canvas.open(&shelf), hash))
 }
 
 pub fn discard(store: &Store, code: &str) -> io::Result<()> {

@@ -84,7 +84,7 @@ impl Projection {
     }
 
     fn follow_goals(&mut self, canvas: &Canvas, mut changed: Vec<GoalId>, batch: &mut Batch) {
-        let in_hand = canvas.open_goals().filter(|goal| {
+        let in_hand = canvas.active_goals().filter(|goal| {
             let counts = canvas.counts_of(goal.id);
             let awaits_merge = canvas.loose_tasks(goal).next().is_some();
             goal.running || awaits_merge || goal.need.is_some() || counts.open() > 0 || counts == Default::default()

@@ -14,6 +14,8 @@ use crate::missions::Fleet;
 const REST_FACTOR: u32 = 4;
 const REST_MIN: Duration = Duration::from_millis(10);
 const REST_MAX: Duration = Duration::from_millis(500);
+/// The commit that puts a failure right may have come already.
+const RETRY: Duration = Duration::from_secs(5);
 
 /// Nothing until the first batch after a board opens.
 pub type Published = Option<Arc<Logs>>;
@@ -49,7 +51,7 @@ pub async fn project(canvas: CanvasHandle) {
             () = board.rebuild.notified() => {}
             Err(error) = follow(&canvas, &board) => {
                 tracing::error!("the board of {} is built afresh after a failure: {error:#}", canvas.code());
-                let _ = canvas.watch().changed().await;
+                let _ = tokio::time::timeout(RETRY, canvas.watch().changed()).await;
             }
         }
         board.published.send_replace(None);

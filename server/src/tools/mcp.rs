@@ -78,6 +78,7 @@ impl ServerHandler for Handler {
     ) -> Result<CallToolResponse, ErrorData> {
         let sent = ToolCall { arguments: request.arguments.unwrap_or_default(), ..ToolCall::default() };
         let call = super::answer(self.app.clone(), self.caller.clone(), &request.name, sent, Transport::Direct);
+        let call = async { crate::error::answering_panics(call).await? };
         // A caller that has hung up must not be given a task when its wait ends.
         let reply = context.ct.run_until_cancelled(call).await.unwrap_or_else(|| Err(ApiError::stopping()));
         Ok(tool_result(reply.map(|reply| reply.result).map_err(|error| error.0)).into())

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
-use shared::{Actor, Canvas, StateName, Task, TaskId, limits};
+use shared::{Actor, Canvas, StateName, Task, TaskId};
 
 use super::queue::without_nulls;
 use crate::engine::CanvasHandle;
@@ -67,9 +67,7 @@ impl VerdictWatch {
                 && state.goals[&task.goal].is_open()
                 && told.get(&task.id) != Some(&task.trail.decisions.len())
         };
-        // The latest are enough, at any size of board.
-        let mut untold: Vec<_> =
-            state.tasks_in(StateName::Rejected).rev().take(2 * limits::PLAN_TASKS).filter(is_news).collect();
+        let mut untold: Vec<_> = state.recently_rejected().filter(is_news).collect();
         untold.reverse();
         untold.truncate(SHOWN);
         untold

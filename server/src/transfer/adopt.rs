@@ -96,7 +96,7 @@ fn bind(app: &App, archive: &Archive, wanted: Option<String>, warnings: &mut Vec
 /// An export may be someone else's, and brings commands that workers will run.
 fn commands(state: &Canvas) -> Option<String> {
     let has_commands = state.settings.setup.is_some() || state.settings.check.is_some();
-    (has_commands || state.open_goals().any(|goal| goal.running)).then(|| {
+    (has_commands || state.active_goals().any(|goal| goal.running)).then(|| {
         "It keeps its approvals, and its settings, whose commands workers run. `tandem config` shows them.".to_owned()
     })
 }

@@ -72,8 +72,8 @@ pub(super) fn write(db: &Connection, code: &str, published: &Canvas) -> ApiResul
     let documents = Portable::all(db, code)?;
     let end = Some(Totals { events: events::head(db, code)?, documents: documents.len() });
     documents.iter().try_for_each(|document| push(&mut out, &json!({"document": document})))?;
-    state.goals.values().try_for_each(|goal| push(&mut out, &json!({"goal": goal})))?;
-    state.tasks.values().try_for_each(|task| push(&mut out, &json!({"task": task})))?;
+    state.goals.scan().try_for_each(|goal| push(&mut out, &json!({"goal": goal})))?;
+    state.tasks.scan().try_for_each(|task| push(&mut out, &json!({"task": task})))?;
     push(&mut out, &Line { end, ..Line::default() })?;
     Ok(out)
 }

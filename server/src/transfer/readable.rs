@@ -76,7 +76,8 @@ fn quote(text: &str, indent: &str) -> String {
 /// With a byte-order mark, without which Excel takes UTF-8 for a legacy encoding.
 pub(super) fn csv(canvas: &Canvas) -> String {
     let mut table = format!("\u{feff}{}\r\n", COLUMNS.join(","));
-    for task in canvas.tasks.values() {
+    for task in canvas.tasks.scan() {
+        let task = &*task;
         let cells: [&str; COLUMNS.len()] = [
             &task.id.to_string(),
             &task.spec.title,

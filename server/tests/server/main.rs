@@ -7,6 +7,7 @@ mod documents;
 mod edits;
 mod ending_access;
 mod harness;
+mod history;
 mod hosting;
 mod invites;
 mod limits;

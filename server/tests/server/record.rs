@@ -199,7 +199,10 @@ async fn a_redacted_secret_is_in_no_file_and_the_record_still_verifies() {
     assert_eq!(hits(&site).await.as_array().unwrap().len(), 3);
     site.approved((0..500).map(|number| task(&format!("More {number}")))).await;
     site.restart().await;
-    assert_eq!(site.files_with(SECRET), [format!("snapshots/{}/state", site.code), "tandem.db".to_owned()]);
+    let holding: Vec<_> =
+        site.files_with(SECRET).iter().map(|name| name.split('-').next().unwrap().to_owned()).collect();
+    let in_snapshot = |name: &str| format!("snapshots/{}/{name}", site.code);
+    assert_eq!(holding, [in_snapshot("pages"), in_snapshot("state"), "tandem.db".to_owned()]);
 
     let planned = site.owner().post("redactions", json!({ "secret": SECRET, "dry_run": true })).await.unwrap();
     assert!(site.owner().get("tasks/1").await.unwrap().to_string().contains(SECRET));

@@ -3,6 +3,7 @@
 
 mod chain;
 mod goal;
+mod index;
 mod issue;
 mod lease;
 mod message;
@@ -36,6 +37,7 @@ pub fn apply(canvas: &mut Canvas, entry: &Entry) {
         part(canvas, entry);
     }
     pass::apply(canvas, entry);
+    index::apply(canvas, entry);
 }
 
 fn apply_to_canvas(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
@@ -49,7 +51,9 @@ fn apply_to_canvas(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
         Event::CanvasRenamed { name } => canvas.name = name.clone(),
         Event::CanvasBound { repository } => canvas.repository = repository.as_deref().map(Arc::from),
         Event::SettingsChanged { settings, .. } => {
-            if std::mem::replace(&mut canvas.settings, settings.clone()).shared_paths != settings.shared_paths {
+            let is_shared_anew = canvas.settings.shared_paths != settings.shared_paths;
+            canvas.settings = settings.clone();
+            if is_shared_anew {
                 canvas.sort_waiters();
             }
         }
@@ -65,6 +69,7 @@ fn apply_to_canvas(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
                 person: entry.actor.person.clone().or_else(|| entry.actor.rights.decides().then(by)),
                 agent: Some(*id),
             };
+            canvas.index.standing.extend(standing.then_some(*id));
             canvas
                 .agents
                 .insert(*id, Arc::new(Agent { id: *id, actor: Arc::new(actor), model, checkout, computer, standing }));

@@ -23,7 +23,7 @@ impl Draft {
             known.standing && known.actor.credential == self.actor.credential && *known.actor.name == *name
         };
         if connection.standing
-            && let Some(known) = self.canvas.agents.values().rev().find(stands)
+            && let Some(known) = self.canvas.index.standing.iter().rev().map(|id| &self.canvas.agents[id]).find(stands)
             && (connection.model.is_none() || connection.model == known.model)
         {
             return Ok(Reply::Connected { agent: known.id });

@@ -18,7 +18,8 @@ impl Draft {
         if reason.is_blank() {
             return;
         }
-        let others = self.canvas.tasks.values().rev().filter(|task| !tasks.contains(&task.id));
+        let others = self.canvas.index.objected.keys().rev().filter(|id| !tasks.contains(id));
+        let others = others.map(|id| &self.canvas.tasks[id]);
         let earlier = others.filter_map(|task| Some((task.id, standing_objection(task)?))).take(REASONS_COMPARED);
         let earlier: Vec<_> = earlier.flat_map(|(id, reason)| remarks(reason).map(move |it| (id, words(it)))).collect();
         let repeated = remarks(reason).find_map(|remark| {

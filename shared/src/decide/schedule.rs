@@ -36,7 +36,7 @@ impl Canvas {
             _ => false,
         };
         goal.need.as_ref().is_some_and(is_failure)
-            || counts.needs_you > 0 && self.tasks_of(goal.id).any(|task| task.state.need().is_some_and(is_failure))
+            || counts.needs_you > 0 && self.open_tasks_of(goal.id).any(|task| task.state.need().is_some_and(is_failure))
     }
 
     /// A model found nothing to do, and no person waits to hear what came of their words.

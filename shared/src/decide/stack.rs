@@ -130,7 +130,7 @@ impl Draft {
         if !self.events.iter().any(may_matter) {
             return;
         }
-        let stacked = self.canvas.open_goals().filter(|goal| goal.policy.after.is_some() || goal.footing.is_some());
+        let stacked = self.canvas.active_goals().filter(|goal| goal.policy.after.is_some() || goal.footing.is_some());
         for goal in stacked.cloned().collect::<Vec<_>>() {
             match self.canvas.parent_of(&goal) {
                 Some(parent) if parent.was_dropped() && goal.need.is_none() => {

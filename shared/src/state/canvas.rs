@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use imbl::OrdMap;
@@ -7,7 +8,8 @@ use super::index::Index;
 use super::waiters::Waiters;
 use crate::*;
 
-/// One project's whole state. A copy costs the same at any size, and its JSON is a snapshot.
+/// One project's whole state. A copy costs the same at any size, and its JSON is a snapshot. Finished work may
+/// be [shelved](Self::shelved), and what a copy reads of that stays in memory for as long as the copy does.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(remote = "Self")]
 pub struct Canvas {
@@ -24,9 +26,9 @@ pub struct Canvas {
     #[serde(default)]
     pub redactions: u32,
     pub settings: Arc<Settings>,
-    pub goals: OrdMap<GoalId, Arc<Goal>>,
-    pub tasks: OrdMap<TaskId, Arc<Task>>,
-    pub agents: OrdMap<AgentId, Arc<Agent>>,
+    pub goals: Paged<GoalId, Arc<Goal>>,
+    pub tasks: Paged<TaskId, Arc<Task>>,
+    pub agents: Paged<AgentId, Arc<Agent>>,
     /// Open leases only. An ended one is a [`PastMission`] in its subject's trail.
     pub leases: OrdMap<LeaseId, Arc<Lease>>,
     pub memory: OrdMap<String, Arc<Memory>>,
@@ -40,7 +42,6 @@ pub struct Canvas {
     #[serde(default)]
     pub(crate) passes: OrdMap<ReceiptId, Arc<Run>>,
     pub(crate) issued: Issued,
-    #[serde(skip)]
     pub(crate) index: Index,
     #[serde(skip)]
     pub(crate) waiters: Waiters,
@@ -68,10 +69,10 @@ impl Serialize for Canvas {
     }
 }
 
+/// For one that has nothing shelved. Any other is read as a [`ClosedCanvas`].
 impl<'de> Deserialize<'de> for Canvas {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let mut canvas = Self::deserialize(deserializer)?;
-        canvas.index = Index::of(&canvas);
         canvas.sort_waiters();
         Ok(canvas)
     }
@@ -128,11 +129,30 @@ impl Canvas {
         self.leases.get(&self.trail(subject.into()).ok()?.lease?)
     }
 
-    /// A lease that has ended, and what it was about. The latest tasks are looked at first.
+    /// A lease that has ended, and what it was about.
     pub fn past_mission(&self, id: LeaseId) -> Option<(Subject, &PastMission)> {
-        let tasks = self.tasks.values().rev().map(|task| (task.id.into(), &task.trail));
-        let mut trails = tasks.chain(self.goals.values().rev().map(|goal| (goal.id.into(), &goal.trail)));
-        trails.find_map(|(subject, trail)| Some((subject, trail.missions.iter().find(|mission| mission.lease == id)?)))
+        let subject = *self.index.missions.get(&id)?;
+        Some((subject, self.trail(subject).ok()?.missions.iter().find(|mission| mission.lease == id)?))
+    }
+
+    /// The tasks in this state and of this goal, in plan order. None of them is read.
+    pub fn task_ids(
+        &self,
+        state: Option<StateName>,
+        goal: Option<GoalId>,
+    ) -> Box<dyn DoubleEndedIterator<Item = TaskId> + '_> {
+        match (state, goal) {
+            (_, Some(goal)) => Box::new(self.index.of_goal(goal).filter(move |&id| self.is_among(id, state, None))),
+            (Some(state), None) => Box::new(self.index.in_state(state)),
+            (None, None) => Box::new((1..=self.tasks.len() as u32).map(TaskId)),
+        }
+    }
+
+    /// Whether a task, which is not read, is in this state and of this goal.
+    pub fn is_among(&self, id: TaskId, state: Option<StateName>, goal: Option<GoalId>) -> bool {
+        (1..=self.tasks.len()).contains(&(id.0 as usize))
+            && state.is_none_or(|state| self.index.is_in(id, state))
+            && goal.is_none_or(|goal| self.index.is_of(id, goal))
     }
 
     /// A goal's tasks, in plan order.
@@ -147,9 +167,9 @@ impl Canvas {
 
     /// Those in one state.
     pub fn tasks_of_in(&self, goal: GoalId, state: StateName) -> impl Iterator<Item = &Arc<Task>> {
-        let finished = (!state.is_open()).then(|| self.tasks_of(goal)).into_iter().flatten();
-        let open = self.index.open_of_in(goal, state).map(|id| &self.tasks[&id]);
-        open.chain(finished.filter(move |task| task.state.name() == state))
+        let finished = (!state.is_open()).then(|| self.index.of_goal(goal)).into_iter().flatten();
+        let finished = finished.filter(move |&id| self.index.is_in(id, state));
+        self.index.open_of_in(goal, state).chain(finished).map(|id| &self.tasks[&id])
     }
 
     /// The tasks in one state, in plan order.
@@ -159,7 +179,17 @@ impl Canvas {
 
     /// Done, rejected and cancelled tasks, the latest first.
     pub fn recently_finished(&self) -> impl Iterator<Item = &Arc<Task>> {
-        self.index.finished.iter().rev().map(|(_, id)| &self.tasks[id])
+        self.index.finished.keys().rev().map(|(_, id)| &self.tasks[id])
+    }
+
+    /// The latest are enough for a proposer to hear of, at any size of board. The last comes first.
+    pub fn recently_rejected(&self) -> impl Iterator<Item = &Arc<Task>> {
+        self.tasks_in(StateName::Rejected).rev().take(2 * limits::PLAN_TASKS)
+    }
+
+    /// Every task that has handed this commit in, and perhaps another.
+    pub fn tasks_near_commit(&self, commit: &str) -> impl Iterator<Item = &Arc<Task>> {
+        self.index.with_commit_like(commit).filter_map(|id| self.tasks.get(&id))
     }
 
     /// The tasks that depend directly on this one.
@@ -172,11 +202,34 @@ impl Canvas {
     }
 
     pub fn counts_of(&self, goal: GoalId) -> Counts {
-        self.index.goal_counts.get(&goal).copied().unwrap_or_default()
+        self.index.tally(goal).counts
     }
 
+    /// With every settled goal that there has been. [`Self::active_goals`] does not read those.
     pub fn open_goals(&self) -> impl Iterator<Item = &Arc<Goal>> {
         self.goals.values().filter(|goal| goal.is_open())
+    }
+
+    /// The open goals, less those that are settled and that nothing waits for or watches.
+    pub fn active_goals(&self) -> impl Iterator<Item = &Arc<Goal>> {
+        self.index.active.iter().map(|id| &self.goals[id])
+    }
+
+    /// The active goals, and every goal that has ended, or had a mission end, since then or a little before.
+    pub fn goals_since(&self, since: Timestamp) -> impl DoubleEndedIterator<Item = &Arc<Goal>> {
+        let ids: BTreeSet<GoalId> =
+            self.index.with_ending_since(since).chain(self.index.active.iter().copied()).collect();
+        ids.into_iter().map(|id| &self.goals[&id])
+    }
+
+    /// Nothing comes of this goal, for a worker, the server or the inbox, until an event is about it again.
+    pub(crate) fn is_at_rest(&self, goal: &Goal) -> bool {
+        let has_news = goal.issue.as_ref().is_some_and(|issue| !issue.news.is_empty());
+        let is_stacked = goal.policy.after.is_some() || goal.footing.is_some();
+        let is_watched = goal.pull_request.as_ref().is_some_and(|pull| pull.open) || !goal.policy.specs.is_empty();
+        let is_in_hand =
+            goal.running || goal.moving || goal.trail.lease.is_some() || goal.paused == Some(Pause::Budget);
+        !goal.is_open() || !has_news && !is_stacked && !is_watched && !is_in_hand && self.is_settled(goal)
     }
 
     /// The task that an import made of this item of another tool.

@@ -3,9 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use imbl::OrdMap;
-use imbl::ordmap::DiffItem;
-
+use crate::paged::changed_keys;
 use crate::*;
 
 /// What differs between two states of one canvas.
@@ -18,8 +16,8 @@ pub struct Changed {
 impl Canvas {
     /// The tasks and goals whose views may differ from those of an older state.
     pub fn changed_since(&self, old: &Self) -> Changed {
-        let mut tasks = changed_keys(&old.tasks, &self.tasks);
-        let mut goals = changed_keys(&old.goals, &self.goals);
+        let mut tasks = self.tasks.changed_since(&old.tasks);
+        let mut goals = self.goals.changed_since(&old.goals);
         let outcome = |canvas: &Self, id| canvas.tasks.get(id).map(|task| (task.state.name(), task.merges.len()));
         let moved = tasks.iter().filter(|&id| outcome(old, id) != outcome(self, id));
         let dependents: Vec<TaskId> = moved.flat_map(|&id| self.index.dependents_of(id)).collect();
@@ -60,7 +58,7 @@ impl Canvas {
                 let is_stacked = goal.policy.after.is_some();
                 is_stacked && self.goals_beneath(goal).chain([&***goal]).any(|other| goals.contains(&other.id))
             };
-            for id in self.open_goals().filter(follows).map(|goal| goal.id).collect::<Vec<_>>() {
+            for id in self.active_goals().filter(follows).map(|goal| goal.id).collect::<Vec<_>>() {
                 goals.push(id);
                 if old.bearing_of(id) != self.bearing_of(id) {
                     tasks.extend(self.index.open_of_in(id, StateName::Approved));
@@ -88,11 +86,4 @@ impl Canvas {
         let goals: BTreeSet<GoalId> = versions.filter(is_concerned).map(|task| task.goal).collect();
         goals.into_iter().flat_map(|goal| self.open_tasks_of(goal)).filter(is_concerned).map(|task| task.id).collect()
     }
-}
-
-fn changed_keys<K: Ord + Copy, V: PartialEq>(old: &OrdMap<K, V>, new: &OrdMap<K, V>) -> Vec<K> {
-    let key = |item| match item {
-        DiffItem::Add(key, _) | DiffItem::Remove(key, _) | DiffItem::Update { new: (key, _), .. } => key,
-    };
-    old.diff(new).map(key).copied().collect()
 }

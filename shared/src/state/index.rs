@@ -1,15 +1,19 @@
-//! Look-ups that keep a claim's cost flat as a canvas grows. All of it follows from the tasks, so no snapshot has it.
+//! Look-ups that keep the cost of a question flat as a canvas grows. Those that grow with its history are paged.
 
+use std::collections::BTreeSet;
+use std::io;
 use std::sync::Arc;
 
 use imbl::{OrdMap, OrdSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::paged::{AnyPaged, PagedSet};
 use crate::*;
 
 const FIRST: TaskId = TaskId(0);
 const LAST: TaskId = TaskId(u32::MAX);
+const HOUR_MS: i64 = 3_600_000;
 
 /// How many tasks are in each state.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -63,22 +67,43 @@ impl Counts {
     }
 }
 
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Tally {
+    pub counts: Counts,
+    /// When one of the goal's tasks was last finished.
+    pub last_finish: Timestamp,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Index {
     pub counts: Counts,
-    pub goal_counts: OrdMap<GoalId, Counts>,
     /// The locks of each task that holds them.
     pub holding: OrdMap<TaskId, Arc<[LockPath]>>,
-    pub finished: OrdSet<(Timestamp, TaskId)>,
     pub flagged: OrdSet<TaskId>,
-    pub sources: OrdMap<Arc<str>, TaskId>,
-    by_state: OrdSet<(StateName, TaskId)>,
-    by_goal: OrdSet<(GoalId, TaskId)>,
+    /// The goals that are not [at rest](Canvas::is_at_rest).
+    pub active: OrdSet<GoalId>,
+    /// The agents that a shell comes back to by their names.
+    pub standing: OrdSet<AgentId>,
+    open_by_state: OrdSet<(StateName, TaskId)>,
     open_by_goal: OrdSet<(GoalId, TaskId)>,
     open_by_goal_and_state: OrdSet<(GoalId, StateName, TaskId)>,
-    loose: OrdSet<(GoalId, TaskId)>,
+
+    pub tallies: Paged<GoalId, Tally>,
+    pub finished: PagedSet<(Timestamp, TaskId)>,
+    pub sources: Paged<Arc<str>, TaskId>,
+    /// What each lease that has ended was about.
+    pub missions: Paged<LeaseId, Subject>,
+    /// The tasks that were ever rejected or sent back.
+    pub objected: PagedSet<TaskId>,
+    finished_by_state: PagedSet<(StateName, TaskId)>,
+    by_goal: PagedSet<(GoalId, TaskId)>,
+    loose: PagedSet<(GoalId, TaskId)>,
     /// A dependency, then its dependent.
-    edges: OrdSet<(TaskId, TaskId)>,
+    edges: PagedSet<(TaskId, TaskId)>,
+    /// The first digits of each commit that a task has handed in.
+    commits: PagedSet<(u32, TaskId)>,
+    /// Each hour in which a goal, or a mission of it, ended.
+    endings: PagedSet<(i64, GoalId)>,
 }
 
 /// What the index needs to remember of a task in order to follow a change to it.
@@ -98,13 +123,11 @@ fn is_withdrawn(task: &Task) -> bool {
         && task.trail.decisions.iter().any(|decision| decision.kind == DecisionKind::Cancelled)
 }
 
-impl Index {
-    pub fn of(canvas: &Canvas) -> Self {
-        let mut index = Self::default();
-        canvas.tasks.values().for_each(|task| index.follow(None, task));
-        index
-    }
+fn digits_of(commit: &str) -> u32 {
+    commit.get(..8).and_then(|digits| u32::from_str_radix(digits, 16).ok()).unwrap_or_default()
+}
 
+impl Index {
     pub fn before_change(&self, task: &Task) -> Indexed {
         Indexed {
             state: task.state.name(),
@@ -121,10 +144,14 @@ impl Index {
         let (id, state) = (task.id, task.state.name());
         match old {
             Some(old) if old.state.is_open() => {}
-            Some(old) => drop(self.finished.remove(&(old.since, id))),
+            Some(old) => {
+                if state.is_open() || old.since != task.since {
+                    self.finished.remove(&(old.since, id));
+                }
+            }
             None => {
-                self.by_goal.insert((task.goal, id));
-                self.sources.extend(task.source.clone().map(|source| (source, id)));
+                self.by_goal.insert((task.goal, id), ());
+                task.source.iter().for_each(|source| self.sources.insert(source.clone(), id));
             }
         }
         let old_dependencies = old.map_or(&[][..], |old| &old.depends_on);
@@ -132,7 +159,7 @@ impl Index {
             for &dependency in old_dependencies {
                 self.edges.remove(&(dependency, id));
             }
-            self.edges.extend(task.spec.depends_on.iter().map(|&dependency| (dependency, id)));
+            task.spec.depends_on.iter().for_each(|&dependency| self.edges.insert((dependency, id), ()));
         }
         let old_state = old.map(|old| old.state);
         if old_state != Some(state) {
@@ -140,12 +167,12 @@ impl Index {
         }
         let (was, is) = (u32::from(old.is_some_and(|old| old.was_withdrawn)), u32::from(is_withdrawn(task)));
         if was != is {
-            for counts in [&mut self.counts, self.goal_counts.entry(task.goal).or_default()] {
-                counts.withdrawn = (counts.withdrawn + is).saturating_sub(was);
-            }
+            self.count(task.goal, |counts| counts.withdrawn = (counts.withdrawn + is).saturating_sub(was));
         }
-        if !state.is_open() {
-            self.finished.insert((task.since, id));
+        if !state.is_open() && !self.finished.contains_key(&(task.since, id)) {
+            self.finished.insert((task.since, id), ());
+            let tally = self.tally(task.goal);
+            self.tallies.insert(task.goal, Tally { last_finish: tally.last_finish.max(task.since), ..tally });
         }
         if state.holds_locks() {
             self.holding.insert(id, task.locks().cloned().collect());
@@ -153,8 +180,8 @@ impl Index {
             self.holding.remove(&id);
         }
         if task.is_loose() {
-            self.loose.insert((task.goal, id));
-        } else if self.loose.contains(&(task.goal, id)) {
+            self.loose.insert((task.goal, id), ());
+        } else if old_state == Some(StateName::Done) {
             self.loose.remove(&(task.goal, id));
         }
         if !task.flags.is_empty() {
@@ -165,33 +192,117 @@ impl Index {
     }
 
     fn recount(&mut self, old: Option<StateName>, task: &Task) {
-        let of_goal = self.goal_counts.entry(task.goal).or_default();
-        if let Some(old) = old {
-            *self.counts.of(old) -= 1;
-            *of_goal.of(old) -= 1;
-            self.by_state.remove(&(old, task.id));
-            self.open_by_goal_and_state.remove(&(task.goal, old, task.id));
+        let (id, goal, state) = (task.id, task.goal, task.state.name());
+        self.count(goal, |counts| match old {
+            Some(old) => counts.shift(old, state),
+            None => *counts.of(state) += 1,
+        });
+        match old {
+            Some(old) if old.is_open() => {
+                self.open_by_state.remove(&(old, id));
+                self.open_by_goal_and_state.remove(&(goal, old, id));
+            }
+            Some(old) => self.finished_by_state.remove(&(old, id)),
+            None => {}
         }
-        let state = task.state.name();
-        *self.counts.of(state) += 1;
-        *of_goal.of(state) += 1;
-        self.by_state.insert((state, task.id));
         if !state.is_open() {
-            self.open_by_goal.remove(&(task.goal, task.id));
+            self.finished_by_state.insert((state, id), ());
+            self.open_by_goal.remove(&(goal, id));
             return;
         }
-        self.open_by_goal_and_state.insert((task.goal, state, task.id));
+        self.open_by_state.insert((state, id));
+        self.open_by_goal_and_state.insert((goal, state, id));
         if !old.is_some_and(StateName::is_open) {
-            self.open_by_goal.insert((task.goal, task.id));
+            self.open_by_goal.insert((goal, id));
+            self.set_active(goal, true);
         }
+    }
+
+    fn count(&mut self, goal: GoalId, change: impl Fn(&mut Counts)) {
+        let mut tally = self.tally(goal);
+        change(&mut tally.counts);
+        change(&mut self.counts);
+        self.tallies.insert(goal, tally);
+    }
+
+    pub fn set_active(&mut self, goal: GoalId, is_active: bool) {
+        match (self.active.contains(&goal), is_active) {
+            (false, true) => drop(self.active.insert(goal)),
+            (true, false) => drop(self.active.remove(&goal)),
+            _ => {}
+        }
+    }
+
+    pub fn note_ending(&mut self, goal: GoalId, at: Timestamp) {
+        self.endings.insert((at.0 / HOUR_MS, goal), ());
+    }
+
+    pub fn note_commits<'a>(&mut self, task: TaskId, commits: impl Iterator<Item = &'a String>) {
+        commits.for_each(|commit| self.commits.insert((digits_of(commit), task), ()));
+    }
+
+    /// Moves out all that grows with history, but for what is asked at every turn about these goals.
+    pub fn shelve(&mut self, shelf: &Arc<dyn Shelf>, goals: &BTreeSet<GoalId>) -> io::Result<()> {
+        goals.iter().for_each(|goal| self.tallies.hold(goal));
+        self.tallies.shelve(shelf, |goal, _| !goals.contains(goal))?;
+        self.loose.shelve(shelf, |(goal, _), _| !goals.contains(goal))?;
+        self.finished.shelve(shelf, |_, _| true)?;
+        self.sources.shelve(shelf, |_, _| true)?;
+        self.missions.shelve(shelf, |_, _| true)?;
+        self.objected.shelve(shelf, |_, _| true)?;
+        self.finished_by_state.shelve(shelf, |_, _| true)?;
+        self.by_goal.shelve(shelf, |_, _| true)?;
+        self.edges.shelve(shelf, |_, _| true)?;
+        self.commits.shelve(shelf, |_, _| true)?;
+        self.endings.shelve(shelf, |_, _| true)
+    }
+
+    pub fn maps(&mut self) -> [&mut dyn AnyPaged; 11] {
+        [
+            &mut self.tallies,
+            &mut self.loose,
+            &mut self.finished,
+            &mut self.sources,
+            &mut self.missions,
+            &mut self.objected,
+            &mut self.finished_by_state,
+            &mut self.by_goal,
+            &mut self.edges,
+            &mut self.commits,
+            &mut self.endings,
+        ]
+    }
+
+    pub fn tally(&self, goal: GoalId) -> Tally {
+        self.tallies.get(&goal).copied().unwrap_or_default()
     }
 
     pub fn in_state(&self, state: StateName) -> impl DoubleEndedIterator<Item = TaskId> {
-        self.by_state.range((state, FIRST)..=(state, LAST)).map(|&(_, id)| id)
+        let range = (state, FIRST)..=(state, LAST);
+        let finished = (!state.is_open()).then(|| self.finished_by_state.keys_in(range.clone()));
+        self.open_by_state.range(range).chain(finished.into_iter().flatten()).map(|&(_, id)| id)
+    }
+
+    pub fn is_in(&self, id: TaskId, state: StateName) -> bool {
+        self.open_by_state.contains(&(state, id)) || self.finished_by_state.contains_key(&(state, id))
+    }
+
+    pub fn is_of(&self, id: TaskId, goal: GoalId) -> bool {
+        self.by_goal.contains_key(&(goal, id))
     }
 
     pub fn of_goal(&self, goal: GoalId) -> impl DoubleEndedIterator<Item = TaskId> {
-        self.by_goal.range((goal, FIRST)..=(goal, LAST)).map(|&(_, id)| id)
+        self.by_goal.keys_in((goal, FIRST)..=(goal, LAST)).map(|&(_, id)| id)
+    }
+
+    pub fn with_commit_like(&self, commit: &str) -> impl Iterator<Item = TaskId> {
+        let digits = digits_of(commit);
+        self.commits.keys_in((digits, FIRST)..=(digits, LAST)).map(|&(_, id)| id)
+    }
+
+    /// Also some from the hour before. A goal may come more than once.
+    pub fn with_ending_since(&self, since: Timestamp) -> impl Iterator<Item = GoalId> {
+        self.endings.keys_in((since.0 / HOUR_MS, GoalId(0))..=(i64::MAX, GoalId(0))).map(|&(_, id)| id)
     }
 
     pub fn open_of(&self, goal: GoalId) -> impl DoubleEndedIterator<Item = TaskId> {
@@ -204,10 +315,10 @@ impl Index {
     }
 
     pub fn loose_of(&self, goal: GoalId) -> impl Iterator<Item = TaskId> {
-        self.loose.range((goal, FIRST)..=(goal, LAST)).map(|&(_, id)| id)
+        self.loose.keys_in((goal, FIRST)..=(goal, LAST)).map(|&(_, id)| id)
     }
 
     pub fn dependents_of(&self, task: TaskId) -> impl Iterator<Item = TaskId> {
-        self.edges.range((task, FIRST)..=(task, LAST)).map(|&(_, id)| id)
+        self.edges.keys_in((task, FIRST)..=(task, LAST)).map(|&(_, id)| id)
     }
 }

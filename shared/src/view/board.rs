@@ -97,7 +97,7 @@ impl Canvas {
     pub fn open_totals(&self) -> OpenTotals {
         // A mission runs only in an open goal.
         let mut totals = OpenTotals { cost: self.leases.values().map(|lease| lease.cost).sum(), ..Default::default() };
-        for goal in self.open_goals().filter(|goal| !self.is_settled(goal)) {
+        for goal in self.active_goals().filter(|goal| !self.is_settled(goal)) {
             totals.goals += 1;
             totals.done += self.counts_of(goal.id).done as usize;
             totals.cost += goal.cost;
@@ -108,8 +108,10 @@ impl Canvas {
     pub fn done_matches(&self, filter: &BoardFilter) -> DoneMatches {
         let mut matches = DoneMatches::default();
         for goal in self.goals.values().rev().filter(|goal| goal.is_open()) {
-            let admitted = |task: &Task| task.state == State::Done && filter.admits(&goal.title, &self.task_view(task));
-            let mut found: Vec<_> = self.tasks_of(goal.id).filter(|task| admitted(task)).collect();
+            // What a copy reads leaves memory with it.
+            let copy = self.clone();
+            let admitted = |task: &Task| task.state == State::Done && filter.admits(&goal.title, &copy.task_view(task));
+            let mut found: Vec<_> = copy.tasks_of(goal.id).filter(|task| admitted(task)).collect();
             if matches.lanes.len() == MATCHING_LANES_MAX {
                 matches.earlier += found.len();
             } else if !found.is_empty() {

@@ -79,7 +79,7 @@ impl Canvas {
         let mut unmerged: Vec<Condition> = landed.extract_if(.., waits).collect();
         landed.truncate(LANDED);
         unmerged.truncate(LANDED);
-        let goals = || self.goals.values().filter(|goal| goal.ended_at.is_none_or(|at| at >= since));
+        let goals = || self.goals_since(since).filter(|goal| goal.ended_at.is_none_or(|at| at >= since));
         let mut cost: Cost = self.leases.values().map(|lease| lease.cost).sum();
         for (_, trail) in goals().flat_map(|goal| self.trails_of(goal)) {
             trail.missions.iter().filter(|mission| mission.until >= since).for_each(|mission| cost += mission.cost);
@@ -110,7 +110,8 @@ impl Canvas {
 
     /// The tasks that were done since then, and those done earlier whose goal was merged since, less any dropped.
     fn done_since(&self, since: Timestamp) -> Vec<&Task> {
-        let merged = self.goals.values().filter(|goal| goal.state == GoalState::Merged && goal.ended_at >= Some(since));
+        let merged =
+            self.goals_since(since).filter(|goal| goal.state == GoalState::Merged && goal.ended_at >= Some(since));
         let earlier = merged.rev().flat_map(|goal| self.tasks_of(goal.id).rev()).filter(|task| task.since < since);
         let tasks = self.recently_finished().take_while(|task| task.since >= since).chain(earlier).map(|task| &**task);
         tasks
@@ -125,7 +126,8 @@ impl Canvas {
         goal.is_open()
             && steps.peek().is_some()
             && !steps.any(is_taken)
-            && self.trails_of(goal).all(|(_, trail)| trail.lease.is_none())
+            && goal.trail.lease.is_none()
+            && self.open_tasks_of(goal.id).all(|task| task.trail.lease.is_none())
     }
 
     fn look(&self, task: &Task, condition: &Condition) -> Option<(u32, Look)> {

@@ -119,7 +119,6 @@ impl Canvas {
     pub fn goal_view(&self, goal: &Goal) -> GoalView {
         let counts = self.counts_of(goal.id);
         let finished = counts.open() == 0 && counts.done > 0;
-        let last_task = || self.tasks_of(goal.id).map(|task| task.since).max();
         GoalView {
             id: goal.id,
             title: goal.title.clone(),
@@ -129,7 +128,7 @@ impl Canvas {
             counts,
             created_by: goal.created_by.name.clone(),
             created_at: goal.created_at,
-            finished_at: goal.ended_at.or_else(|| finished.then(last_task)?),
+            finished_at: goal.ended_at.or_else(|| finished.then(|| self.index.tally(goal.id).last_finish)),
             running: goal.running,
             governed: goal.governed,
             job: goal.job,
@@ -191,7 +190,7 @@ impl Canvas {
 
     pub fn goal_detail(&self, goal: &Goal) -> GoalView {
         GoalView {
-            tasks: self.tasks_of(goal.id).map(|task| task.id).collect(),
+            tasks: self.index.of_goal(goal.id).collect(),
             cost_by_model: self.cost_by_model(goal),
             history: Some(Box::new(Trail { lease: None, ..goal.trail.clone() })),
             ..self.goal_view(goal)

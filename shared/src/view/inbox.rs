@@ -95,7 +95,7 @@ impl Canvas {
     /// Everything that waits for a person, the most blocking first. `fleet` is what the connected workers offer.
     pub fn inbox(&self, fleet: &[Capacity]) -> Vec<InboxItem> {
         let mut items = Vec::new();
-        for goal in self.open_goals() {
+        for goal in self.active_goals() {
             let counts = self.counts_of(goal.id);
             let first_proposed = || self.tasks_of_in(goal.id, StateName::Proposed).next().map(|task| task.since);
             let last_change = || self.trails_of(goal).filter_map(|(_, trail)| Some(trail.missions.last()?.until)).max();
@@ -207,7 +207,8 @@ impl Canvas {
                     || goal.trail.lease.is_some())
         };
         let item = |capacity: &Capacity| {
-            let (Trouble { message, since, .. }, goal) = (capacity.trouble.clone()?, self.open_goals().find(has_work)?);
+            let (Trouble { message, since, .. }, goal) =
+                (capacity.trouble.clone()?, self.active_goals().find(has_work)?);
             let ask = Ask::WorkerTrouble { computer: capacity.computer.clone(), message };
             let (title, blocks) = (goal.title.clone(), self.counts_of(goal.id).open().max(1));
             let (surprises, plan) = Default::default();

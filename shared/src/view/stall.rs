@@ -96,7 +96,7 @@ impl Canvas {
         let mut ready = BTreeMap::<GoalId, Vec<_>>::new();
         self.ready_lines().for_each(|line| ready.entry(line.0.goal).or_default().push(line));
         let stalls_of = |goal: &Arc<Goal>| self.stalls_of(goal, ready.remove(&goal.id).unwrap_or_default(), &workers);
-        self.open_goals().flat_map(stalls_of).collect()
+        self.active_goals().flat_map(stalls_of).collect()
     }
 
     fn stalls_of<'a>(

@@ -29,6 +29,7 @@ mod roles;
 mod runners;
 mod schedules;
 mod settings;
+mod shelving;
 mod simulator;
 mod stacks;
 mod stalls;

@@ -87,7 +87,7 @@ impl Canvas {
         let goal = self.goal_of(subject)?.id;
         Ok(match subject {
             Subject::Task(_) => vec![subject, goal.into()],
-            Subject::Goal(_) => self.tasks_of(goal).map(|task| task.id.into()).chain([subject]).collect(),
+            Subject::Goal(_) => self.index.of_goal(goal).map(Subject::from).chain([subject]).collect(),
         })
     }
 

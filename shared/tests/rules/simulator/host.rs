@@ -1,11 +1,13 @@
 //! The server as the rules see it: a record, a snapshot, answers by request id and deadlines that a crash forgets.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 use tandem_shared::record::{self, Sealed};
 use tandem_shared::*;
 
 use super::promises::Promises;
+use crate::shelving::{answers_of, new_shelf};
 
 const TERM_MS: i64 = 120_000;
 
@@ -17,6 +19,7 @@ pub struct Host {
     deadlines: BTreeMap<LeaseId, i64>,
     record: Vec<Sealed>,
     snapshot: String,
+    shelf: Arc<dyn Shelf>,
     answers: HashMap<u64, Result<Reply, Refusal>>,
 }
 
@@ -25,6 +28,7 @@ impl Host {
         let canvas = Canvas::default();
         let mut host = Self {
             snapshot: serde_json::to_string(&canvas).unwrap(),
+            shelf: new_shelf(),
             canvas,
             promises: Promises::new(seed),
             clock: Timestamp(1_800_000_000_000),
@@ -85,12 +89,17 @@ impl Host {
         self.deadlines.clear();
     }
 
+    /// Now and then onto another shelf, as when the server makes room.
     pub fn take_snapshot(&mut self) {
+        if self.canvas.seq.is_multiple_of(3) {
+            self.shelf = new_shelf();
+        }
+        self.canvas = self.canvas.shelved(&self.shelf).unwrap();
         self.snapshot = serde_json::to_string(&self.canvas).unwrap();
     }
 
     pub fn crash(&mut self) {
-        let recovered = self.replay(serde_json::from_str(&self.snapshot).unwrap());
+        let recovered = self.replay(serde_json::from_str::<ClosedCanvas>(&self.snapshot).unwrap().open(&self.shelf));
         self.promises.hold(recovered == self.canvas, "nothing acknowledged is lost in a crash");
         self.canvas = recovered;
         self.deadlines.clear();
@@ -102,7 +111,9 @@ impl Host {
     }
 
     pub fn verify(&self) {
-        self.promises.hold(self.replay(Canvas::default()) == self.canvas, "state is the record");
+        let replayed = self.replay(Canvas::default());
+        self.promises.hold(replayed == self.canvas, "state is the record");
+        self.promises.hold(answers_of(&replayed) == answers_of(&self.canvas), "shelving changes no answer");
     }
 
     fn replay(&self, mut canvas: Canvas) -> Canvas {

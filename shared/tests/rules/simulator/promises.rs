@@ -216,6 +216,11 @@ impl Promises {
                 locks.push((task.id, lock));
             }
         }
+        let is_active = |goal: &Goal| canvas.active_goals().any(|active| active.id == goal.id);
+        for goal in canvas.goals.values() {
+            let may_rest = !goal.is_open() || !goal.running && canvas.is_settled(goal);
+            self.hold(if is_active(goal) { goal.is_open() } else { may_rest }, "only a goal that is through rests");
+        }
         let ready: Vec<TaskId> = canvas.ready().map(|task| task.id).collect();
         self.hold(ready == crate::waiters::ready_one_by_one(canvas), "all that is ready is on offer, in order");
         self.hold(canvas.leases.len() == self.open.len(), "the open leases are those granted and not ended");
