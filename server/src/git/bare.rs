@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 use local::{Git, GitError, Home};
 use shared::{Code, Refusal};
 
-/// Unreferenced objects are never pruned: the record names commits that a later push to the same lease replaced.
-const SETTINGS: [(&str, &str); 9] = [
+/// Unreferenced objects are never pruned: the record names commits whose lease has ended, or has pushed another.
+const SETTINGS: [(&str, &str); 10] = [
     ("core.hooksPath", "/dev/null"),
     ("core.fsync", "committed,reference"),
     ("core.fsyncMethod", "batch"),
     // Two who bring the same commit lock the same ref, and one fsync can outlast git's 100 ms.
     ("core.filesRefLockTimeout", "10000"),
     ("gc.pruneExpire", "never"),
+    ("gc.cruftPacks", "true"),
     ("receive.fsckObjects", "true"),
     ("receive.maxInputSize", "2g"),
     ("uploadpack.allowAnySHA1InWant", "true"),

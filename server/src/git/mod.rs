@@ -32,6 +32,7 @@ mod project;
 mod replay;
 mod routes;
 mod specs;
+mod sweep;
 mod syntax;
 mod tags;
 mod transport;
@@ -73,6 +74,7 @@ pub(crate) fn start_reactors(app: &App, canvas: &CanvasHandle) {
     keep_running(app, canvas, |_, canvas| landing::follow(canvas));
     keep_running(app, canvas, worktrees::follow);
     keep_running(app, canvas, specs::follow);
+    app.spawn(sweep::follow(app.clone(), canvas.clone()));
 }
 
 impl From<GitError> for ApiError {

@@ -5,6 +5,8 @@ use std::fs::{self, File};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use local::GitError;
+use tokio::sync::RwLock;
 
 use super::Bare;
 
@@ -13,6 +15,9 @@ const REFS: &str = "refs";
 /// Where the history of a shallow clone ends.
 const SHALLOW: &str = "shallow";
 
+/// A list of all objects would miss those that move into a pack while it is made.
+static LISTING: RwLock<()> = RwLock::const_new(());
+
 impl Bare {
     /// The names of the files that [`Self::pack_up`] may write.
     pub const PARTS: [&str; 3] = [OBJECTS, REFS, SHALLOW];
@@ -20,7 +25,9 @@ impl Bare {
     pub async fn pack_up(&self, folder: &Path) -> Result<()> {
         // Refs first, so that whatever they name is among the objects.
         let refs = self.git.run(&["for-each-ref", "--format=update %(refname) %(objectname)"]).await?;
+        let listing = LISTING.write().await;
         let objects = self.git.run(&["cat-file", "--batch-all-objects", "--batch-check=%(objectname)"]).await?;
+        drop(listing);
         if objects.is_empty() {
             return Ok(());
         }
@@ -32,6 +39,12 @@ impl Bare {
             fs::write(folder.join(REFS), refs + "\n")?;
         }
         copy_if_present(&self.git.dir().join(SHALLOW), &folder.join(SHALLOW))
+    }
+
+    /// Packs every loose object, reachable or not, and joins small packs. Its cost follows what is new.
+    pub(super) async fn repack(&self) -> Result<(), GitError> {
+        let _moving = LISTING.read().await;
+        self.git.run(&["repack", "-d", "-q", "-n", "--geometric=2", "--no-write-bitmap-index"]).await.map(drop)
     }
 
     /// Adds the objects to whatever is here, and sets the refs.

@@ -61,7 +61,7 @@ pub struct Exchange {
 }
 
 impl Exchange {
-    /// Lists the refs. Other leases' are left out, or each push would pay for every mission that there has been.
+    /// Lists the refs. Other leases' are left out: they are no part of what the caller builds on.
     pub fn advertise(&self) -> Result<Response, Refusal> {
         let own = self.leases.iter().map(|lease| format!("!{}", lease.git_ref()));
         let git = own.fold(

@@ -81,6 +81,27 @@ fn hosted(site: &Site, name: &str) -> String {
 }
 
 #[tokio::test]
+async fn the_refs_of_ended_leases_go_and_their_commits_stay() {
+    let site = running().await;
+    let (ada, bo) = (Hand::new(&site, "ada").await, Hand::new(&site, "bo").await);
+    let (ended, open) = (ada.start().await, bo.start().await);
+    let (given_up, held) = (ada.commit(&[("a", b"a")]).await, bo.commit(&[("b", b"b")]).await);
+    ada.push(&[&format!("HEAD:refs/leases/{ended}")]).await.unwrap();
+    bo.push(&[&format!("HEAD:refs/leases/{open}")]).await.unwrap();
+    let bare = Bare::path(&site.home, &site.code);
+    for number in 100..120 {
+        std::fs::write(bare.join(format!("refs/leases/L0-{number}")), format!("{given_up}\n")).unwrap();
+    }
+    ada.finish(&ended, json!({ "kind": "handed_back", "reason": "Usage limit" })).await.unwrap();
+
+    let loose = bare.join("objects").join(&given_up[..2]).join(&given_up[2..]);
+    crate::harness::eventually(|| !loose.exists()).await;
+    assert!(hosted(&site, "refs/leases").lines().count() <= 2 && hosted(&site, &format!("refs/leases/{open}")) == held);
+    assert_eq!(site.git(&["--git-dir", bare.to_str().unwrap(), "config", "gc.pruneExpire"]), "never");
+    bo.git.run(&["fetch", "-q", &bo.url, &given_up]).await.unwrap();
+}
+
+#[tokio::test]
 async fn only_the_ref_of_a_lease_that_is_held_now_can_be_pushed() {
     let site = running().await;
     let (ada, bo) = (Hand::new(&site, "ada").await, Hand::new(&site, "bo").await);

@@ -17,6 +17,9 @@ const FILE_SYSTEM_SETTINGS: &str = r"^core\.(filemode|symlinks|ignorecase|precom
 /// What git says of a repository whose own files are damaged.
 const DAMAGE: [&str; 4] = ["bad object refs/", "is empty", "is corrupt", "did not send all necessary objects"];
 
+/// To look at more costs as much as moving a ref past them.
+const WALKED_OBJECTS_MAX: usize = 40;
+
 #[derive(Clone)]
 pub struct Mirror {
     /// Holds `mirror.git` and the slots' folders.
@@ -111,11 +114,30 @@ impl Mirror {
     }
 
     async fn fetch_missing(&self, url: &str, token: &str, objects: &[&str], specs: Vec<String>) -> Result<()> {
-        let whole = ["rev-list", "--quiet", "--objects", "--stdin", "--not", "--all"];
-        if !objects.is_empty() && self.git.feed(&whole, objects.join("\n")).await.is_err() {
-            let args =
-                ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--stdin", url];
-            self.git.clone().authorized(url, token).feed(&args, specs.join("\n")).await?;
+        if objects.is_empty() {
+            return Ok(());
+        }
+        let whole = ["rev-list", "--objects", "--no-object-names", "--stdin", "--not", "--all"];
+        match self.git.feed(&whole, objects.join("\n")).await {
+            // Commits that were made here are under no ref, so each look would walk all missions' work again.
+            Ok(walked) if walked.lines().nth(WALKED_OBJECTS_MAX).is_some() => {
+                let moves = specs.iter().filter_map(|spec| spec.strip_prefix('+')?.split_once(':'));
+                let moves: String = moves.map(|(id, name)| format!("update {name} {id}\n")).collect();
+                self.git.feed(&["update-ref", "--stdin"], moves).await?;
+            }
+            Ok(_) => {}
+            Err(_) => {
+                let args = [
+                    "fetch",
+                    "--quiet",
+                    "--no-tags",
+                    "--no-write-fetch-head",
+                    "--no-recurse-submodules",
+                    "--stdin",
+                    url,
+                ];
+                self.git.clone().authorized(url, token).feed(&args, specs.join("\n")).await?;
+            }
         }
         Ok(())
     }
