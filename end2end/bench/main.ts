@@ -7,15 +7,18 @@ import { bulk } from "./bulk.ts";
 import { cycles } from "./cycle.ts";
 import { fleet } from "./fleet.ts";
 import { goal } from "./goal.ts";
+import { history } from "./history.ts";
 import { idle } from "./idle.ts";
 import { job } from "./job.ts";
 import { approval, startup } from "./latency.ts";
 import { figure, type Options } from "./measure.ts";
+import { missions } from "./missions.ts";
 import { sandbox } from "./sandbox.ts";
 import { scale } from "./scale.ts";
 import { tree } from "./tree.ts";
+import { waiters } from "./waiters.ts";
 
-const PARTS: Record<string, (options: Options) => Promise<void>> = { cycle: cycles, bulk, scale, fleet, approval, startup, job, goal, idle, tree, sandbox, board };
+const PARTS: Record<string, (options: Options) => Promise<void>> = { cycle: cycles, bulk, scale, waiters, history, missions, fleet, approval, startup, job, goal, idle, tree, sandbox, board };
 
 const { values, positionals } = parseArgs({
   options: { quick: { type: "boolean", default: false }, peers: { type: "string" }, "no-peers": { type: "boolean" } },
