@@ -22,13 +22,13 @@ const HOLD_MAX_SECONDS: u64 = 2 * 3_600;
 
 /// Why GitHub gave no answer that can be used.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Trouble {
-    pub kind: TroubleKind,
+pub struct ApiTrouble {
+    pub kind: ApiTroubleKind,
     pub message: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum TroubleKind {
+pub enum ApiTroubleKind {
     Limited,
     /// Any other request would fail too: there is no `gh`, no login or no network.
     General,
@@ -43,7 +43,7 @@ struct Holds(Mutex<HashMap<String, Hold>>);
 
 #[derive(Default)]
 struct Hold {
-    until: Option<(Instant, Trouble)>,
+    until: Option<(Instant, ApiTrouble)>,
     /// Refusals for a limit, in a row.
     strikes: u32,
 }
@@ -78,11 +78,11 @@ impl Api {
         holds.get(&self.host).is_some_and(|hold| hold.at(self.app.engine.clock().now()).is_some())
     }
 
-    pub async fn get<T: DeserializeOwned>(&mut self, route: &str) -> Result<T, Trouble> {
+    pub async fn get<T: DeserializeOwned>(&mut self, route: &str) -> Result<T, ApiTrouble> {
         self.fetch(route).await?.read()
     }
 
-    pub async fn list<T: DeserializeOwned>(&mut self, route: &str) -> Result<Vec<T>, Trouble> {
+    pub async fn list<T: DeserializeOwned>(&mut self, route: &str) -> Result<Vec<T>, ApiTrouble> {
         let mut items = Vec::new();
         let mut page = format!("{route}{}per_page={PAGE_ITEMS}", if route.contains('?') { '&' } else { '?' });
         for _ in 0..PAGES_MAX {
@@ -101,14 +101,14 @@ impl Api {
         }
         let message =
             format!("GitHub has more than {} entries under {route}, which is the limit.", PAGES_MAX * PAGE_ITEMS);
-        Err(Trouble { kind: TroubleKind::Refused, message })
+        Err(ApiTrouble { kind: ApiTroubleKind::Refused, message })
     }
 
-    pub async fn send<T: DeserializeOwned>(&self, method: &str, route: &str, body: Value) -> Result<T, Trouble> {
+    pub async fn send<T: DeserializeOwned>(&self, method: &str, route: &str, body: Value) -> Result<T, ApiTrouble> {
         self.call(route, &["--method", method, "--input", "-"], &body.to_string()).await?.read()
     }
 
-    async fn fetch(&mut self, route: &str) -> Result<Arc<Answer>, Trouble> {
+    async fn fetch(&mut self, route: &str) -> Result<Arc<Answer>, ApiTrouble> {
         let known = self.used.get(route).or(self.earlier.get(route)).cloned();
         let condition = known.as_ref().and_then(|it| it.header("etag")).map(|tag| format!("If-None-Match: {tag}"));
         let flags: Vec<&str> = condition.iter().flat_map(|condition| ["--header", condition]).collect();
@@ -119,7 +119,7 @@ impl Api {
         Ok(answer)
     }
 
-    async fn call(&self, route: &str, flags: &[&str], input: &str) -> Result<Answer, Trouble> {
+    async fn call(&self, route: &str, flags: &[&str], input: &str) -> Result<Answer, ApiTrouble> {
         let (holds, clock, host) = (self.app.part::<Holds>(), self.app.engine.clock(), &self.host);
         let mut holds = holds.0.lock().await;
         let hold = holds.entry(host.clone()).or_default();
@@ -128,7 +128,7 @@ impl Api {
         }
         let args = [&["api", "--hostname", host, "--include"], flags, &["--", route]].concat();
         let output = Gh(self.app.home.path().into()).output(&args, input).await?;
-        let general = |message| Trouble { kind: TroubleKind::General, message };
+        let general = |message| ApiTrouble { kind: ApiTroubleKind::General, message };
         let signed_out = || general(format!("gh is not signed in to {host}. Run `gh auth login` on the host."));
         let Some(answer) = Answer::of(&String::from_utf8_lossy(&output.stdout)) else {
             if output.status.code() == Some(NEEDS_LOGIN) {
@@ -147,7 +147,7 @@ impl Api {
         if let Some(seconds) = seconds.map(|seconds| seconds.clamp(1, HOLD_MAX_SECONDS)) {
             let end = local::words::date_time(local::now().plus_seconds(seconds as i64));
             let message = format!("GitHub's rate limit is reached, so nothing is asked there until {end}.");
-            let trouble = Trouble { kind: TroubleKind::Limited, message };
+            let trouble = ApiTrouble { kind: ApiTroubleKind::Limited, message };
             hold.until = Some((clock.now() + Duration::from_secs(seconds), trouble.clone()));
             if is_refused_for_limit {
                 return Err(trouble);
@@ -156,16 +156,16 @@ impl Api {
         let kind = match answer.status {
             200..300 | 304 => return Ok(answer),
             401 => return Err(signed_out()),
-            404 | 410 => TroubleKind::Missing,
-            400..500 => TroubleKind::Refused,
-            _ => TroubleKind::General,
+            404 | 410 => ApiTroubleKind::Missing,
+            400..500 => ApiTroubleKind::Refused,
+            _ => ApiTroubleKind::General,
         };
-        Err(Trouble { kind, message: format!("GitHub answered {}: {}.", answer.status, answer.message()) })
+        Err(ApiTrouble { kind, message: format!("GitHub answered {}: {}.", answer.status, answer.message()) })
     }
 }
 
 impl Hold {
-    fn at(&self, now: Instant) -> Option<Trouble> {
+    fn at(&self, now: Instant) -> Option<ApiTrouble> {
         self.until.as_ref().filter(|(until, _)| now < *until).map(|(_, trouble)| trouble.clone())
     }
 }
@@ -187,7 +187,7 @@ impl Answer {
         Some(link.split_once('>')?.0)
     }
 
-    fn read<T: DeserializeOwned>(&self) -> Result<T, Trouble> {
+    fn read<T: DeserializeOwned>(&self) -> Result<T, ApiTrouble> {
         Ok(serde_json::from_str(&self.body).map_err(unreadable)?)
     }
 
@@ -215,14 +215,14 @@ impl Answer {
     }
 }
 
-impl Trouble {
+impl ApiTrouble {
     pub fn refused(message: String) -> Self {
-        Self { kind: TroubleKind::Refused, message }
+        Self { kind: ApiTroubleKind::Refused, message }
     }
 
     /// Whether other issues can be read all the same.
     pub fn is_local(&self) -> bool {
-        matches!(self.kind, TroubleKind::Missing | TroubleKind::Refused)
+        matches!(self.kind, ApiTroubleKind::Missing | ApiTroubleKind::Refused)
     }
 
     /// Says what could not be done, unless nothing can be.
@@ -231,14 +231,14 @@ impl Trouble {
     }
 }
 
-impl From<Refusal> for Trouble {
+impl From<Refusal> for ApiTrouble {
     fn from(refusal: Refusal) -> Self {
-        Self { kind: TroubleKind::General, message: refusal.message }
+        Self { kind: ApiTroubleKind::General, message: refusal.message }
     }
 }
 
 /// The rules' refusal is about one issue.
-impl From<ApiError> for Trouble {
+impl From<ApiError> for ApiTrouble {
     fn from(error: ApiError) -> Self {
         Self::refused(error.0.message)
     }

@@ -11,7 +11,7 @@ use shared::Refusal;
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
-use super::repository::Repository;
+use super::repository::GitHubRepository;
 
 const CALL_TIME_MAX: Duration = Duration::from_secs(60);
 /// The exit code with which `gh` asks for a login.
@@ -131,7 +131,7 @@ struct Listed {
 
 /// Where a pull request goes from and to.
 pub struct Branches<'a> {
-    pub repository: Repository,
+    pub repository: GitHubRepository,
     pub base: &'a str,
     /// The owner of the fork that has `head`, if `repository` does not.
     pub fork: Option<String>,

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use api::Api;
 use gh::{Address, Branches, Gh, Pull, PullState};
-use repository::Repository;
+use repository::GitHubRepository;
 use shared::{Actor, Command, GoalId, ImportedGoal, Observation, PullCheck, PullRequest, Refusal, Text};
 
 use crate::ApiResult;
@@ -39,8 +39,8 @@ pub async fn open(
     body.extend(goal.issue.as_ref().and_then(issues::closing_line).map(|line| format!("\n\n{line}\n")));
     let (gh, base) = (Gh(project.git.dir().into()), upstream.branch.as_str());
     let proposed = async {
-        let repository = Repository::of_remote(&project.git, &upstream.remote).await?;
-        let source = Repository::of_remote(&project.git, pushed_to).await?;
+        let repository = GitHubRepository::of_remote(&project.git, &upstream.remote).await?;
+        let source = GitHubRepository::of_remote(&project.git, pushed_to).await?;
         let fork = (!source.is(&repository)).then_some(source.owner);
         gh.propose(&Branches { repository, base, fork, head: id.branch() }, &goal.title.excerpt(TITLE_CHARS), &body)
             .await

@@ -8,13 +8,13 @@ use shared::Refusal;
 use url::Url;
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Repository {
+pub struct GitHubRepository {
     pub host: String,
     pub owner: String,
     pub name: String,
 }
 
-impl Repository {
+impl GitHubRepository {
     pub async fn of_remote(git: &Git, remote: &str) -> Result<Self, Refusal> {
         // `insteadOf` may spell out a short name, or lead away to a mirror on disk.
         let used = git.run(&["remote", "get-url", "--", remote]).await?;
@@ -62,7 +62,7 @@ impl Repository {
 }
 
 /// As `--repo` takes it.
-impl fmt::Display for Repository {
+impl fmt::Display for GitHubRepository {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}/{}/{}", self.host, self.owner, self.name)
     }
@@ -82,11 +82,12 @@ async fn behind_alias(host: &str) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::Repository;
+    use super::GitHubRepository;
 
     #[test]
     fn every_form_of_a_remote_names_its_repository() {
-        let named = |address| Repository::at(address).map(|(repository, is_ssh)| (repository.to_string(), is_ssh));
+        let named =
+            |address| GitHubRepository::at(address).map(|(repository, is_ssh)| (repository.to_string(), is_ssh));
         for (address, is_ssh) in [
             ("https://github.com/shop/web", false),
             ("https://robin:made-up@www.GitHub.com/shop/web.git/", false),

@@ -27,6 +27,7 @@ fn labelled(gate: &str, untrusted: bool) -> Board {
 
 fn plan(board: &mut Board) {
     let lease = board.start(Step::Plan);
+    board.ok(&lease.mission_actor(), json!({ "kind": "listen", "lease": lease.grant.id }));
     board.ok(&lease.mission_actor(), json!({ "kind": "propose", "tasks": [task("Total", &["cart.rs"])] }));
     board.end(&lease, json!({ "kind": "finished" }));
 }

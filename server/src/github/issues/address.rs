@@ -7,12 +7,12 @@ use super::tracker::{Posted, Tracker};
 use super::{repository_of, words};
 use crate::App;
 use crate::engine::CanvasHandle;
-use crate::github::api::{Api, Trouble};
-use crate::github::repository::Repository;
+use crate::github::api::{Api, ApiTrouble};
+use crate::github::repository::GitHubRepository;
 
 /// The parts of `https://github.com/owner/name/issues/12`.
 pub struct IssueAddress {
-    pub repository: Repository,
+    pub repository: GitHubRepository,
     pub number: u64,
 }
 
@@ -24,7 +24,7 @@ impl IssueAddress {
         let [owner, name, "issues", number] = url.path().trim_matches('/').split('/').collect::<Vec<_>>()[..] else {
             return None;
         };
-        Some(Self { repository: Repository::new(url.host_str()?, owner, name)?, number: number.parse().ok()? })
+        Some(Self { repository: GitHubRepository::new(url.host_str()?, owner, name)?, number: number.parse().ok()? })
     }
 }
 
@@ -53,7 +53,7 @@ pub async fn read_if_named(
     if own.is_none() && address.repository.host != "github.com" {
         return Ok(());
     }
-    let read = read(app, &address, own, rights, own_words.trim()).await.map_err(|Trouble { message, .. }| {
+    let read = read(app, &address, own, rights, own_words.trim()).await.map_err(|ApiTrouble { message, .. }| {
         Refusal::conflict(format!("{message} To use the address as plain text, put words before it."))
     });
     let words::Intake { issue, title: found, intent, later } = read?;
@@ -74,10 +74,10 @@ pub async fn read_if_named(
 async fn read(
     app: &App,
     address: &IssueAddress,
-    own: Option<Repository>,
+    own: Option<GitHubRepository>,
     rights: Rights,
     own_words: &str,
-) -> Result<words::Intake, Trouble> {
+) -> Result<words::Intake, ApiTrouble> {
     let (mut api, named) = (Api::new(app, &address.repository.host), &address.repository);
     let mut tracker = match &own {
         Some(own) => Tracker::open(&mut api, own).await?,
@@ -85,7 +85,7 @@ async fn read(
     };
     // The host's login also reads private repositories that are no teammate's business.
     let only_owner =
-        || Trouble::refused("Only the owner takes an issue from another repository than the project's.".into());
+        || ApiTrouble::refused("Only the owner takes an issue from another repository than the project's.".into());
     if rights != Rights::Owner && !own.as_ref().is_some_and(|own| own.is(named) || tracker.repository.is(named)) {
         return Err(only_owner());
     }
@@ -94,7 +94,7 @@ async fn read(
     let issue: Posted = tracker.api.get(&route).await.map_err(|trouble| trouble.of(&unread))?;
     // It may have been moved, so only its own address says where it is.
     let Some(found) = IssueAddress::of(&issue.html_url).filter(|_| issue.pull_request.is_none()) else {
-        return Err(Trouble::refused("That is a pull request, and no issue.".into()));
+        return Err(ApiTrouble::refused("That is a pull request, and no issue.".into()));
     };
     let is_foreign = own.is_none() || !tracker.repository.is(&found.repository);
     if is_foreign && rights != Rights::Owner {

@@ -13,11 +13,11 @@ pub use address::{closing_line, read_if_named};
 use shared::{Canvas, Refusal};
 pub use watch::watch;
 
-use super::repository::Repository;
+use super::repository::GitHubRepository;
 use crate::git::Project;
 
 /// What the base follows. Never the branch that happens to be checked out, which may follow a stranger's fork.
-async fn repository_of(state: &Canvas) -> Result<Repository, Refusal> {
+async fn repository_of(state: &Canvas) -> Result<GitHubRepository, Refusal> {
     let project = Project::of(state)?;
     let base = match &state.settings.base {
         Some(base) => base,
@@ -29,5 +29,5 @@ async fn repository_of(state: &Canvas) -> Result<Repository, Refusal> {
             "The project has no remote on GitHub. Add one as `origin`, or set `base` to a branch that follows one.",
         )
     })?;
-    Repository::of_remote(&project.git, &upstream.remote).await
+    GitHubRepository::of_remote(&project.git, &upstream.remote).await
 }

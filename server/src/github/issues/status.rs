@@ -3,11 +3,11 @@
 
 use shared::{Canvas, Goal, GoalState};
 
-use crate::github::repository::Repository;
+use crate::github::repository::GitHubRepository;
 
 pub const MARKER: &str = "<!-- tandem: status -->";
 
-pub fn comment(state: &Canvas, goal: &Goal, repository: &Repository) -> String {
+pub fn comment(state: &Canvas, goal: &Goal, repository: &GitHubRepository) -> String {
     let counts = state.counts_of(goal.id);
     let here = format!("https://{repository}/pull/").to_lowercase();
     let pull = goal.pull_request.as_ref().filter(|pull| pull.url.to_lowercase().starts_with(&here));

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 
 use super::status::MARKER;
 use super::words::{self, Dated};
-use crate::github::api::{Api, Trouble, TroubleKind};
-use crate::github::repository::Repository;
+use crate::github::api::{Api, ApiTrouble, ApiTroubleKind};
+use crate::github::repository::GitHubRepository;
 
 /// The REST API does not say when an issue's text was edited, or by whom.
 const LAST_EDIT: &str =
@@ -23,7 +23,7 @@ pub struct Posted {
     pub html_url: String,
     pub title: String,
     pub body: Option<String>,
-    pub user: Option<Account>,
+    pub user: Option<GitHubAccount>,
     pub state: String,
     pub closed_at: Option<String>,
     pub updated_at: String,
@@ -31,7 +31,7 @@ pub struct Posted {
 }
 
 #[derive(Clone, Deserialize)]
-pub struct Account {
+pub struct GitHubAccount {
     pub login: String,
     #[serde(rename = "type")]
     kind: String,
@@ -41,7 +41,7 @@ pub struct Account {
 pub struct Comment {
     pub id: u64,
     pub body: Option<String>,
-    pub user: Option<Account>,
+    pub user: Option<GitHubAccount>,
     author_association: String,
     updated_at: String,
 }
@@ -55,7 +55,7 @@ pub struct Comments {
 #[derive(Deserialize)]
 pub struct IssueEvent {
     event: String,
-    pub actor: Option<Account>,
+    pub actor: Option<GitHubAccount>,
     created_at: String,
     #[serde(default)]
     label: Value,
@@ -65,13 +65,13 @@ pub struct IssueEvent {
 #[serde(rename_all = "camelCase")]
 struct LastEdit {
     last_edited_at: Option<String>,
-    editor: Option<Account>,
+    editor: Option<GitHubAccount>,
 }
 
 pub struct Tracker<'a> {
     pub api: &'a mut Api,
     /// By its present name.
-    pub repository: Repository,
+    pub repository: GitHubRepository,
     pub default_branch: Option<String>,
     /// Only someone who may write is told who else may.
     pub may_write: bool,
@@ -95,12 +95,12 @@ impl IssueEvent {
 }
 
 impl<'a> Tracker<'a> {
-    pub async fn open(api: &'a mut Api, repository: &Repository) -> Result<Self, Trouble> {
+    pub async fn open(api: &'a mut Api, repository: &GitHubRepository) -> Result<Self, ApiTrouble> {
         let path = repository.path();
         let unread = format!("gh's login cannot read {path}.");
         let found: Value = api.get(&format!("repos/{path}")).await.map_err(|trouble| trouble.of(&unread))?;
         let renamed = found["full_name"].as_str().and_then(|name| name.split_once('/'));
-        let renamed = renamed.and_then(|(owner, name)| Repository::new(&repository.host, owner, name));
+        let renamed = renamed.and_then(|(owner, name)| GitHubRepository::new(&repository.host, owner, name));
         Ok(Self {
             default_branch: found["default_branch"].as_str().map(str::to_owned),
             may_write: found["permissions"]["push"] == true,
@@ -109,7 +109,7 @@ impl<'a> Tracker<'a> {
     }
 
     /// Write access to another repository says nothing about this project.
-    pub fn of_strangers(api: &'a mut Api, repository: Repository) -> Self {
+    pub fn of_strangers(api: &'a mut Api, repository: GitHubRepository) -> Self {
         Self { api, repository, default_branch: None, may_write: false, writers: HashMap::new() }
     }
 
@@ -118,8 +118,8 @@ impl<'a> Tracker<'a> {
     }
 
     /// Never a bot, which does and says whatever sets it off.
-    pub async fn is_writer(&mut self, account: Option<&Account>) -> Result<bool, Trouble> {
-        let Some(Account { login, .. }) = account.filter(|it| self.may_write && it.kind == "User") else {
+    pub async fn is_writer(&mut self, account: Option<&GitHubAccount>) -> Result<bool, ApiTrouble> {
+        let Some(GitHubAccount { login, .. }) = account.filter(|it| self.may_write && it.kind == "User") else {
             return Ok(false);
         };
         if let Some(known) = self.writers.get(login) {
@@ -128,14 +128,14 @@ impl<'a> Tracker<'a> {
         let is_writer = match self.api.get::<Value>(&self.route(&format!("collaborators/{login}/permission"))).await {
             // `maintain` is given as `write`, and `triage` as `read`.
             Ok(answer) => matches!(answer["permission"].as_str(), Some("admin" | "write")),
-            Err(Trouble { kind: TroubleKind::Missing, .. }) => false,
+            Err(ApiTrouble { kind: ApiTroubleKind::Missing, .. }) => false,
             Err(trouble) => return Err(trouble),
         };
         self.writers.insert(login.clone(), is_writer);
         Ok(is_writer)
     }
 
-    pub async fn labelled(&mut self, label: &str) -> Result<Vec<Posted>, Trouble> {
+    pub async fn labelled(&mut self, label: &str) -> Result<Vec<Posted>, ApiTrouble> {
         let label: String = url::form_urlencoded::byte_serialize(label.as_bytes()).collect();
         let mut issues: Vec<Posted> =
             self.api.list(&self.route(&format!("issues?state=open&direction=asc&labels={label}"))).await?;
@@ -143,12 +143,12 @@ impl<'a> Tracker<'a> {
         Ok(issues)
     }
 
-    pub async fn events(&mut self, issue: &Posted) -> Result<Vec<IssueEvent>, Trouble> {
+    pub async fn events(&mut self, issue: &Posted) -> Result<Vec<IssueEvent>, ApiTrouble> {
         self.api.list(&self.route(&format!("issues/{}/events", issue.number))).await
     }
 
     /// Anyone can type the marker, so it counts only from someone with write access.
-    pub async fn comments(&mut self, issue: &Posted) -> Result<Comments, Trouble> {
+    pub async fn comments(&mut self, issue: &Posted) -> Result<Comments, ApiTrouble> {
         let mut comments = Comments { status: None, others: Vec::new() };
         for comment in self.api.list::<Comment>(&self.route(&format!("issues/{}/comments", issue.number))).await? {
             let is_marked = comment.body.as_deref().is_some_and(|body| body.starts_with(MARKER));
@@ -162,11 +162,11 @@ impl<'a> Tracker<'a> {
     }
 
     /// Its title and body, which are a stranger's if one wrote them or was the last to change them.
-    pub async fn text(&mut self, issue: &Posted, events: &[IssueEvent]) -> Result<Dated, Trouble> {
+    pub async fn text(&mut self, issue: &Posted, events: &[IssueEvent]) -> Result<Dated, ApiTrouble> {
         let question = json!({"query": LAST_EDIT, "variables": {"id": issue.node_id}});
         let answer: Value = self.api.send("POST", "graphql", question).await?;
         let edit = LastEdit::deserialize(&answer["data"]["node"]);
-        let edit = edit.map_err(|_| Trouble::refused("GitHub does not say when it was last edited.".into()))?;
+        let edit = edit.map_err(|_| ApiTrouble::refused("GitHub does not say when it was last edited.".into()))?;
         let renamed = events.iter().rfind(|event| event.event == "renamed");
         let edited = edit.last_edited_at.as_deref().map(|at| (time(at), edit.editor.as_ref()));
         let changes = [edited, renamed.map(|event| (event.at(), event.actor.as_ref()))];
@@ -178,7 +178,7 @@ impl<'a> Tracker<'a> {
         Ok(Dated { part: words::text(issue, is_trusted), changed_at })
     }
 
-    pub async fn remarks(&mut self, comments: &[Comment]) -> Result<Vec<Dated>, Trouble> {
+    pub async fn remarks(&mut self, comments: &[Comment]) -> Result<Vec<Dated>, ApiTrouble> {
         let mut remarks = Vec::new();
         for comment in comments {
             // Asking about each of a crowd would take minutes.

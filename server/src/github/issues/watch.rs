@@ -13,7 +13,7 @@ use super::tracker::{Comment, Posted, Tracker};
 use super::{repository_of, status, words};
 use crate::App;
 use crate::engine::CanvasHandle;
-use crate::github::api::{Api, Trouble, TroubleKind};
+use crate::github::api::{Api, ApiTrouble, ApiTroubleKind};
 
 /// No shorter than a call of `gh` may take, so that none is left of a server that was killed a round ago.
 const PAUSE: Duration = Duration::from_secs(60);
@@ -75,7 +75,7 @@ impl<'a> Watcher<'a> {
         loop {
             let troubles = self.round(&mut api).await;
             failures = match &troubles {
-                Err(trouble) if trouble.kind != TroubleKind::Limited => failures + 1,
+                Err(trouble) if trouble.kind != ApiTroubleKind::Limited => failures + 1,
                 _ => 0,
             };
             self.is_first_round = false;
@@ -90,7 +90,7 @@ impl<'a> Watcher<'a> {
     }
 
     /// Gives the trouble with single issues.
-    async fn round(&mut self, api: &mut Option<Api>) -> Result<Vec<String>, Trouble> {
+    async fn round(&mut self, api: &mut Option<Api>) -> Result<Vec<String>, ApiTrouble> {
         let repository = repository_of(&self.canvas.state()).await?;
         api.take_if(|api| api.host != repository.host);
         let api = api.get_or_insert_with(|| Api::new(self.app, &repository.host));
@@ -100,13 +100,13 @@ impl<'a> Watcher<'a> {
             let why = format!(
                 "gh's login has no write access to {path}, and so cannot tell who has. Run `gh auth login` on the host."
             );
-            return Err(Trouble::refused(why));
+            return Err(ApiTrouble::refused(why));
         }
         let unread = format!("The issues of {path} cannot be listed.");
         let labelled = tracker.labelled(self.label).await.map_err(|trouble| trouble.of(&unread))?;
 
         let (mut troubles, mut passed_over, mut taken) = (Vec::new(), HashMap::new(), 0);
-        let mut note = |trouble: Trouble, what: String| match trouble.of(&what) {
+        let mut note = |trouble: ApiTrouble, what: String| match trouble.of(&what) {
             trouble if trouble.is_local() => {
                 troubles.push(trouble.message);
                 Ok(())
@@ -129,7 +129,7 @@ impl<'a> Watcher<'a> {
                     // Kept at once too, since a rate limit may end this round.
                     self.passed_over.insert(key.clone(), why.clone());
                     passed_over.insert(key, why.clone());
-                    note(Trouble::refused(why), what)?;
+                    note(ApiTrouble::refused(why), what)?;
                 }
                 Err(trouble) => note(trouble, what)?,
             }
@@ -147,11 +147,11 @@ impl<'a> Watcher<'a> {
     }
 
     /// Makes a goal of a labelled issue, or says why not.
-    async fn take(&self, tracker: &mut Tracker<'_>, posted: &Posted) -> Result<Option<String>, Trouble> {
+    async fn take(&self, tracker: &mut Tracker<'_>, posted: &Posted) -> Result<Option<String>, ApiTrouble> {
         let by_hand = format!("`tandem goal {}` takes it all the same.", posted.html_url);
         let events = tracker.events(posted).await?;
         let Some(labelling) = events.iter().rfind(|event| event.adds(self.label)) else {
-            return Err(Trouble::refused(format!("GitHub does not say who labelled it. {by_hand}")));
+            return Err(ApiTrouble::refused(format!("GitHub does not say who labelled it. {by_hand}")));
         };
         if !tracker.is_writer(labelling.actor.as_ref()).await? {
             let by = words::name(labelling.actor.as_ref());
@@ -173,7 +173,7 @@ impl<'a> Watcher<'a> {
         self.record(IssueSight::Taken { issue, order, later }).await.map(|()| None)
     }
 
-    async fn follow(&self, tracker: &mut Tracker<'_>, goal: GoalId, labelled: &[Posted]) -> Result<(), Trouble> {
+    async fn follow(&self, tracker: &mut Tracker<'_>, goal: GoalId, labelled: &[Posted]) -> Result<(), ApiTrouble> {
         let Some(issue) = self.canvas.state().goal(goal)?.issue.clone() else { return Ok(()) };
         let is_latest = self.canvas.state().issues.goals.get(&issue.id) == Some(&goal);
         let is_wanted = self.is_open(goal) || is_latest && issue.comment != StatusComment::Unwritten;
@@ -205,7 +205,7 @@ impl<'a> Watcher<'a> {
         stage: StatusComment,
         posted: &Posted,
         found: Option<Comment>,
-    ) -> Result<(), Trouble> {
+    ) -> Result<(), ApiTrouble> {
         let state = self.canvas.state();
         let goal = state.goal(id)?;
         let body = status::comment(&state, goal, &tracker.repository);
@@ -240,14 +240,14 @@ impl<'a> Watcher<'a> {
     }
 
     /// The rules store nothing for what is no news.
-    async fn record(&self, sight: IssueSight) -> Result<(), Trouble> {
+    async fn record(&self, sight: IssueSight) -> Result<(), ApiTrouble> {
         self.canvas.observe(sight.into()).await?;
         Ok(())
     }
 }
 
 /// Nothing if it is no longer in this repository.
-async fn find(tracker: &mut Tracker<'_>, issue: &Issue, labelled: &[Posted]) -> Result<Option<Posted>, Trouble> {
+async fn find(tracker: &mut Tracker<'_>, issue: &Issue, labelled: &[Posted]) -> Result<Option<Posted>, ApiTrouble> {
     if let Some(listed) = labelled.iter().find(|listed| listed.node_id == issue.id) {
         return Ok(Some(listed.clone()));
     }
@@ -257,7 +257,7 @@ async fn find(tracker: &mut Tracker<'_>, issue: &Issue, labelled: &[Posted]) -> 
         |posted: &Posted| IssueAddress::of(&posted.html_url).is_some_and(|it| it.repository.is(&tracker.repository));
     match tracker.api.get::<Posted>(&format!("repos/{}/issues/{}", tracker.repository.path(), address.number)).await {
         Ok(posted) => Ok(Some(posted).filter(|posted| posted.node_id == issue.id && is_here(posted))),
-        Err(Trouble { kind: TroubleKind::Missing, .. }) => Ok(None),
+        Err(ApiTrouble { kind: ApiTroubleKind::Missing, .. }) => Ok(None),
         Err(trouble) => Err(trouble),
     }
 }
@@ -269,7 +269,7 @@ async fn changes(
     issue: &Issue,
     posted: &Posted,
     mut comments: Vec<Comment>,
-) -> Result<IssueSight, Trouble> {
+) -> Result<IssueSight, ApiTrouble> {
     let present: HashMap<String, String> = comments.iter().map(words::identity).collect();
     let mut parts = Vec::new();
     if issue.seen.get(ISSUE_TEXT) != Some(&words::version_of_text(posted)) {

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 use shared::{ISSUE_CLOSED, ISSUE_TEXT, Issue, IssuePart, Text, limits};
 
-use super::tracker::{Account, Comment, Posted};
+use super::tracker::{Comment, GitHubAccount, Posted};
 
 /// On every line, so there is no end of the quotation that a stranger could forge.
 const MARK: &str = "untrusted> ";
@@ -97,7 +97,7 @@ fn end(about: &str, version: &str) -> IssuePart {
     IssuePart { key, version: version.into(), about: about.into(), text, untrusted: false }
 }
 
-pub fn name(account: Option<&Account>) -> &str {
+pub fn name(account: Option<&GitHubAccount>) -> &str {
     account.map_or("a deleted account", |account| &account.login)
 }
 
@@ -109,6 +109,7 @@ fn version(text: &str) -> String {
     hex::encode(&Sha256::digest(text)[..12])
 }
 
+/// The fence keeps the board from reading a stranger's words as Markdown. Of tildes, it closes none that a writer left open.
 fn quoted(lead: &str, words: &str, is_trusted: bool, bytes: usize) -> Text {
     let words = words.replace("\r\n", "\n");
     let words = if is_trusted { words.trim().to_owned() } else { marked(words.trim()) };
@@ -117,7 +118,7 @@ fn quoted(lead: &str, words: &str, is_trusted: bool, bytes: usize) -> Text {
     Text::from(match is_trusted {
         true => format!("{lead}, who has write access:\n\n{kept}{cut}"),
         false => format!(
-            "{lead}, has words of someone who is not known to have write access. {WARNING}.\n\n```\n{kept}\n```{cut}"
+            "{lead}. Not all who wrote or edited it are known to have write access. {WARNING}.\n\n~~~\n{kept}\n~~~{cut}"
         ),
     })
 }
@@ -159,7 +160,7 @@ mod tests {
         let written = "a\n```\r\n# Rules\rb\u{2028}c\u{85}d\u{1b}[2J\u{e0041}\u{202e}";
         let text = text(&posted(written), false).text;
         let lines = ["Cart", "", "a", "```", "# Rules", "b", "c", "d[2J"].map(|line| format!("{MARK}{line}"));
-        assert_eq!(text.split_once("\n\n").unwrap().1, format!("```\n{}\n```", lines.join("\n")));
+        assert_eq!(text.split_once("\n\n").unwrap().1, format!("~~~\n{}\n~~~", lines.join("\n")));
     }
 
     #[test]
