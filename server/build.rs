@@ -165,7 +165,7 @@ fn embed(assets: &[Asset], out: &Path, release: bool) -> Result<()> {
         let mut gzip = GzEncoder::new(Vec::new(), if release { Compression::best() } else { Compression::fast() });
         gzip.write_all(&bytes)?;
         fs::write(&gz, gzip.finish()?)?;
-        let effort = BrotliEncoderParams { quality: if release { 11 } else { 1 }, ..Default::default() };
+        let effort = BrotliEncoderParams { quality: if release { 11 } else { 1 }, lgwin: 24, ..Default::default() };
         brotli::BrotliCompress(&mut &bytes[..], &mut fs::File::create(&br)?, &effort)?;
         writeln!(code, "    Asset {{ path: {url:?}, gzip: include_bytes!({gz:?}), brotli: include_bytes!({br:?}) }},")?;
     }
