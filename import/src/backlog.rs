@@ -103,6 +103,7 @@ impl Backlog {
         }
         let default_goal = Some(one_line(&default_goal)).filter(|goal| !goal.is_empty());
         let default_goal = default_goal.unwrap_or_else(|| format.default_goal().to_owned());
+        let (title, notes) = (one_line(&title), notes.into_iter().map(|note| paragraphs(&note)).collect());
         let links = links::resolve(&items, &mut warnings);
         let ungrouped = items.iter().filter(|item| item.group.trim().is_empty()).count();
         reading.meter.take(ungrouped * default_goal.len())?;

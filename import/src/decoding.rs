@@ -71,8 +71,9 @@ fn decode_as<'a>(encoding: &'static Encoding, bytes: &'a [u8]) -> Result<Cow<'a,
     let (text, used, is_damaged) = encoding.decode(bytes);
     // No text has a NUL, though it is valid in every encoding.
     let Some(at) = text.find(if is_damaged { char::REPLACEMENT_CHARACTER } else { '\0' }) else { return Ok(text) };
+    let what = if is_damaged { "This" } else { "This has a NUL character, so it" };
     let ends = |end| text[..at].matches(end).count();
-    let refusal = ImportError::at(ends('\n').max(ends('\r')) + 1, format!("This is not {} text.", used.name()));
+    let refusal = ImportError::at(ends('\n').max(ends('\r')) + 1, format!("{what} is not {} text.", used.name()));
     Err(if Encoding::for_bom(bytes).is_some() {
         ImportError { cause: format!("{} Correct the line, or export the file again.", refusal.cause), ..refusal }
     } else {

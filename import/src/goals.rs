@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use shared::{ImportedGoal, ImportedTask, LockPath, TaskDraft, Text, limits};
 
 use crate::identity::key;
-use crate::text::{paragraphs, quoted, shortened};
+use crate::text::{quoted, shortened};
 use crate::{Backlog, BacklogTask};
 
 /// Text that concerns several goals is in the brief of each, until this much has been repeated.
@@ -56,15 +56,15 @@ impl Backlog {
 }
 
 /// Shares out the text that belongs to no task.
-struct Briefs {
+struct Briefs<'a> {
     /// Each note, and whether a goal has it yet.
-    notes: Vec<(String, bool)>,
+    notes: Vec<(&'a str, bool)>,
     repeated_bytes: usize,
 }
 
-impl Briefs {
-    fn of(notes: &[String]) -> Self {
-        Self { notes: notes.iter().map(|note| (paragraphs(note), false)).collect(), repeated_bytes: 0 }
+impl<'a> Briefs<'a> {
+    fn of(notes: &'a [String]) -> Self {
+        Self { notes: notes.iter().map(|note| (note.as_str(), false)).collect(), repeated_bytes: 0 }
     }
 
     fn next(&mut self, tasks: &[&BacklogTask]) -> String {
@@ -74,7 +74,7 @@ impl Briefs {
             let is_repeat = std::mem::replace(is_given, true);
             self.repeated_bytes += if is_repeat { note.len() } else { 0 };
             if !note.is_empty() && (!is_repeat || self.repeated_bytes <= REPEATED_BYTES_MAX) {
-                brief.extend([if brief.is_empty() { "" } else { "\n\n" }, note.as_str()]);
+                brief.extend([if brief.is_empty() { "" } else { "\n\n" }, *note]);
             }
         }
         brief

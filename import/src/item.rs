@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fmt::Write as _;
 use std::sync::Arc;
 
-use shared::{ImportedStatus, limits};
+use shared::ImportedStatus;
 
 use crate::syntax::sections::split_done_condition;
 use crate::text::{one_line, paragraphs, quoted};
@@ -136,7 +136,7 @@ impl ParsedBacklog {
     }
 
     pub fn add(&mut self, item: Item) -> Result<(), ImportError> {
-        refuse_too_many(self.items.len() + 1)?;
+        self.meter.admit(self.items.len() + 1)?;
         self.meter.take(item.bytes())?;
         self.meter.count_record();
         self.items.push(item);
@@ -175,11 +175,4 @@ impl ParsedBacklog {
             self.warnings.push(format!("The {field} {word} is not a known one, and counts as {counts_as}."));
         }
     }
-}
-
-pub fn refuse_too_many(tasks: usize) -> Result<(), ImportError> {
-    if tasks > limits::IMPORT_TASKS {
-        return Err(ImportError::too_large(format!("An import holds {} tasks at most.", limits::IMPORT_TASKS)));
-    }
-    Ok(())
 }

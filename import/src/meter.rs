@@ -3,6 +3,8 @@
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
+use shared::limits;
+
 use crate::ImportError;
 
 /// No backlog within the limits needs this much, but one heading that is repeated in every task could.
@@ -12,19 +14,28 @@ const BYTES_MAX: usize = 2 << 30;
 #[derive(Debug)]
 pub struct Meter {
     bytes_left: AtomicUsize,
+    tasks_max: usize,
     records_read: AtomicUsize,
     records_expected: AtomicUsize,
 }
 
 impl Default for Meter {
     fn default() -> Self {
-        Self::within(usize::MAX)
+        Self::within(usize::MAX, usize::MAX)
     }
 }
 
 impl Meter {
-    pub fn within(bytes: usize) -> Self {
-        Self { bytes_left: bytes.min(BYTES_MAX).into(), records_read: 0.into(), records_expected: 0.into() }
+    /// `tasks_max` is as many as there is room to store. Reading more would only use up memory that a process keeps.
+    pub fn within(bytes: usize, tasks_max: usize) -> Self {
+        Self { bytes_left: bytes.min(BYTES_MAX).into(), tasks_max, records_read: 0.into(), records_expected: 0.into() }
+    }
+
+    pub(crate) fn admit(&self, tasks: usize) -> Result<(), ImportError> {
+        if tasks > limits::IMPORT_TASKS {
+            return Err(ImportError::too_large(format!("An import holds {} tasks at most.", limits::IMPORT_TASKS)));
+        }
+        if tasks > self.tasks_max { Err(ImportError::out_of_memory()) } else { Ok(()) }
     }
 
     /// The records that were read, and about how many there are.

@@ -10,7 +10,7 @@ use crate::text::{folded, quoted};
 use crate::{Format, ImportError, Options, SourceFile, decoding, words};
 
 const PLACED: &str = "id title status priority milestone dependencies parenttaskid subtasks modifiedfiles labels \
-    assignee references createddate updateddate ordinal";
+    assignee references createddate updateddate ordinal onstatuschange";
 const FILES_NAMED: usize = 10;
 
 pub fn is_task(text: &str) -> bool {

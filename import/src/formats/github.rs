@@ -95,7 +95,7 @@ pub fn place_in_milestone(item: &mut Item, issue: &Object, reading: &mut ParsedB
     Ok(())
 }
 
-fn id(number: &str) -> String {
+pub fn id(number: &str) -> String {
     format!("#{}", number.trim().trim_end_matches(".0"))
 }
 

@@ -27,8 +27,11 @@ pub fn read(records: &[Object], options: &Options) -> Result<ParsedBacklog, Impo
             continue;
         }
         let repository = content.texts("repository", &["namewithowner", "name"])?.concat();
-        let issue =
-            content.has("number").then(|| content.text("number")).transpose()?.map(|it| format!("{repository}#{it}"));
+        let issue = content
+            .has("number")
+            .then(|| content.text("number"))
+            .transpose()?
+            .map(|it| format!("{repository}{}", github::id(&it)));
         let status =
             if record.has("status") { record.texts("status", &["name"])?.concat() } else { content.text("state")? };
         let mut item = Item {

@@ -91,7 +91,7 @@ impl Backlog {
         let label = Label {
             name: if name == PIPED && path.is_none() { 0 } else { part(name) },
             path: path.map_or(0, part),
-            title: if words::is_among(&folded(&self.title), COMMON_TITLES) { 0 } else { part(&one_line(&self.title)) },
+            title: if words::is_among(&folded(&self.title), COMMON_TITLES) { 0 } else { part(&self.title) },
         };
         let (mut sources, mut count) = (BTreeMap::<Option<usize>, Source>::new(), 0);
         for written in earlier {
@@ -212,7 +212,7 @@ fn is_same(label: Label, earlier: Label, size: usize, source: &Source, pairs: &[
         (Some(true), ..) => true,
         (Some(false), ..) | (_, Some(false), _) => agreed > retitled || (is_copy && title != Some(false)),
         (_, _, Some(true)) => true,
-        (_, _, Some(false)) => agreed > retitled || is_copy,
+        (_, _, Some(false)) => agreed > retitled || (is_copy && placed >= COPIED_MIN),
         _ if agreed + retitled > 0 => true,
         (_, Some(true), _) => titled * 2 >= smaller,
         _ if is_mixed => {

@@ -3,7 +3,6 @@
 use shared::ImportedStatus;
 
 use super::lines::{Heading, LineKind, SourceLine, classify, split_metadata};
-use crate::item::refuse_too_many;
 use crate::{ImportError, Meter};
 
 /// What a line takes once it is classified, and may be an entry or a section.
@@ -71,7 +70,7 @@ impl<'a> Outline<'a> {
             LineKind::Item { boxed, mark, text } if (boxed || !has_boxes) && !text.is_empty() => Some((mark, text)),
             _ => None,
         };
-        refuse_too_many(lines.iter().filter_map(task_in).count())?;
+        meter.admit(lines.iter().filter_map(task_in).count())?;
         let mut titles = lines.iter().filter_map(|line| match line.kind {
             LineKind::Heading(1, text) => Some(text),
             _ => None,
@@ -109,6 +108,7 @@ impl<'a> Outline<'a> {
                 sentence = Some(line);
             } else if matches!(line.kind, LineKind::Rule) {
                 cursor.step = None;
+                outline.sections.last_mut().into_iter().for_each(|section| section.text.push('\n'));
             } else {
                 let next = || lines[at + 1..].iter().find(|next| !next.text.is_empty());
                 if is_label(line) && cursor.enclosing.is_empty() && next().and_then(task_in).is_some() {

@@ -29,7 +29,8 @@ pub(super) async fn import(
     request: ImportRequest,
     bytes: Vec<u8>,
 ) -> ApiResult<ImportReport> {
-    let (state, dry_run, meter) = (canvas.state(), request.dry_run, Arc::new(Meter::within(super::room())));
+    let (state, dry_run, room) = (canvas.state(), request.dry_run, super::room());
+    let meter = Arc::new(Meter::within(room, room / STORED_BYTES));
     turn.show(Step::Reading(meter.clone()));
     let (report, goals) = tokio::task::spawn_blocking(move || plan(&state, &request, &bytes, meter)).await??;
     if bytes_to_store(&goals) > super::room() {
