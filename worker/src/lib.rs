@@ -50,6 +50,7 @@ pub use self::options::{LEFTOVER_GEMINI, WorkerOptions, foreseen_status, usual_a
 pub use self::own_agent::OwnAgent;
 use self::pull::Worker;
 pub use self::rehearsal::{Rehearsal, Rehearsed};
+pub use self::silences::{Silence, SilenceMark, Silences};
 pub use self::step_in::{SteppedIn, step_in};
 pub use self::tryout::{Tryout, sweep_tryouts};
 use self::turns::Turns;

@@ -207,7 +207,7 @@ impl Roster {
 
     /// Notes a launch for `step` that failed before its model had answered, and rests the account if that repeats.
     pub fn unanswered(&self, account: &str, step: String, message: &str) -> Silence {
-        let silence = locked(&self.silences).note(account, step);
+        let silence = self.silences().unanswered(account, step);
         if let Silence::Repeated = silence {
             let message = format!("It keeps failing before its model answers. {message}");
             let rest = Rest { until: local::now().plus_seconds(REST_SECONDS_UNANSWERED), message };
@@ -221,14 +221,14 @@ impl Roster {
         silence
     }
 
-    pub fn answered(&self, account: &str, step: &str) {
-        locked(&self.silences).answered(account, step);
+    pub fn silences(&self) -> MutexGuard<'_, Silences> {
+        locked(&self.silences)
     }
 
     /// A worker in trouble is offered what it handed back last, and another step shows whose fault a silence was.
     pub fn doubt(&self) -> Option<Trouble> {
         let (message, now) = ("A launch went unanswered.".into(), local::now());
-        locked(&self.silences).are_open().then_some(Trouble { message, since: now, until: now })
+        self.silences().are_open().then_some(Trouble { message, since: now, until: now })
     }
 
     /// Whether the worker could go on without this account.

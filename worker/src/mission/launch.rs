@@ -54,6 +54,7 @@ impl Mission {
             link.reserve_messages(self.lease(), last).await?;
         }
         let account = casting.as_ref().map(|casting| casting.account.name().to_owned()).unwrap_or_default();
+        let began = self.workshop.roster.silences().mark();
         let (outcome, ()) = tokio::select! {
             played = async { tokio::join!(self.play(launch, casting), self.pass_back(acknowledgements)) } => played,
             never = self.serve_evidence(requests, commits) => match never {},
@@ -71,7 +72,11 @@ impl Mission {
         self.trace.transcript = link.keep_paper(self.lease(), "transcript", &transcript).await.ok();
 
         if matches!(outcome.ending, RunEnd::Finished { .. } | RunEnd::Failed { .. } | RunEnd::TimedOut) {
-            self.workshop.roster.answered(&account, &self.step_name());
+            self.workshop.roster.silences().clear(&self.step_name());
+        }
+        // A failure half-way may be where the account's trouble began.
+        if let RunEnd::Finished { .. } = outcome.ending {
+            self.workshop.roster.silences().finished(&account, began);
         }
         Ok(match outcome.ending {
             _ if let Some(reason) = self.halt.reason() => handed_back(reason.to_owned()),
@@ -85,7 +90,7 @@ impl Mission {
                 Err(Outcome::Failed { reason: format!("It reached the time limit of {minutes} min.").into() })
             }
             RunEnd::UsageLimit { message, .. } => handed_back(format!("Usage limit: {message}")),
-            RunEnd::Unreachable { message } => handed_back(format!("The provider is out of reach: {message}")),
+            RunEnd::Unreachable { message } => Err(self.cut_off(&account, &message)),
             RunEnd::AuthError { message } | RunEnd::NoSuchModel { message } | RunEnd::SmallContext { message } => {
                 handed_back(format!("The account cannot be used: {message}"))
             }
@@ -101,6 +106,19 @@ impl Mission {
             Silence::StepsOwn => Outcome::Failed { reason: message.into() },
             Silence::First | Silence::Repeated => {
                 Outcome::HandedBack { reason: format!("{account} failed before its model answered. {message}").into() }
+            }
+        }
+    }
+
+    /// The same where its provider is out of reach, for which the account rests already.
+    fn cut_off(&self, account: &str, message: &str) -> Outcome {
+        let silence = self.workshop.roster.silences().cut_off(account, self.step_name());
+        match silence {
+            Silence::StepsOwn => Outcome::Failed {
+                reason: format!("The provider serves other work, and keeps failing on this: {message}").into(),
+            },
+            Silence::First | Silence::Repeated => {
+                Outcome::HandedBack { reason: format!("The provider is out of reach: {message}").into() }
             }
         }
     }

@@ -123,6 +123,43 @@ fn a_task_that_alone_goes_unanswered_holds_up_no_other() {
 }
 
 #[test]
+fn a_launch_that_fails_half_way_does_not_put_the_accounts_silence_on_another_task() {
+    let speaks = r#"echo '{"type":"assistant","message":{"content":[{"type":"text","text":"On it."}]}}'"#;
+    let shop = Shop::with_claude(&format!("test $TANDEM_TASK = TDM-1 || {speaks}; exit 1"), "");
+    shop.run_goal("none", &parts(2));
+    shop.spawn(shop.tandem(&["worker"]));
+    let missions = until("it is tried again", || Some(shop.missions("TDM-1")).filter(|missions| missions.len() > 1));
+    assert_eq!(missions, ["produce handed_back"; 2]);
+    assert_eq!(shop.missions("TDM-2")[0], "produce failed");
+}
+
+#[test]
+fn a_step_is_blamed_for_a_silence_only_while_its_account_is_known_to_be_well() {
+    use worker::Silence::{First, Repeated, StepsOwn};
+    let serve_another = |silences: &mut worker::Silences| silences.finished("main", silences.mark());
+    let mut silences = worker::Silences::default();
+
+    let began_earlier = silences.mark();
+    assert_eq!(silences.unanswered("main", "a".into()), First);
+    silences.finished("main", began_earlier);
+    assert_eq!(["a", "b"].map(|step| silences.unanswered("main", step.into())), [Repeated, Repeated]);
+
+    serve_another(&mut silences);
+    let a_new_spell = ["a", "b", "a"].map(|step| silences.unanswered("main", step.into()));
+    assert_eq!(a_new_spell, [StepsOwn, First, Repeated]);
+
+    serve_another(&mut silences);
+    silences.clear("a");
+    assert_eq!(silences.unanswered("main", "a".into()), First);
+
+    for expected in [[First, Repeated], [First, Repeated], [StepsOwn, StepsOwn]] {
+        serve_another(&mut silences);
+        assert_eq!(["c", "c"].map(|step| silences.cut_off("main", step.into())), expected);
+        assert_eq!(silences.are_open(), expected[0] == First, "other steps go first");
+    }
+}
+
+#[test]
 fn a_gemini_that_is_left_over_is_not_enrolled() {
     let shop = Shop::new();
     executable(&shop.root.join("bin/gemini"), "exit 1");
