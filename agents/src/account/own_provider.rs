@@ -39,6 +39,8 @@ const CLAUDE_HELPERS: [&str; 6] = [
     "customHeadersHelper",
     "proxyAuthHelper",
 ];
+/// The first is only ever a gateway's.
+const CLAUDE_GATEWAY_KEYS: [&str; 2] = ["ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"];
 const CLAUDE_CLOUDS: [(&str, &str, Cloud); 6] = [
     ("CLAUDE_CODE_USE_BEDROCK", "Amazon Bedrock", Cloud::Aws),
     ("CLAUDE_CODE_USE_MANTLE", "Amazon Bedrock", Cloud::Aws),
@@ -85,6 +87,11 @@ impl OwnProvider {
         }
     }
 
+    /// The variables that would take Claude Code to a cloud, whatever key or address it is given.
+    pub fn claude_switches() -> impl Iterator<Item = &'static str> {
+        CLAUDE_CLOUDS.into_iter().map(|cloud| cloud.0)
+    }
+
     fn of_claude(account: &Account) -> io::Result<Self> {
         let file = account.owners("CLAUDE_CONFIG_DIR", ".claude").join("settings.json");
         let mut settings = read(&file, |text| serde_json::from_str(text).ok())?;
@@ -102,14 +109,16 @@ impl OwnProvider {
             !["", "0", "false", "https://api.anthropic.com"].contains(&value.trim_end_matches('/'))
         };
         let (cloud, has_gateway) = (CLAUDE_CLOUDS.iter().find(|cloud| is_set(cloud.0)), is_set("ANTHROPIC_BASE_URL"));
-        // A key that is exported beside a gateway's address is that gateway's, unless another account names it.
-        for &name in account.stray_keys().iter().filter(|_| has_gateway) {
-            if let Some(key) = account.variable(name).filter(|_| !account.key_variables.iter().any(|it| it == name)) {
-                variables.entry(name.to_owned()).or_insert(key);
-            }
-        }
-        let has_key = settings.contains_key("apiKeyHelper")
+        let has_saved_key = settings.contains_key("apiKeyHelper")
             || account.stray_keys().iter().any(|name| variables.get(*name).is_some_and(|key| !key.is_empty()));
+        // A gateway that has no key yet gets one that is exported, and no second, which would be someone else's.
+        let exported = CLAUDE_GATEWAY_KEYS
+            .into_iter()
+            .filter(|_| has_gateway && cloud.is_none() && !has_saved_key)
+            .filter(|name| !variables.contains_key(*name) && !account.key_variables.iter().any(|it| it == name))
+            .find_map(|name| Some((name.to_owned(), account.variable(name)?)));
+        let has_key = has_saved_key || exported.is_some();
+        variables.extend(exported);
         let name = match (cloud, has_gateway, has_key) {
             (Some((_, name, _)), ..) => Some(format!("{name}, as Claude Code is set to")),
             (None, true, true) => Some("the gateway in ANTHROPIC_BASE_URL, with its key".into()),

@@ -68,6 +68,7 @@ pub(super) fn invocation(setup: &Setup) -> io::Result<Invocation> {
         run.env("ANTHROPIC_BASE_URL", url);
     }
     if let Some(key) = setup.key {
+        run.unset.extend(OwnProvider::claude_switches().filter(|name| !setup.account.env.contains_key(*name)));
         run.unset.extend(CREDENTIALS);
         run.env(if is_guest_model { "ANTHROPIC_AUTH_TOKEN" } else { "ANTHROPIC_API_KEY" }, key);
     }

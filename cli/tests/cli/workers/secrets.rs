@@ -27,10 +27,34 @@ fn an_account_with_no_key_uses_its_login_whatever_is_exported() {
 }
 
 #[test]
+fn a_gateway_gets_an_exported_key_only_if_it_has_no_other() {
+    let shop = Shop::new();
+    let seen = r#"echo "$ANTHROPIC_AUTH_TOKEN/$ANTHROPIC_API_KEY/$CLAUDE_CODE_OAUTH_TOKEN" > "$HOME/seen"; exit 127"#;
+    executable(&shop.root.join("bin/claude"), seen);
+    fs::create_dir_all(shop.root.join(".claude")).unwrap();
+    for (settings, token, given) in [
+        (json!({"env": {"ANTHROPIC_AUTH_TOKEN": "saved"}}), "", "saved//\n"),
+        (json!({"apiKeyHelper": "true"}), "", "//\n"),
+        (json!({}), "token", "token//\n"),
+        (json!({}), "", "/key/\n"),
+    ] {
+        shop.run_goal("none", &parts(1));
+        fs::write(shop.root.join(".claude/settings.json"), settings.to_string()).unwrap();
+        let mut worker = shop.tandem(&["worker", "--until-idle", "--agent", "claude"]);
+        worker.env("ANTHROPIC_BASE_URL", "https://gateway.invalid").env("CLAUDE_CODE_OAUTH_TOKEN", "login");
+        Ran::of(worker.env("ANTHROPIC_AUTH_TOKEN", token).env("ANTHROPIC_API_KEY", "key"), "");
+        assert_eq!(shop.noted("seen"), given, "{settings}");
+    }
+}
+
+#[test]
 fn an_account_that_names_a_key_is_given_it_and_says_so() {
-    let shop = Shop(Site::new().with("WORK_KEY", "made-up-0123456789").serve());
+    let shop = Shop(Site::new().with("WORK_KEY", "made-up-0123456789").with("CLAUDE_CODE_USE_BEDROCK", "1").serve());
     shop.configure("[[accounts]]\nagent = 'claude'\nkey_env = 'WORK_KEY'");
-    executable(&shop.root.join("bin/claude"), r#"echo "$ANTHROPIC_API_KEY" > "$HOME/seen"; exit 127"#);
+    executable(
+        &shop.root.join("bin/claude"),
+        r#"echo "$ANTHROPIC_API_KEY$CLAUDE_CODE_USE_BEDROCK" > "$HOME/seen"; exit 127"#,
+    );
     shop.run_goal("none", &parts(1));
     let said = shop.run(&["worker", "--until-idle"]).stderr;
     assert!(said.contains("claude uses the key in WORK_KEY."), "{said}");
