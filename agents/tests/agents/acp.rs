@@ -89,12 +89,17 @@ async fn a_turns_end_with_no_report_is_no_success_and_the_accounts_trouble_is_no
             r#"Failed { reason: "The agent stopped because its model ran out"#,
         ),
         (format!("<\n{work}{}", stop("cancelled")), "Failed"),
+        (format!("<\n{}{}", say("I will not."), stop("refusal")), "Failed"),
     ] {
         let bench = Bench::new();
         let report = bench.run(&bench.conversing(&(opening() + &turns))).await;
         assert!(format!("{:?}", report.ending).starts_with(expected), "{turns}{:?}", report.ending);
         assert_eq!(report.usage.cost, Charge::Unknown, "{turns}");
     }
+
+    let (bench, paid_words) = (Bench::new(), turn(&(say("I would rather not.") + &cost(0.5))).repeat(2));
+    let ending = bench.run(&bench.conversing(&(opening() + &paid_words))).await.ending;
+    assert!(matches!(ending, RunEnd::Failed { .. }), "{ending:?}");
 
     let bench = Bench::new().reported();
     let ending = bench.run(&bench.conversing(&(opening() + &turn(&(work + &say("Set a rate limit.")))))).await.ending;

@@ -172,6 +172,8 @@ fn used(seen: &mut Seen, usage: &UsageUpdate) {
     // Nothing is also what an agent says that does not know its model's price.
     if seen.acp.cost > seen.acp.cost_before {
         seen.tally.stated = Charge::Estimated(seen.acp.cost - seen.acp.cost_before);
+        // A run that is paid for must not be tried again without end, as one that no model answered is.
+        seen.has_acted = true;
     }
 }
 
@@ -192,7 +194,9 @@ fn end_turn(seen: &mut Seen, client: AgentCli, result: &Value) {
     end_words(seen);
     seen.acp.calls.clear();
     let (words, has_called) = (std::mem::take(&mut seen.text), std::mem::take(&mut seen.acp.has_called_in_turn));
-    let reason = match PromptResponse::deserialize(result).map(|response| response.stop_reason) {
+    let stop = PromptResponse::deserialize(result).map(|response| response.stop_reason);
+    seen.has_acted |= matches!(stop, Ok(StopReason::MaxTokens | StopReason::Refusal));
+    let reason = match stop {
         Ok(StopReason::EndTurn) => {
             seen.acp.last_turn = Some(EndedTurn { words: words.trim().to_owned(), has_called });
             return;
