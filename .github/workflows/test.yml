@@ -50,6 +50,7 @@ jobs:
       - run: rustup update stable && rustup target add wasm32-unknown-unknown
       - uses: Swatinem/rust-cache@v2
       - run: cargo test --locked --test rules --test import
+      - run: cargo test --locked --test local links
       - name: Missions under Seatbelt
         if: runner.os == 'macOS'
         run: cargo test --locked --test local --test cli sandbox

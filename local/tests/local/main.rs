@@ -1,8 +1,13 @@
-//! This computer, with real processes and files. These tests need a POSIX shell.
-#![cfg(unix)]
+//! This computer, with real processes and files. All but `links` need a POSIX shell.
 
+#[cfg(unix)]
 mod agent_files;
+#[cfg(unix)]
 mod config;
+mod links;
+#[cfg(unix)]
 mod memory;
+#[cfg(unix)]
 mod sandbox;
+#[cfg(unix)]
 mod supervision;
