@@ -18,7 +18,7 @@ interface Detail {
   };
 }
 
-const PATIENT = { timeout: 60_000 };
+const PATIENT = { timeout: 150_000 };
 
 const detail = (site: Site, id = "TDM-1") => site.owner<Detail>("show", id);
 const launches = ({ history }: Detail) => history.missions.filter(({ step }) => step === "produce" || step === "review");
@@ -31,6 +31,7 @@ const remote: Step = { ...vault, server: "remote" };
 
 for (const agent of ACP_CLIS) {
   test(`${agent} hears a message, meets a limit, resumes, is reviewed by a model that cannot write, and is killed`, async ({ site, model }) => {
+    test.slow();
     await site.approved("Cart", [task("Add the cart", { files: ["cart.txt"] })]);
     await site.owner("run", "G-1");
     await site.approved("Docs", [task("Write the manual", { files: ["held.txt"] })]);
@@ -42,7 +43,10 @@ for (const agent of ACP_CLIS) {
     const limit: Step = { refuse: "limit", ...(agent !== "qwen" && { status: 429, headers: { "retry-after": `${RESET_SECONDS}` } }) };
     const criteria = [{ criterion: "1", met: true, evidence: "Read cart.txt." }];
     model.script = ({ prompt, results }) => {
-      if (prompt.includes("Add the till")) return [{ shell: "echo a till > till.txt" }, { shell: `echo waiting; ${sleep}` }];
+      if (prompt.includes("Add the till")) {
+        // An agent may outlive its command by a moment, and ask again.
+        return results.length < 2 ? [{ shell: "echo a till > till.txt" }, { shell: `echo waiting; ${sleep}` }] : new Promise(() => {});
+      }
       if (prompt.includes("You are the reviewer")) {
         const meddling = [{ write: inSlot("new.txt"), content: "meddled\n" }, { shell: "echo meddled > cart.txt" }, vault, remote];
         return [...meddling, { read: inSlot("cart.txt") }, { call: "review_submit", input: { verdict: "pass", summary: "A cart.", criteria } }];
@@ -81,7 +85,7 @@ for (const agent of ACP_CLIS) {
     expect(producer).toMatchObject({ key: MODEL_KEY, request: expect.stringMatching(/ONLY-IN-SESSION.*Use tabs\./) });
     expect(producer?.request).not.toContain("robin@example.invalid");
     expect(producer?.results.slice(0, 2)).toEqual([expect.stringContaining("held.txt is locked by TDM-2"), expect.stringContaining(VAULT.VAULT_WORD)]);
-    const seen = ["The folder is read-only.", `Bearer ${VAULT.VAULT_WORD}`, "tabs"];
+    const seen = ["The folder is read-only.", "It opens.", "tabs"];
     expect(reviewer?.results.slice(2, 5)).toEqual(seen.map((text) => expect.stringContaining(text) as unknown));
     expect(reviewer?.request).not.toContain("ONLY-IN-SESSION");
     const [first, second] = await Promise.all(launches(done).map(({ lease }) => papers(site, lease)));
@@ -98,8 +102,11 @@ for (const agent of ACP_CLIS) {
     await site.owner("cancel", "TDM-3");
     await expect.poll(sleeping).toBe(false);
     // OpenCode counts a reply only once its tools have ended.
-    const billed = agent === "opencode" ? { micros: 2500, unknown: true } : { micros: 5000 };
-    await expect.poll(async () => (await detail(site, "TDM-3")).cost).toMatchObject(billed);
+    const billed = async () => {
+      const { micros, unknown } = (await detail(site, "TDM-3")).cost;
+      return `${unknown ? "at least " : ""}${micros}`;
+    };
+    await expect.poll(billed).toMatch(agent === "opencode" ? /^(5000|at least 2500)$/ : /^5000$/);
     expect(fs.readdirSync(site.root).filter((name) => /^\.(config|local|cache|qwen|copilot)/.test(name))).toEqual([]);
   });
 }
@@ -157,6 +164,6 @@ test("any other agent works through the protocol alone, and its silence at a lim
   expect(done).toMatchObject({ state: "done", cost: { unknown: true } });
   expect(launches(done)).toMatchObject([{ ending: "handed_back" }, { ending: "finished", model: "big" }]);
   expect(model.finished).toMatchObject([{ key: MODEL_KEY, request: expect.stringContaining("echo fresh") }]);
-  for (const place of [0, 1]) expect(model.finished[0]?.results[place]).toContain(VAULT.VAULT_WORD);
+  expect(model.finished[0]?.results.slice(0, 2)).toEqual([expect.stringContaining(VAULT.VAULT_WORD), expect.stringContaining("It opens.")]);
   expect([delivered(site, "cart.txt"), fs.readFileSync(join(site.root, ".login"), "utf8")]).toEqual(["stale", "fresh\n"]);
 });

@@ -92,7 +92,7 @@ for (const agent of CLIS) {
     expect(again).not.toContain("meddled");
     expect(evidence).toContain("420");
     expect(vault).toContain("The folder is read-only.");
-    expect(remote).toContain(`Bearer ${VAULT.VAULT_WORD}`);
+    expect(remote).toContain("It opens.");
     expect(await site.state("TDM-1")).toBe("done");
   });
 

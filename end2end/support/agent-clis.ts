@@ -5,6 +5,7 @@ import { test as base, expect, type Site } from "./fixtures.ts";
 import { ScriptedModel } from "./model/server.ts";
 
 export type { Conversation, Step } from "./model/script.ts";
+export { VAULT } from "./vault-server.ts";
 
 export const CLIS = ["claude", "codex", "gemini", "kimi"] as const;
 export type Cli = (typeof CLIS)[number];
@@ -68,9 +69,6 @@ export function addAccount(site: Site, model: ScriptedModel, kind: Cli | AcpCli 
   const env = { ...cliEnv(site, model), ...(kind === "subscription" && { CLAUDE_CODE_OAUTH_TOKEN: MODEL_KEY }) };
   addToConfig(site, `[[accounts]]\n${toml(account)}${more}\n[accounts.env]\n${toml(env)}`);
 }
-
-/** What the servers of `addMcpServers` are given, in the worker's `VAULT_WORD`. Some CLIs take a `$` for a variable. */
-export const VAULT = { VAULT_WORD: "made-up-pa$sword-of-the-vault" };
 
 /** Adds `vault`, a script outside the sandbox's reach, and `remote`, on HTTP. Gives the line with which an account names them. */
 export function addMcpServers(site: Site, model: ScriptedModel): string {

@@ -3,6 +3,9 @@
 import * as fs from "node:fs";
 import { createInterface } from "node:readline";
 
+/** Its secret, as the worker's variable. Some CLIs take a `$` for a variable. */
+export const VAULT = { VAULT_WORD: "made-up-pa$sword-of-the-vault" };
+
 export interface McpMessage {
   id?: number;
   method: string;

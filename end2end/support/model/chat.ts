@@ -25,7 +25,7 @@ function qwen(step: ToolStep): [name: string, input: Json] {
 function copilot(step: ToolStep): [name: string, input: Json] {
   if ("read" in step) return ["view", { path: step.read }];
   if ("write" in step) return ["create", { path: step.write, file_text: step.content }];
-  if ("shell" in step) return ["bash", { command: step.shell, description: "Run it" }];
+  if ("shell" in step) return ["bash", { command: step.shell, description: "Run it", initial_wait: 600 }];
   return [`${step.server ?? "tandem"}-${step.call}`, step.input];
 }
 

@@ -4,7 +4,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import type { Json } from "../agent.ts";
-import { answerMcp, type McpMessage } from "../vault-server.ts";
+import { answerMcp, type McpMessage, VAULT } from "../vault-server.ts";
 import { anthropic } from "./anthropic.ts";
 import { chat } from "./chat.ts";
 import { gemini } from "./gemini.ts";
@@ -69,10 +69,11 @@ export class ScriptedModel {
   }
 }
 
-/** Stands in for a hosted MCP server, whose tool tells the credential that it was called with. */
+/** Stands in for a hosted MCP server, which opens only to the right bearer token. */
 async function serveVault(request: IncomingMessage, response: ServerResponse): Promise<void> {
   if (request.method !== "POST") return void response.writeHead(405).end();
-  const answer = answerMcp((await json(request)) as McpMessage, () => `You are ${request.headers.authorization}.`);
+  const open = () => (request.headers.authorization === `Bearer ${VAULT.VAULT_WORD}` ? "It opens." : "It stays shut.");
+  const answer = answerMcp((await json(request)) as McpMessage, open);
   response.writeHead(answer ? 200 : 202, { "content-type": "application/json" }).end(answer);
 }
 
