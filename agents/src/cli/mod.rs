@@ -30,7 +30,7 @@ pub use self::setup::{HOOK_SECONDS, codex_hook_hash, opencode_hook};
 pub(crate) use self::setup::{KIMI_OWN_MODEL, kimis_own_key};
 use self::stream::Reported;
 pub use self::stream::{DENIED, Reader};
-use self::turns::Turns;
+use self::turns::AcpTurns;
 use crate::log::Log;
 use crate::tally::Tally;
 use crate::{Account, Charge, Launch, Mailbox, Meter, RunEnd, RunReport, SessionFate};
@@ -116,7 +116,7 @@ pub(crate) async fn run(
         }
         heard.notify_one();
     };
-    let turns = intercom.as_ref().filter(|_| client.speaks_acp()).map(|intercom| Turns {
+    let turns = intercom.as_ref().filter(|_| client.speaks_acp()).map(|intercom| AcpTurns {
         intercom,
         reader: &reader,
         spoke: &spoke,

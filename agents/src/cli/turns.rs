@@ -16,7 +16,7 @@ const SILENCE_MAX: Duration = Duration::from_secs(10 * 60);
 /// The protocol does not say that an agent exits once its input has ended. This lets it save its session.
 const LINGER_MAX: Duration = Duration::from_secs(5);
 
-pub(super) struct Turns<'a, 'b> {
+pub(super) struct AcpTurns<'a, 'b> {
     pub intercom: &'a Mutex<Intercom<'b>>,
     pub reader: &'a Mutex<Reader>,
     /// Wakes for each line of the agent's output.
@@ -26,7 +26,7 @@ pub(super) struct Turns<'a, 'b> {
     pub dismissal: &'a CancellationToken,
 }
 
-impl Turns<'_, '_> {
+impl AcpTurns<'_, '_> {
     pub async fn attend(self, time_limit: Duration) -> Infallible {
         // Or the mission's time would run out first, which counts against its task.
         let patience = SILENCE_MAX.min(time_limit / 2);

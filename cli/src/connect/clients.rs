@@ -82,8 +82,12 @@ impl AgentApp {
     /// Whether its program is on PATH or its settings exist. It is never run to find out.
     pub fn is_installed(self) -> bool {
         // VS Code keeps its skills in Copilot CLI's folder.
-        let has_settings =
-            if self == Self::Copilot { self.folder().join("config.json").is_file() } else { self.folder().is_dir() };
+        let has_settings = match self {
+            Self::Copilot => ["config.json", "settings.json", "mcp-config.json"]
+                .iter()
+                .any(|name| self.folder().join(name).is_file()),
+            _ => self.folder().is_dir(),
+        };
         find_program(if self == Self::VsCode { "code" } else { self.name() }).is_some() || has_settings
     }
 
