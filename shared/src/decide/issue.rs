@@ -16,6 +16,19 @@ pub(super) fn check_gate(goal: &Goal, gate: Gate) -> Result<(), Refusal> {
 }
 
 impl Draft {
+    /// Memory goes unmarked to the missions of every goal, and passes no gate on the way.
+    pub(super) fn check_may_remember(&self) -> Result<(), Refusal> {
+        let Some(lease) = self.own_mission() else { return Ok(()) };
+        let goal = self.canvas.goal_of(lease.grant.subject)?;
+        if !goal.has_untrusted_words() {
+            return Ok(());
+        }
+        Err(Refusal::forbidden(format!(
+            "{} has a stranger's words, so its missions write no memory. Say it in your last words.",
+            goal.id
+        )))
+    }
+
     pub(super) fn see_issue(&mut self, sight: IssueSight) -> Answer {
         match sight {
             IssueSight::Taken { issue, order, later } => return self.take_issue(issue, order, later),

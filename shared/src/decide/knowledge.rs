@@ -34,6 +34,7 @@ impl Draft {
     }
 
     pub(super) fn remember(&mut self, key: &str, text: Text, files: &[String], seen: Option<MemoryContent>) -> Answer {
+        self.check_may_remember()?;
         let key = key.trim().to_owned();
         limits::name("key", &key)?;
         limits::fits("text", &text, limits::TEXT_BYTES)?;
