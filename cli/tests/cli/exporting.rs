@@ -63,6 +63,17 @@ fn on_another_computer_it_takes_the_place_of_an_empty_canvas_and_ends_open_claim
 }
 
 #[test]
+fn an_export_does_not_turn_on_writing_to_github() {
+    let (site, other) = (Site::new().serve(), Site::new().serve());
+    site.owner(&["config", "set", "issue_label", "tandem"]);
+    let report = import(&other, &site.run(&["export"]).ok()).json();
+    assert!(report["warnings"][0].as_str().unwrap().contains("arrives unset"), "{report}");
+    assert_eq!(other.owner(&["init"])["code"], site.code);
+    assert_eq!(other.owner(&["config"]).get("issue_label"), Some(&Value::Null));
+    other.owner(&["verify"]);
+}
+
+#[test]
 fn a_stale_export_undoes_nothing_and_a_diverged_one_is_refused() {
     let (site, other) = (busy_site(), Site::new().serve());
     other.approved(&[task("Own work", json!({}))]);

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use local::words::count;
 use shared::api::{ImportReport, ImportRequest};
-use shared::{Canvas, Observation, Refusal, StateName};
+use shared::{Actor, Canvas, Command, Observation, Refusal, StateName};
 use tokio::runtime::Handle;
 
 use super::archive::{self, Archive};
@@ -23,7 +23,7 @@ struct Binding {
 #[derive(Default)]
 struct Adopting(tokio::sync::Mutex<()>);
 
-pub(super) async fn import(app: &App, request: ImportRequest, bytes: Vec<u8>) -> ApiResult<ImportReport> {
+pub(super) async fn import(app: &App, owner: Actor, request: ImportRequest, bytes: Vec<u8>) -> ApiResult<ImportReport> {
     let app = app.clone();
     // On a thread of its own, which a large export keeps busy, and which goes on if the caller hangs up.
     tokio::task::spawn_blocking(move || {
@@ -41,8 +41,11 @@ pub(super) async fn import(app: &App, request: ImportRequest, bytes: Vec<u8>) ->
         report.warnings.extend(archive::unmerged_commits(&archive.state));
         let binding = bind(&app, &archive, request.repository, &mut report.warnings);
         report.warnings.extend(commands(&archive.state));
+        report.warnings.extend(archive.state.settings.issue_label.as_ref().map(|label| {
+            format!("Its `issue_label` was {label:?}, and arrives unset. Set it to take GitHub's issues and comment on them here.")
+        }));
         if !request.dry_run {
-            store(&app, archive, binding)?;
+            store(&app, owner, archive, binding)?;
             app.adopt_canvas(&report.code)?;
         }
         Ok(report)
@@ -101,15 +104,18 @@ fn commands(state: &Canvas) -> Option<String> {
     })
 }
 
-fn store(app: &App, archive: Archive, Binding { repository, displaced }: Binding) -> ApiResult<()> {
+fn store(app: &App, owner: Actor, archive: Archive, Binding { repository, displaced }: Binding) -> ApiResult<()> {
     let Archive { code, events: mut record, documents, state } = archive;
     // Nothing is added to the record unless it must be, so that an export of the copy equals the original.
     let restored = (!state.leases.is_empty()).then(super::backup::restored);
     let bound = (repository.as_deref() != state.repository.as_deref()).then_some(Observation::Bound { repository });
+    let observed = restored.into_iter().chain(bound).map(|it| (Actor::server(), Command::Observe(it)));
+    // Comments would go out under the login of someone who never turned them on, and to whatever repository is bound.
+    let unset = Command::Configure { key: "issue_label".to_owned(), value: serde_json::Value::Null };
+    let unset = state.settings.issue_label.is_some().then_some((owner, unset));
     let mut state = state;
-    for observation in restored.into_iter().chain(bound) {
-        let command = shared::Command::Observe(observation);
-        let decided = shared::decide(&state, &shared::Actor::server(), command, local::now());
+    for (actor, command) in observed.chain(unset) {
+        let decided = shared::decide(&state, &actor, command, local::now());
         decided.answer?;
         state = decided.canvas;
         for entry in decided.events {

@@ -88,13 +88,14 @@ async fn import(
         }
         let repository = canvas.state().repository.as_deref().map(str::to_owned);
         turn.show(Step::Restoring);
-        adopt::import(&app, ImportRequest { repository, ..request }, bytes).await
+        adopt::import(&app, caller.actor, ImportRequest { repository, ..request }, bytes).await
     });
     imported.await?.map(Json)
 }
 
 async fn import_canvas(
     State(app): State<App>,
+    caller: Caller,
     Query(request): Query<ImportRequest>,
     body: Body,
 ) -> ApiResult<Json<ImportReport>> {
@@ -103,7 +104,7 @@ async fn import_canvas(
         let turn = turns.take(request.ticket.clone()).await;
         let bytes = receive(body, true, &turn).await?;
         turn.show(Step::Restoring);
-        adopt::import(&app, request, bytes).await
+        adopt::import(&app, caller.actor, request, bytes).await
     });
     imported.await?.map(Json)
 }
