@@ -125,6 +125,8 @@ fn a_folder_with_no_backlog_does_not_give_its_readme() {
     site.commit("Describe", &[("README.md", "# Shop\n- Fast\n- Small\n")]);
     assert!(site.run(&["import", "."]).refusal().contains("No backlog was found"));
     assert_eq!(site.owner(&["import", &fixture("backlog/tasks")])["format"], "backlog-md");
+    site.commit("Plan", &[("TODO.md", "- Cart\n"), ("more.csv", "title\nMail\n")]);
+    assert!(site.run(&["import", "."]).stderr.contains("Only ./TODO.md is read."));
 }
 
 #[test]

@@ -26,6 +26,10 @@ pub fn read(records: &[Object], options: &Options) -> Result<ParsedBacklog, Impo
             reading.skip(&title, "a pull request");
             continue;
         }
+        if title.is_empty() && !content.has("body") {
+            reading.skip(&record.text("id")?, "an item whose content this login cannot see");
+            continue;
+        }
         let repository = content.texts("repository", &["namewithowner", "name"])?.concat();
         let issue = content
             .has("number")

@@ -14,8 +14,16 @@ use crate::{Format, ImportError, Options, words};
 /// Other plans number their tasks too, so it takes one more sign.
 pub fn recognises(outline: &Outline, options: &Options) -> bool {
     let numbered = outline.entries.iter().filter(|entry| entry.tick().is_some() && split(entry.text).is_some()).count();
+    let is_subtask = |entry: &OutlineEntry| {
+        let parent = entry.parent.and_then(|at| split(outline.entries[at].text));
+        parent
+            .zip(split(entry.text))
+            .is_some_and(|(parent, task)| task.number.rsplit_once('.').is_some_and(|(above, _)| above == parent.number))
+    };
     let has_sign = |entry: &OutlineEntry| {
-        split(entry.text).is_some_and(|task| task.is_optional) || entry.details.lines().any(cites_requirements)
+        split(entry.text).is_some_and(|task| task.is_optional)
+            || is_subtask(entry)
+            || entry.details.lines().any(cites_requirements)
     };
     let is_plan = folded(outline.title.unwrap_or_default()).starts_with("implementationplan");
     feature_in_path(options).is_some()

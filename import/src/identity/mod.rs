@@ -209,6 +209,8 @@ fn is_same(label: Label, earlier: Label, size: usize, source: &Source, pairs: &[
     let smaller = size.min(source.tasks.len());
     let is_copy = (placed == size && placed == source.tasks.len()) || (placed >= COPIED_MIN && placed * 2 > smaller);
     match (path, name, title) {
+        // An agent writes each new plan over the last, and every plan has a step such as "Write tests".
+        (Some(true), _, Some(false)) => agreed + retitled > 0 || titled * 2 >= smaller,
         (Some(true), ..) => true,
         (Some(false), ..) | (_, Some(false), _) => agreed > retitled || (is_copy && title != Some(false)),
         (_, _, Some(true)) => true,
@@ -221,6 +223,8 @@ fn is_same(label: Label, earlier: Label, size: usize, source: &Source, pairs: &[
             let near = source.tasks.iter().filter(|(_, key)| places.contains(&key.place)).count();
             titled == size || (placed > 0 && titled * 3 >= size.min(near))
         }
+        // One was piped and the other was a file.
+        _ if label.name != earlier.name => is_copy || (titled > 1 && titled * 2 > smaller),
         _ => titled == size || (placed > 0 && titled * 2 >= smaller),
     }
 }

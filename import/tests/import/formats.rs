@@ -245,6 +245,8 @@ fn a_github_project_keeps_its_descriptions_and_its_own_fields() {
     assert_eq!(backlog.warnings, ["This lists 4 of 9 items. List them with `--limit 9`."]);
     let bare: serde_json::Value = serde_json::from_str(&fixture("project.json")).unwrap();
     assert_eq!(read("project.json", bare["items"].to_string()).tasks, backlog.tasks);
+    let hidden = read("p.json", r#"[{"id":"PVTI_a","content":null},{"id":"PVTI_b","content":{"title":"Cart"}}]"#);
+    assert_eq!(hidden.skipped_names, ["\"PVTI_a\" is an item whose content this login cannot see."]);
 }
 
 #[test]

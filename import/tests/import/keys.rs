@@ -100,6 +100,16 @@ fn another_source_loses_no_task_to_a_title_or_an_id_that_it_shares() {
 }
 
 #[test]
+fn a_new_plan_at_an_old_path_or_from_a_pipe_keeps_its_common_steps() {
+    let plan = |own: &str| format!("# {own}\n- Draw {own}\n- Store {own}\n- Write tests\n");
+    assert_eq!(new_in("./PLAN.md", &plan("Cart"), &plan("Mail")).len(), 3);
+    assert_eq!(new_in("./PLAN.md", &plan("Cart"), &plan("Cart").replace("# Cart", "# The cart")), [""; 0]);
+    let file = ("./TODO.md", "- Cart\n- Pay\n- Write tests\n");
+    assert_eq!(new_after(file, ("input", "- Write tests\n- Mail\n")).len(), 2);
+    assert_eq!(new_after(file, ("input", "- Pay\n- Write tests\n- Mail\n")).len(), 1);
+}
+
+#[test]
 fn a_source_is_the_same_when_it_is_renamed_piped_or_dropped() {
     for name in crate::support::FILES {
         for again in [name.to_owned(), format!("other/copy-{name}"), "input".to_owned()] {

@@ -27,6 +27,8 @@ fn kiros_started_queued_and_optional_tasks_are_open_with_clean_titles() {
     }
     let translated = "# 实施计划\n- [-] 1. 购物车\n  - _需求: 1.1_\n";
     assert_eq!(outline(&read("tasks.md", translated)), ["实施计划: [ ] 购物车"]);
+    let nested = read("tasks.md", "# Shop\n- [-] 1. Cart\n  - [-] 1.1 Page\n");
+    assert_eq!(outline(&nested), ["Shop: [ ] Cart <- Page", "Shop: [ ] Page"]);
     let options = Options { path: Some(".kiro/specs/mail/tasks.md".into()), ..Options::default() };
     assert_eq!(outline(&attempt_with("tasks.md", "# Plan\n- [-] Send\n", &options).unwrap()), ["mail: [ ] Send"]);
 }

@@ -53,7 +53,10 @@ fn read_any(path: &Path) -> anyhow::Result<(ImportRequest, Vec<u8>)> {
             Err(Failure::new(format!("No backlog was found in {}.", path.display())).hint(hint).into())
         }
         [only] if only.is_dir() => read_folder(only),
-        [only] => read_any(only),
+        [only] => {
+            local::terminal::note(format!("Only {} is read. Import any other file by its name.", only.display()));
+            read_any(only)
+        }
         several => {
             let hint = format!("name one: {}.", local::words::joined(several.iter().map(|it| it.display())));
             Err(Failure::new("This folder holds more than one backlog.").hint(hint).into())
