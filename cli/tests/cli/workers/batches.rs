@@ -28,7 +28,7 @@ impl Shop {
 fn a_red_batch_outlives_a_kill_and_is_halved_down_to_two_tasks_that_fail_together() {
     let shop = Shop::with_stopped_clock();
     let mut tasks = parts(6);
-    tasks[2]["check"] = "test -f $TANDEM_TASK.txt".into();
+    tasks[2]["check"] = "test -f TDM-3.txt -a $TANDEM_TASK != TDM-1".into();
     shop.crowd_the_train(&tasks, WRITE_OWN_FILE);
     let check = r#"
         hold batch
