@@ -32,7 +32,7 @@ esac"#;
 
 const CHECK: &str = r#"test -f page.txt || exit 0
 grep -q hello page.txt || exit 1
-if grep -q tracker page.txt; then hold first-check; else hold "$TANDEM_ROLE"; fi"#;
+if grep -q tracker page.txt; then hold first-check; else hold "$1"; fi"#;
 
 struct Story {
     shop: Shop,
@@ -64,7 +64,8 @@ fn tell(shop: Shop, kill: fn(&mut Story)) {
     // A confined mission knows only the address that it was given, so a new server takes the same port.
     let port = format!("port = {}\n", shop.url().rsplit(':').next().unwrap());
     shop.configure(&(port + &account("alpha") + &account("beta")));
-    shop.set("check", "check");
+    // Naming the step keeps one step's pass from sparing the next its run.
+    shop.set("check", "check $TANDEM_ROLE");
     shop.owner(&["goal", "A page that greets", "--constraint", "No tracking", "--review", "full"]);
     let mut story = Story { worker: shop.spawn(shop.tandem(&["worker"])), shop, kill };
 
