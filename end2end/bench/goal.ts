@@ -40,7 +40,8 @@ function build({ tasks, seconds, bad, batchSize, review }: Trial): Promise<{ too
       echo $work > "$TANDEM_TASK.txt"`;
     const env = { NOTES: notes, TANDEM_SANDBOX: "on", TANDEM_SANDBOX_WRITE: notes };
     const took = await timed(async () => {
-      await site.run(["worker", "--until-idle", "--slots", String(SLOTS), "--model", "sleeper", "--command", agent], env);
+      const account = ["--roles", "producer,reviewer", "--model", "sleeper", "--command", agent];
+      await site.run(["worker", "--until-idle", "--slots", String(SLOTS), ...account], env);
       const { code, stderr } = await site.run(["merge", goal], { ...env, TANDEM_TOKEN: site.token("owner") });
       if (code !== 0) throw new Error(stderr);
     });
