@@ -10,8 +10,13 @@ use super::World;
 use crate::board::{commit, owner};
 
 impl World {
-    /// Keeps a goal of many independent tasks running.
+    /// Keeps a goal of many independent tasks running, and takes a rider out of its batch.
     pub(super) fn crowd_the_train(&mut self) {
+        let riders: Vec<TaskId> = self.canvas().leases.values().flat_map(|lease| lease.grant.riders.clone()).collect();
+        if let Some(id) = self.dice.pick(riders) {
+            let kind = self.dice.pick(["cancel", "send_back", "unlock"]);
+            self.send(&owner(), json!({ "kind": kind, "id": id, "reason": "Not this" }));
+        }
         let canvas = self.canvas();
         if canvas
             .open_goals()

@@ -166,6 +166,8 @@ impl World {
             && !self.dice.one_in(4)
         {
             if is_live {
+                // A tool's reply comes before the worker has passed them on.
+                self.send_command(model, Command::Listen { lease, through: None });
                 self.send_command(worker, confirm(messages));
             }
             self.send_command(model, Command::Respond { lease, text: "Will do".into() });
