@@ -47,9 +47,10 @@ async function prepare(site: Site, { held, waiter, pauses }: Obstacle, waiting: 
   await approved(Array.from({ length: turns }, (_, number) => task(`Free ${number}`, { files: [`docs/${number}.md`] })));
   const board = await openBoard(site);
   const turn = async () => {
-    let claimed: Claim | undefined;
-    const claim = await timed(async () => (claimed = await call<Claim>(agent, "queue_next", { claim: true })));
-    await complete(agent, claimed?.task?.id);
+    const began = performance.now();
+    const claimed = await call<Claim>(agent, "queue_next", { claim: true });
+    const claim = performance.now() - began;
+    await complete(agent, claimed.task?.id);
     return [claim, await timed(async () => [await owner.get("/inbox"), await owner.get("/stalls")])];
   };
   return { turn, close: () => [agent.close(), owner.close(), board.destroy()] };

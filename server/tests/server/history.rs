@@ -8,14 +8,16 @@ use shared::Code;
 
 use crate::harness::{Site, text};
 
-const DONE: usize = 1_100;
+const TASKS: usize = 1_100;
 
+/// All are done but the last, which keeps their goal open.
 fn import() -> Value {
-    let task = |number| {
+    let task = |number: usize| {
+        let status = if number < TASKS { "done" } else { "open" };
         let draft = json!({ "title": format!("Chore{number}x"), "done_when": "It is swept" });
-        json!({ "source": format!("old:{number}"), "status": "done", "draft": draft })
+        json!({ "source": format!("old:{number}"), "status": status, "draft": draft })
     };
-    let tasks: Vec<_> = (1..=DONE).map(task).collect();
+    let tasks: Vec<_> = (1..=TASKS).map(task).collect();
     json!({ "kind": "import", "goals": [{ "source": "old", "title": "Chores", "tasks": tasks }] })
 }
 
@@ -46,9 +48,9 @@ async fn a_shelved_task_is_shown_listed_found_and_built_on_before_and_after_its_
     assert_eq!(owner.get("tasks/7").await.unwrap()["title"], "Chore7x");
     assert_eq!(ids(&owner.get("tasks?state=done&goal=G-1&after=500&limit=2").await.unwrap()), ["TDM-501", "TDM-502"]);
     assert_eq!(ids(&owner.get("search?query=Chore7x&state=done").await.unwrap()["results"]), ["TDM-7"]);
-    assert_eq!(owner.get("goals/G-1/closeout").await.unwrap()["conditions"].as_array().unwrap().len(), DONE);
+    assert_eq!(owner.get("goals/G-1/closeout").await.unwrap()["conditions"].as_array().unwrap().len(), TASKS);
     owner.command(import()).await.unwrap();
-    assert_eq!(site.canvas().state().tasks.len(), DONE);
+    assert_eq!(site.canvas().state().tasks.len(), TASKS);
 
     site.approved([json!({ "title": "Next", "done_when": "It shines", "depends_on": ["TDM-7"] })]).await;
     assert_eq!(ids(&owner.get("tasks?depends_on=7").await.unwrap()), ["TDM-1101"]);
