@@ -6,7 +6,7 @@ use crate::ImportError;
 use crate::text::{folded, one_line, quoted};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Column {
+pub enum ColumnRole {
     Title,
     Id,
     Body,
@@ -27,7 +27,7 @@ pub enum Column {
     IssueNumber,
 }
 
-impl Column {
+impl ColumnRole {
     /// Those that a person can choose, with their name in `--column` and on the board.
     pub const CHOOSABLE: [(Self, &str, &str); 12] = [
         (Self::Title, "title", "Title"),
@@ -47,14 +47,14 @@ impl Column {
 
 /// For each meaning that a person settled, the heading as they wrote it: a name, `#3`, or nothing for no column.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct ColumnChoices(pub(crate) Vec<(Column, String)>);
+pub struct ColumnChoices(pub(crate) Vec<(ColumnRole, String)>);
 
 impl ColumnChoices {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    pub(crate) fn of(&self, column: Column) -> Option<&str> {
+    pub(crate) fn of(&self, column: ColumnRole) -> Option<&str> {
         self.0.iter().rfind(|(chosen, _)| *chosen == column).map(|(_, heading)| heading.as_str())
     }
 }
@@ -67,11 +67,12 @@ impl FromStr for ColumnChoices {
         let mut choices = Vec::new();
         for line in text.lines().filter(|line| !line.trim().is_empty()) {
             let choice = line.split_once('=').and_then(|(field, heading)| {
-                let (column, ..) = Column::CHOOSABLE.into_iter().find(|(_, name, _)| folded(name) == folded(field))?;
+                let (column, ..) =
+                    ColumnRole::CHOOSABLE.into_iter().find(|(_, name, _)| folded(name) == folded(field))?;
                 Some((column, one_line(heading)))
             });
             let (column, heading) = choice.ok_or_else(|| {
-                let (line, fields) = (quoted(line), Column::CHOOSABLE.map(|(_, name, _)| name).join(", "));
+                let (line, fields) = (quoted(line), ColumnRole::CHOOSABLE.map(|(_, name, _)| name).join(", "));
                 ImportError::new(format!("{line} chooses no column. Write FIELD=HEADING, with one of: {fields}."))
             })?;
             choices.retain(|(earlier, _)| *earlier != column);
@@ -85,15 +86,15 @@ impl FromStr for ColumnChoices {
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Columns {
     pub headings: Vec<String>,
-    pub(crate) meanings: Vec<(Column, usize)>,
+    pub(crate) meanings: Vec<(ColumnRole, usize)>,
 }
 
 impl Columns {
-    pub fn positions(&self, column: Column) -> impl Iterator<Item = usize> {
+    pub fn positions(&self, column: ColumnRole) -> impl Iterator<Item = usize> {
         self.meanings.iter().filter(move |(meaning, _)| *meaning == column).map(|(_, at)| *at)
     }
 
-    pub fn position(&self, column: Column) -> Option<usize> {
+    pub fn position(&self, column: ColumnRole) -> Option<usize> {
         self.positions(column).next()
     }
 }

@@ -8,7 +8,7 @@ use shared::ImportedStatus;
 
 use crate::syntax::sections::split_done_condition;
 use crate::text::{one_line, paragraphs, quoted};
-use crate::{Columns, Format, ImportError, Meter, Options, words};
+use crate::{Columns, Format, Gauge, ImportError, Options, words};
 
 /// A longer field is a section of the body.
 const FACT_BYTES_MAX: usize = 200;
@@ -114,7 +114,7 @@ pub struct ParsedBacklog {
     /// The first of those, each with the reason.
     pub skipped_names: Vec<String>,
     pub warnings: Vec<String>,
-    pub meter: Arc<Meter>,
+    pub meter: Arc<Gauge>,
     unknown_words: HashSet<String>,
 }
 

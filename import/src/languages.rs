@@ -2,10 +2,10 @@
 //!
 //! Names have commas between them, best first, and match whatever their case, accents and spacing.
 
-use crate::Column::{self, *};
+use crate::ColumnRole::{self, *};
 
 pub struct Language {
-    pub columns: &'static [(Column, &'static str)],
+    pub columns: &'static [(ColumnRole, &'static str)],
     /// Part of the heading of Jira's column for the issues that block this one, which ends in "(Blocks)".
     pub inward: &'static str,
     pub open: &'static str,

@@ -23,12 +23,12 @@ mod words;
 use std::sync::Arc;
 
 pub use backlog::{Backlog, BacklogTask, Format};
-pub use columns::{Column, ColumnChoices, Columns};
+pub use columns::{ColumnChoices, ColumnRole, Columns};
 pub use decoding::{decode, encoding_choices};
 pub use error::{ImportError, Remedy};
 pub use formats::table::FORMULA_STARTS;
 pub use identity::Recognition;
-pub use meter::Meter;
+pub use meter::Gauge;
 use shared::api::IMPORT_BYTES;
 
 /// One file of an import.
@@ -47,7 +47,7 @@ pub struct Options {
     /// The label of the encoding of files that have no byte-order mark. Otherwise they are UTF-8.
     pub encoding: Option<String>,
     pub columns: ColumnChoices,
-    pub meter: Arc<Meter>,
+    pub meter: Arc<Gauge>,
 }
 
 /// Reads one file of any supported format, or the files of a Backlog.md folder.

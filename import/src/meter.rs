@@ -12,20 +12,20 @@ const BYTES_MAX: usize = 2 << 30;
 
 /// Memory is counted before it is taken, by upper bounds, and is never counted as given back.
 #[derive(Debug)]
-pub struct Meter {
+pub struct Gauge {
     bytes_left: AtomicUsize,
     tasks_max: usize,
     records_read: AtomicUsize,
     records_expected: AtomicUsize,
 }
 
-impl Default for Meter {
+impl Default for Gauge {
     fn default() -> Self {
         Self::within(usize::MAX, usize::MAX)
     }
 }
 
-impl Meter {
+impl Gauge {
     /// `tasks_max` is as many as there is room to store. Reading more would only use up memory that a process keeps.
     pub fn within(bytes: usize, tasks_max: usize) -> Self {
         Self { bytes_left: bytes.min(BYTES_MAX).into(), tasks_max, records_read: 0.into(), records_expected: 0.into() }

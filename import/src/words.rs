@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use shared::ImportedStatus;
 
-use crate::Column;
+use crate::ColumnRole;
 use crate::languages::LANGUAGES;
 use crate::text::folded;
 
@@ -16,7 +16,7 @@ const NAME_BYTES_MAX: usize = 120;
 #[derive(Default)]
 struct Dictionary {
     /// With each meaning, how good a name it is for that: the lower, the better.
-    columns: HashMap<String, Vec<(Column, usize)>>,
+    columns: HashMap<String, Vec<(ColumnRole, usize)>>,
     inward: Vec<String>,
     statuses: HashMap<String, ImportedStatus>,
     priorities: HashMap<String, u8>,
@@ -78,7 +78,7 @@ pub fn priority(text: &str) -> Option<u8> {
 }
 
 /// What a column under this heading may hold, each with a rank: the lower, the better the name.
-pub fn meanings(heading: &str) -> Vec<(Column, usize)> {
+pub fn meanings(heading: &str) -> Vec<(ColumnRole, usize)> {
     if let Some(meanings) = look_up(&DICTIONARY.columns, heading) {
         return meanings.clone();
     }
@@ -86,13 +86,13 @@ pub fn meanings(heading: &str) -> Vec<(Column, usize)> {
     let parts = heading.strip_suffix(')').filter(|_| heading.len() <= NAME_BYTES_MAX).and_then(|it| it.split_once('('));
     let is_inward = |kind: &str| DICTIONARY.inward.iter().any(|word| folded(kind).contains(word));
     match parts {
-        Some((_, name)) if names_done_condition(name) => vec![(Column::DoneWhen, usize::MAX)],
-        Some((kind, name)) if folded(name) == "blocks" && is_inward(kind) => vec![(Column::DependsOn, usize::MAX)],
+        Some((_, name)) if names_done_condition(name) => vec![(ColumnRole::DoneWhen, usize::MAX)],
+        Some((kind, name)) if folded(name) == "blocks" && is_inward(kind) => vec![(ColumnRole::DependsOn, usize::MAX)],
         _ => Vec::new(),
     }
 }
 
 /// Whether a heading or a label introduces a task's done condition.
 pub fn names_done_condition(label: &str) -> bool {
-    look_up(&DICTIONARY.columns, label).is_some_and(|all| all.iter().any(|(column, _)| *column == Column::DoneWhen))
+    look_up(&DICTIONARY.columns, label).is_some_and(|all| all.iter().any(|(column, _)| *column == ColumnRole::DoneWhen))
 }

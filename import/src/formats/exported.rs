@@ -2,7 +2,7 @@
 
 use super::todo;
 use crate::item::{ENTRY_BYTES, Item, ParsedBacklog};
-use crate::syntax::outline::{Outline, OutlineEntry, Section};
+use crate::syntax::outline::{Outline, OutlineEntry, OutlineSection};
 use crate::syntax::sections::list;
 use crate::text::{folded, quoted};
 use crate::{Format, ImportError, Options};
@@ -18,7 +18,7 @@ pub fn read(outline: &Outline, file_stem: &str, options: &Options) -> Result<Par
     let mut reading = todo::begin(Format::Todo, outline, options);
     unescaped(outline.title.unwrap_or(file_stem)).clone_into(&mut reading.default_goal);
     reading.notes = outline.sections.iter().map(|section| unquoted(&section.text)).collect();
-    for Section { heading: (_, name), has_tasks, .. } in outline.sections.iter().skip(1) {
+    for OutlineSection { heading: (_, name), has_tasks, .. } in outline.sections.iter().skip(1) {
         if !has_tasks && !name.starts_with(DOCUMENT) && Some(*name) != outline.title {
             reading.skip(name, "a goal with no tasks");
         }
@@ -50,7 +50,7 @@ pub fn read(outline: &Outline, file_stem: &str, options: &Options) -> Result<Par
     Ok(reading)
 }
 
-fn document<'a>(section: &Section<'a>) -> Option<&'a str> {
+fn document<'a>(section: &OutlineSection<'a>) -> Option<&'a str> {
     section.heading.1.strip_prefix(DOCUMENT).filter(|_| !section.has_tasks)
 }
 

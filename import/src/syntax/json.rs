@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use crate::text::{LineNumbers, folded, quoted};
 use crate::words::is_among;
-use crate::{ImportError, Meter};
+use crate::{Gauge, ImportError};
 
 /// What a field or an element takes once it is parsed.
 const VALUE_BYTES: usize = 160;
@@ -23,7 +23,7 @@ pub fn starts(text: &str) -> bool {
 }
 
 /// The objects of a file, be they alone, one a line, in an array or in pages of arrays.
-pub fn records<'a>(text: &'a str, lines: &'a LineNumbers<'a>, meter: &Meter) -> Result<Vec<Object<'a>>, ImportError> {
+pub fn records<'a>(text: &'a str, lines: &'a LineNumbers<'a>, meter: &Gauge) -> Result<Vec<Object<'a>>, ImportError> {
     meter.take_for_each(&[',', '{', '['], text, VALUE_BYTES)?;
     let mut values = Vec::new();
     for value in serde_json::Deserializer::from_str(text).into_iter::<&RawValue>() {

@@ -3,7 +3,7 @@
 use shared::ImportedStatus;
 
 use super::lines::{Heading, LineKind, SourceLine, classify, split_metadata};
-use crate::{ImportError, Meter};
+use crate::{Gauge, ImportError};
 
 /// What a line takes once it is classified, and may be an entry or a section.
 const LINE_BYTES: usize = 200;
@@ -14,7 +14,7 @@ pub struct Outline<'a> {
     /// The tasks: every checkbox or, in a file with none, every list item.
     pub entries: Vec<OutlineEntry<'a>>,
     /// The part before any heading, and then one for each heading.
-    pub sections: Vec<Section<'a>>,
+    pub sections: Vec<OutlineSection<'a>>,
     /// The list items that may be meant as tasks, but lack the checkbox that the others have.
     pub unboxed: Vec<&'a str>,
     /// The checkboxes in a blockquote. They may be someone else's words, so they are no tasks.
@@ -22,7 +22,7 @@ pub struct Outline<'a> {
 }
 
 #[derive(Default)]
-pub struct Section<'a> {
+pub struct OutlineSection<'a> {
     pub heading: Heading<'a>,
     parent: usize,
     /// Whether it or a section within it has a task.
@@ -62,7 +62,7 @@ struct Cursor {
 }
 
 impl<'a> Outline<'a> {
-    pub fn parse(text: &'a str, meter: &Meter) -> Result<Self, ImportError> {
+    pub fn parse(text: &'a str, meter: &Gauge) -> Result<Self, ImportError> {
         meter.take_for_each(&['\n'], text, LINE_BYTES)?;
         let lines = classify(text)?;
         let has_boxes = lines.iter().any(|line| matches!(line.kind, LineKind::Item { boxed: true, .. }));
@@ -78,10 +78,10 @@ impl<'a> Outline<'a> {
         let mut outline = Self {
             title: titles.next().filter(|_| titles.next().is_none()),
             entries: Vec::new(),
-            sections: vec![Section {
+            sections: vec![OutlineSection {
                 has_tasks: true,
                 text: format!("{}\n", split_metadata(text).0),
-                ..Section::default()
+                ..OutlineSection::default()
             }],
             unboxed: Vec::new(),
             in_quotes: lines.iter().filter_map(SourceLine::quoted_checkbox).collect(),
@@ -122,7 +122,7 @@ impl<'a> Outline<'a> {
 
     fn open_section(&mut self, heading: Heading<'a>) {
         let parent = self.lineage(self.sections.len() - 1).find(|above| self.sections[*above].heading.0 < heading.0);
-        self.sections.push(Section { heading, parent: parent.unwrap_or(0), ..Section::default() });
+        self.sections.push(OutlineSection { heading, parent: parent.unwrap_or(0), ..OutlineSection::default() });
     }
 
     fn add_entry(&mut self, line: &SourceLine<'a>, mark: Option<ImportedStatus>, text: &'a str, cursor: &mut Cursor) {
@@ -181,7 +181,7 @@ impl<'a> Outline<'a> {
     /// For each section, the text that concerns its tasks: its own, and that of sections within it that have none.
     pub fn notes(&self) -> Vec<String> {
         let mut notes = vec![String::new(); self.sections.len()];
-        for (at, Section { heading: (level, heading), text, .. }) in self.sections.iter().enumerate() {
+        for (at, OutlineSection { heading: (level, heading), text, .. }) in self.sections.iter().enumerate() {
             let owner = self.lineage(at).find(|above| self.sections[*above].has_tasks).unwrap_or(0);
             if owner != at && !text.trim().is_empty() {
                 notes[owner].extend([&"#".repeat(*level), " ", heading, "\n\n"]);

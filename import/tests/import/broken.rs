@@ -1,7 +1,7 @@
 //! What is broken or ambiguous is refused whole, with the line and the cause.
 
 use shared::api::IMPORT_BYTES;
-use tandem_import::{Meter, Options, Remedy};
+use tandem_import::{Gauge, Options, Remedy};
 
 use crate::support::{attempt, attempt_folder, attempt_with, backlog_folder};
 
@@ -103,7 +103,7 @@ fn a_small_file_that_would_take_much_memory_is_refused() {
         ("a.json", format!(r#"{{"title":"A","labels":[{}0]}}"#, "0,".repeat(50_000))),
         ("a.json", format!(r#"{{"id":"e","title":"{long}","issue_type":"epic"}}{}"#, children.collect::<String>())),
     ] {
-        let options = Options { meter: Meter::within(4 << 20, usize::MAX).into(), ..Options::default() };
+        let options = Options { meter: Gauge::within(4 << 20, usize::MAX).into(), ..Options::default() };
         assert_eq!(attempt_with(name, &text, &options).unwrap_err().remedy, Some(Remedy::Split), "{}", &text[..20]);
     }
 }

@@ -9,7 +9,7 @@ use tokio::sync::{oneshot, watch};
 use super::Calendar;
 use super::leases::{Deadlines, LeaseTiming};
 use super::replay::LoadedCanvas;
-use super::turns::{Turns, WriterJob};
+use super::turns::{WriterJob, WriterQueue};
 use super::writer::{Pending, Writer};
 use crate::parts::Parts;
 use crate::store::{Store, requests};
@@ -64,7 +64,7 @@ pub struct CanvasHandle(pub(super) Arc<LiveCanvas>);
 
 pub(super) struct LiveCanvas {
     code: String,
-    pub turns: Turns,
+    pub turns: WriterQueue,
     parts: Parts,
     calendar: Calendar,
     pub state: watch::Sender<Arc<Canvas>>,
@@ -89,7 +89,7 @@ pub(super) struct Tip {
 }
 
 impl CanvasHandle {
-    pub(super) fn new(code: &str, loaded: LoadedCanvas, turns: Turns, timing: LeaseTiming) -> Self {
+    pub(super) fn new(code: &str, loaded: LoadedCanvas, turns: WriterQueue, timing: LeaseTiming) -> Self {
         let (calendar, deadlines) = (timing.clock.calendar(), Deadlines::new(timing));
         deadlines.follow(&Canvas::default(), &loaded.canvas);
         let state = Arc::new(loaded.canvas);

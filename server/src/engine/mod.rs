@@ -21,7 +21,7 @@ pub(crate) use replay::RecordReplay;
 use shared::Refusal;
 use tokio::runtime::Handle;
 use tokio::sync::watch;
-use turns::Turns;
+use turns::WriterQueue;
 pub(crate) use upkeep::keep_up;
 pub(crate) use verify::{verify, verify_skipped};
 
@@ -101,7 +101,7 @@ impl Engine {
     }
 
     fn handle(&self, code: &str, loaded: replay::LoadedCanvas) -> CanvasHandle {
-        CanvasHandle::new(code, loaded, Turns::new(self.store.clone(), self.runtime.clone()), self.timing.clone())
+        CanvasHandle::new(code, loaded, WriterQueue::new(self.store.clone(), self.runtime.clone()), self.timing.clone())
     }
 
     /// Commits what is queued, saves snapshots and closes the database.

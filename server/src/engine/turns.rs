@@ -21,7 +21,7 @@ pub(super) enum WriterJob {
     Run(Errand),
 }
 
-pub(super) struct Turns {
+pub(super) struct WriterQueue {
     /// Lends the threads.
     runtime: Handle,
     line: Mutex<Line>,
@@ -33,7 +33,7 @@ struct Line {
     writer: Option<Writer>,
 }
 
-impl Turns {
+impl WriterQueue {
     pub fn new(store: Store, runtime: Handle) -> Self {
         Self { runtime, line: Mutex::new(Line { jobs: VecDeque::new(), writer: Some(Writer::new(store)) }) }
     }

@@ -21,13 +21,13 @@ const SETTLE: Duration = Duration::from_secs(1);
 
 pub(super) struct Checkpoints {
     /// Taken before the writer, by whoever needs both. Empty once closed.
-    folder: Mutex<Option<Folder>>,
+    folder: Mutex<Option<Checkpointer>>,
     /// The log's length in pages, or 0 if all of it is in the database.
     backlog: Arc<AtomicI32>,
 }
 
 /// The connection that folds.
-pub(super) struct Folder {
+pub(super) struct Checkpointer {
     db: Connection,
     file: Arc<File>,
 }
@@ -46,7 +46,7 @@ impl Checkpoints {
             }
             Ok(())
         }))?;
-        Ok((Self { folder: Some(Folder { db, file: file.handle.clone() }).into(), backlog }, commits))
+        Ok((Self { folder: Some(Checkpointer { db, file: file.handle.clone() }).into(), backlog }, commits))
     }
 
     pub fn close(&self) {
@@ -54,7 +54,7 @@ impl Checkpoints {
     }
 }
 
-impl Folder {
+impl Checkpointer {
     /// The log's length in pages, unless a reader keeps a part of it out of the database.
     pub fn fold(&self) -> ApiResult<Option<u64>> {
         let counts = self.db.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |row| <(bool, i64, i64)>::try_from(row));
@@ -93,7 +93,7 @@ pub(super) fn follow(store: &Store, commits: Receiver<()>) -> std::io::Result<()
 }
 
 impl Store {
-    pub(super) fn with_folder<T>(&self, work: impl FnOnce(&Folder) -> ApiResult<T>) -> ApiResult<T> {
+    pub(super) fn with_folder<T>(&self, work: impl FnOnce(&Checkpointer) -> ApiResult<T>) -> ApiResult<T> {
         work(locked(&self.0.checkpoints.folder).as_ref().ok_or_else(ApiError::stopping)?)
     }
 

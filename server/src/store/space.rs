@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use rusqlite::Connection;
 
-use super::checkpoints::Folder;
+use super::checkpoints::Checkpointer;
 use super::{BUSY_WAIT, Store, Writing, transact};
 use crate::{ApiError, ApiResult};
 
@@ -67,7 +67,7 @@ impl Store {
     }
 
     /// Whether there are more pages, or nothing if a reader is in the way.
-    fn wipe_from(&self, first: u64, Writing { db, file }: &Writing, folder: &Folder) -> ApiResult<Option<bool>> {
+    fn wipe_from(&self, first: u64, Writing { db, file }: &Writing, folder: &Checkpointer) -> ApiResult<Option<bool>> {
         self.heed(file.loss())?;
         // While this transaction is open and all of the log is folded, no connection of any process writes to the file.
         let wiped = transact(db, |db| {

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use import::{Backlog, BacklogTask, ImportError, Meter, Options, Recognition, Remedy, SourceFile};
+use import::{Backlog, BacklogTask, Gauge, ImportError, Options, Recognition, Remedy, SourceFile};
 use shared::api::{CommandRequest, ImportReport, ImportRequest, ImportedGroup};
 use shared::{Canvas, Command, ImportedGoal, ImportedStatus, ImportedTask, Refusal, TaskId};
 
 use super::choices;
-use super::turn::{Step, Turn};
+use super::turn::{ImportStep, ImportTurn};
 use crate::access::Caller;
 use crate::engine::CanvasHandle;
 use crate::{ApiResult, App};
@@ -24,20 +24,20 @@ const STORED_TEXT_COPIES: usize = 4;
 
 pub(super) async fn import(
     app: &App,
-    turn: &Turn<'_>,
+    turn: &ImportTurn<'_>,
     (canvas, caller): (&CanvasHandle, &Caller),
     request: ImportRequest,
     bytes: Vec<u8>,
 ) -> ApiResult<ImportReport> {
     let (state, dry_run, room) = (canvas.state(), request.dry_run, super::room());
-    let meter = Arc::new(Meter::within(room, room / STORED_BYTES));
-    turn.show(Step::Reading(meter.clone()));
+    let meter = Arc::new(Gauge::within(room, room / STORED_BYTES));
+    turn.show(ImportStep::Reading(meter.clone()));
     let (report, goals) = tokio::task::spawn_blocking(move || plan(&state, &request, &bytes, meter)).await??;
     if bytes_to_store(&goals) > super::room() {
         return Err(refusal(&ImportError::out_of_memory()).into());
     }
     if !dry_run && !goals.is_empty() {
-        turn.show(Step::Adding { tasks: report.new, canvas: canvas.code().to_owned() });
+        turn.show(ImportStep::Adding { tasks: report.new, canvas: canvas.code().to_owned() });
         let sent = CommandRequest { command: Command::Import { goals }, request: None, agent: None };
         app.submit(canvas, caller, sent).await?;
     }
@@ -64,7 +64,7 @@ fn plan(
     canvas: &Canvas,
     request: &ImportRequest,
     bytes: &[u8],
-    meter: Arc<Meter>,
+    meter: Arc<Gauge>,
 ) -> Result<(ImportReport, Vec<ImportedGoal>), Refusal> {
     let columns = request.columns.parse().map_err(|error| refusal(&error))?;
     let options = Options { path: request.path.clone(), encoding: request.encoding.clone(), columns, meter };

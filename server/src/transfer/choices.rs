@@ -1,6 +1,6 @@
 //! What a person can settle in a preview: a file's encoding, and what a table's columns mean.
 
-use import::{Column, Columns, Options, SourceFile};
+use import::{ColumnRole, Columns, Options, SourceFile};
 use shared::api::{ENCODING_CHOICE, ImportChoice};
 
 /// It is offered once a file has needed it, so that a wrong choice can be changed.
@@ -22,17 +22,17 @@ pub(super) fn columns(columns: &Columns) -> Vec<ImportChoice> {
     let number = |at: usize| format!("#{}", at + 1);
     let headings = columns.headings.iter().enumerate().map(|(at, heading)| (number(at), heading.clone()));
     let options: Vec<_> = [(String::new(), "No column".to_owned())].into_iter().chain(headings).collect();
-    let choice = |(column, name, label): (Column, &str, &str)| ImportChoice {
+    let choice = |(column, name, label): (ColumnRole, &str, &str)| ImportChoice {
         name: name.to_owned(),
         label: label.to_owned(),
         chosen: columns.position(column).map(number).unwrap_or_default(),
         options: options.clone(),
     };
-    Column::CHOOSABLE.map(choice).into()
+    ColumnRole::CHOOSABLE.map(choice).into()
 }
 
 /// Each column that has a meaning, as `--column` takes it.
 pub(super) fn as_flags(columns: &Columns) -> Vec<String> {
     let flag = |(column, name, _)| Some(format!("{name}={}", columns.headings[columns.position(column)?]));
-    Column::CHOOSABLE.into_iter().filter_map(flag).collect()
+    ColumnRole::CHOOSABLE.into_iter().filter_map(flag).collect()
 }

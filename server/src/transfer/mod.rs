@@ -23,7 +23,7 @@ use shared::api::{
     EXPORT_BYTES, EXPORT_START, ExportFormat, ExportRequest, IMPORT_BYTES, ImportProgress, ImportReport, ImportRequest,
 };
 
-use self::turn::{Step, Turn, Turns};
+use self::turn::{ImportQueue, ImportStep, ImportTurn};
 use crate::access::{Allow, Caller};
 use crate::engine::CanvasHandle;
 use crate::routing::{Param, Query, Route};
@@ -74,7 +74,7 @@ async fn import(
 ) -> ApiResult<Json<ImportReport>> {
     // A task of its own, so that a caller who hangs up does not give up the turn while the memory is still held.
     let imported = tokio::spawn(async move {
-        let turns = app.part::<Turns>();
+        let turns = app.part::<ImportQueue>();
         let turn = turns.take(request.ticket.clone()).await;
         let may_restore = Allow::HostOwner.admits(&caller);
         let bytes = receive(body, may_restore, &turn).await?;
@@ -87,7 +87,7 @@ async fn import(
             );
         }
         let repository = canvas.state().repository.as_deref().map(str::to_owned);
-        turn.show(Step::Restoring);
+        turn.show(ImportStep::Restoring);
         adopt::import(&app, caller.actor, ImportRequest { repository, ..request }, bytes).await
     });
     imported.await?.map(Json)
@@ -100,17 +100,17 @@ async fn import_canvas(
     body: Body,
 ) -> ApiResult<Json<ImportReport>> {
     let imported = tokio::spawn(async move {
-        let turns = app.part::<Turns>();
+        let turns = app.part::<ImportQueue>();
         let turn = turns.take(request.ticket.clone()).await;
         let bytes = receive(body, true, &turn).await?;
-        turn.show(Step::Restoring);
+        turn.show(ImportStep::Restoring);
         adopt::import(&app, caller.actor, request, bytes).await
     });
     imported.await?.map(Json)
 }
 
 async fn progress(State(app): State<App>, Param(ticket): Param<String>) -> Json<ImportProgress> {
-    Json(app.part::<Turns>().progress(&app, &ticket))
+    Json(app.part::<ImportQueue>().progress(&app, &ticket))
 }
 
 async fn export_warnings(canvas: CanvasHandle) -> Json<Vec<String>> {
@@ -122,7 +122,7 @@ async fn export(
     canvas: CanvasHandle,
     Query(ExportRequest { format }): Query<ExportRequest>,
 ) -> ApiResult<impl IntoResponse> {
-    let turns = app.part::<Turns>();
+    let turns = app.part::<ImportQueue>();
     let _turn = turns.take(None).await;
     let (code, state) = (canvas.code().to_owned(), canvas.state());
     let written = app.store.read(move |db| {
@@ -147,13 +147,13 @@ fn room() -> usize {
     local::memory::room().map_or(usize::MAX, |room| room.saturating_sub(SPARE_BYTES))
 }
 
-async fn receive(body: Body, may_be_export: bool, turn: &Turn<'_>) -> Result<Vec<u8>, Refusal> {
+async fn receive(body: Body, may_be_export: bool, turn: &ImportTurn<'_>) -> Result<Vec<u8>, Refusal> {
     let (declared, room) = (HttpBody::size_hint(&body).lower() as usize, room());
     let (mut chunks, mut bytes) = (body.into_data_stream(), Vec::new());
     let cut_short = || Refusal::invalid("The upload stopped short. Send it again.");
     while let Some(chunk) = tokio::time::timeout(STALL, chunks.next()).await.map_err(|_| cut_short())? {
         bytes.extend_from_slice(&chunk.map_err(|_| cut_short())?);
-        turn.show(Step::Receiving { bytes: bytes.len(), of: declared });
+        turn.show(ImportStep::Receiving { bytes: bytes.len(), of: declared });
         let is_canvas = may_be_export && is_export(&bytes);
         let (limit, slack) = if is_canvas { (EXPORT_BYTES, 0) } else { (IMPORT_BYTES, LISTING_BYTES) };
         let refusal = if bytes.len() > limit + slack {

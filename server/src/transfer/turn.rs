@@ -2,48 +2,48 @@
 
 use std::sync::{Arc, Mutex};
 
-use import::Meter;
+use import::Gauge;
 use local::words::count;
 use shared::api::ImportProgress;
 
 use crate::{App, locked};
 
 #[derive(Default)]
-pub(super) struct Turns {
+pub(super) struct ImportQueue {
     running: tokio::sync::Mutex<()>,
     /// The ticket of the import that has the turn, and what it is doing.
-    shown: Mutex<Option<(String, Step)>>,
+    shown: Mutex<Option<(String, ImportStep)>>,
 }
 
-pub(super) enum Step {
+pub(super) enum ImportStep {
     Receiving { bytes: usize, of: usize },
-    Reading(Arc<Meter>),
+    Reading(Arc<Gauge>),
     Adding { tasks: usize, canvas: String },
     Restoring,
 }
 
-pub(super) struct Turn<'a> {
-    turns: &'a Turns,
+pub(super) struct ImportTurn<'a> {
+    turns: &'a ImportQueue,
     ticket: Option<String>,
     _running: tokio::sync::MutexGuard<'a, ()>,
 }
 
-impl Turns {
-    pub async fn take(&self, ticket: Option<String>) -> Turn<'_> {
-        Turn { turns: self, ticket, _running: self.running.lock().await }
+impl ImportQueue {
+    pub async fn take(&self, ticket: Option<String>) -> ImportTurn<'_> {
+        ImportTurn { turns: self, ticket, _running: self.running.lock().await }
     }
 
     pub fn progress(&self, app: &App, ticket: &str) -> ImportProgress {
         let shown = locked(&self.shown);
         let (step, (done, of)) = match shown.as_ref().filter(|(running, _)| running == ticket).map(|(_, step)| step) {
             None => ("Waiting for the server".to_owned(), (0, 0)),
-            Some(Step::Receiving { bytes, of }) => ("Sending".to_owned(), (*bytes, *of)),
-            Some(Step::Reading(meter)) => ("Reading".to_owned(), meter.progress()),
-            Some(Step::Adding { tasks, canvas }) => (
+            Some(ImportStep::Receiving { bytes, of }) => ("Sending".to_owned(), (*bytes, *of)),
+            Some(ImportStep::Reading(meter)) => ("Reading".to_owned(), meter.progress()),
+            Some(ImportStep::Adding { tasks, canvas }) => (
                 format!("Adding {}", count(*tasks, "task")),
                 app.store.staging(|code| code == canvas).unwrap_or_default(),
             ),
-            Some(Step::Restoring) => match app.store.staging(|code| app.engine.canvas(code).is_err()) {
+            Some(ImportStep::Restoring) => match app.store.staging(|code| app.engine.canvas(code).is_err()) {
                 Some(written) => ("Restoring".to_owned(), written),
                 None => ("Checking the export's record".to_owned(), (0, 0)),
             },
@@ -52,13 +52,13 @@ impl Turns {
     }
 }
 
-impl Turn<'_> {
-    pub fn show(&self, step: Step) {
+impl ImportTurn<'_> {
+    pub fn show(&self, step: ImportStep) {
         *locked(&self.turns.shown) = self.ticket.clone().map(|ticket| (ticket, step));
     }
 }
 
-impl Drop for Turn<'_> {
+impl Drop for ImportTurn<'_> {
     fn drop(&mut self) {
         *locked(&self.turns.shown) = None;
     }

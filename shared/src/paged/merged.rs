@@ -2,11 +2,14 @@
 
 use std::iter::Fuse;
 
-pub(super) fn merged<A: Iterator, B: Iterator>(one: A, other: B) -> Merged<A, B> {
-    Merged(Ends { rest: one.fuse(), front: None, back: None }, Ends { rest: other.fuse(), front: None, back: None })
+pub(super) fn merged<A: Iterator, B: Iterator>(one: A, other: B) -> Interleaved<A, B> {
+    Interleaved(
+        Ends { rest: one.fuse(), front: None, back: None },
+        Ends { rest: other.fuse(), front: None, back: None },
+    )
 }
 
-pub(super) struct Merged<A: Iterator, B: Iterator>(Ends<A>, Ends<B>);
+pub(super) struct Interleaved<A: Iterator, B: Iterator>(Ends<A>, Ends<B>);
 
 struct Ends<I: Iterator> {
     rest: Fuse<I>,
@@ -39,7 +42,7 @@ fn take_either<K, V>(
     }
 }
 
-impl<K: Ord, V, A: Iterator<Item = (K, V)>, B: Iterator<Item = (K, V)>> Iterator for Merged<A, B> {
+impl<K: Ord, V, A: Iterator<Item = (K, V)>, B: Iterator<Item = (K, V)>> Iterator for Interleaved<A, B> {
     type Item = (K, V);
 
     fn next(&mut self) -> Option<(K, V)> {
@@ -47,7 +50,7 @@ impl<K: Ord, V, A: Iterator<Item = (K, V)>, B: Iterator<Item = (K, V)>> Iterator
     }
 }
 
-impl<K: Ord, V, A, B> DoubleEndedIterator for Merged<A, B>
+impl<K: Ord, V, A, B> DoubleEndedIterator for Interleaved<A, B>
 where
     A: DoubleEndedIterator<Item = (K, V)>,
     B: DoubleEndedIterator<Item = (K, V)>,

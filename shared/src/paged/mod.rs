@@ -14,7 +14,7 @@ use std::{fmt, io};
 use imbl::OrdMap;
 use imbl::ordmap::DiffItem;
 use merged::merged;
-use page::{Entries, Page};
+use page::{Entries, ShelvedPage};
 pub use page::{Shelf, Storable, UnreadablePage};
 use serde::{Deserialize, Serialize};
 
@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 pub struct Paged<K, V> {
     held: OrdMap<K, V>,
     /// In order. Their ranges of keys do not overlap, but held keys may lie within them.
-    pages: Arc<Vec<Arc<Page<K, V>>>>,
+    pages: Arc<Vec<Arc<ShelvedPage<K, V>>>>,
     shelf: Option<Arc<dyn Shelf>>,
     /// The pages that this copy has lent entries of. They leave memory with it.
     pinned: OnceLock<Pins<K, V>>,
@@ -143,14 +143,14 @@ impl<K: Storable + Ord, V: Storable> Paged<K, V> {
             if !joining.is_empty() {
                 let mut entries = [&page.read(self.on_shelf())[..], joining].concat();
                 entries.sort_by(|(one, _), (other, _)| one.cmp(other));
-                pages.extend(Page::write_all(&entries, &**shelf)?);
+                pages.extend(ShelvedPage::write_all(&entries, &**shelf)?);
             } else if self.shelf.as_ref().is_some_and(|own| Arc::ptr_eq(own, shelf)) {
                 pages.push(page.clone());
             } else {
                 pages.push(page.copy(self.on_shelf(), &**shelf)?);
             }
         }
-        pages.extend(Page::write_all(rest, &**shelf)?);
+        pages.extend(ShelvedPage::write_all(rest, &**shelf)?);
         for (key, _) in &cold {
             self.held.remove(key);
         }
@@ -182,7 +182,7 @@ impl<K: Storable + Ord, V: Storable> Paged<K, V> {
         pinned[place].get_or_init(|| self.pages[place].read_for_long(self.on_shelf()))
     }
 
-    fn scan_pages(&self, wanted: impl Fn(&Page<K, V>) -> bool) -> impl Iterator<Item = (K, V)> {
+    fn scan_pages(&self, wanted: impl Fn(&ShelvedPage<K, V>) -> bool) -> impl Iterator<Item = (K, V)> {
         let pages = self.pages.iter().filter(move |page| wanted(page));
         let shelved = pages.flat_map(|page| Arc::unwrap_or_clone(page.read(self.on_shelf())));
         merged(self.held.iter().map(|(key, value)| (key.clone(), value.clone())), shelved)

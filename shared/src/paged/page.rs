@@ -39,7 +39,7 @@ pub(super) type Entries<K, V> = Arc<Vec<(K, V)>>;
 
 #[derive(Serialize, Deserialize)]
 #[serde(bound = "K: Storable")]
-pub(super) struct Page<K, V> {
+pub(super) struct ShelvedPage<K, V> {
     pub first: K,
     pub last: K,
     pub len: usize,
@@ -51,7 +51,7 @@ pub(super) struct Page<K, V> {
     in_memory: Mutex<Weak<Vec<(K, V)>>>,
 }
 
-impl<K: Storable, V: Storable> Page<K, V> {
+impl<K: Storable, V: Storable> ShelvedPage<K, V> {
     /// The last may be up to twice the size of the others, so that adding to a page never splits a sliver off.
     pub fn write_all(mut entries: &[(K, V)], shelf: &dyn Shelf) -> io::Result<Vec<Arc<Self>>> {
         let (mut pages, size) = (Vec::new(), shelf.page_bytes());

@@ -68,7 +68,7 @@ impl Counts {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Tally {
+pub(crate) struct TaskTotals {
     pub counts: Counts,
     /// When one of the goal's tasks was last finished.
     pub last_finish: Timestamp,
@@ -88,7 +88,7 @@ pub(crate) struct Index {
     open_by_goal: OrdSet<(GoalId, TaskId)>,
     open_by_goal_and_state: OrdSet<(GoalId, StateName, TaskId)>,
 
-    pub tallies: Paged<GoalId, Tally>,
+    pub tallies: Paged<GoalId, TaskTotals>,
     pub finished: PagedSet<(Timestamp, TaskId)>,
     pub sources: Paged<Arc<str>, TaskId>,
     /// What each lease that has ended was about.
@@ -172,7 +172,7 @@ impl Index {
         if !state.is_open() && !self.finished.contains_key(&(task.since, id)) {
             self.finished.insert((task.since, id), ());
             let tally = self.tally(task.goal);
-            self.tallies.insert(task.goal, Tally { last_finish: tally.last_finish.max(task.since), ..tally });
+            self.tallies.insert(task.goal, TaskTotals { last_finish: tally.last_finish.max(task.since), ..tally });
         }
         if state.holds_locks() {
             self.holding.insert(id, task.locks().cloned().collect());
@@ -273,7 +273,7 @@ impl Index {
         ]
     }
 
-    pub fn tally(&self, goal: GoalId) -> Tally {
+    pub fn tally(&self, goal: GoalId) -> TaskTotals {
         self.tallies.get(&goal).copied().unwrap_or_default()
     }
 

@@ -10,35 +10,35 @@ use crate::TaskId;
 /// The order in which ready tasks go out: priority, the longest chain behind, then plan order.
 pub(super) type Rank = (u8, Reverse<u32>, TaskId);
 
-pub(super) trait Line: Clone + Default {
+pub(super) trait WaitingLine: Clone + Default {
     fn front(&self) -> Option<Rank>;
 }
 
-impl Line for OrdSet<Rank> {
+impl WaitingLine for OrdSet<Rank> {
     fn front(&self) -> Option<Rank> {
         self.get_min().copied()
     }
 }
 
 #[derive(Clone)]
-pub(super) struct Lines<K, L> {
+pub(super) struct WaitingLines<K, L> {
     lines: OrdMap<K, L>,
     fronts: OrdMap<Rank, K>,
 }
 
-impl<K, L> Default for Lines<K, L> {
+impl<K, L> Default for WaitingLines<K, L> {
     fn default() -> Self {
         Self { lines: OrdMap::new(), fronts: OrdMap::new() }
     }
 }
 
-impl<K: Clone, L: Clone> Line for Lines<K, L> {
+impl<K: Clone, L: Clone> WaitingLine for WaitingLines<K, L> {
     fn front(&self) -> Option<Rank> {
         self.fronts.get_min().map(|(front, _)| *front)
     }
 }
 
-impl<K: Ord + Clone, L: Line> Lines<K, L> {
+impl<K: Ord + Clone, L: WaitingLine> WaitingLines<K, L> {
     pub fn edit(&mut self, key: &K, edit: impl FnOnce(&mut L)) {
         let line = self.lines.entry(key.clone()).or_default();
         let old = line.front();

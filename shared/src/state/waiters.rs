@@ -9,7 +9,7 @@ use std::sync::Arc;
 use imbl::{OrdMap, OrdSet};
 
 use super::Indexed;
-use super::lines::{Lines, Rank};
+use super::lines::{Rank, WaitingLines};
 use super::path_index::PathIndex;
 use crate::*;
 
@@ -29,7 +29,7 @@ pub(crate) struct Waiters {
     /// Approved tasks that depend on work which a goal's end would strand, or under `None` on work that is off.
     at_risk: OrdMap<Option<GoalId>, OrdSet<TaskId>>,
     /// Approved tasks whose dependencies are all done.
-    lines: Lines<Bars, Lines<Arc<Kind>, OrdSet<Rank>>>,
+    lines: WaitingLines<Bars, WaitingLines<Arc<Kind>, OrdSet<Rank>>>,
     tickets: OrdMap<TaskId, Ticket>,
 }
 

@@ -123,7 +123,15 @@ impl Mission {
 
     async fn fails_on(&self, check: &str, base: &str) -> Result<bool> {
         self.log().say("Does it fail without this work too?");
-        let Ok(run) = self.run_or_reuse(Room::Warm, Reuse::OfThisPlace, check, base).await? else { return Ok(true) };
+        // When a fix has not helped, the old pass may hide that something outside the tree has broken since.
+        let mut receipts = self.view().task.iter().flat_map(|task| &task.receipts);
+        let has_failed_before =
+            receipts.any(|it| matches!(&it.fact, Fact::Check(run) if *run.command == *check && !run.passed()));
+        let run = match has_failed_before {
+            true => self.run_command(Room::Warm, check, base).await?,
+            false => self.run_or_reuse(Room::Warm, Reuse::OfThisPlace, check, base).await?,
+        };
+        let Ok(run) = run else { return Ok(true) };
         let failed = run.exit_code != Some(0);
         if failed {
             Fault::of_missing_program(&run.output, None)?;

@@ -88,3 +88,13 @@ fn a_first_job_runs_the_suite_once_on_its_base_and_once_on_its_work() {
     assert_eq!(shop.owner(&["do", "Greet", "--review", "none", "--yes"])["outcome"], "merged");
     assert_eq!(take_runs(&shop), ["Makefile README.md", "Makefile README.md hello.txt"]);
 }
+
+#[test]
+fn a_service_that_stops_after_the_base_passed_costs_a_task_one_round() {
+    let shop = Shop::new();
+    shop.set("check", r#"test ! -e "$HOME/stopped""#);
+    shop.run(&["doctor", "--trial"]);
+    shop.run_goal("none", &parts(1));
+    shop.work(r#"touch "$HOME/stopped"; echo round >> "$HOME/runs"; echo more >> TDM-1.txt"#);
+    assert_eq!((&shop.show("TDM-1")["need"]["cause"], take_runs(&shop).len()), (&json!("red_base"), 2));
+}

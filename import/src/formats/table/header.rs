@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use crate::syntax::rows::{Row, Rows};
 use crate::text::{folded, one_line, quoted};
-use crate::{Column, ColumnChoices, Columns, ImportError, Options, Remedy, words};
+use crate::{ColumnChoices, ColumnRole, Columns, ImportError, Options, Remedy, words};
 
 /// How far down a header may be, under a title and export details.
 const HEADER_ROW_MAX: usize = 20;
@@ -38,7 +38,7 @@ impl Header {
                     .iter()
                     .filter(|(_, name)| !name.starts_with('#') && header.named(name).next().is_some())
                     .count();
-                let (has_title, known) = (header.has(Column::Title), header.known());
+                let (has_title, known) = (header.has(ColumnRole::Title), header.known());
                 // Under a header in an unknown language, a row may well say "Task" and "Done".
                 let is_likely = is_first_so_wide || named > 0 || (has_title && known * 2 >= filled);
                 is_likely.then_some(((named, has_title, known, header.row.cells.len()), header))
@@ -58,13 +58,13 @@ impl Header {
         Self { separator, row, columns: Columns { headings: Vec::new(), meanings } }
     }
 
-    pub fn has(&self, column: Column) -> bool {
+    pub fn has(&self, column: ColumnRole) -> bool {
         self.columns.position(column).is_some()
     }
 
     /// How many meanings its headings have between them.
     pub fn known(&self) -> usize {
-        Column::CHOOSABLE.iter().filter(|(column, ..)| self.has(*column)).count()
+        ColumnRole::CHOOSABLE.iter().filter(|(column, ..)| self.has(*column)).count()
     }
 
     /// The positions of the columns with this heading.
@@ -92,15 +92,16 @@ impl Header {
             }
             chosen.extend(positions.into_iter().map(|at| (*column, at)));
         }
-        let is_free = |(column, at): &(Column, usize)| {
-            choices.of(*column).is_none() && (*column == Column::IssueNumber || chosen.iter().all(|(_, it)| it != at))
+        let is_free = |(column, at): &(ColumnRole, usize)| {
+            choices.of(*column).is_none()
+                && (*column == ColumnRole::IssueNumber || chosen.iter().all(|(_, it)| it != at))
         };
         self.columns.meanings.retain(is_free);
         self.columns.meanings.extend(chosen);
-        if !self.has(Column::Title) {
+        if !self.has(ColumnRole::Title) {
             return Err(self.unclear(format!("No title column among {}.", self.listed())));
         }
-        for column in [Column::Title, Column::Status] {
+        for column in [ColumnRole::Title, ColumnRole::Status] {
             let names: Vec<_> = self.columns.positions(column).take(2).map(|at| &self.row.cells[at]).collect();
             if let [first, second] = names[..]
                 && folded(first) == folded(second)

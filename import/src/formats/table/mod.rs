@@ -11,7 +11,7 @@ use crate::item::{ENTRY_BYTES, Item, ParsedBacklog};
 use crate::syntax::rows::{Row, Rows};
 use crate::syntax::sections::list;
 use crate::text::{folded, one_line, quoted};
-use crate::{Column, Format, ImportError, Options, Remedy, words};
+use crate::{ColumnRole, Format, ImportError, Options, Remedy, words};
 
 /// A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
 pub const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
@@ -19,7 +19,7 @@ pub const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', 
 /// Whether a file whose name says nothing is a table.
 pub fn has_clear_header(text: &str, options: &Options) -> Result<bool, ImportError> {
     let header = Header::find(text, options)?;
-    Ok(header.is_some_and(|header| header.has(Column::Title) && header.known() > 1 && header.separator != '|'))
+    Ok(header.is_some_and(|header| header.has(ColumnRole::Title) && header.known() > 1 && header.separator != '|'))
 }
 
 pub fn read(text: &str, file_stem: &str, options: &Options) -> Result<ParsedBacklog, ImportError> {
@@ -45,14 +45,20 @@ pub fn read(text: &str, file_stem: &str, options: &Options) -> Result<ParsedBack
         } else {
             let mut cells = Cells { header: &header, row: &row, is_read: vec![false; row.cells.len()] };
             let item = cells.item(&mut reading)?;
-            let number = Some(cells.peek(Column::IssueNumber)).filter(|number| !number.is_empty());
+            let number = Some(cells.peek(ColumnRole::IssueNumber)).filter(|number| !number.is_empty());
             ids.extend(number.map(reference).zip(item.id.clone()));
             reading.add(item)?;
         }
     }
     link_by_title(&mut reading.items, ids);
-    let statuses = [Column::Status, Column::StatusCategory, Column::Resolution, Column::Resolved, Column::Ticked];
-    if !statuses.into_iter().any(|column| header.has(column)) && options.columns.of(Column::Status).is_none() {
+    let statuses = [
+        ColumnRole::Status,
+        ColumnRole::StatusCategory,
+        ColumnRole::Resolution,
+        ColumnRole::Resolved,
+        ColumnRole::Ticked,
+    ];
+    if !statuses.into_iter().any(|column| header.has(column)) && options.columns.of(ColumnRole::Status).is_none() {
         let advice = "If there is one, choose it in the preview or with `--column status=NAME`.";
         reading.warnings.push(format!("No status column was found, so every task counts as open. {advice}"));
     }
@@ -81,16 +87,17 @@ impl<'a> Cells<'a> {
     }
 
     /// The position of the best-named column of this meaning or, for some meanings, of the first that is filled.
-    fn position(&self, column: Column) -> Option<usize> {
-        let has_stand_ins = matches!(column, Column::Goal | Column::Parent | Column::DoneWhen | Column::Priority);
+    fn position(&self, column: ColumnRole) -> Option<usize> {
+        let has_stand_ins =
+            matches!(column, ColumnRole::Goal | ColumnRole::Parent | ColumnRole::DoneWhen | ColumnRole::Priority);
         self.header.columns.positions(column).find(|at| !has_stand_ins || !self.at(*at).is_empty())
     }
 
-    fn peek(&self, column: Column) -> &'a str {
+    fn peek(&self, column: ColumnRole) -> &'a str {
         self.position(column).map_or("", |at| self.at(at))
     }
 
-    fn read(&mut self, column: Column) -> &'a str {
+    fn read(&mut self, column: ColumnRole) -> &'a str {
         self.position(column).map_or("", |at| self.read_at(at))
     }
 
@@ -102,7 +109,7 @@ impl<'a> Cells<'a> {
     }
 
     /// What a column says as a status, if that is a known word.
-    fn read_outcome(&mut self, column: Column) -> Option<ImportedStatus> {
+    fn read_outcome(&mut self, column: ColumnRole) -> Option<ImportedStatus> {
         let outcome = Some(self.peek(column)).filter(|word| !word.is_empty()).and_then(words::outcome)?;
         self.read(column);
         Some(outcome)
@@ -117,11 +124,11 @@ impl<'a> Cells<'a> {
                 format!("This row has {found} cells and the header {expected}. Quote text that holds {separator:?}.");
             return Err(ImportError::at(line, cause));
         }
-        let id = Some(reference(self.peek(Column::Id))).filter(|id| !id.is_empty());
+        let id = Some(reference(self.peek(ColumnRole::Id))).filter(|id| !id.is_empty());
         // Jira gives each link a column of its own.
-        let links = header.columns.positions(Column::DependsOn).map(|at| self.read_at(at));
+        let links = header.columns.positions(ColumnRole::DependsOn).map(|at| self.read_at(at));
         let links = links.filter(|cell| !cell.is_empty()).collect::<Vec<_>>().join("\n");
-        let files = self.read(Column::Files);
+        let files = self.read(ColumnRole::Files);
         for listed in [links.as_str(), files] {
             reading.meter.take_for_each(&[',', ';', ' ', '\t', '\n'], listed, ENTRY_BYTES)?;
         }
@@ -130,18 +137,18 @@ impl<'a> Cells<'a> {
             // `SHOP-12` is a tracker's key. A bare `12` is a row number, which sorting the sheet changes.
             id_lasts: id.as_ref().is_some_and(|id| id.starts_with(char::is_alphabetic) && id.contains('-')),
             id,
-            title: self.read(Column::Title).to_owned(),
-            body: self.read(Column::Body).to_owned(),
-            done_when: self.read(Column::DoneWhen).to_owned(),
+            title: self.read(ColumnRole::Title).to_owned(),
+            body: self.read(ColumnRole::Body).to_owned(),
+            done_when: self.read(ColumnRole::DoneWhen).to_owned(),
             files: list(files).into_iter().map(str::to_owned).collect(),
             outcome: self.outcome(reading)?,
-            group: self.read(Column::Goal).to_owned(),
+            group: self.read(ColumnRole::Goal).to_owned(),
             depends_on: vec![links],
-            parent: Some(self.read(Column::Parent).to_owned()).filter(|parent| !parent.is_empty()),
+            parent: Some(self.read(ColumnRole::Parent).to_owned()).filter(|parent| !parent.is_empty()),
             ..Item::default()
         };
         item.find_done_condition();
-        item.set_priority(self.read(Column::Priority));
+        item.set_priority(self.read(ColumnRole::Priority));
         for at in (0..found).filter(|at| !self.is_read[*at]) {
             item.keep(&header.columns.headings[at], self.at(at));
         }
@@ -150,9 +157,10 @@ impl<'a> Cells<'a> {
 
     /// A team names its own statuses, so where one is not known, the other columns say whether it is over.
     fn outcome(&mut self, reading: &mut ParsedBacklog) -> Result<ImportedStatus, ImportError> {
-        let (status, category) = (self.read_outcome(Column::Status), self.read_outcome(Column::StatusCategory));
-        let (written, resolution) = (self.peek(Column::Status), self.read_outcome(Column::Resolution));
-        let is_resolved = [Column::Resolved, Column::Ticked].into_iter().any(|column| is_date(self.peek(column)));
+        let (status, category) = (self.read_outcome(ColumnRole::Status), self.read_outcome(ColumnRole::StatusCategory));
+        let (written, resolution) = (self.peek(ColumnRole::Status), self.read_outcome(ColumnRole::Resolution));
+        let is_resolved =
+            [ColumnRole::Resolved, ColumnRole::Ticked].into_iter().any(|column| is_date(self.peek(column)));
         let outcome = match (status, category) {
             (Some(Open), Some(Done)) => Done,
             (Some(outcome), _) | (None, Some(outcome)) => outcome,
@@ -160,16 +168,16 @@ impl<'a> Cells<'a> {
             _ if written.is_empty() => self.ticked()?,
             _ => reading.outcome(written),
         };
-        let unknown = Some(self.peek(Column::Resolution)).filter(|word| !word.is_empty() && resolution.is_none());
+        let unknown = Some(self.peek(ColumnRole::Resolution)).filter(|word| !word.is_empty() && resolution.is_none());
         // Elsewhere than in Jira, a resolution is free text.
-        if let Some(word) = unknown.filter(|_| outcome == Done && self.header.has(Column::IssueNumber)) {
+        if let Some(word) = unknown.filter(|_| outcome == Done && self.header.has(ColumnRole::IssueNumber)) {
             reading.warn_of_unknown("resolution", word, "done");
         }
         Ok(if outcome == Done && resolution == Some(Dropped) { Dropped } else { outcome })
     }
 
     fn ticked(&mut self) -> Result<ImportedStatus, ImportError> {
-        let ticked = self.read(Column::Ticked);
+        let ticked = self.read(ColumnRole::Ticked);
         match words::yes_or_no(ticked) {
             Some(is_done) => Ok(if is_done { Done } else { Open }),
             None if matches!(ticked, "-" | "☐" | "[ ]") || ticked.ends_with('%') => Ok(Open),
