@@ -115,7 +115,9 @@ for (const agent of CLIS) {
   test(`${agent} is stopped at its goal's budget`, async ({ site, model }) => {
     const { goal } = await site.approved("Cart", [task("Add the cart", { files: ["cart.txt"] })]);
     await site.owner("run", goal, "--review", "none", "--budget", "1");
-    model.script = () => [{ write: "cart.txt", content: "a cart\n" }, { shell: "sleep 600" }];
+    // An agent that is being stopped may still report its killed command, and would never read a reply to that.
+    model.script = ({ results }) =>
+      results.length < 2 ? [{ write: "cart.txt", content: "a cart\n" }, { shell: "sleep 600" }] : new Promise(() => {});
     addAccount(site, model, agent, "price = { input = 600, output = 0 }");
     await work(site);
 

@@ -17,6 +17,7 @@ test("script tags and javascript: links are inert in every field @phone", async 
   });
   await busyCanvas(site, (words) => (words.startsWith("https:") ? "javascript:ran=1" : `${words} ${MARKUP}`));
   await site.owner("rule", "add", MARKUP);
+  await site.owner("schedule", "add", "@yearly", MARKUP);
   for (const [name, path] of Object.entries(SCREENS)) {
     await visit(board, site, path);
     await expect(board.locator(".loading")).toHaveCount(0);
