@@ -35,6 +35,21 @@ impl Draft {
         }
     }
 
+    /// A review that was switched off while it ran is not offered again, so a task whose reviewer gave none goes on.
+    pub(super) fn advance_excused(&mut self) {
+        let released = self.events.iter().filter_map(|entry| match entry.event {
+            Event::LeaseEnded { subject: Subject::Task(id), .. } => Some(id),
+            _ => None,
+        });
+        for id in released.collect::<Vec<_>>() {
+            let task = &self.canvas.tasks[&id];
+            if task.state == State::InReview && task.trail.lease.is_none() && self.canvas.hurdle_of_task(task).is_none()
+            {
+                self.advance(id);
+            }
+        }
+    }
+
     /// Lets the tasks go on that waited only for their locks.
     pub(super) fn resume_unlocked(&mut self) {
         if self.canvas.counts().needs_you == 0 || self.events.is_empty() {

@@ -146,3 +146,13 @@ fn the_hundredth_mission_is_as_small_as_the_first() {
     }
     assert!(sizes[99] * 100 <= sizes[0] * 105, "{sizes:?}");
 }
+
+#[test]
+fn a_task_goes_on_when_its_review_was_switched_off_and_its_reviewer_went_silent() {
+    let mut board = Board::running(json!([task("A", &[])]), json!({}));
+    board.produce(&["a.rs"]);
+    let lease = board.start(Step::Review).grant.id;
+    board.person(json!({ "kind": "run", "id": "G-1", "review": false }));
+    board.observe(Observation::Expired { lease });
+    assert_eq!(board.state(T1), StateName::Merging);
+}
