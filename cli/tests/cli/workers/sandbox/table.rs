@@ -66,8 +66,11 @@ fn as_user(shop: &Shop, user: User, program: &str) -> Command {
     }
     if helper == "setpriv" {
         // The build may be in a folder of root's. The notes stay root's, by which we know who runs the tests.
+        // The server runs meanwhile, so a file that `find` lists may be gone before `chown` comes to it.
         let give = r#"test -L bin/tandem && rm bin/tandem && { ln "$1" bin/tandem || cp "$1" bin/tandem; }
-            chmod 777 notes; find . -name notes -prune -o -name repos -prune -o ! -name tandem -exec chown -h "$2" {} +"#;
+            chmod 777 notes; export LC_ALL=C
+            ! find . -name notes -prune -o -name repos -prune -o ! -name tandem -exec chown -h "$2" {} + 2>&1 |
+                grep -v 'No such file' >&2"#;
         let args = ["-c", give, "give", env!("CARGO_BIN_EXE_tandem"), NOBODY];
         Ran::of(Command::new("sh").args(args).current_dir(&shop.root), "").ok();
     }
