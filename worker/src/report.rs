@@ -2,8 +2,8 @@
 
 use local::Failure;
 use local::terminal::{note, one_line};
-use local::words::{short_commit, tail};
-use shared::{Command, Ending, LeaseId, Outcome, Reply, TaskId, Trace, limits};
+use local::words::{joined, short_commit, tail};
+use shared::{Command, Ending, LeaseId, Outcome, Reply, Trace, limits};
 
 use super::link::Link;
 use super::log::MissionLog;
@@ -72,10 +72,6 @@ fn describe(outcome: &Outcome) -> String {
         Outcome::Failed { reason } => format!("failed. {reason}"),
         Outcome::HandedBack { reason } => format!("handed back. {reason}"),
     }
-}
-
-fn joined<'a>(tasks: impl IntoIterator<Item = &'a TaskId>) -> String {
-    tasks.into_iter().map(TaskId::to_string).collect::<Vec<_>>().join(", ")
 }
 
 /// What to say instead, where the rules did not take a clean end for a finished mission.

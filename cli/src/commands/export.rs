@@ -42,8 +42,7 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
         canvas.client.send(Method::GET, &canvas.path("/export"), Repeat::Safe, |get| get.query(&request)).await?;
     let mut warnings: Vec<String> = Vec::new();
     if request.format == ExportFormat::Jsonl {
-        let asked = canvas.client.send(Method::GET, &canvas.path("/export/warnings"), Repeat::Safe, |get| get).await?;
-        warnings = asked.json().await?;
+        warnings = canvas.get("/export/warnings").await?;
         warnings.iter().for_each(|warning| terminal::note(format!("warning: {warning}")));
     }
     if let Some(file) = file {
