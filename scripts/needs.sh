@@ -152,6 +152,13 @@ need_toolchains() {
   done
 }
 
+# Only its programs are used: scripts/scratch-postgres makes clusters of its own.
+need_postgres() {
+  has openssl || apt_install openssl || missing 'OpenSSL is not installed.' 'sudo apt-get install openssl'
+  scripts/scratch-postgres --find &>/dev/null || apt_install postgresql || conda_install postgres 'postgresql>=14' ||
+    missing 'PostgreSQL 14 or later is not installed.' 'sudo apt-get install postgresql, or brew install postgresql@17'
+}
+
 need_time_zones() {
   [[ $OSTYPE != linux* || -e /usr/share/zoneinfo/Europe/Berlin ]] || apt_install tzdata ||
     missing 'The time zones are not installed.' 'sudo apt-get install tzdata'

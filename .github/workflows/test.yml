@@ -29,7 +29,7 @@ jobs:
       - uses: Swatinem/rust-cache@v2
       # Ubuntu keeps user namespaces from unprivileged programs, and tests need them.
       - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-      - run: sudo apt-get update && sudo apt-get install -y bubblewrap webkit2gtk-driver xvfb
+      - run: sudo apt-get update && sudo apt-get install -y bubblewrap postgresql webkit2gtk-driver xvfb
       - run: pipx install uv && npm install --global pnpm@10
       - run: GOBIN=$HOME/.local/bin go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
       - run: .ci/run

@@ -56,7 +56,7 @@ pub async fn show(context: &Context) -> anyhow::Result<()> {
 }
 
 fn without_server(context: &Context) -> Bearings {
-    if !context.home.database().exists() {
+    if !context.home.has_record() {
         let mut bearings = Bearings::new(Situation::New, "Tandem has not been used on this computer yet.");
         bearings.begin(context);
         return bearings;

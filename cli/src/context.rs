@@ -164,7 +164,7 @@ impl Context {
             (Some(url), _) => url.trim_end_matches('/') == joined.url,
             (None, Some(code)) => code.eq_ignore_ascii_case(&joined.canvas),
             (None, None) if joined.is_checked_out_in(self.repository.as_ref()) => true,
-            (None, None) if self.repository.is_none() || !self.home.database().exists() => true,
+            (None, None) if self.repository.is_none() || !self.home.has_record() => true,
             (None, None) => self.bound_canvas(&self.home_client(Access::Agent).await?).await?.is_none(),
         };
         Ok(is_meant.then_some(joined))

@@ -47,7 +47,7 @@ impl Context {
 
     /// This home's server, or the joined host on a computer that has none of its own.
     pub async fn client_for_all(&self, access: Access) -> anyhow::Result<Client> {
-        if self.home.database().exists() { self.own_client(access).await } else { self.client(access).await }
+        if self.home.has_record() { self.own_client(access).await } else { self.client(access).await }
     }
 
     /// Asks that server, and a joined host beside it. One that is away does not hide the other's answer.

@@ -41,7 +41,7 @@ async fn find(context: &Context) -> anyhow::Result<Option<Client>> {
     let may_be_own = own.is_none()
         && context.code.is_none()
         && context.repository.is_some()
-        && context.home.database().exists()
+        && context.home.has_record()
         && context.joined_project()?.is_none();
     if context.other_url().is_some() || !may_be_own && context.joined_host().await?.is_some() {
         return context.client(Access::Agent).await.map(Some);

@@ -9,7 +9,7 @@ use server::engine::StoppedClock;
 
 /// A home that has been used may hold real claims, which would never run out.
 pub fn for_new_home(home: &Home) -> Result<StoppedClock, Failure> {
-    match home.database().exists() {
+    match home.has_record() {
         true => Err(Failure::usage("--stopped-clock is for tests.").hint("set TANDEM_HOME to an empty folder.")),
         false => Ok(StoppedClock::default()),
     }

@@ -11,6 +11,7 @@ const LOCK: &str = "server.lock";
 /// Whoever holds the shared lock for longer has been suspended.
 const LOOK_TIME_MAX: Duration = Duration::from_secs(60);
 const SERVER_INFO: &str = "server.json";
+const POSTGRES_NOTE: &str = "postgres.txt";
 
 /// `TANDEM_HOME`, or else `~/.tandem`.
 #[derive(Debug, Clone, PartialEq)]
@@ -59,6 +60,16 @@ impl Home {
 
     pub fn database(&self) -> PathBuf {
         self.join("tandem.db")
+    }
+
+    /// Names the PostgreSQL database that this home's server last used, without its password.
+    pub fn postgres_note(&self) -> PathBuf {
+        self.join(POSTGRES_NOTE)
+    }
+
+    /// Whether it has a record, here or in PostgreSQL.
+    pub fn has_record(&self) -> bool {
+        self.database().exists() || self.postgres_note().exists()
     }
 
     pub fn token_file(&self, which: HomeToken) -> PathBuf {

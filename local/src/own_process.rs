@@ -71,6 +71,7 @@ pub fn command(home: &Home) -> anyhow::Result<Command> {
     for name in ["TANDEM_URL", "TANDEM_TOKEN", "TANDEM_TOKEN_FILE", "TANDEM_CANVAS"] {
         command.env_remove(name);
     }
+    crate::config::database::pass_on(home, &mut command);
     Ok(command)
 }
 

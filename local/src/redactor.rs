@@ -6,6 +6,8 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use serde_json::Value;
 
+use crate::Home;
+use crate::config::database;
 use crate::sandbox::{json_in, names_a_credential};
 
 /// Shorter values are more often settings (`TOKEN_LIMIT=4096`) than secrets.
@@ -29,6 +31,10 @@ impl Redactor {
         redactor.learn_variables(
             variables.filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())),
         );
+        let database = Home::from_env().ok().and_then(|home| database::from_variable(&home).ok()?);
+        for password in database.iter().flat_map(|address| address.passwords()) {
+            redactor.learn(password);
+        }
         redactor
     }
 

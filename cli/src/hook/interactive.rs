@@ -142,7 +142,7 @@ async fn remote_canvas(context: &Context, session: &HookedSession<'_>) -> anyhow
         Some(code) => code.eq_ignore_ascii_case(&joined.canvas),
         None if joined.is_checked_out_in(context.repository.as_ref()) => true,
         // A stopped server cannot say whether the repository is one of its own.
-        None => context.home.running_server().is_some() || !context.home.database().exists(),
+        None => context.home.running_server().is_some() || !context.home.has_record(),
     };
     let Some(joined) = JoinedHost::load(&context.home)?.filter(is_meant) else { return Ok(None) };
     let token = context.given_token()?.unwrap_or_else(|| joined.token_for(Access::Agent).into());

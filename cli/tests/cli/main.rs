@@ -26,6 +26,8 @@ mod manual;
 mod mistakes;
 mod names;
 mod namespaces;
+#[path = "../../../server/tests/server/postgres.rs"]
+mod postgres;
 mod provenance;
 mod pull_requests;
 mod reading;

@@ -3,6 +3,7 @@
 //! People paste API keys into it, so a [`ConfigError`] gives a line's number and never its text.
 
 mod account;
+pub(crate) mod database;
 mod error;
 mod file;
 mod mcp_server;
@@ -17,6 +18,7 @@ use shared::limits;
 use url::Url;
 
 pub use self::account::{AccountEntry, Models, Price};
+pub use self::database::{BadAddress, PostgresAddress, take_database_variable};
 pub use self::error::ConfigError;
 pub use self::mcp_server::McpServerEntry;
 use self::reader::{ConfigReader, Section};
@@ -29,6 +31,7 @@ const TEMPLATE: &str = "\
 # host = \"127.0.0.1\"
 # port = 4747
 # public_url = \"https://tandem.example.com\"
+# database = \"postgres://tandem:PASSWORD@db.example.com/tandem\"
 # lease_seconds = 120
 # connections = 900
 # keep_logs_days = 90
@@ -45,6 +48,8 @@ pub struct Config {
     pub public_url: Option<String>,
     /// One more address to listen on, which `tandem share` sets.
     pub share: Option<SocketAddr>,
+    /// Where the record is kept. By default in SQLite, in the home.
+    pub database: Option<PostgresAddress>,
     /// How long a lease outlives its last heartbeat. Too low, and a busy computer loses its claims; too high, and a
     /// dead agent holds its task for that long.
     pub lease_seconds: u32,
@@ -83,6 +88,7 @@ impl Default for Config {
             port: 4747,
             public_url: None,
             share: None,
+            database: None,
             lease_seconds: 120,
             connections: 900,
             keep_logs: None,
@@ -103,6 +109,7 @@ impl Config {
             let seconds = seconds.trim().parse().ok().filter(|seconds| *seconds > 0);
             config.lease_seconds = seconds.ok_or_else(|| anyhow::anyhow!("TANDEM_LEASE_SECONDS must be {A_COUNT}."))?;
         }
+        config.database = database::from_variable(home)?.or(config.database);
         config.sandbox.apply_environment()?;
         Ok(config)
     }
@@ -126,6 +133,7 @@ impl Config {
             port: top.get("port", "a whole number from 0 to 65535").unwrap_or(default.port),
             public_url: top.get_if("public_url", an_address, |url: &String| public_url(url).is_some()),
             share: top.get("share", "an IP address and a port, like \"192.168.1.5:4747\""),
+            database: top.get("database", database::AN_ADDRESS),
             lease_seconds: top.get_if("lease_seconds", A_COUNT, |n| *n > 0).unwrap_or(default.lease_seconds),
             connections: top.get_if("connections", A_COUNT, |n| *n > 0).unwrap_or(default.connections),
             keep_logs: top

@@ -4,6 +4,7 @@
 mod agent_files;
 #[cfg(unix)]
 mod config;
+mod database;
 mod links;
 #[cfg(unix)]
 mod memory;

@@ -17,6 +17,7 @@ mod messages;
 mod missions;
 mod outbox;
 mod phones;
+mod postgres;
 mod queue;
 mod record;
 mod releases;

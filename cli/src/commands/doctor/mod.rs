@@ -85,9 +85,8 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
         checks.push(host(joined).await);
     }
     // A teammate's computer needs no server of its own.
-    let is_only_joined = |joined: &JoinedHost| {
-        !context.home.database().exists() && context.other_url().is_none_or(|url| url == joined.url)
-    };
+    let is_only_joined =
+        |joined: &JoinedHost| !context.home.has_record() && context.other_url().is_none_or(|url| url == joined.url);
     if !joined.as_ref().is_some_and(is_only_joined) {
         checks.push(server(context, joined.as_ref()).await);
         checks.extend(database(context));
