@@ -18,6 +18,8 @@ pub mod terminal;
 pub mod unchecked_edits;
 pub mod words;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 pub use agent_files::AgentFiles;
 pub use awake::Awake;
 pub use config::Config;
@@ -56,4 +58,9 @@ pub fn computer_name() -> Option<String> {
         name.filter(|name| !name.is_empty())
     });
     NAME.clone()
+}
+
+/// Locks a mutex whose data stays valid at every step, so a panic elsewhere is no reason to stop.
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -114,3 +114,9 @@ impl From<anyhow::Error> for ApiError {
         Self::internal(error)
     }
 }
+
+impl From<local::GitError> for ApiError {
+    fn from(error: local::GitError) -> Self {
+        Self(error.into())
+    }
+}

@@ -1,44 +1,36 @@
 //! Tandem's server: the record, and every way to reach it. It never calls a model.
 //!
-//! A request passes [`access`], reaches a handler of the [`routing`] table, and sends a command to the [`engine`],
-//! which commits it to the `store` before anyone sees it. [`modules`] lists what is plugged into that path.
+//! A request passes [`http`]'s checks, reaches a handler of one of the [`rooms`], and sends a command to the [`engine`],
+//! which commits it to the `store` before anyone sees it. `docs/architecture.md` gives the order of the folders.
 
 pub mod access;
 mod app;
-mod assets;
-mod awake;
+mod canvases;
+mod commands;
+mod delivery;
+mod diffs;
 mod documents;
 pub mod engine;
 mod error;
-mod fingerprints;
-pub mod git;
-mod github;
-mod listener;
+mod forge;
+pub mod grants;
+pub mod hosting;
+pub mod http;
 mod missions;
-pub mod modules;
 mod notify;
-mod parts;
-mod reactors;
-mod redact;
-mod routes;
-pub mod routing;
+mod redaction;
+pub mod rooms;
 mod schedules;
 mod search;
 mod serve;
 mod store;
-pub mod sync;
+mod sync;
 mod team;
 pub mod tools;
 pub mod transfer;
 
 pub use app::App;
-pub use assets::missing_board;
 pub use error::{ApiError, ApiResult};
-pub use routing::openapi;
-pub(crate) use serve::listen;
+pub use http::missing_board;
+pub use rooms::openapi;
 pub use serve::{ServeOptions, Server, StartError, serve};
-
-/// Locks a mutex whose data stays valid at every step, so a panic elsewhere is no reason to stop.
-pub(crate) fn locked<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}

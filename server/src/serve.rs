@@ -10,17 +10,16 @@ use std::time::Duration;
 use anyhow::Context;
 use local::{Config, Home};
 use shared::api::ServerInfo;
-use tokio::net::{TcpListener, TcpSocket};
+use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
+use crate::App;
 use crate::access::{Addresses, Credentials};
-use crate::app::Services;
+use crate::app::{BringWorker, Services, StartWorker};
 use crate::engine::{Engine, LeaseClock, LeaseTiming};
-use crate::git::BringWorker;
-use crate::listener::{Capped, Peer};
-use crate::missions::StartWorker;
+use crate::http::{accept, bind};
+use crate::rooms::Rooms;
 use crate::store::Store;
-use crate::{App, modules, routing};
 
 /// How long requests in flight get to finish.
 const GRACE: Duration = Duration::from_secs(3);
@@ -57,6 +56,7 @@ pub enum StartError {
 /// A server that accepts requests.
 pub struct Server {
     pub app: App,
+    pub rooms: Arc<Rooms>,
     pub info: ServerInfo,
     _lock: File,
 }
@@ -92,14 +92,13 @@ impl Server {
         let app = opening.await.context("cannot open the database")??;
 
         crate::transfer::backup::finish_restore(&app).await.context("cannot finish restoring the backup")?;
-        crate::access::end_replaced_tokens(&app).await.context("cannot end what came of a replaced token")?;
-        for canvas in app.engine.canvases() {
-            modules::start_reactors(&app, &canvas);
-        }
+        crate::grants::end_replaced_tokens(&app).await.context("cannot end what came of a replaced token")?;
+        let rooms = Rooms::new();
+        rooms.attend(&app);
         app.spawn(stop_without_database(app.clone()));
-        accept(&app, listener);
-        crate::team::resume_sharing(&app);
-        let server = Self { info: app.addresses.server_info(), app, _lock: lock };
+        accept(&app, rooms.router(&app), listener);
+        rooms.resume_sharing(&app);
+        let server = Self { info: app.addresses.server_info(), app, rooms, _lock: lock };
         if let Err(error) = server.app.home.announce_server(&server.info) {
             server.stop().await;
             return Err(anyhow::Error::new(error).context("cannot write server.json").into());
@@ -131,11 +130,6 @@ async fn stop_without_database(app: App) {
     app.stopping.cancel();
 }
 
-/// Serves on one more address, such as a shared one, until the token that it returns is cancelled.
-pub fn listen(app: &App, address: SocketAddr) -> io::Result<CancellationToken> {
-    Ok(accept(app, bind(address)?))
-}
-
 fn open(home: Home, config: Config, address: SocketAddr, options: ServeOptions) -> anyhow::Result<App> {
     let ServeOptions { clock, program, bring_worker, start_worker, .. } = options;
     let addresses = Addresses::new(address, config.public_url.as_deref())?;
@@ -144,8 +138,8 @@ fn open(home: Home, config: Config, address: SocketAddr, options: ServeOptions) 
     let credentials = Credentials::load(&home, &config, &store)?;
     let default_term = Duration::from_secs(config.lease_seconds.into());
     let engine = Engine::start(store.clone(), LeaseTiming { default_term, clock })?;
-    let (stopping, tasks, parts) = (CancellationToken::new(), Default::default(), Default::default());
-    let reactors = crate::reactors::start(stopping.clone())?;
+    let stopping = CancellationToken::new();
+    let reactors = crate::app::reactors::start(stopping.clone())?;
     Ok(App(Arc::new(Services {
         home,
         config,
@@ -157,18 +151,14 @@ fn open(home: Home, config: Config, address: SocketAddr, options: ServeOptions) 
         program,
         bring_worker,
         start_worker,
-        tasks,
         reactors,
-        parts,
+        tasks: Default::default(),
+        attended: Default::default(),
+        limits: Default::default(),
+        creating: Default::default(),
+        naming: Default::default(),
+        code_ended: Default::default(),
     })))
-}
-
-fn accept(app: &App, listener: TcpListener) -> CancellationToken {
-    let closed = app.stopping.child_token();
-    let service = routing::router(app).into_make_service_with_connect_info::<Peer>();
-    let serving = axum::serve(Capped::new(listener, app.config.connections), service);
-    app.tasks.spawn(serving.with_graceful_shutdown(closed.clone().cancelled_owned()).into_future());
-    closed
 }
 
 fn bind_own(address: SocketAddr, any_port: bool) -> Result<TcpListener, StartError> {
@@ -179,14 +169,6 @@ fn bind_own(address: SocketAddr, any_port: bool) -> Result<TcpListener, StartErr
         Err(error) if error.kind() == io::ErrorKind::AddrInUse => Err(StartError::PortTaken(address)),
         bound => Ok(bound.with_context(|| format!("cannot listen on {address}"))?),
     }
-}
-
-fn bind(address: SocketAddr) -> io::Result<TcpListener> {
-    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
-    socket.set_reuseaddr(cfg!(unix))?;
-    socket.bind(address)?;
-    // The default backlog of 128 would make some of 200 agents that start at once wait a second.
-    socket.listen(1024)
 }
 
 #[cfg(unix)]

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use agents::{Account, Charge, RunEnd, Usage};
 use anyhow::Result;
+use local::locked;
 use local::terminal::{note, one_line};
 use local::words;
 use shared::api::fleet::{AccountState, AccountStatus, Headroom, WorkerStatus};
@@ -291,10 +292,6 @@ impl Roster {
             config.toml, or pass --price-per-mission, then start the worker again."
         ))
     }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn stamp(time: jiff::Timestamp) -> Timestamp {

@@ -13,10 +13,11 @@ mod stream;
 mod turns;
 
 use std::convert::Infallible;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use jiff::ZonedDateTime;
+use local::locked;
 use local::process::{Exit, Finished, Stream};
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
@@ -218,8 +219,4 @@ async fn keep_meter(
             stop();
         }
     }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

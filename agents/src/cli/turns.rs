@@ -4,11 +4,12 @@ use std::convert::Infallible;
 use std::sync::Mutex;
 use std::time::Duration;
 
+use local::locked;
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
+use super::Reader;
 use super::dialogue::Intercom;
-use super::{Reader, locked};
 use crate::Meter;
 
 /// An agent may retry a refusal in silence for ever. Shorter would cut off a model that thinks without showing it.

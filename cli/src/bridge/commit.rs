@@ -37,7 +37,7 @@ pub async fn push(context: &Context, client: &Client, completion: &ToolCall) -> 
         (git.authorized(&url, client.token()), client::CanvasClient { client: client.clone(), code: canvas });
     super::unpublished::refuse_others(&git, &url, &canvas, task, &commit).await?;
     match push_large_files(&git, &url, &commit).await.and(git.run(&args).await) {
-        Err(error) if !error.to_string().contains(server::git::NOT_YOUR_REF) => {
+        Err(error) if !error.to_string().contains(server::hosting::NOT_YOUR_REF) => {
             let message = format!("{task} is not complete, because its commit did not reach the host: {error}");
             Err(Failure::new(message).hint("call task_complete again.").into())
         }

@@ -127,7 +127,7 @@ impl Bridge {
     }
 
     fn agents(&self) -> std::sync::MutexGuard<'_, ConnectedAgents> {
-        self.agents.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+        local::locked(&self.agents)
     }
 
     async fn call(&self, tool: &str, arguments: Map<String, Value>, client_name: String) -> anyhow::Result<Value> {

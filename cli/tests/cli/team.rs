@@ -107,7 +107,7 @@ fn a_teammates_private_commits_stay_with_them_and_their_large_files_arrive() {
     let arguments = json!({"id": 1, "result": "Added.", "commit": commit});
     let refusal = agent.attempt("task_complete", arguments).to_string();
     assert!(refusal.contains("My diary") && refusal.contains("not the task's"), "{refusal}");
-    let bare = server::git::Bare::path(&local::Home::at(&host.home), &host.code);
+    let bare = server::hosting::Bare::path(&local::Home::at(&host.home), &host.code);
     assert!(!host.git(&["--git-dir", bare.to_str().unwrap(), "rev-list", "--all"]).contains(&private));
 
     guest.git(&["rebase", "-q", "--onto", "HEAD~2", "HEAD~"]);

@@ -4,11 +4,10 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::sync::Mutex;
 
 use axum::http::uri::Authority;
+use local::locked;
 use reqwest::Url;
 use shared::Refusal;
 use shared::api::ServerInfo;
-
-use crate::locked;
 
 pub struct Addresses {
     own: SocketAddr,
@@ -58,7 +57,7 @@ impl Addresses {
     }
 
     /// Loopback, the address that the connection arrived at, or the public name. A tunnel may change the port.
-    pub(super) fn accepts_host(&self, host: &str, arrived_at: Option<IpAddr>) -> bool {
+    pub(crate) fn accepts_host(&self, host: &str, arrived_at: Option<IpAddr>) -> bool {
         let Some(authority) = host.parse::<Authority>().ok().filter(|_| !host.contains('@')) else { return false };
         let name = authority.host();
         let address = name.trim_matches(['[', ']']).parse::<IpAddr>();
@@ -68,7 +67,7 @@ impl Addresses {
     }
 
     /// Only our own pages, port included. `host` has been accepted.
-    pub(super) fn accepts_origin(&self, origin: &str, host: &str) -> bool {
+    pub(crate) fn accepts_origin(&self, origin: &str, host: &str) -> bool {
         let on_loopback = |authority: &str| {
             ["localhost", "127.0.0.1"].iter().any(|name| authority == format!("{name}:{}", self.port()))
         };

@@ -7,8 +7,8 @@ use tokio::sync::watch;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use crate::engine::CanvasHandle;
-use crate::{ApiResult, App};
+use crate::ApiResult;
+use crate::engine::{CanvasHandle, Engine};
 
 /// Whoever presented a good credential.
 #[derive(Clone)]
@@ -33,11 +33,11 @@ impl Caller {
     }
 
     /// The canvas with this code. A limited credential learns nothing of the others, not even that they exist.
-    pub fn canvas(&self, app: &App, code: &str) -> ApiResult<CanvasHandle> {
+    pub fn canvas(&self, engine: &Engine, code: &str) -> ApiResult<CanvasHandle> {
         if self.scope().is_some_and(|own| !own.eq_ignore_ascii_case(code.trim())) {
             return Err(Refusal::forbidden("This credential is for another canvas. Ask for an invite.").into());
         }
-        app.engine.canvas(code)
+        engine.canvas(code)
     }
 
     /// The actor to record. A handle counts only with the credential that connected it.
@@ -48,7 +48,7 @@ impl Caller {
         Ok(Actor::clone(&*canvas.identify(&Actor { agent: Some(id), ..self.actor.clone() })?))
     }
 
-    pub(super) fn has_ended(&self) -> bool {
+    pub(crate) fn has_ended(&self) -> bool {
         self.stopped.is_cancelled() || self.credential.terms.expires_at.is_some_and(|at| at <= local::now())
     }
 
@@ -62,12 +62,17 @@ impl Caller {
     }
 
     /// One step of a long poll: true on a change, and false at the deadline, on a stop or once this caller has ended.
-    pub async fn waits_for<T>(&self, app: &App, changes: &mut watch::Receiver<T>, deadline: Instant) -> bool {
+    pub async fn waits_for<T>(
+        &self,
+        stopping: &CancellationToken,
+        changes: &mut watch::Receiver<T>,
+        deadline: Instant,
+    ) -> bool {
         Instant::now() < deadline
             && tokio::select! {
                 biased;
                 () = self.ended() => false,
-                () = app.stopping.cancelled() => false,
+                () = stopping.cancelled() => false,
                 changed = changes.changed() => changed.is_ok(),
                 () = tokio::time::sleep_until(deadline) => false,
             }

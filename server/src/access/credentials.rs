@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
 use hmac::{Hmac, KeyInit, Mac};
+use local::locked;
 use local::{Config, Home, HomeToken, new_token, now};
 use sha2::Sha256;
 use shared::api::{Credential, IssuedCredential, SUSPENDED, Terms};
@@ -12,7 +13,6 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Caller, TokenHash, hash};
 use crate::engine::Engine;
-use crate::locked;
 use crate::store::{self, Store};
 
 const MISSION_PREFIX: &str = "tdm_mission.";
@@ -22,7 +22,7 @@ pub struct Credentials {
     /// Keyed by the owner's token, so a mission survives a restart and a backup cannot forge one.
     signer: Hmac<Sha256>,
     /// `owner.token` was missing at this start.
-    pub(super) owner_is_new: bool,
+    pub(crate) owner_is_new: bool,
 }
 
 #[derive(Default)]
@@ -140,7 +140,7 @@ impl Credentials {
     }
 
     /// The terms of every credential that there has been.
-    pub(super) fn ever(&self) -> Vec<Terms> {
+    pub(crate) fn ever(&self) -> Vec<Terms> {
         locked(&self.known).held.values().map(|held| held.caller.credential.terms.clone()).collect()
     }
 
@@ -157,7 +157,7 @@ impl Credentials {
     }
 
     /// Nothing for a token that this server never issued, and a refusal for one that has ended.
-    pub(super) fn identify(&self, engine: &Engine, token: &str) -> Option<Result<Caller, Refusal>> {
+    pub(crate) fn identify(&self, engine: &Engine, token: &str) -> Option<Result<Caller, Refusal>> {
         if let Some(signed) = token.strip_prefix(MISSION_PREFIX) {
             return self.identify_mission(engine, signed);
         }
@@ -186,7 +186,7 @@ impl Credentials {
     }
 
     /// Checks terms and makes their token. It works once it is stored and [`Self::admit`]ted.
-    pub(super) fn mint(&self, mut terms: Terms) -> Result<IssuedCredential, Refusal> {
+    pub(crate) fn mint(&self, mut terms: Terms) -> Result<IssuedCredential, Refusal> {
         if matches!(terms.rights, Rights::Mission(_) | Rights::Server) {
             return Err(Refusal::invalid("A credential is for an owner, member, viewer, reviewer, agent or worker."));
         }
@@ -200,12 +200,12 @@ impl Credentials {
         Ok(IssuedCredential { token: new_token(), credential: Credential::new(id, terms, now()) })
     }
 
-    pub(super) fn admit(&self, issued: &IssuedCredential) {
+    pub(crate) fn admit(&self, issued: &IssuedCredential) {
         locked(&self.known).add(hash(&issued.token), issued.credential.clone());
     }
 
     /// Puts a stored revocation, sign-out or resumption in force.
-    pub(super) fn change(&self, credential: Credential) {
+    pub(crate) fn change(&self, credential: Credential) {
         if let Some(held) = locked(&self.known).held.get_mut(&credential.id) {
             held.change(credential);
         }
@@ -216,6 +216,6 @@ pub fn is_mission_token(token: &str) -> bool {
     token.starts_with(MISSION_PREFIX)
 }
 
-pub(super) fn is_home_token(id: &str) -> bool {
+pub(crate) fn is_home_token(id: &str) -> bool {
     HomeToken::ALL.iter().any(|which| which.id() == id)
 }

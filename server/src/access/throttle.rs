@@ -6,9 +6,8 @@ use std::net::IpAddr;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use local::locked;
 use shared::{Code, Refusal};
-
-use crate::locked;
 
 const KEYS_KEPT: usize = 10_000;
 

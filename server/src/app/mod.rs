@@ -1,19 +1,36 @@
+//! What every room is given. It knows none of them.
+
+pub(crate) mod reactors;
+
 use std::ops::Deref;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use futures::future::BoxFuture;
 use local::{Config, Home};
-use shared::api::{CommandRequest, NewCanvas};
-use shared::{Actor, Command, Observation, limits};
+use shared::api::NewCanvas;
+use shared::{Actor, Command, Observation, Subject, limits};
+use tokio::runtime::Handle;
+use tokio::sync::{Mutex, Notify, Semaphore, watch};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use crate::access::{Addresses, Caller, Credentials};
-use crate::engine::{Answered, CanvasHandle, Engine, Order};
-use crate::parts::Parts;
+use crate::ApiResult;
+use crate::access::{Addresses, Credentials, Failures, LinkRate};
+use crate::engine::{CanvasHandle, Engine, Order};
 use crate::store::Store;
-use crate::{ApiResult, modules};
 
 const CANVASES_MAX: usize = 1_000;
+const LARGE_BODIES_MAX: usize = 4;
+/// Far fewer than the runtime has, since a handler on one of those threads may wait for another.
+const BLOCKING_HANDLERS_MAX: usize = 64;
+
+/// Runs a worker until it has prepared a goal's delivery or checked a task, given the home, the canvas's code and its
+/// repository. Dropping the future ends that worker.
+pub type BringWorker = fn(&Home, &str, &Path, Subject) -> BoxFuture<'static, anyhow::Result<()>>;
+
+/// Makes sure that the home's background worker runs.
+pub type StartWorker = fn(Home) -> BoxFuture<'static, anyhow::Result<()>>;
 
 /// The running server, as handlers and reactors see it. Cloning is cheap.
 #[derive(Clone)]
@@ -28,12 +45,39 @@ pub struct Services {
     pub addresses: Addresses,
     /// Cancelled when the server begins to stop. Whatever waits must also wait for this.
     pub stopping: CancellationToken,
-    pub(crate) program: Option<std::path::PathBuf>,
-    pub(crate) bring_worker: Option<crate::git::BringWorker>,
-    pub(crate) start_worker: Option<crate::missions::StartWorker>,
+    pub(crate) program: Option<PathBuf>,
+    pub(crate) bring_worker: Option<BringWorker>,
+    pub(crate) start_worker: Option<StartWorker>,
     pub(crate) tasks: TaskTracker,
-    pub(crate) reactors: tokio::runtime::Handle,
-    pub(crate) parts: Parts,
+    pub(crate) reactors: Handle,
+    /// How many of the engine's canvases have their reactors.
+    pub(crate) attended: watch::Sender<usize>,
+    pub(crate) limits: Limits,
+    /// Held while a canvas is found or made, so that a repository never gets two.
+    pub(crate) creating: Mutex<()>,
+    /// Held from choosing a name until its credential is known.
+    pub(crate) naming: Mutex<()>,
+    /// Wakes whoever waits for a code's fate.
+    pub(crate) code_ended: Notify,
+}
+
+/// What all callers share, on whichever address they arrive.
+pub(crate) struct Limits {
+    pub failures: Failures,
+    pub links: LinkRate,
+    pub large_bodies: Semaphore,
+    pub blocking_handlers: Arc<Semaphore>,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            failures: Failures::default(),
+            links: LinkRate::default(),
+            large_bodies: Semaphore::new(LARGE_BODIES_MAX),
+            blocking_handlers: Arc::new(Semaphore::new(BLOCKING_HANDLERS_MAX)),
+        }
+    }
 }
 
 impl Deref for App {
@@ -44,54 +88,27 @@ impl Deref for App {
     }
 }
 
-/// Held while a canvas is found or made, so that a repository never gets two.
-#[derive(Default)]
-struct Creating(tokio::sync::Mutex<()>);
-
 impl App {
-    /// A module's own state, shared by the whole server.
-    pub fn part<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
-        self.parts.get()
-    }
-
     /// Runs a reactor until it ends or the server stops.
     pub fn spawn(&self, reactor: impl Future<Output = ()> + Send + 'static) {
         self.tasks.spawn(self.stopping.clone().run_until_cancelled_owned(reactor));
     }
 
-    /// Decides a command that a caller sent, after the modules have had their look at it.
-    pub async fn submit(&self, canvas: &CanvasHandle, caller: &Caller, sent: CommandRequest) -> ApiResult<Answered> {
-        let CommandRequest { mut command, request, agent } = sent;
-        let actor = caller.acting_as(&canvas.state(), agent)?;
-        let _turn = crate::access::take_turn(canvas, &actor, &command)?;
-        let wants_worker = matches!(&command, Command::NewJob(job) if job.start_worker);
-        // A retry gets its first answer, whatever the modules would make of it by now.
-        if let Err(refusal) = modules::before_command(self, canvas, &actor, &mut command).await {
-            return canvas.first_answer(&self.store, &actor, request.as_deref()).await?.unwrap_or(Err(refusal));
-        }
-        let answered = canvas.order_here(Order { request, ..Order::new(actor, command) }).await?;
-        if wants_worker {
-            crate::missions::start_for_job(self, canvas, caller);
-        }
-        Ok(answered)
-    }
-
     /// The canvas of a repository, which is made if there is none. Without a repository it is always a new one.
     pub async fn find_or_create_canvas(&self, actor: Actor, new: NewCanvas) -> ApiResult<CanvasHandle> {
         let app = self.clone();
-        // A task of its own, so that a caller who hangs up never leaves a canvas without its reactors.
+        // A task of its own, so that a caller who hangs up never leaves a canvas half made.
         tokio::spawn(async move {
-            let creating = app.part::<Creating>();
-            let _creating = creating.0.lock().await;
+            let _creating = app.creating.lock().await;
             if let Some(found) = new.repository.as_deref().and_then(|path| app.engine.bound_to(path)) {
                 return Ok(found);
             }
             limits::few("canvases", app.engine.canvases().len() + 1, CANVASES_MAX)?;
-            let folder = new.repository.as_deref().and_then(|path| std::path::Path::new(path).file_name()?.to_str());
+            let folder = new.repository.as_deref().and_then(|path| Path::new(path).file_name()?.to_str());
             let name = new.name.as_deref().or(folder).unwrap_or("Untitled").into();
             let created = Observation::Created { name, repository: new.repository, sample: new.sample };
             let canvas = app.engine.create(Order::new(actor, Command::Observe(created))).await?;
-            modules::start_reactors(&app, &canvas);
+            app.all_attended().await;
             Ok(canvas)
         })
         .await?
@@ -99,6 +116,11 @@ impl App {
 
     /// Takes in a canvas whose record was just written to the store. It blocks.
     pub fn adopt_canvas(&self, code: &str) -> ApiResult<CanvasHandle> {
-        self.engine.load(code).inspect(|canvas| modules::start_reactors(self, canvas))
+        self.engine.load(code).inspect(|_| Handle::current().block_on(self.all_attended()))
+    }
+
+    async fn all_attended(&self) {
+        let (count, mut attended) = (self.engine.canvases().len(), self.attended.subscribe());
+        self.stopping.run_until_cancelled(attended.wait_for(|attended| *attended >= count)).await;
     }
 }

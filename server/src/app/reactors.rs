@@ -1,6 +1,7 @@
 //! Where and how often the server's own reactions to commits run, so that no request waits behind them.
 
 use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures::FutureExt;
@@ -36,7 +37,7 @@ pub(crate) fn pace(canvas: CanvasHandle) -> impl Future<Output = ()> {
 }
 
 /// Runs a reactor that reads tasks or goals. If it meets a lost page it starts over, until the state has been made anew.
-pub(crate) fn keep_running<F>(app: &App, canvas: &CanvasHandle, start: fn(App, CanvasHandle) -> F)
+pub(crate) fn keep_running<F>(app: &App, canvas: &CanvasHandle, start: impl Fn(App, CanvasHandle) -> F + Send + 'static)
 where
     F: Future<Output = ()> + Send + 'static,
 {
@@ -48,4 +49,18 @@ where
             reactor = start(own.clone(), canvas.clone());
         }
     });
+}
+
+/// The same, for one that needs its room's state.
+pub(crate) fn keep_running_in<R, F>(
+    room: &Arc<R>,
+    app: &App,
+    canvas: &CanvasHandle,
+    start: fn(App, Arc<R>, CanvasHandle) -> F,
+) where
+    R: Send + Sync + 'static,
+    F: Future<Output = ()> + Send + 'static,
+{
+    let room = room.clone();
+    keep_running(app, canvas, move |app, canvas| start(app, room.clone(), canvas));
 }

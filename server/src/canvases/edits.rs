@@ -7,7 +7,7 @@ use shared::{Actor, Canvas, Lease, LeaseId, LockPath, Rights, StateName, Step, S
 use crate::ApiResult;
 use crate::access::{Allow, Caller};
 use crate::engine::CanvasHandle;
-use crate::routing::{JsonBody, Route};
+use crate::http::{JsonBody, Route};
 
 pub fn routes() -> Vec<Route> {
     let summary = "Ask whether files may be edited. An allowed edit counts as activity on the asker's leases";

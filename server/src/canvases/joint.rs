@@ -11,9 +11,8 @@ use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::access::{Allow, Caller};
 use crate::engine::CanvasHandle;
-use crate::missions::Fleet;
-use crate::routing::{Query, Route};
-use crate::{ApiResult, App, modules};
+use crate::http::{Query, Route};
+use crate::{ApiResult, App};
 
 const HOLD: Duration = Duration::from_secs(240);
 /// What happens within this time is told together, so that a flood of commands costs a reader little.
@@ -47,7 +46,7 @@ async fn inbox(State(app): State<App>, caller: Caller, Query(query): Query<SeenI
         let mut changes = vec![change_of(app.engine.watch_canvases())];
         let canvases = spanned(&app, &caller);
         for canvas in &canvases {
-            changes.extend([change_of(canvas.watch()), change_of(canvas.part::<Fleet>().subscribe())]);
+            changes.extend([change_of(canvas.watch()), change_of(canvas.fleet().subscribe())]);
         }
         let joint =
             tokio::task::spawn_blocking(move || JointInbox::new(canvases.iter().map(inbox_of).collect())).await?;
@@ -76,8 +75,8 @@ fn inbox_of(canvas: &CanvasHandle) -> CanvasInbox {
     let state = canvas.state();
     CanvasInbox {
         canvas: canvas.info(),
-        items: state.inbox(&modules::fleet(canvas)),
-        stalls: state.stalls(&canvas.part::<Fleet>().workers()),
+        items: state.inbox(&canvas.fleet().capacities()),
+        stalls: state.stalls(&canvas.fleet().workers()),
         working: state.view().working,
         issue_troubles: state.issues.troubles.clone(),
     }
@@ -104,7 +103,7 @@ async fn new_canvases(
     let (mut made, deadline) = (app.engine.watch_canvases(), Instant::now() + HOLD);
     loop {
         let canvases: Vec<CanvasInfo> = reached(&app, &caller).map(|canvas| canvas.info()).collect();
-        if Some(canvases.len()) != query.known || !caller.waits_for(&app, &mut made, deadline).await {
+        if Some(canvases.len()) != query.known || !caller.waits_for(&app.stopping, &mut made, deadline).await {
             return Json(canvases);
         }
     }

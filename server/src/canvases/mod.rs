@@ -1,22 +1,18 @@
-//! The core of the HTTP API.
+//! The routes that find, make and read canvases.
 
-mod canvases;
-mod devices;
 mod edits;
 mod joint;
 mod record;
-mod system;
+mod routes;
 mod thread;
 mod timeline;
 mod views;
 
-use crate::routing::Route;
+use crate::http::Route;
 
-pub fn all() -> Vec<Route> {
+pub fn routes() -> Vec<Route> {
     [
-        system::routes(),
-        devices::routes(),
-        canvases::routes(),
+        routes::routes(),
         edits::routes(),
         views::routes(),
         joint::routes(),

@@ -4,19 +4,18 @@ use std::time::Duration;
 
 use axum::Json;
 use axum::extract::State;
-use shared::api::{EventFilter, EventPage, Line, Redaction, RedactionReport, UnsentWork, Verification};
+use shared::api::{EventFilter, EventPage, Line, Verification};
 use shared::{Canvas, Refusal, Subject};
 use tokio::time::Instant;
 
 use crate::access::{Allow, Caller};
-use crate::engine::{self, CanvasHandle};
-use crate::routing::{JsonBody, Query, Route};
+use crate::engine::CanvasHandle;
+use crate::http::{Query, Route};
 use crate::{ApiResult, App, store};
 
 const PAGE: usize = 200;
 const PAGE_MAX: usize = 1_000;
 const WAIT_SECONDS_MAX: u32 = 60;
-const UNSENT_BYTES_MAX: usize = 16 << 20;
 
 pub fn routes() -> Vec<Route> {
     vec![
@@ -28,13 +27,6 @@ pub fn routes() -> Vec<Route> {
             .reply::<EventPage<Line>>(),
         Route::get("/canvases/{canvas}/verify", Allow::Reader, "Check the record's hashes and replay it", verify)
             .reply::<Verification>(),
-        Route::post("/canvases/{canvas}/redactions", Allow::Owner, "Blank every text that holds a secret", redact)
-            .body::<Redaction>()
-            .reply::<RedactionReport>(),
-        Route::post("/canvases/{canvas}/redactions/apply", Allow::Decider, "Blank those secrets in unsent work", apply)
-            .body_bytes(UNSENT_BYTES_MAX)
-            .body::<UnsentWork>()
-            .reply::<UnsentWork>(),
     ]
 }
 
@@ -49,7 +41,7 @@ async fn events(
     loop {
         let state = states.borrow_and_update().clone();
         let page = page(&app, &canvas, &state, &filter).await?;
-        if !page.events.is_empty() || !caller.waits_for(&app, &mut states, deadline).await {
+        if !page.events.is_empty() || !caller.waits_for(&app.stopping, &mut states, deadline).await {
             return Ok(Json(page));
         }
         filter.after = filter.after.max(Some(page.seq));
@@ -83,30 +75,6 @@ async fn lines(
     Ok(Json(EventPage { events: events.into_iter().map(Line::from).collect(), more, seq, epoch }))
 }
 
-/// A replay holds a second copy of the state, so only one runs at a time.
-#[derive(Default)]
-struct Verifying(tokio::sync::Mutex<()>);
-
 async fn verify(State(app): State<App>, canvas: CanvasHandle) -> ApiResult<Json<Verification>> {
-    let verifying = app.part::<Verifying>();
-    let _verifying = verifying.0.lock().await;
-    Ok(Json(engine::verify(&app.store, &canvas).await?))
-}
-
-async fn redact(
-    State(app): State<App>,
-    caller: Caller,
-    canvas: CanvasHandle,
-    JsonBody(redaction): JsonBody<Redaction>,
-) -> ApiResult<Json<RedactionReport>> {
-    // A task of its own, so that it is not left half done when the caller hangs up.
-    Ok(Json(tokio::spawn(crate::redact::redact(app, canvas, caller.actor, redaction)).await??))
-}
-
-async fn apply(
-    State(app): State<App>,
-    canvas: CanvasHandle,
-    JsonBody(work): JsonBody<UnsentWork>,
-) -> ApiResult<Json<UnsentWork>> {
-    Ok(Json(UnsentWork { values: crate::fingerprints::blank(&app, canvas.code(), work.values).await? }))
+    app.engine.verify(&canvas).await.map(Json)
 }

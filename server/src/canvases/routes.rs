@@ -4,14 +4,12 @@ use std::path::Path;
 
 use axum::Json;
 use axum::extract::State;
-use shared::api::{
-    CalledOff, CanvasFilter, CanvasInfo, CommandReply, CommandRequest, Heartbeat, HeartbeatReply, NewCanvas,
-};
+use shared::api::{CalledOff, CanvasFilter, CanvasInfo, Heartbeat, HeartbeatReply, NewCanvas};
 use shared::{Command, Observation, Refusal, Rights, limits};
 
 use crate::access::{Allow, Caller};
 use crate::engine::CanvasHandle;
-use crate::routing::{JsonBody, Param, Query, Route};
+use crate::http::{JsonBody, Param, Query, Route};
 use crate::{ApiResult, App};
 
 pub fn routes() -> Vec<Route> {
@@ -31,9 +29,6 @@ pub fn routes() -> Vec<Route> {
         )
         .body::<CanvasFilter>()
         .reply::<CanvasInfo>(),
-        Route::post("/canvases/{canvas}/commands", Allow::Contributor, "Send a command", command)
-            .body::<CommandRequest>()
-            .reply::<CommandReply>(),
         Route::delete(
             "/canvases/{canvas}/commands/{request}",
             Allow::Decider,
@@ -99,15 +94,6 @@ async fn bind(
     }
     canvas.send(caller.actor, Command::Observe(Observation::Bound { repository })).await?;
     Ok(Json(canvas.info()))
-}
-
-async fn command(
-    State(app): State<App>,
-    caller: Caller,
-    canvas: CanvasHandle,
-    JsonBody(sent): JsonBody<CommandRequest>,
-) -> ApiResult<Json<CommandReply>> {
-    Ok(Json(app.submit(&canvas, &caller, sent).await?.into()))
 }
 
 async fn call_off(caller: Caller, canvas: CanvasHandle, Param(request): Param<String>) -> ApiResult<Json<CalledOff>> {

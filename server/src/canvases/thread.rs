@@ -8,7 +8,7 @@ use shared::api::thread::{ThreadPage, ThreadQuery};
 
 use crate::access::Allow;
 use crate::engine::CanvasHandle;
-use crate::routing::{Param, Query, Route};
+use crate::http::{Param, Query, Route};
 use crate::{ApiResult, App, store};
 
 /// How many events one page is made of, however long the history.

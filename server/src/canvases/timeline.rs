@@ -8,7 +8,7 @@ use shared::view::{Timeline, TimelineReplay};
 
 use crate::access::Allow;
 use crate::engine::CanvasHandle;
-use crate::routing::{Param, Route};
+use crate::http::{Param, Route};
 use crate::{ApiResult, App, store};
 
 /// The store ends a page at a few megabytes, so this bounds the work however long the history.

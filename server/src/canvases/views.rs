@@ -4,18 +4,16 @@ use std::sync::Arc;
 
 use axum::Json;
 use axum::body::Body;
-use axum::extract::State;
 use axum::http::header;
 use axum::response::IntoResponse;
-use shared::api::{Search, SearchResults, Since, TaskFilter};
+use shared::api::{Since, TaskFilter};
 use shared::view::{BoardFilter, CanvasView, Closeout, Digest, DoneMatches, GoalView, InboxItem, Stall, TaskView};
 use shared::{Canvas, Fact, GoalId, Memory, Settings, Task, TaskId, limits};
 
+use crate::ApiResult;
 use crate::access::Allow::Reader;
 use crate::engine::CanvasHandle;
-use crate::missions::Fleet;
-use crate::routing::{Param, Query, Route};
-use crate::{ApiResult, App, modules};
+use crate::http::{Param, Query, Route};
 
 const DAY_SECONDS: i64 = 86_400;
 
@@ -43,9 +41,6 @@ pub fn routes() -> Vec<Route> {
             .reply::<Digest>(),
         Route::get("/canvases/{canvas}/memory", Reader, "List what agents have remembered", memory)
             .reply::<Vec<Memory>>(),
-        Route::get("/canvases/{canvas}/search", Reader, "Search tasks, memory and documents", search)
-            .query::<Search>()
-            .reply::<SearchResults>(),
     ];
     routes.map(Route::blocking).into()
 }
@@ -136,11 +131,11 @@ async fn done(canvas: CanvasHandle, Query(filter): Query<BoardFilter>) -> ApiRes
 }
 
 async fn inbox(canvas: CanvasHandle) -> Json<Vec<InboxItem>> {
-    Json(canvas.state().inbox(&modules::fleet(&canvas)))
+    Json(canvas.state().inbox(&canvas.fleet().capacities()))
 }
 
 async fn stalls(canvas: CanvasHandle) -> Json<Vec<Stall>> {
-    Json(canvas.state().stalls(&canvas.part::<Fleet>().workers()))
+    Json(canvas.state().stalls(&canvas.fleet().workers()))
 }
 
 async fn digest(canvas: CanvasHandle, Query(period): Query<Since>) -> Json<Digest> {
@@ -149,17 +144,9 @@ async fn digest(canvas: CanvasHandle, Query(period): Query<Since>) -> Json<Diges
 
 pub(super) fn digest_of(canvas: &CanvasHandle, period: &Since) -> Digest {
     let since = period.since.unwrap_or_else(|| local::now().plus_seconds(-DAY_SECONDS));
-    canvas.state().digest(since, &modules::fleet(canvas))
+    canvas.state().digest(since, &canvas.fleet().capacities())
 }
 
 async fn memory(canvas: CanvasHandle) -> Json<Vec<Arc<Memory>>> {
     Json(canvas.state().memory.values().cloned().collect())
-}
-
-async fn search(
-    State(app): State<App>,
-    canvas: CanvasHandle,
-    Query(search): Query<Search>,
-) -> ApiResult<Json<SearchResults>> {
-    Ok(Json(crate::search::search(&app, &canvas, search).await?))
 }

@@ -2,10 +2,9 @@
 
 use shared::{Actor, Canvas, Command, DeliveryRoute, LeaseId, Outcome, Policy, Refusal, Rights, TaskMerge, limits};
 
-use super::project::Fetched;
-use super::{Bare, Project, own_commits, specs};
 use crate::App;
 use crate::engine::CanvasHandle;
+use crate::hosting::{Bare, Fetched, Project, landing, own_commits, specs};
 
 /// Whatever the rules would refuse anyway is left to them, so that a stranger's command starts no git.
 pub async fn admit(app: &App, canvas: &CanvasHandle, actor: &Actor, command: &Command) -> Result<(), Refusal> {
@@ -105,7 +104,7 @@ async fn can_start(state: &Canvas, policy: Option<&Policy>) -> Result<(), Refusa
 
 /// First finds what is on the base already, which is not merged again.
 async fn can_merge(app: &App, canvas: &CanvasHandle, id: shared::GoalId) -> Result<(), Refusal> {
-    if let Err(error) = super::landing::look(canvas, id).await {
+    if let Err(error) = landing::look(canvas, id).await {
         tracing::warn!("cannot tell whether {id} is on its base: {error}");
     }
     let state = canvas.state();

@@ -4,18 +4,17 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use local::locked;
 use shared::{Actor, AgentId, Code, Command, Refusal};
 
-use super::throttle::Rate;
-use crate::engine::CanvasHandle;
-use crate::locked;
+use crate::access::Rate;
 
 /// Commands of one agent that may wait for the writer at once. Others queue behind no more than these.
 const IN_FLIGHT_MAX: usize = 256;
 
 type Sender = (Arc<str>, Option<AgentId>);
 
-struct Senders {
+pub(super) struct Senders {
     in_flight: Mutex<HashMap<Sender, usize>>,
     /// Writes that a loop could repeat for ever. Claims and completions are never slowed.
     chatter: Rate<(Sender, String)>,
@@ -31,8 +30,8 @@ impl Default for Senders {
 /// A command's place among its sender's. Dropping it frees the place.
 pub struct Turn(Arc<Senders>, Sender);
 
-pub fn take_turn(canvas: &CanvasHandle, actor: &Actor, command: &Command) -> Result<Turn, Refusal> {
-    let (senders, sender) = (canvas.part::<Senders>(), (actor.credential.clone(), actor.agent));
+pub(super) fn take(senders: Arc<Senders>, actor: &Actor, command: &Command) -> Result<Turn, Refusal> {
+    let sender = (actor.credential.clone(), actor.agent);
     if let Some((about, cost)) = chatter(command).filter(|_| !actor.rights.decides()) {
         senders.chatter.spend((sender.clone(), about), cost)?;
     }

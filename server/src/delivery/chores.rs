@@ -8,9 +8,10 @@ use shared::api::git::Base;
 use shared::{Branch, Canvas, Code, Delivery, Goal, GoalId, Observation, StateName, Step, Task};
 use tokio::task::JoinSet;
 
-use super::{Bare, Project, delivery, delivery_worker, replay};
+use super::{Deliveries, deliver, replay, worker};
 use crate::engine::CanvasHandle;
-use crate::{ApiResult, App, github};
+use crate::hosting::{Bare, Project, own_commits};
+use crate::{ApiResult, App, forge};
 
 /// The pause before a chore that changed nothing is tried again, as when the disk is full.
 const RETRY: Duration = Duration::from_secs(30);
@@ -50,12 +51,13 @@ impl Chore {
 /// One chore of one goal.
 pub struct Job {
     pub app: App,
+    pub deliveries: Arc<Deliveries>,
     pub canvas: CanvasHandle,
     pub goal: GoalId,
     chore: Chore,
 }
 
-pub(super) async fn follow(app: App, canvas: CanvasHandle) {
+pub async fn follow(app: App, deliveries: Arc<Deliveries>, canvas: CanvasHandle) {
     let mut states = canvas.follow();
     let (mut jobs, mut running) = (JoinSet::new(), HashMap::new());
     loop {
@@ -64,7 +66,13 @@ pub(super) async fn follow(app: App, canvas: CanvasHandle) {
             for chore in Chore::of(&state, goal) {
                 let key = (goal.id, chore.clone());
                 if !running.values().any(|other| *other == key) {
-                    let job = Job { app: app.clone(), canvas: canvas.clone(), goal: goal.id, chore };
+                    let job = Job {
+                        app: app.clone(),
+                        deliveries: deliveries.clone(),
+                        canvas: canvas.clone(),
+                        goal: goal.id,
+                        chore,
+                    };
                     running.insert(jobs.spawn(job.run()).id(), key);
                 }
             }
@@ -90,10 +98,12 @@ impl Job {
         let done = match &self.chore {
             Chore::StartBranch => self.start_branch().await,
             Chore::FollowBase { head, .. } => self.follow_base(head).await,
-            Chore::BringWorker => delivery_worker::bring(&self).await,
-            Chore::Land { commit, base } => delivery::land(&self.app, &self.canvas, self.goal, base, commit).await,
-            Chore::AwaitMerge { .. } => delivery::await_merge(&self).await,
-            Chore::FollowPullRequest { url } => github::follow(&self, url).await,
+            Chore::BringWorker => worker::bring(&self).await,
+            Chore::Land { commit, base } => deliver::land(&self, base, commit).await,
+            Chore::AwaitMerge { .. } => deliver::await_merge(&self).await,
+            Chore::FollowPullRequest { url } => {
+                forge::follow(&self.app, &self.deliveries.holds, &self.canvas, self.goal, url, self.obsolete()).await
+            }
         };
         if let Err(error) = done {
             tracing::warn!("{} of {}: {error}", self.goal, self.canvas.code());
@@ -112,7 +122,7 @@ impl Job {
         // Tasks that a person's own agents finished before the goal was handed to workers.
         for task in state.tasks_of(self.goal).filter(|task| task.state.name() != StateName::Cancelled) {
             if let Some(commit) = task.claim.as_ref().and_then(|claim| claim.commit.as_deref()) {
-                super::own_commits::bring_in(&bare, &state, commit).await?;
+                own_commits::bring_in(&bare, &state, commit).await?;
             }
         }
         self.canvas

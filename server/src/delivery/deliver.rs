@@ -2,19 +2,16 @@
 
 use shared::api::git::Base;
 use shared::{Delivery, DeliveryRoute, GoalId, Observation, State};
-use tokio::sync::Mutex;
 
-use super::file_watch::FileWatch;
+use super::Job;
 use super::land::FastForward;
-use super::{Bare, Job, Project};
 use crate::engine::CanvasHandle;
-use crate::{ApiResult, App, github};
+use crate::hosting::file_watch::FileWatch;
+use crate::hosting::{Bare, Project, own_commits};
+use crate::{ApiResult, App, forge};
 
-/// Held while a checkout is merged into, since git allows one merge at a time.
-#[derive(Default)]
-struct Checkout(Mutex<()>);
-
-pub(super) async fn land(app: &App, canvas: &CanvasHandle, id: GoalId, base: &str, commit: &str) -> ApiResult<()> {
+pub(super) async fn land(job: &Job, base: &str, commit: &str) -> ApiResult<()> {
+    let (app, canvas, id) = (&job.app, &job.canvas, job.goal);
     let state = canvas.state();
     let (project, bare) = (Project::of(&state)?, Bare::open(&app.home, canvas.code()).await?);
     let Base { branch, commit: tip, .. } = match state.settings.delivery {
@@ -37,15 +34,15 @@ pub(super) async fn land(app: &App, canvas: &CanvasHandle, id: GoalId, base: &st
         let (upstream, remote) = (project.remote_of(&branch).await?, project.push_remote_of(&branch).await?);
         project.publish(&bare, &remote, id, commit).await?;
         if state.settings.delivery == DeliveryRoute::PullRequest {
-            github::open(canvas, &project, id, &upstream, &remote).await?;
+            forge::open(canvas, &project, id, &upstream, &remote).await?;
         }
         return canvas.observe(Observation::Published { goal: id }).await.map(drop);
     }
+    let checkout = job.deliveries.checkouts.of(canvas);
     let (canvas, base, commit) = (canvas.clone(), base.to_owned(), commit.to_owned());
     // A server that is told to stop waits for this, so that it does not leave the checkout half updated.
     let merging = app.tasks.spawn(async move {
-        let checkout = canvas.part::<Checkout>();
-        let _turn = checkout.0.lock().await;
+        let _turn = checkout.lock().await;
         let prepared = Delivery::Prepared { commit: commit.clone(), base: base.clone() };
         if canvas.state().goal(id)?.delivery != Some(prepared) {
             return Ok(());
@@ -65,7 +62,7 @@ async fn name_what_is_left_behind(canvas: &CanvasHandle, bare: &Bare, id: GoalId
     let goal = state.goal(id)?;
     let Some(branch) = &goal.branch else { return Ok(()) };
     if !goal.running {
-        for (task, commits) in super::own_commits::foundations_left_out(bare, &state, goal, base).await? {
+        for (task, commits) in own_commits::foundations_left_out(bare, &state, goal, base).await? {
             canvas.observe(Observation::BuiltOn { task, commits }).await?;
         }
         return Ok(());

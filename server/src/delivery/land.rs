@@ -6,13 +6,10 @@ use local::GitError;
 use shared::api::git::Base;
 use shared::{GoalId, Refusal};
 
-use super::project::{Project, Upstream};
-use super::{Bare, QUIET_FETCH};
+use crate::hosting::{Bare, Project, QUIET_FETCH, Upstream};
 
 /// Long enough for a hook that runs the tests, or installs dependencies.
 const HOOK_TIME_MAX: Duration = Duration::from_secs(30 * 60);
-/// How many upstream commits that touch a goal's files are searched for its squash or rebase.
-const CANDIDATES_MAX: usize = 200;
 
 pub enum FastForward {
     Done,
@@ -82,31 +79,6 @@ impl Project {
         Ok(gained || !kept)
     }
 
-    pub async fn contains(&self, tip: Option<String>, commit: &str) -> Result<bool, GitError> {
-        match tip {
-            Some(tip) if self.git.resolve(commit).await?.is_some() => self.git.is_ancestor(commit, &tip).await,
-            _ => Ok(false),
-        }
-    }
-
-    pub async fn remote_of(&self, base: &str) -> Result<Upstream, Refusal> {
-        self.upstream(base).await?.ok_or_else(|| {
-            Refusal::conflict(format!(
-                "{base} has no remote to deliver to. Add one, or merge here with `tandem config set delivery local`."
-            ))
-        })
-    }
-
-    /// Where `git push` would send the base. For someone who works from a fork, that is not where it comes from.
-    pub async fn push_remote_of(&self, base: &str) -> Result<String, Refusal> {
-        for key in [&format!("branch.{base}.pushRemote"), "remote.pushDefault"] {
-            if let Some(remote) = self.git.ask(&["config", "--get", key]).await?.filter(|remote| remote != ".") {
-                return Ok(remote);
-            }
-        }
-        Ok(self.remote_of(base).await?.remote)
-    }
-
     /// Pushes the goal's branch with the person's credentials and hooks. It replaces an earlier delivery, and only
     /// those commits of others that [`Self::take_additions`] has seen.
     pub async fn publish(&self, bare: &Bare, remote: &str, goal: GoalId, commit: &str) -> Result<(), Refusal> {
@@ -156,24 +128,5 @@ impl Project {
             }
         }
         Ok(bare.git.resolve(&added).await?)
-    }
-
-    /// The commit in `tip`'s history with which it first held all of `commit`'s work: `commit` itself after a merge,
-    /// or whatever a squash or a rebase made of it.
-    pub async fn find_merged(&self, tip: &str, base: &str, commit: &str) -> Result<Option<String>, GitError> {
-        if self.git.is_ancestor(commit, tip).await? {
-            return Ok(Some(commit.to_owned()));
-        }
-        let files = self.git.list(&["diff-tree", "-r", "-z", "--name-only", "--no-renames", base, commit]).await?;
-        let touching = format!("{base}..{tip}\n--\n{}\n", files.join("\n"));
-        let args = ["rev-list", "--first-parent", "--reverse", "--no-commit-header", "--format=%H %T", "--stdin"];
-        let candidates = self.git.clone().env("GIT_LITERAL_PATHSPECS", "1").feed(&args, touching).await?;
-        for (candidate, tree) in candidates.lines().filter_map(|line| line.split_once(' ')).take(CANDIDATES_MAX) {
-            // A merge that would change nothing proves that the work is already there.
-            if self.git.ask(&["merge-tree", "--write-tree", candidate, commit]).await?.as_deref() == Some(tree) {
-                return Ok(Some(candidate.to_owned()));
-            }
-        }
-        Ok(None)
     }
 }

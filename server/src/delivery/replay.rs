@@ -8,8 +8,8 @@ use local::{Git, GitError};
 use shared::api::git::{Base, Replay};
 use shared::{Canvas, Goal};
 
-use super::merging::{Logged, log, merge, newest_within};
-use super::{Bare, Project};
+use crate::hosting::merging::{Logged, log, merge, newest_within, stand_in};
+use crate::hosting::{Bare, Project};
 
 /// Nothing if the base still has all that the goal was built on.
 pub(super) async fn for_delivery(
@@ -88,12 +88,6 @@ async fn lacking(git: &Git, base: &str, commits: Vec<String>) -> Result<Vec<Stri
 async fn bridge(git: &Git, base: &str, old: &[String]) -> Result<String, GitError> {
     let parents: Vec<&str> = [base].into_iter().chain(old.iter().map(String::as_str)).collect();
     stand_in(git, &format!("{base}^{{tree}}"), &parents, "The base, without the commits that it no longer has").await
-}
-
-pub(super) async fn stand_in(git: &Git, tree: &str, parents: &[&str], message: &str) -> Result<String, GitError> {
-    let git = git.clone().config("user.name", "Tandem").config("user.email", "tandem@localhost");
-    let args: Vec<&str> = ["commit-tree", tree].into_iter().chain(parents.iter().flat_map(|id| ["-p", id])).collect();
-    git.feed(&args, format!("{message}\n")).await
 }
 
 /// The replayed commits so far.

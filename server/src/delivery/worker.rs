@@ -1,26 +1,19 @@
 //! The worker that Merge brings when none is there to prepare the delivery.
 
-use std::path::Path;
 use std::time::Duration;
 
-use futures::future::BoxFuture;
-use local::Home;
-use shared::{Refusal, Subject};
+use shared::Refusal;
 
-use super::{Job, Project};
+use super::Job;
 use crate::ApiResult;
-use crate::missions::Fleet;
+use crate::hosting::Project;
 
 /// How long connected workers get to take the delivery. They may all be busy with long missions.
 const PATIENCE: Duration = Duration::from_secs(20);
 
-/// Runs a worker until it has prepared a goal's delivery or checked a task, given the home, the canvas's code and its
-/// repository. Dropping the future ends that worker.
-pub type BringWorker = fn(&Home, &str, &Path, Subject) -> BoxFuture<'static, anyhow::Result<()>>;
-
 pub(super) async fn bring(job: &Job) -> ApiResult<()> {
     let Some(bring) = job.app.bring_worker else { return Ok(()) };
-    let fleet = job.canvas.part::<Fleet>();
+    let fleet = job.canvas.fleet();
     // `tandem merge` is its own worker, for as long as it runs.
     let mut workers = fleet.subscribe();
     while fleet.spoken_for().contains(&job.goal) {

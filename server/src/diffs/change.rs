@@ -4,9 +4,10 @@ use local::{AgentFiles, Git, GitError};
 use serde::{Deserialize, Serialize};
 use shared::{Actor, Command, Goal, Outcome, Refusal, Work};
 
-use super::merging::merge;
-use super::{Bare, landing, own_change, own_commits};
+use super::own_change;
 use crate::engine::CanvasHandle;
+use crate::hosting::merging::merge;
+use crate::hosting::{Bare, landing, own_commits};
 use crate::{ApiResult, App};
 
 /// Enough to hold the start of a long assertion whose last line changed.
@@ -106,7 +107,7 @@ async fn starting_point(git: &Git, work: &Work) -> Result<(String, Vec<String>),
 
 /// The commits or trees that a change lies between.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(super) struct Span {
+pub struct Span {
     pub from: String,
     pub to: String,
     /// Where others' commits lie between them too.

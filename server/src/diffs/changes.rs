@@ -8,11 +8,12 @@ use shared::{Branch, Canvas, Goal, Refusal, StateName, Subject, Task, Work};
 
 use super::change::Span;
 use super::looks::Comparison;
-use super::merging::{independent, log, newest_within};
-use super::{Bare, Project, diff, syntax};
+use super::{diff, syntax};
 use crate::access::Caller;
 use crate::engine::CanvasHandle;
-use crate::routing::{Param, Query};
+use crate::hosting::merging::{independent, log, newest_within};
+use crate::hosting::{Bare, Project};
+use crate::http::{Param, Query};
 use crate::{ApiResult, App};
 
 pub(super) async fn show(
@@ -94,7 +95,7 @@ async fn of_goal<'a>(repositories: &'a [Git], state: &Canvas, goal: &Goal) -> Re
 }
 
 /// What a goal's branch adds to the newest base that it has taken in.
-pub(super) async fn of_branch(git: &Git, state: &Canvas, goal: &Goal, branch: &Branch) -> Result<Span, GitError> {
+pub async fn of_branch(git: &Git, state: &Canvas, goal: &Goal, branch: &Branch) -> Result<Span, GitError> {
     let mut bases = newest_within(git, &state.bases_of(goal), &branch.head).await?;
     Ok(Span { from: bases.pop().unwrap_or_else(|| branch.start.clone()), to: branch.head.clone(), only: None })
 }

@@ -6,7 +6,7 @@ use local::{Git, GitError};
 use shared::Sides;
 use shared::api::git::{Conflict, ConflictSide, Fate, SideChange};
 
-use super::merging::merge;
+use crate::hosting::merging::merge;
 
 /// The files beyond this are named, with no sides.
 const DESCRIBED_MAX: usize = 30;
@@ -15,17 +15,13 @@ const PATCH_BYTES_MAX: usize = 32 << 10;
 const LINES_MAX: usize = 200;
 
 /// Two commits that may conflict, and what to call them.
-pub(super) struct Collision {
+pub struct Collision {
     pub sides: Sides,
     pub names: [String; 2],
 }
 
 /// With `result`, also what that commit kept of each side.
-pub(super) async fn describe(
-    git: &Git,
-    clashes: &[Collision],
-    result: Option<&str>,
-) -> Result<Vec<Conflict>, GitError> {
+pub async fn describe(git: &Git, clashes: &[Collision], result: Option<&str>) -> Result<Vec<Conflict>, GitError> {
     let git = &git.clone().env("GIT_LITERAL_PATHSPECS", "1");
     let mut conflicts = Vec::new();
     for Collision { sides: Sides { own, other }, names } in clashes {

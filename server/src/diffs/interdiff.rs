@@ -10,8 +10,7 @@ use local::{Git, GitError};
 use tempfile::TempDir;
 
 use super::change::Span;
-use super::merging::merge;
-use super::replay::stand_in;
+use crate::hosting::merging::{merge, stand_in};
 
 /// Objects of its own, over those of some repositories.
 pub(super) struct Overlay(TempDir);

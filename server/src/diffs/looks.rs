@@ -8,11 +8,12 @@ use shared::api::git::{Diff, DiffLook};
 use shared::{Subject, Timestamp};
 
 use super::change::Span;
+use super::changes;
 use super::interdiff::{Interdiff, Overlay};
-use super::{Bare, Project, changes};
 use crate::access::Caller;
 use crate::engine::CanvasHandle;
-use crate::routing::{JsonBody, Param};
+use crate::hosting::{Bare, Project};
+use crate::http::{JsonBody, Param};
 use crate::store::blobs;
 use crate::{ApiResult, App};
 

@@ -7,10 +7,10 @@ use local::{Git, GitError};
 use shared::{Canvas, CommitFacts, Fact, LockPath, Refusal, StateName, Task, TaskId, Work, limits};
 
 use super::change::measure;
-use super::merging::{Logged, independent, log};
-use super::{Bare, Project};
 use crate::App;
 use crate::engine::CanvasHandle;
+use crate::hosting::merging::{Logged, independent, log, merge};
+use crate::hosting::{Bare, Project};
 
 const PATIENCE: Duration = Duration::from_secs(15);
 /// How much history is searched where no goal's branch bounds it.
@@ -59,7 +59,7 @@ pub(super) async fn look_up(
 }
 
 /// Completes work that is on the record as its last commit alone.
-pub(super) async fn fill_in(git: &Git, task: TaskId, head: &str, work: &mut Work) -> Result<(), GitError> {
+pub async fn fill_in(git: &Git, task: TaskId, head: &str, work: &mut Work) -> Result<(), GitError> {
     let mut own = log(git, &[], &work.commit, &[head.to_owned()]).await?;
     own.retain(|commit| commit.id == work.commit || ids_in(&commit.subject).contains(&task));
     work.base = own.first().and_then(|first| first.parents.first().cloned());
@@ -263,7 +263,7 @@ impl Search<'_> {
 
     /// Whether a merge holds anything that git would not have made of its parents.
     async fn resolves_something(&self, commit: &Logged) -> Result<bool, GitError> {
-        let merged = super::merging::merge(self.git, &commit.parents[0], &commit.parents[1]).await?;
+        let merged = merge(self.git, &commit.parents[0], &commit.parents[1]).await?;
         Ok(self.git.run(&["rev-parse", &format!("{}^{{tree}}", commit.id)]).await? != merged.tree)
     }
 

@@ -7,11 +7,12 @@ use axum::response::{IntoResponse, Response};
 use shared::api::git::{PatchQuery, Triable};
 use shared::{Refusal, Subject};
 
+use super::changes;
 use super::looks::Comparison;
-use super::{Bare, changes, merging, replay, tags};
 use crate::access::Caller;
 use crate::engine::CanvasHandle;
-use crate::routing::{Param, Query};
+use crate::hosting::{Bare, GivenTags, merging, tags};
+use crate::http::{Param, Query, Room};
 use crate::{ApiResult, App};
 
 pub(super) async fn patch(
@@ -31,6 +32,7 @@ pub(super) async fn patch(
 
 pub(super) async fn offer(
     State(app): State<App>,
+    Room(given): Room<GivenTags>,
     canvas: CanvasHandle,
     Param(id): Param<Subject>,
 ) -> ApiResult<Json<Triable>> {
@@ -56,7 +58,7 @@ pub(super) async fn offer(
     let commit = whole.ok_or_else(|| {
         Refusal::conflict(format!("{id} has no work to try yet. `tandem show {id}` says where it stands."))
     })?;
-    let tags = tags::of_goal(&app, &canvas, goal.id, false).await;
+    let tags = tags::of_goal(&app, &given, &canvas, goal.id, false).await;
     Ok(Json(Triable { goal: goal.id, commit, branch: goal.branch.clone(), tags }))
 }
 
@@ -67,5 +69,5 @@ async fn join(bare: &Bare, id: Subject, one: &str, other: &str) -> Result<String
         let files = local::words::joined(merged.conflicts.iter().take(10));
         return Err(Refusal::conflict(format!("The tasks of {id} conflict in {files}. Try one of those tasks.")));
     }
-    Ok(replay::stand_in(&bare.git, &merged.tree, &[one, other], &format!("The tasks of {id} together")).await?)
+    Ok(merging::stand_in(&bare.git, &merged.tree, &[one, other], &format!("The tasks of {id} together")).await?)
 }

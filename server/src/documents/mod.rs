@@ -19,7 +19,7 @@ pub use purge::{holding, purge};
 pub(crate) use routes::routes;
 use shared::api::{DocumentEdit, DocumentText, DocumentWrite, OverlapView};
 use shared::{Actor, BRIEFING, Refusal, limits};
-pub(crate) use shelf::open;
+pub(crate) use shelf::{Shelves, open};
 pub(crate) use weight::WeighedChanges;
 
 use crate::engine::CanvasHandle;
@@ -29,9 +29,15 @@ use crate::{ApiResult, App, store};
 const PASSAGES_MAX: usize = 5;
 
 /// A document as it is now, or at a `version`. The briefing exists from the start, empty.
-pub async fn read(app: &App, canvas: &CanvasHandle, name: &str, version: Option<String>) -> ApiResult<DocumentText> {
+pub async fn read(
+    app: &App,
+    shelves: &Shelves,
+    canvas: &CanvasHandle,
+    name: &str,
+    version: Option<String>,
+) -> ApiResult<DocumentText> {
     let name = existing(canvas, name)?;
-    let read = open(canvas, &name).inspect(app, |text| {
+    let read = open(shelves, canvas, &name).inspect(app, |text| {
         Ok(match version {
             Some(version) => DocumentText { name, text: text.text_at(&version)?, version },
             None => DocumentText { name, text: text.text(), version: text.version() },
@@ -43,6 +49,7 @@ pub async fn read(app: &App, canvas: &CanvasHandle, name: &str, version: Option<
 /// Appends, or with a `base` merges the difference from that version.
 pub async fn write(
     app: &App,
+    shelves: &Shelves,
     canvas: &CanvasHandle,
     actor: Actor,
     name: &str,
@@ -58,26 +65,39 @@ pub async fn write(
         Some(base) => Writing::Rewrite { base: base.trim().to_owned(), text },
         None => Writing::Append(text),
     };
-    open(canvas, name.trim()).write(app, canvas, actor, request, writing).await
+    open(shelves, canvas, name.trim()).write(app, canvas, actor, request, writing).await
 }
 
 /// The latest first.
-pub async fn history(app: &App, canvas: &CanvasHandle, name: &str, count: usize) -> ApiResult<Vec<DocumentEdit>> {
-    let key = open(canvas, name.trim()).key.clone();
+pub async fn history(
+    app: &App,
+    shelves: &Shelves,
+    canvas: &CanvasHandle,
+    name: &str,
+    count: usize,
+) -> ApiResult<Vec<DocumentEdit>> {
+    let key = open(shelves, canvas, name.trim()).key.clone();
     app.store.read(move |db| store::document_history::entries(db, &key, count)).await
 }
 
 /// Goes back to a version by a new edit, so that nothing leaves the history.
-pub async fn restore(app: &App, canvas: &CanvasHandle, actor: Actor, name: &str, version: String) -> ApiResult<String> {
-    let document = open(canvas, &existing(canvas, name)?);
+pub async fn restore(
+    app: &App,
+    shelves: &Shelves,
+    canvas: &CanvasHandle,
+    actor: Actor,
+    name: &str,
+    version: String,
+) -> ApiResult<String> {
+    let document = open(shelves, canvas, &existing(canvas, name)?);
     Ok(document.write(app, canvas, actor, None, Writing::Restore(version)).await?.version)
 }
 
 /// Those that no person has dismissed, the oldest first.
-pub async fn overlaps(app: &App, canvas: &CanvasHandle, name: &str) -> ApiResult<Vec<OverlapView>> {
+pub async fn overlaps(app: &App, shelves: &Shelves, canvas: &CanvasHandle, name: &str) -> ApiResult<Vec<OverlapView>> {
     let name = existing(canvas, name)?;
     let flagged = canvas.state().documents.get(&name).map(|stamp| stamp.overlaps.clone()).unwrap_or_default();
-    let views = open(canvas, &name).inspect(app, |text| {
+    let views = open(shelves, canvas, &name).inspect(app, |text| {
         let views = flagged.into_iter().map(|overlap| {
             let mut passages = text.passages(&overlap).unwrap_or_default();
             passages.truncate(PASSAGES_MAX);

@@ -7,8 +7,8 @@ use shared::api::DocumentEdit;
 use shared::record::REDACTED;
 
 use super::document::{OpenDocument, index};
-use super::open;
 use super::text::SharedText;
+use super::{Shelves, open};
 use crate::engine::CanvasHandle;
 use crate::store::document_history;
 use crate::store::documents::{self, DocumentKey};
@@ -20,12 +20,12 @@ const OPERATIONS_MAX: u64 = 4_000_000;
 const OPERATIONS_KEPT: u64 = 2_500_000;
 
 /// The names of the documents that hold `secret`, now or in their history.
-pub async fn holding(app: &App, canvas: &CanvasHandle, secret: &str) -> ApiResult<Vec<String>> {
+pub async fn holding(app: &App, shelves: &Shelves, canvas: &CanvasHandle, secret: &str) -> ApiResult<Vec<String>> {
     let code = canvas.code().to_owned();
     let mut found = Vec::new();
     for name in app.store.read(move |db| documents::names(db, &code)).await? {
         let secret = secret.to_owned();
-        let holds = open(canvas, &name).with(app, move |document, app, loaded| {
+        let holds = open(shelves, canvas, &name).with(app, move |document, app, loaded| {
             // A secret that was pasted is whole in what was written. One that was pieced together is whole in a version.
             let entries = app.store.read_blocking(|db| document_history::entries(db, &document.key, usize::MAX))?;
             let (read, kept) = (loaded.text.reader(), entries.iter());
@@ -39,10 +39,16 @@ pub async fn holding(app: &App, canvas: &CanvasHandle, secret: &str) -> ApiResul
 }
 
 /// Blanks `secret` in these documents, their histories and their search entries.
-pub async fn purge(app: &App, canvas: &CanvasHandle, names: &[String], secret: &str) -> ApiResult<()> {
+pub async fn purge(
+    app: &App,
+    shelves: &Shelves,
+    canvas: &CanvasHandle,
+    names: &[String],
+    secret: &str,
+) -> ApiResult<()> {
     for name in names {
         let secret = secret.to_owned();
-        let purge = open(canvas, name).with(app, move |document, app, loaded| {
+        let purge = open(shelves, canvas, name).with(app, move |document, app, loaded| {
             start_over(app, &document.key, loaded, |text| text.replace(&secret, REDACTED))
         });
         purge.await?;

@@ -7,12 +7,13 @@ use serde::Deserialize;
 use shared::DocumentStamp;
 use shared::api::{DocumentEdit, DocumentText, DocumentVersion, DocumentWrite, OverlapView};
 
+use super::Shelves;
 use crate::access::{Allow, Caller};
 use crate::engine::CanvasHandle;
-use crate::routing::{JsonBody, Param, Query, Route};
+use crate::http::{JsonBody, Param, Query, Room, Route};
 use crate::{ApiResult, App};
 
-pub fn routes() -> Vec<Route> {
+pub fn routes() -> Vec<Route<Shelves>> {
     const ONE: &str = "/canvases/{canvas}/documents/{name}";
     vec![
         Route::get("/canvases/{canvas}/documents", Allow::Reader, "List the documents, by name", list)
@@ -50,46 +51,55 @@ async fn list(canvas: CanvasHandle) -> Json<BTreeMap<String, DocumentStamp>> {
 
 async fn read(
     State(app): State<App>,
+    Room(shelves): Room<Shelves>,
     canvas: CanvasHandle,
     Param(name): Param<String>,
     Query(at): Query<At>,
 ) -> ApiResult<Json<DocumentText>> {
-    super::read(&app, &canvas, &name, at.version).await.map(Json)
+    super::read(&app, &shelves, &canvas, &name, at.version).await.map(Json)
 }
 
 async fn write(
     State(app): State<App>,
+    Room(shelves): Room<Shelves>,
     caller: Caller,
     canvas: CanvasHandle,
     Param(name): Param<String>,
     JsonBody(write): JsonBody<DocumentWrite>,
 ) -> ApiResult<Json<DocumentVersion>> {
-    Ok(Json(DocumentVersion { version: super::write(&app, &canvas, caller.actor, &name, write).await?.version }))
+    Ok(Json(DocumentVersion {
+        version: super::write(&app, &shelves, &canvas, caller.actor, &name, write).await?.version,
+    }))
 }
 
 async fn history(
     State(app): State<App>,
+    Room(shelves): Room<Shelves>,
     canvas: CanvasHandle,
     Param(name): Param<String>,
     Query(length): Query<HistoryLength>,
 ) -> ApiResult<Json<Vec<DocumentEdit>>> {
-    super::history(&app, &canvas, &name, length.limit.unwrap_or(500)).await.map(Json)
+    super::history(&app, &shelves, &canvas, &name, length.limit.unwrap_or(500)).await.map(Json)
 }
 
 async fn overlaps(
     State(app): State<App>,
+    Room(shelves): Room<Shelves>,
     canvas: CanvasHandle,
     Param(name): Param<String>,
 ) -> ApiResult<Json<Vec<OverlapView>>> {
-    super::overlaps(&app, &canvas, &name).await.map(Json)
+    super::overlaps(&app, &shelves, &canvas, &name).await.map(Json)
 }
 
 async fn restore(
     State(app): State<App>,
+    Room(shelves): Room<Shelves>,
     caller: Caller,
     canvas: CanvasHandle,
     Param(name): Param<String>,
     JsonBody(old): JsonBody<DocumentVersion>,
 ) -> ApiResult<Json<DocumentVersion>> {
-    Ok(Json(DocumentVersion { version: super::restore(&app, &canvas, caller.actor, &name, old.version).await? }))
+    Ok(Json(DocumentVersion {
+        version: super::restore(&app, &shelves, &canvas, caller.actor, &name, old.version).await?,
+    }))
 }

@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use axum::Json;
+use local::locked;
 use shared::api::fleet::{RunningMission, WorkerStatus, WorkerView};
 use shared::{Actor, Canvas, Capacity, GoalId, Lease, Refusal, limits};
 use tokio::sync::watch;
 
-use crate::engine::CanvasHandle;
-use crate::locked;
+use super::CanvasHandle;
 
 /// How long a worker may take between two requests. Shorter makes a busy one flicker; longer hides a dead one.
 const GRACE: Duration = Duration::from_secs(3);
@@ -19,7 +18,6 @@ const WORKERS_MAX: usize = 1_000;
 /// The credential, and the id that the worker gave itself.
 type Key = (Arc<str>, String);
 
-/// A part of each canvas.
 #[derive(Default)]
 pub struct Fleet {
     present: Mutex<BTreeMap<Key, Present>>,
@@ -34,7 +32,7 @@ struct Present {
 }
 
 /// Keeps a worker in the fleet.
-pub(super) struct Visit {
+pub struct Visit {
     canvas: CanvasHandle,
     key: Key,
     number: u64,
@@ -61,7 +59,7 @@ impl Fleet {
     }
 
     /// Whether another worker could take over one of this worker's roles.
-    pub(super) fn has_peers(&self, own: &Capacity) -> bool {
+    pub fn has_peers(&self, own: &Capacity) -> bool {
         let shares_a_role = |other: &Capacity| other.roles.iter().any(|role| own.roles.contains(role));
         self.capacities().iter().any(|other| other.worker != own.worker && shares_a_role(other))
     }
@@ -93,7 +91,7 @@ impl Visit {
         limits::name("worker", &status.capacity.worker)?;
         limits::name("computer", &status.capacity.computer)?;
         status.capacity.trouble.iter().try_for_each(|it| limits::fits("trouble", &it.message, limits::TEXT_BYTES))?;
-        let (fleet, key) = (canvas.part::<Fleet>(), (actor.credential.clone(), status.capacity.worker.clone()));
+        let (fleet, key) = (canvas.fleet(), (actor.credential.clone(), status.capacity.worker.clone()));
         let number = {
             let mut present = locked(&fleet.present);
             limits::few("workers", present.len() + usize::from(!present.contains_key(&key)), WORKERS_MAX)?;
@@ -130,21 +128,17 @@ impl Drop for Visit {
 }
 
 fn depart(canvas: &CanvasHandle, key: &Key, visit: u64) {
-    let fleet = canvas.part::<Fleet>();
+    let fleet = canvas.fleet();
     locked(&fleet.present).retain(|other, worker| other != key || worker.visit != visit);
     fleet.publish(&canvas.state());
 }
 
 /// Keeps each worker's missions up to date.
 pub async fn follow_missions(canvas: CanvasHandle) {
-    let (fleet, mut changes) = (canvas.part::<Fleet>(), canvas.watch());
+    let (fleet, mut changes) = (canvas.fleet(), canvas.watch());
     // A worker that comes publishes itself, so without any no commit needs to wake this.
     let mut workers = fleet.subscribe();
     while workers.wait_for(|workers| !workers.is_empty()).await.is_ok() && changes.changed().await.is_ok() {
         fleet.publish(&canvas.state());
     }
-}
-
-pub(super) async fn list(canvas: CanvasHandle) -> Json<Vec<WorkerView>> {
-    Json(canvas.part::<Fleet>().workers())
 }

@@ -6,12 +6,11 @@ use shared::record::Hash;
 use shared::{Actor, Canvas, Command, Observation, Reply};
 use tokio::sync::{oneshot, watch};
 
-use super::Calendar;
 use super::leases::{Deadlines, LeaseTiming};
 use super::replay::LoadedCanvas;
 use super::turns::{WriterJob, WriterQueue};
 use super::writer::{Pending, Writer};
-use crate::parts::Parts;
+use super::{Calendar, Fleet};
 use crate::store::{Store, requests};
 use crate::{ApiError, ApiResult};
 
@@ -65,7 +64,7 @@ pub struct CanvasHandle(pub(super) Arc<LiveCanvas>);
 pub(super) struct LiveCanvas {
     code: String,
     pub turns: WriterQueue,
-    parts: Parts,
+    fleet: Fleet,
     calendar: Calendar,
     pub state: watch::Sender<Arc<Canvas>>,
     /// The same state, with fewer wake-ups.
@@ -96,7 +95,7 @@ impl CanvasHandle {
         Self(Arc::new(LiveCanvas {
             code: code.to_owned(),
             turns,
-            parts: Parts::default(),
+            fleet: Fleet::default(),
             calendar,
             paced: watch::Sender::new(state.clone()),
             state: watch::Sender::new(state),
@@ -126,7 +125,7 @@ impl CanvasHandle {
         self.0.state.subscribe()
     }
 
-    /// For a reactor: as [`watch`](Self::watch), but a burst of commits wakes it only [now and then](crate::reactors::pace).
+    /// For a reactor: as [`watch`](Self::watch), but a burst of commits wakes it only now and then.
     pub(crate) fn follow(&self) -> watch::Receiver<Arc<Canvas>> {
         self.0.paced.subscribe()
     }
@@ -149,9 +148,8 @@ impl CanvasHandle {
         self.0.state.receiver_count()
     }
 
-    /// A module's own state for this canvas.
-    pub fn part<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
-        self.0.parts.get()
+    pub fn fleet(&self) -> &Fleet {
+        &self.0.fleet
     }
 
     pub fn info(&self) -> CanvasInfo {
@@ -168,7 +166,7 @@ impl CanvasHandle {
     }
 
     /// Decides and commits. Once sent it is carried out, even if nobody waits for the answer. What a caller sent goes
-    /// through [`App::submit`](crate::App::submit) instead.
+    /// through `Commands::submit` instead.
     pub async fn order(&self, order: Order) -> ApiResult<Answered> {
         let (answer, answered) = oneshot::channel();
         self.enqueue(WriterJob::Decide(Box::new(Pending { order, answer })));

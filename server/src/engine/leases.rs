@@ -4,13 +4,13 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 use std::time::Duration;
 
+use local::locked;
 use shared::{Actor, Canvas, Lease, LeaseId, Observation};
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
 use super::clock::Waking;
 use super::{CanvasHandle, LeaseClock};
-use crate::locked;
 
 /// How a server times its leases.
 #[derive(Clone)]

@@ -5,8 +5,10 @@
 
 mod calendar;
 mod clock;
+mod fleet;
 mod handle;
 mod leases;
+mod per_canvas;
 mod replay;
 mod turns;
 mod upkeep;
@@ -15,15 +17,19 @@ mod writer;
 
 pub use calendar::Calendar;
 pub use clock::{LeaseClock, StoppedClock};
+pub use fleet::Fleet;
+pub(crate) use fleet::{Visit, follow_missions};
 pub use handle::{Answered, CanvasHandle, Order};
 pub(crate) use leases::{LeaseTiming, expire_leases};
+pub use per_canvas::PerCanvas;
 pub(crate) use replay::RecordReplay;
 use shared::Refusal;
+use shared::api::Verification;
 use tokio::runtime::Handle;
-use tokio::sync::watch;
+use tokio::sync::{Mutex, watch};
 use turns::WriterQueue;
 pub(crate) use upkeep::keep_up;
-pub(crate) use verify::{verify, verify_skipped};
+pub(crate) use verify::verify_skipped;
 
 use crate::ApiResult;
 use crate::store::{self, Store};
@@ -36,12 +42,15 @@ pub struct Engine {
     runtime: Handle,
     timing: LeaseTiming,
     canvases: watch::Sender<Vec<CanvasHandle>>,
+    /// A replay holds a second copy of the state, so only one runs at a time.
+    verifying: Mutex<()>,
 }
 
 impl Engine {
     /// Loads every canvas, so it blocks.
     pub(crate) fn start(store: Store, timing: LeaseTiming) -> ApiResult<Self> {
-        let engine = Self { store, runtime: Handle::current(), timing, canvases: watch::Sender::default() };
+        let (canvases, verifying) = Default::default();
+        let engine = Self { store, runtime: Handle::current(), timing, canvases, verifying };
         // On a full disk the server starts even so, and each canvas's writer tries again.
         let or_later = |error| tracing::warn!("what an interrupted write left was not cleared up: {error}");
         engine.store.discard_all_staged().unwrap_or_else(or_later);
@@ -75,6 +84,11 @@ impl Engine {
     /// The canvas of the repository whose main checkout is at this path.
     pub fn bound_to(&self, repository: &str) -> Option<CanvasHandle> {
         self.canvases().into_iter().find(|canvas| canvas.state().repository.as_deref() == Some(repository))
+    }
+
+    pub(crate) async fn verify(&self, canvas: &CanvasHandle) -> ApiResult<Verification> {
+        let _turn = self.verifying.lock().await;
+        verify::verify(&self.store, canvas).await
     }
 
     pub(crate) async fn create(&self, first: Order) -> ApiResult<CanvasHandle> {

@@ -4,11 +4,11 @@ use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 
+use local::locked;
 use tokio::runtime::{Handle, RuntimeFlavor};
 
 use super::CanvasHandle;
 use super::writer::{Pending, Writer};
-use crate::locked;
 use crate::store::Store;
 
 const GROUP_MAX: usize = 256;

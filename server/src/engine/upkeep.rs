@@ -4,12 +4,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use local::locked;
 use shared::Canvas;
 
 use super::handle::Tip;
 use super::{CanvasHandle, replay};
+use crate::ApiResult;
 use crate::store::{PageFile, Store, snapshots};
-use crate::{ApiResult, locked};
 
 /// A snapshot is due after this many events, or as many as there are open tasks, each of which it writes again.
 const SNAPSHOT_EVENTS: u64 = 2_000;

@@ -4,6 +4,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+use local::locked;
 use shared::api::Renewal;
 use shared::record::{self, Hash};
 use shared::{Canvas, Code, Event, Reply};
@@ -14,7 +15,7 @@ use super::{Answered, CanvasHandle, Order, replay, upkeep};
 use crate::store::Store;
 use crate::store::events::EventRow;
 use crate::store::requests::{self, Answer, AnswerRow, CarriedOut, RequestKey};
-use crate::{ApiError, ApiResult, locked};
+use crate::{ApiError, ApiResult};
 
 pub(super) struct Pending {
     pub order: Order,

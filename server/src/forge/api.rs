@@ -39,7 +39,7 @@ pub enum ApiTroubleKind {
 
 /// The limits are the person's, so every canvas shares them. Its lock is held for the length of a request.
 #[derive(Default)]
-struct Holds(Mutex<HashMap<String, Hold>>);
+pub struct Holds(Mutex<HashMap<String, Hold>>);
 
 #[derive(Default)]
 struct Hold {
@@ -50,6 +50,7 @@ struct Hold {
 
 pub struct Api {
     app: App,
+    holds: Arc<Holds>,
     pub host: String,
     /// The last answer for each route that has been asked since [`Self::forget_unused`], and for those before that.
     used: HashMap<String, Arc<Answer>>,
@@ -64,8 +65,14 @@ struct Answer {
 }
 
 impl Api {
-    pub fn new(app: &App, host: &str) -> Self {
-        Self { app: app.clone(), host: host.into(), used: HashMap::new(), earlier: HashMap::new() }
+    pub fn new(app: &App, holds: &Arc<Holds>, host: &str) -> Self {
+        Self {
+            app: app.clone(),
+            holds: holds.clone(),
+            host: host.into(),
+            used: HashMap::new(),
+            earlier: HashMap::new(),
+        }
     }
 
     pub fn forget_unused(&mut self) {
@@ -73,8 +80,7 @@ impl Api {
     }
 
     pub async fn is_limited(&self) -> bool {
-        let holds = self.app.part::<Holds>();
-        let holds = holds.0.lock().await;
+        let holds = self.holds.0.lock().await;
         holds.get(&self.host).is_some_and(|hold| hold.at(self.app.engine.clock().now()).is_some())
     }
 
@@ -120,8 +126,8 @@ impl Api {
     }
 
     async fn call(&self, route: &str, flags: &[&str], input: &str) -> Result<Answer, ApiTrouble> {
-        let (holds, clock, host) = (self.app.part::<Holds>(), self.app.engine.clock(), &self.host);
-        let mut holds = holds.0.lock().await;
+        let (clock, host) = (self.app.engine.clock(), &self.host);
+        let mut holds = self.holds.0.lock().await;
         let hold = holds.entry(host.clone()).or_default();
         if let Some(trouble) = hold.at(clock.now()) {
             return Err(trouble);

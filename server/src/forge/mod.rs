@@ -7,16 +7,19 @@ mod gh;
 pub mod issues;
 mod repository;
 
+use std::pin::pin;
+use std::sync::Arc;
 use std::time::Duration;
 
 use api::Api;
+pub use api::Holds;
 use gh::{Address, Branches, Gh, Pull, PullState};
 use repository::GitHubRepository;
 use shared::{Actor, Command, GoalId, ImportedGoal, Observation, PullCheck, PullRequest, Refusal, Text};
 
-use crate::ApiResult;
 use crate::engine::CanvasHandle;
-use crate::git::{Job, Project, Upstream};
+use crate::hosting::{Project, Upstream};
+use crate::{ApiResult, App};
 
 /// Checks start soon after a push, so the pause begins short and doubles.
 const PAUSE_MIN: Duration = Duration::from_secs(2);
@@ -56,15 +59,23 @@ pub async fn open(
     canvas.observe(Observation::PullRequest { goal: id, pull_request }).await.map(drop)
 }
 
-pub async fn follow(job: &Job, url: &str) -> ApiResult<()> {
-    let (mut pause, mut last_failure) = (PAUSE_MIN, None);
-    let api = Api::new(&job.app, Address::of(url)?.host);
-    while tokio::time::timeout(pause, job.obsolete()).await.is_err() {
+/// Looks at a goal's pull request now and then, until `obsolete` ends.
+pub async fn follow(
+    app: &App,
+    holds: &Arc<Holds>,
+    canvas: &CanvasHandle,
+    id: GoalId,
+    url: &str,
+    obsolete: impl Future<Output = ()>,
+) -> ApiResult<()> {
+    let (mut pause, mut last_failure, mut obsolete) = (PAUSE_MIN, None, pin!(obsolete));
+    let api = Api::new(app, holds, Address::of(url)?.host);
+    while tokio::time::timeout(pause, &mut obsolete).await.is_err() {
         pause = PAUSE_MAX.min(pause * 2);
         if api.is_limited().await {
             continue;
         }
-        let failure = look(&job.canvas, job.goal, url).await.err();
+        let failure = look(canvas, id, url).await.err();
         if let Some(error) = failure.as_ref().filter(|_| failure != last_failure) {
             tracing::warn!("cannot read {url}, and will try again: {error}");
         }

@@ -8,19 +8,14 @@ use qrcode::render::svg;
 use shared::api::team::{CodeFate, UnusedInvite};
 use shared::api::{IssuedCredential, SignIn, SignInLink, Terms};
 use shared::{Actor, Code, Refusal};
-use tokio::sync::Notify;
 
-use super::hash;
-use super::names::{self, NamedBy, Naming};
+use super::names::{self, NamedBy};
+use crate::access::hash;
 use crate::store::credentials::{CodeOffer, StoredCode};
 use crate::{ApiError, ApiResult, App, store};
 
 /// A proxy may cut a request that is silent for longer.
 const WAIT_MAX: Duration = Duration::from_secs(25);
-
-/// Wakes whoever waits for a code's fate.
-#[derive(Default)]
-struct CodeEnded(Notify);
 
 /// Makes a link to `page` that gives a credential on these terms. A blank name is left for the newcomer to choose.
 /// The code travels in the fragment, which browsers send to no server.
@@ -34,7 +29,7 @@ pub async fn invite(app: &App, by: &Actor, page: &str, terms: Terms, seconds: i6
 }
 
 async fn make(app: &App, page: &str, offer: CodeOffer, seconds: i64) -> ApiResult<SignInLink> {
-    app.part::<super::throttle::LinkRate>().0.spend(offer.terms.name.clone(), 1)?;
+    app.limits.links.0.spend(offer.terms.name.clone(), 1)?;
     let code = hex::encode(local::random::<16>());
     let (stored, expires_at) = (hash(&code), now().plus_seconds(seconds));
     app.store.write(move |db| store::credentials::insert_code(db, &stored, &offer, expires_at)).await?;
@@ -64,10 +59,10 @@ fn inviter_has_left(app: &App, code: &StoredCode) -> bool {
 
 /// Answers once the code no longer works, or after a while that it still does.
 pub async fn wait_for_fate(app: &App, code: &str) -> ApiResult<CodeFate> {
-    let (ended, stored) = (app.part::<CodeEnded>(), hash(code.trim()));
+    let stored = hash(code.trim());
     let patience = tokio::time::Instant::now() + WAIT_MAX;
     loop {
-        let another_ended = ended.0.notified();
+        let another_ended = app.code_ended.notified();
         let left = match app.store.read(move |db| store::credentials::code(db, &stored)).await? {
             Some(code) if code.used => return Ok(CodeFate::Used),
             Some(code) if code.expires_at <= now() => return Ok(CodeFate::Expired),
@@ -101,7 +96,7 @@ pub async fn withdraw_invites(app: &App, canvas: &str, id: Option<String>) -> Ap
     let canvas = canvas.to_owned();
     let count =
         app.store.write(move |db| store::credentials::withdraw_invites(db, &canvas, id.as_deref(), now())).await?;
-    app.part::<CodeEnded>().0.notify_waiters();
+    app.code_ended.notify_waiters();
     Ok(count)
 }
 
@@ -113,8 +108,7 @@ fn refuse(problem: &str) -> Refusal {
 
 /// Uses a code up. A bad name leaves it unused.
 pub async fn redeem(app: &App, sign_in: SignIn) -> ApiResult<IssuedCredential> {
-    let naming = app.part::<Naming>();
-    let _turn = naming.0.lock().await;
+    let _turn = app.naming.lock().await;
     let CodeOffer { mut terms, inviter } = offer(app, &sign_in.code).await?;
     let named_by = if terms.name.is_empty() { NamedBy::Newcomer } else { NamedBy::Giver };
     if named_by == NamedBy::Newcomer {
@@ -133,7 +127,7 @@ pub async fn redeem(app: &App, sign_in: SignIn) -> ApiResult<IssuedCredential> {
         })
         .await?;
     app.credentials.admit(&issued);
-    app.part::<CodeEnded>().0.notify_waiters();
+    app.code_ended.notify_waiters();
     let credential = &issued.credential;
     let newcomer = Actor::new(credential.terms.rights, &credential.id, &credential.terms.name);
     super::issuing::record(app, &inviter.unwrap_or(newcomer), credential, true).await;

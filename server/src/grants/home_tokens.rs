@@ -3,8 +3,8 @@
 use local::HomeToken;
 use shared::Actor;
 
-use super::hash;
 use super::issuing::{end_leases, revoke, withdraw_invites_of};
+use crate::access::hash;
 use crate::store::blobs::{self, SERVER};
 use crate::store::credentials::HOME_TOKEN;
 use crate::{ApiResult, App};

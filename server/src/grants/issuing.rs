@@ -4,15 +4,13 @@ use local::now;
 use shared::api::{Credential, IssuedCredential, Terms};
 use shared::{Actor, Command, Observation, Refusal, Rights};
 
-use super::credentials::is_home_token;
-use super::names::{self, NamedBy, Naming};
-use super::{Caller, hash};
+use super::names::{self, NamedBy};
+use crate::access::{Caller, hash, is_home_token};
 use crate::{ApiResult, App, store};
 
 /// Makes a credential. The route that calls this decides whether `by` may hand out these terms.
 pub async fn issue(app: &App, by: &Actor, mut terms: Terms) -> ApiResult<IssuedCredential> {
-    let naming = app.part::<Naming>();
-    let _turn = naming.0.lock().await;
+    let _turn = app.naming.lock().await;
     terms.name = names::unused(app, &terms, NamedBy::Giver);
     let issued = app.credentials.mint(terms)?;
     let (token, credential) = (hash(&issued.token), issued.credential.clone());

@@ -9,10 +9,6 @@ use unicode_security::{GeneralSecurityProfile, skeleton};
 
 use crate::App;
 
-/// Held from choosing a name until its credential is known.
-#[derive(Default)]
-pub(super) struct Naming(pub tokio::sync::Mutex<()>);
-
 #[derive(Clone, Copy, PartialEq)]
 pub enum NamedBy {
     /// Who may not take the name of someone who has left either, and with it their past.

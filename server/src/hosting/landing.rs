@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use local::GitError;
 use shared::{Canvas, DeliveryRoute, Goal, GoalId, Landing, Observation, Refusal, Subject};
 
 use super::Project;
@@ -13,6 +14,8 @@ use crate::engine::CanvasHandle;
 
 /// Commits that come close together are looked at as one.
 const BATCH_TIME: Duration = Duration::from_millis(200);
+/// How many upstream commits that touch a goal's files are searched for its squash or rebase.
+const CANDIDATES_MAX: usize = 200;
 
 /// A branch that counts as a goal's base.
 struct Harbour {
@@ -59,7 +62,7 @@ pub(super) async fn follow(canvas: CanvasHandle) {
 }
 
 /// Records all of a goal's work that is on its base now.
-pub(super) async fn look(canvas: &CanvasHandle, id: GoalId) -> ApiResult<()> {
+pub async fn look(canvas: &CanvasHandle, id: GoalId) -> ApiResult<()> {
     let state = canvas.state();
     let goal = state.goal(id)?;
     match state.awaited_on_base(goal) {
@@ -69,7 +72,7 @@ pub(super) async fn look(canvas: &CanvasHandle, id: GoalId) -> ApiResult<()> {
 }
 
 /// The base that has this commit already.
-pub(super) async fn base_with(state: &Canvas, goal: &Goal, commit: &str) -> Result<Option<String>, Refusal> {
+pub async fn base_with(state: &Canvas, goal: &Goal, commit: &str) -> Result<Option<String>, Refusal> {
     let project = Project::of(state)?;
     for Harbour { branch, tip, .. } in harbours(&project, state, goal).await? {
         if project.contains(tip, commit).await? {
@@ -128,4 +131,25 @@ async fn files_of_bases(state: &Canvas, goal: &Goal) -> Result<Vec<PathBuf>, Ref
     let folder = PathBuf::from(project.git.run(&["rev-parse", "--path-format=absolute", "--git-common-dir"]).await?);
     let references = harbours(&project, state, goal).await?.into_iter().map(|harbour| harbour.reference);
     Ok(references.chain(["reftable/tables.list".to_owned()]).map(|name| folder.join(name)).collect())
+}
+
+impl Project {
+    /// The commit in `tip`'s history with which it first held all of `commit`'s work: `commit` itself after a merge,
+    /// or whatever a squash or a rebase made of it.
+    pub async fn find_merged(&self, tip: &str, base: &str, commit: &str) -> Result<Option<String>, GitError> {
+        if self.git.is_ancestor(commit, tip).await? {
+            return Ok(Some(commit.to_owned()));
+        }
+        let files = self.git.list(&["diff-tree", "-r", "-z", "--name-only", "--no-renames", base, commit]).await?;
+        let touching = format!("{base}..{tip}\n--\n{}\n", files.join("\n"));
+        let args = ["rev-list", "--first-parent", "--reverse", "--no-commit-header", "--format=%H %T", "--stdin"];
+        let candidates = self.git.clone().env("GIT_LITERAL_PATHSPECS", "1").feed(&args, touching).await?;
+        for (candidate, tree) in candidates.lines().filter_map(|line| line.split_once(' ')).take(CANDIDATES_MAX) {
+            // A merge that would change nothing proves that the work is already there.
+            if self.git.ask(&["merge-tree", "--write-tree", candidate, commit]).await?.as_deref() == Some(tree) {
+                return Ok(Some(candidate.to_owned()));
+            }
+        }
+        Ok(None)
+    }
 }

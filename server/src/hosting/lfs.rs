@@ -24,7 +24,7 @@ use tokio_util::io::ReaderStream;
 use super::{Bare, Project};
 use crate::access::{Allow, Caller};
 use crate::engine::CanvasHandle;
-use crate::routing::{JsonBody, Route};
+use crate::http::{JsonBody, Route};
 use crate::{ApiResult, App};
 
 pub(super) const REFS: &str = "refs/lfs";

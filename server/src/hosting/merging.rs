@@ -93,3 +93,10 @@ pub async fn merge(git: &Git, ours: &str, theirs: &str) -> Result<MergedTree, Gi
         }
     }
 }
+
+/// A commit of the server's own, which is never delivered as it is.
+pub async fn stand_in(git: &Git, tree: &str, parents: &[&str], message: &str) -> Result<String, GitError> {
+    let git = git.clone().config("user.name", "Tandem").config("user.email", "tandem@localhost");
+    let args: Vec<&str> = ["commit-tree", tree].into_iter().chain(parents.iter().flat_map(|id| ["-p", id])).collect();
+    git.feed(&args, format!("{message}\n")).await
+}

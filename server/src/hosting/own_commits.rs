@@ -10,7 +10,7 @@ use super::{Bare, Project};
 const SHOWN_UNDER: &str = "refs/remotes/tandem";
 
 /// Copies a commit from the host's repository, if it is there. A teammate's has been pushed already.
-pub(super) async fn bring_in(bare: &Bare, state: &Canvas, commit: &str) -> Result<(), Refusal> {
+pub async fn bring_in(bare: &Bare, state: &Canvas, commit: &str) -> Result<(), Refusal> {
     if let Ok(project) = Project::of(state)
         && let Some(commit) = project.git.find_commit(commit).await?
     {
@@ -20,14 +20,14 @@ pub(super) async fn bring_in(bare: &Bare, state: &Canvas, commit: &str) -> Resul
 }
 
 /// Why no worker could run a check on a commit of this canvas's repository.
-pub(super) async fn out_of_reach(state: &Canvas, commit: &str) -> Option<Text> {
+pub async fn out_of_reach(state: &Canvas, commit: &str) -> Option<Text> {
     let Ok(project) = Project::of(state) else { return Some("This canvas has no git repository.".into()) };
     // A failure of git itself says nothing of the repository.
     project.obstacle(commit).await.ok()?.map(Text::from)
 }
 
 /// Makes sure that a worker can fetch every commit that Merge is to gather.
-pub(super) async fn bring_in_loose(bare: &Bare, state: &Canvas, goal: &Goal) -> Result<(), Refusal> {
+pub async fn bring_in_loose(bare: &Bare, state: &Canvas, goal: &Goal) -> Result<(), Refusal> {
     let loose: Vec<&Task> = state.loose_tasks(goal).collect();
     for task in loose {
         let Some(work) = &task.work else { continue };
@@ -43,7 +43,7 @@ pub(super) async fn bring_in_loose(bare: &Bare, state: &Canvas, goal: &Goal) -> 
 }
 
 /// The commits under a loose task's that are no task's of its goal and not on the base, and so do not land with it.
-pub(super) async fn foundations_left_out(
+pub async fn foundations_left_out(
     bare: &Bare,
     state: &Canvas,
     goal: &Goal,
@@ -63,7 +63,7 @@ pub(super) async fn foundations_left_out(
 }
 
 /// Makes what the tasks of these leases build on fetchable. Until a holder asks, it stays private to the host.
-pub(super) async fn offer_foundations(bare: &Bare, state: &Canvas, leases: &[LeaseId]) -> Result<(), Refusal> {
+pub async fn offer_foundations(bare: &Bare, state: &Canvas, leases: &[LeaseId]) -> Result<(), Refusal> {
     for lease in leases.iter().filter_map(|id| state.leases.get(id)) {
         let Subject::Task(id) = lease.grant.subject else { continue };
         for commit in state.start_from(state.task(id)?) {
@@ -77,7 +77,7 @@ pub(super) async fn offer_foundations(bare: &Bare, state: &Canvas, leases: &[Lea
 
 /// Shows a teammate's commit in the host's repository as `tandem/TDM-7`, where no worker will merge it. Those that have
 /// been merged since are removed.
-pub(super) async fn show(bare: &Bare, project: &Project, task: TaskId, commit: &str) -> Result<(), Refusal> {
+pub async fn show(bare: &Bare, project: &Project, task: TaskId, commit: &str) -> Result<(), Refusal> {
     let name = format!("{SHOWN_UNDER}/{task}");
     if project.git.find_commit(commit).await?.is_some() {
         return Ok(());

@@ -115,7 +115,7 @@ impl Project {
     }
 
     /// Being offline is no reason to stop work, so a failure is only logged.
-    pub(super) async fn fetch_from(&self, Upstream { remote, branch, tracking }: &Upstream) -> Fetched {
+    pub async fn fetch_from(&self, Upstream { remote, branch, tracking }: &Upstream) -> Fetched {
         let spec = format!("+refs/heads/{branch}:{tracking}");
         let args = [&QUIET_FETCH[..], &[remote, &spec]].concat();
         match tokio::time::timeout(FETCH_TIME_MAX, self.git.run(&args)).await {
@@ -137,6 +137,31 @@ impl Project {
             Some(upstream) => self.git.resolve(&upstream.tracking).await,
             None => Ok(None),
         }
+    }
+
+    pub async fn contains(&self, tip: Option<String>, commit: &str) -> Result<bool, GitError> {
+        match tip {
+            Some(tip) if self.git.resolve(commit).await?.is_some() => self.git.is_ancestor(commit, &tip).await,
+            _ => Ok(false),
+        }
+    }
+
+    pub async fn remote_of(&self, base: &str) -> Result<Upstream, Refusal> {
+        self.upstream(base).await?.ok_or_else(|| {
+            Refusal::conflict(format!(
+                "{base} has no remote to deliver to. Add one, or merge here with `tandem config set delivery local`."
+            ))
+        })
+    }
+
+    /// Where `git push` would send the base. For someone who works from a fork, that is not where it comes from.
+    pub async fn push_remote_of(&self, base: &str) -> Result<String, Refusal> {
+        for key in [&format!("branch.{base}.pushRemote"), "remote.pushDefault"] {
+            if let Some(remote) = self.git.ask(&["config", "--get", key]).await?.filter(|remote| remote != ".") {
+                return Ok(remote);
+            }
+        }
+        Ok(self.remote_of(base).await?.remote)
     }
 
     /// The commit to build on. Work that goes to the remote never carries the person's unpushed commits with it, and

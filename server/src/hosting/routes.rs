@@ -5,16 +5,14 @@ use axum::http::HeaderMap;
 use axum::response::Response;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use shared::api::git::{Base, BaseRequest, Diff, DiffLook, DiffQuery, PatchQuery, Triable};
-use shared::view::GoalView;
-use shared::{Canvas, Delivery, DeliveryRoute, GoalId, Observation, Refusal, Rights};
+use shared::{Canvas, Refusal, Rights};
 
 use super::transport::{Exchange, Service};
-use super::{Bare, Project, changes, delivery, looks, own_commits, replay, trying};
+use super::{Bare, Project, own_commits};
 use crate::access::{Allow, Caller};
 use crate::engine::CanvasHandle;
-use crate::routing::{JsonBody, Param, Query, Route};
-use crate::{ApiResult, App, github};
+use crate::http::{Query, Route};
+use crate::{ApiResult, App};
 
 pub fn routes() -> Vec<Route> {
     let mut routes = vec![
@@ -29,16 +27,6 @@ pub fn routes() -> Vec<Route> {
             push,
         )
         .at_root(),
-        Route::post("/canvases/{canvas}/git/base", Allow::Worker, "Fetch the branch that a goal is delivered to", base)
-            .body::<BaseRequest>()
-            .reply::<Base>(),
-        Route::post(
-            "/canvases/{canvas}/git/upstream/{id}",
-            Allow::Decider,
-            "Look now whether a pushed goal was merged",
-            look,
-        )
-        .reply::<GoalView>(),
         Route::get(
             "/canvases/{canvas}/git/obstacle",
             Allow::Reader,
@@ -46,20 +34,6 @@ pub fn routes() -> Vec<Route> {
             obstacle,
         )
         .reply::<Option<String>>(),
-        Route::get("/canvases/{canvas}/diff/{id}", Allow::Reader, "What a task or a goal changes", changes::show)
-            .query::<DiffQuery>()
-            .reply::<Diff>(),
-        Route::post("/canvases/{canvas}/diff/{id}/looks", Allow::Person, "Note that you have seen a diff", looks::note)
-            .body::<DiffLook>(),
-        Route::get("/canvases/{canvas}/patch/{id}", Allow::Reader, "The whole change, as git prints it", trying::patch)
-            .query::<PatchQuery>(),
-        Route::post(
-            "/canvases/{canvas}/git/try/{id}",
-            Allow::Decider,
-            "Offer a task's or a goal's commit",
-            trying::offer,
-        )
-        .reply::<Triable>(),
     ];
     routes.extend(super::lfs::routes());
     routes
@@ -136,47 +110,6 @@ async fn push(
     Ok(exchange(&app, &canvas, &caller, Service::Push, headers).await?.serve(body).await?)
 }
 
-async fn base(
-    State(app): State<App>,
-    canvas: CanvasHandle,
-    JsonBody(asked): JsonBody<BaseRequest>,
-) -> ApiResult<Json<Base>> {
-    let state = canvas.state();
-    let (goal, project) = (state.goal(asked.goal)?, Project::of(&state)?);
-    let mut base = match project.fresh_base(&state, goal).await {
-        // No other worker would fare better, and it is not this one's failure.
-        Err(refusal) if goal.delivery == Some(Delivery::Requested) => {
-            canvas.observe(Observation::Refused { goal: goal.id, detail: refusal.message.as_str().into() }).await?;
-            return Err(refusal.into());
-        }
-        base => base?,
-    };
-    let bare = Bare::open(&app.home, canvas.code()).await?;
-    bare.take(&project.git, &base.commit).await?;
-    if state.settings.delivery != DeliveryRoute::Local {
-        base.added = project.take_additions(&bare, goal.id, &base).await?;
-    }
-    base.replay = replay::for_delivery(&bare, &project, &state, goal, &base).await?;
-    Ok(Json(base))
-}
-
 async fn obstacle(canvas: CanvasHandle) -> Json<Option<String>> {
     Json(own_commits::out_of_reach(&canvas.state(), "HEAD").await.map(|why| why.to_string()))
-}
-
-async fn look(State(app): State<App>, canvas: CanvasHandle, Param(id): Param<GoalId>) -> ApiResult<Json<GoalView>> {
-    let state = canvas.state();
-    let goal = state.goal(id)?;
-    if let Some(pull) = goal.pull_request.as_ref().filter(|pull| pull.open && goal.is_open()) {
-        github::look(&canvas, id, &pull.url).await?;
-        if let Some(branch) = &goal.branch {
-            Project::of(&state)?.fetch(&branch.base).await?;
-        }
-        delivery::notice_rewrite(&canvas, id).await?;
-    } else if let Some(branch) = &goal.branch {
-        Project::of(&state)?.fetch(&branch.base).await?;
-        delivery::look_for_merge(&app, &canvas, id).await?;
-    }
-    let state = canvas.state();
-    Ok(Json(state.goal_view(state.goal(id)?)))
 }

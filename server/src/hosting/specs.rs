@@ -27,7 +27,7 @@ fn cited(state: &Canvas) -> Vec<Cited> {
 }
 
 /// A folder or a pattern would silently never be flagged. A file that is yet to be written is fine.
-pub(super) fn are_files(state: &Canvas, policy: &Policy) -> Result<(), Refusal> {
+pub fn are_files(state: &Canvas, policy: &Policy) -> Result<(), Refusal> {
     let is_folder = |path: &str| state.repository.as_deref().is_some_and(|root| Path::new(root).join(path).is_dir());
     match policy.specs.iter().find(|path| path.contains('*') || is_folder(path)) {
         Some(path) => Err(Refusal::invalid(format!("{path:?} is not one file. Cite each spec file by its own path."))),

@@ -3,33 +3,45 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Mutex;
 
+use local::locked;
 use shared::view::MissionView;
 use shared::{GoalId, Refusal, Step};
 
 use super::{Bare, Project};
-use crate::engine::CanvasHandle;
-use crate::{App, locked};
+use crate::App;
+use crate::engine::{CanvasHandle, PerCanvas};
 
 const FORMAT: &str = "--format=%(refname) %(objectname)";
 
 type Tags = BTreeMap<String, String>;
 
-/// A part of each canvas: what each goal was last given, and all the tags and commits that this was chosen from.
+/// What each goal was last given, and all the tags and commits that this was chosen from.
 #[derive(Default)]
-struct GivenTags(Mutex<HashMap<GoalId, (String, Tags)>>);
+pub struct GivenTags(PerCanvas<Mutex<HashMap<GoalId, (String, Tags)>>>);
 
 /// None where the repository is out of reach, which the worker finds out and tells itself.
-pub async fn tags_for(app: &App, canvas: &CanvasHandle, view: &MissionView) -> BTreeMap<String, String> {
-    of_goal(app, canvas, view.goal, view.step == Step::Deliver).await
+pub async fn tags_for(
+    app: &App,
+    given: &GivenTags,
+    canvas: &CanvasHandle,
+    view: &MissionView,
+) -> BTreeMap<String, String> {
+    of_goal(app, given, canvas, view.goal, view.step == Step::Deliver).await
 }
 
-pub(super) async fn of_goal(app: &App, canvas: &CanvasHandle, id: GoalId, is_delivery: bool) -> Tags {
-    let found = choose(app, canvas, id, is_delivery).await;
+pub async fn of_goal(app: &App, given: &GivenTags, canvas: &CanvasHandle, id: GoalId, is_delivery: bool) -> Tags {
+    let found = choose(app, given, canvas, id, is_delivery).await;
     found.inspect_err(|error| tracing::warn!("{id} gets no tags: {error}")).unwrap_or_default()
 }
 
-async fn choose(app: &App, canvas: &CanvasHandle, id: GoalId, is_delivery: bool) -> Result<Tags, Refusal> {
-    let (state, given) = (canvas.state(), canvas.part::<GivenTags>());
+async fn choose(
+    app: &App,
+    given: &GivenTags,
+    canvas: &CanvasHandle,
+    id: GoalId,
+    is_delivery: bool,
+) -> Result<Tags, Refusal> {
+    let (state, given) = (canvas.state(), given.0.of(canvas));
     let project = Project::of(&state)?;
     let all = project.git.run(&["for-each-ref", FORMAT, "refs/tags"]).await?;
     let Some(branch) = state.goal(id)?.branch.as_ref().filter(|_| !all.is_empty()) else { return Ok(BTreeMap::new()) };
@@ -39,14 +51,14 @@ async fn choose(app: &App, canvas: &CanvasHandle, id: GoalId, is_delivery: bool)
         false => project.known_base(&state, state.goal(id)?).await?.commit,
     };
     let source = format!("{tip}\n{all}");
-    if let Some((_, tags)) = locked(&given.0).get(&id).filter(|(known, _)| *known == source) {
+    if let Some((_, tags)) = locked(&given).get(&id).filter(|(known, _)| *known == source) {
         return Ok(tags.clone());
     }
     let listed = project.git.run(&["for-each-ref", FORMAT, &format!("--merged={tip}"), "refs/tags"]).await?;
     let tags = listed.lines().filter_map(|line| line.split_once(' '));
     let tags: BTreeMap<String, String> = tags.map(|(name, id)| (name.to_owned(), id.to_owned())).collect();
     Bare::open(&app.home, canvas.code()).await?.take_objects(&project.git, tags.values()).await?;
-    let mut given = locked(&given.0);
+    let mut given = locked(&given);
     given.retain(|goal, _| state.goal(*goal).is_ok_and(|goal| goal.is_open()));
     given.insert(id, (source, tags.clone()));
     Ok(tags)

@@ -1,6 +1,7 @@
 //! Extractors whose rejections are refusals like any other.
 
 use std::fmt::Display;
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::Bytes;
@@ -11,9 +12,8 @@ use futures::StreamExt;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use shared::{Refusal, misread};
-use tokio::sync::Semaphore;
 
-use super::Admission;
+use super::{Admission, Scope};
 use crate::access::Caller;
 use crate::engine::CanvasHandle;
 use crate::{ApiError, ApiResult, App};
@@ -25,14 +25,6 @@ const BYTES_PER_VALUE: usize = 32;
 const SMALL_BODY_BYTES: usize = 128 << 10;
 const UPLOAD_TIME: Duration = Duration::from_secs(120);
 
-struct LargeBodies(Semaphore);
-
-impl Default for LargeBodies {
-    fn default() -> Self {
-        Self(Semaphore::new(4))
-    }
-}
-
 /// A JSON body. An empty one reads as `{}`.
 pub struct JsonBody<T>(pub T);
 
@@ -42,11 +34,22 @@ pub struct Query<T>(pub T);
 /// The last parameter of the path.
 pub struct Param<T>(pub T);
 
-impl<T: DeserializeOwned + Send + 'static> FromRequest<App> for JsonBody<T> {
+/// The state of the room that a route belongs to.
+pub struct Room<R>(pub Arc<R>);
+
+impl<R: Send + Sync> FromRequestParts<Scope<R>> for Room<R> {
     type Rejection = ApiError;
 
-    async fn from_request(request: Request, app: &App) -> ApiResult<Self> {
-        let (_, bytes) = read_json_bytes(app, request).await?;
+    async fn from_request_parts(_: &mut Parts, scope: &Scope<R>) -> ApiResult<Self> {
+        Ok(Self(scope.room.clone()))
+    }
+}
+
+impl<R: Send + Sync, T: DeserializeOwned + Send + 'static> FromRequest<Scope<R>> for JsonBody<T> {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, scope: &Scope<R>) -> ApiResult<Self> {
+        let (_, bytes) = read_json_bytes(&scope.app, request).await?;
         let read = match bytes.len() {
             0 => serde_json::from_slice(b"{}"),
             1..=SMALL_BODY_BYTES => serde_json::from_slice(&bytes),
@@ -62,7 +65,6 @@ pub async fn read_json_bytes(app: &App, request: Request) -> ApiResult<(Parts, B
     let limit = parts.extensions.get::<Admission>().map_or(super::BODY_BYTES, |admission| admission.body_bytes);
     let too_long = || Refusal::too_large(format!("The request is over {limit} bytes. Send it in smaller parts."));
     let declared = parts.headers.get(header::CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse().ok());
-    let large = app.part::<LargeBodies>();
     let read = async {
         let (mut chunks, mut bytes, mut turn) = (body.into_data_stream(), Vec::new(), None);
         while let Some(chunk) = chunks.next().await {
@@ -73,7 +75,7 @@ pub async fn read_json_bytes(app: &App, request: Request) -> ApiResult<(Parts, B
                 return Err(too_long());
             }
             if turn.is_none() && bytes.len() > SMALL_BODY_BYTES {
-                turn = large.0.acquire().await.ok();
+                turn = app.limits.large_bodies.acquire().await.ok();
             }
             bytes.extend_from_slice(&chunk);
         }
@@ -118,20 +120,20 @@ fn unreadable(what: &str, error: impl Display) -> ApiError {
     Refusal::invalid(format!("{what} is not right: {error}. /api/v1/openapi.json describes it.")).into()
 }
 
-impl<T: DeserializeOwned> FromRequestParts<App> for Query<T> {
+impl<S: Send + Sync, T: DeserializeOwned> FromRequestParts<S> for Query<T> {
     type Rejection = ApiError;
 
-    async fn from_request_parts(parts: &mut Parts, _: &App) -> ApiResult<Self> {
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> ApiResult<Self> {
         let read = axum::extract::Query::try_from_uri(&parts.uri);
         Ok(Self(read.map_err(|error| unreadable("The query", error.body_text()))?.0))
     }
 }
 
-impl<T: DeserializeOwned> FromRequestParts<App> for Param<T> {
+impl<S: Send + Sync, T: DeserializeOwned> FromRequestParts<S> for Param<T> {
     type Rejection = ApiError;
 
-    async fn from_request_parts(parts: &mut Parts, app: &App) -> ApiResult<Self> {
-        let params = RawPathParams::from_request_parts(parts, app).await.map_err(|e| unreadable("The path", e))?;
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> ApiResult<Self> {
+        let params = RawPathParams::from_request_parts(parts, state).await.map_err(|e| unreadable("The path", e))?;
         let last = params.iter().last().map_or("", |(_, value)| value);
         T::deserialize(Value::from(last))
             .map(Self)
@@ -139,19 +141,19 @@ impl<T: DeserializeOwned> FromRequestParts<App> for Param<T> {
     }
 }
 
-impl FromRequestParts<App> for Caller {
+impl<S: Send + Sync> FromRequestParts<S> for Caller {
     type Rejection = ApiError;
 
-    async fn from_request_parts(parts: &mut Parts, _: &App) -> ApiResult<Self> {
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> ApiResult<Self> {
         parts.extensions.get().cloned().ok_or_else(|| ApiError::internal("this route has no caller"))
     }
 }
 
 /// The canvas that `{canvas}` names.
-impl FromRequestParts<App> for CanvasHandle {
+impl<S: Send + Sync> FromRequestParts<S> for CanvasHandle {
     type Rejection = ApiError;
 
-    async fn from_request_parts(parts: &mut Parts, _: &App) -> ApiResult<Self> {
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> ApiResult<Self> {
         parts.extensions.get().cloned().ok_or_else(|| ApiError::internal("this route names no canvas"))
     }
 }

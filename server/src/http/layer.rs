@@ -8,10 +8,10 @@ use base64::engine::general_purpose::STANDARD;
 use shared::api::VERSION_HEADER;
 use shared::{Code, Refusal};
 
-use super::{Allow, Caller, Failures};
-use crate::listener::Peer;
-use crate::routing::Admission;
-use crate::{ApiError, ApiResult, App, assets};
+use super::listener::Peer;
+use super::{Admission, assets};
+use crate::access::{Allow, Caller};
+use crate::{ApiError, ApiResult, App};
 
 const POLICY: &str = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; \
     style-src-attr 'unsafe-inline'; img-src 'self' data:; font-src 'self'; connect-src 'self'; manifest-src 'self'; \
@@ -82,7 +82,7 @@ pub async fn admit(
     let params = RawPathParams::from_request_parts(&mut parts, &app).await;
     let params = params.map_err(|_| Refusal::invalid("The path is not valid UTF-8."))?;
     if let Some((_, code)) = params.iter().find(|(name, _)| *name == "canvas") {
-        parts.extensions.insert(caller.canvas(&app, code)?);
+        parts.extensions.insert(caller.canvas(&app.engine, code)?);
     }
     parts.extensions.insert(caller.clone());
     super::tether::run(caller, Request::from_parts(parts, body), next).await
@@ -90,7 +90,7 @@ pub async fn admit(
 
 /// An open route takes a code in place of a credential, so its failures are counted and guessing is cut off.
 async fn admit_stranger(app: &App, request: Request, next: Next) -> ApiResult<Response> {
-    let (failures, from) = (app.part::<Failures>(), remote(request.extensions()));
+    let (failures, from) = (&app.limits.failures, remote(request.extensions()));
     failures.codes.check(&from)?;
     let response = next.run(request).await;
     if response.status() == StatusCode::UNAUTHORIZED {
@@ -107,7 +107,7 @@ fn authenticate(app: &App, parts: &Parts) -> Result<Caller, Refusal> {
     let token = presented(&parts.headers).ok_or_else(|| refuse("This needs a credential."))?;
     app.credentials.identify(&app.engine, &token).unwrap_or_else(|| {
         // Behind a proxy everyone shares one address, so a good token is never refused for others' failures.
-        app.part::<Failures>().tokens.spend(remote(&parts.extensions), 1)?;
+        app.limits.failures.tokens.spend(remote(&parts.extensions), 1)?;
         Err(refuse("This server does not know that token."))
     })
 }

@@ -8,12 +8,16 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
+use axum::Router;
 use axum::extract::connect_info::Connected;
 use axum::serve::{IncomingStream, Listener};
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, ReadBuf};
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Sleep, sleep, timeout};
+use tokio_util::sync::CancellationToken;
+
+use crate::App;
 
 const FIRST_REQUEST: Duration = Duration::from_secs(30);
 const FAREWELL: Duration = Duration::from_millis(500);
@@ -21,6 +25,23 @@ const FAREWELLS_MAX: usize = 32;
 const BUSY: &str = "HTTP/1.1 429 Too Many Requests\r\ncontent-type: application/json\r\nretry-after: 1\r\n\
     connection: close\r\n\r\n{\"error\":\"rate_limited\",\"message\":\"The server has too many open connections. \
     Try again, or raise `connections` in its config.toml.\"}";
+
+pub fn bind(address: SocketAddr) -> io::Result<TcpListener> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    socket.set_reuseaddr(cfg!(unix))?;
+    socket.bind(address)?;
+    // The default backlog of 128 would make some of 200 agents that start at once wait a second.
+    socket.listen(1024)
+}
+
+/// Serves until the server stops, or the token that it returns is cancelled.
+pub fn accept(app: &App, router: Router, listener: TcpListener) -> CancellationToken {
+    let closed = app.stopping.child_token();
+    let service = router.into_make_service_with_connect_info::<Peer>();
+    let serving = axum::serve(Capped::new(listener, app.config.connections), service);
+    app.tasks.spawn(serving.with_graceful_shutdown(closed.clone().cancelled_owned()).into_future());
+    closed
+}
 
 pub struct Capped {
     listener: TcpListener,

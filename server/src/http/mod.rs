@@ -1,38 +1,69 @@
-//! The route table. A route cannot be added without saying who may call it.
+//! Routes, and what stands before them: Host, then Origin, then a credential, also from loopback. A route cannot be
+//! added without saying who may call it.
 
+mod assets;
 mod extract;
+mod layer;
+mod listener;
 mod openapi;
+mod tether;
 
+use std::sync::Arc;
+
+pub use assets::missing_board;
 use axum::Router;
-use axum::extract::Request;
+use axum::extract::{FromRef, Request, State};
 use axum::handler::Handler;
 use axum::http::Method;
-use axum::middleware::{Next, from_fn, from_fn_with_state};
+use axum::middleware::{Next, from_fn_with_state};
 use axum::response::Response;
 use axum::routing::{MethodFilter, MethodRouter, on};
 pub(crate) use extract::is_modest;
-pub use extract::{JsonBody, Param, Query, read_json_bytes};
-pub use openapi::openapi;
+pub use extract::{JsonBody, Param, Query, Room, read_json_bytes};
+pub(crate) use listener::{accept, bind};
+pub(crate) use openapi::describe;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use shared::api::PREFIX;
 use tokio::runtime::Handle;
-use tokio::sync::Semaphore;
 
-use crate::access::{self, Allow};
-use crate::{ApiResult, App, modules};
+use crate::access::Allow;
+use crate::{ApiResult, App};
 
 /// Enough for a plan of 1,000 tasks with 8 kB each.
 pub const BODY_BYTES: usize = 8 << 20;
 
 type Describe = fn(&mut SchemaGenerator) -> Schema;
 
-pub struct Route {
+/// Gives a handler its state, once there is a server.
+type Furnish<R> = Box<dyn FnOnce(Scope<R>) -> MethodRouter<App>>;
+
+/// What a handler can reach: the services of every room, and the state of its own.
+pub struct Scope<R> {
+    app: App,
+    room: Arc<R>,
+}
+
+impl<R> Clone for Scope<R> {
+    fn clone(&self) -> Self {
+        Self { app: self.app.clone(), room: self.room.clone() }
+    }
+}
+
+impl<R> FromRef<Scope<R>> for App {
+    fn from_ref(scope: &Scope<R>) -> Self {
+        scope.app.clone()
+    }
+}
+
+/// `R` is the state that its handler may take as a [`Room`].
+pub struct Route<R = ()> {
     pub method: Method,
     /// In full. A `{canvas}` in it is checked against the credential's scope.
     pub path: String,
     pub allow: Allow,
     pub summary: &'static str,
-    handler: MethodRouter<App>,
+    handler: Furnish<R>,
+    is_blocking: bool,
     body_bytes: usize,
     query: Option<Describe>,
     body: Option<Describe>,
@@ -46,14 +77,15 @@ macro_rules! constructor {
             path: &str,
             allow: Allow,
             summary: &'static str,
-            handler: impl Handler<T, App>,
+            handler: impl Handler<T, Scope<R>>,
         ) -> Self {
             Self {
                 method: Method::$method,
                 path: format!("{PREFIX}{path}"),
                 allow,
                 summary,
-                handler: on(MethodFilter::$method, handler),
+                handler: Box::new(move |scope: Scope<R>| on(MethodFilter::$method, handler).with_state(scope)),
+                is_blocking: false,
                 body_bytes: BODY_BYTES,
                 query: None,
                 body: None,
@@ -63,7 +95,7 @@ macro_rules! constructor {
     };
 }
 
-impl Route {
+impl<R: Send + Sync + 'static> Route<R> {
     constructor!(get, GET);
     constructor!(post, POST);
     constructor!(put, PUT);
@@ -81,7 +113,14 @@ impl Route {
 
     /// For a handler whose work grows with a canvas. On an async thread it would hold up other requests.
     pub fn blocking(self) -> Self {
-        Self { handler: self.handler.route_layer(from_fn(on_blocking_thread)), ..self }
+        Self { is_blocking: true, ..self }
+    }
+
+    /// The same route, for a struct that holds its room.
+    pub fn within<Whole: 'static>(self, room: fn(&Whole) -> Arc<R>) -> Route<Whole> {
+        let Self { method, path, allow, summary, handler, is_blocking, body_bytes, query, body, reply } = self;
+        let handler = Box::new(move |whole: Scope<Whole>| handler(Scope { room: room(&whole.room), app: whole.app }));
+        Route { method, path, allow, summary, handler, is_blocking, body_bytes, query, body, reply }
     }
 
     pub fn query<T: JsonSchema>(self) -> Self {
@@ -97,10 +136,8 @@ impl Route {
     }
 }
 
-async fn on_blocking_thread(request: Request, next: Next) -> ApiResult<Response> {
-    /// Far fewer than the runtime has, since such a handler may wait for another of those threads.
-    static THREADS: Semaphore = Semaphore::const_new(64);
-    let thread = THREADS.acquire().await;
+async fn on_blocking_thread(State(app): State<App>, request: Request, next: Next) -> ApiResult<Response> {
+    let thread = app.limits.blocking_handlers.clone().acquire_owned().await;
     Ok(tokio::task::spawn_blocking(move || (Handle::current().block_on(next.run(request)), thread).0).await?)
 }
 
@@ -111,15 +148,19 @@ pub(crate) struct Admission {
     pub body_bytes: usize,
 }
 
-pub(crate) fn router(app: &App) -> Router {
+pub(crate) fn router<R>(app: &App, room: &Arc<R>, routes: Vec<Route<R>>) -> Router {
     let mut router = Router::new();
-    for Route { path, allow, handler, body_bytes, .. } in modules::routes() {
-        let admit = from_fn_with_state((app.clone(), Admission { allow, body_bytes }), access::admit);
+    for Route { path, allow, handler, is_blocking, body_bytes, .. } in routes {
+        let mut handler = handler(Scope { app: app.clone(), room: room.clone() });
+        if is_blocking {
+            handler = handler.route_layer(from_fn_with_state(app.clone(), on_blocking_thread));
+        }
+        let admit = from_fn_with_state((app.clone(), Admission { allow, body_bytes }), layer::admit);
         router = router.route(&path, handler.route_layer(admit));
     }
     router
-        .method_not_allowed_fallback(access::wrong_method)
-        .fallback(access::unrouted)
-        .layer(from_fn_with_state(app.clone(), access::guard))
+        .method_not_allowed_fallback(layer::wrong_method)
+        .fallback(layer::unrouted)
+        .layer(from_fn_with_state(app.clone(), layer::guard))
         .with_state(app.clone())
 }

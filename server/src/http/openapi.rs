@@ -8,11 +8,11 @@ use shared::Refusal;
 use super::{Describe, Route};
 use crate::access::Allow;
 
-pub fn openapi() -> Value {
+pub fn describe<R>(routes: Vec<Route<R>>) -> Value {
     let settings = SchemaSettings::draft2020_12().with(|it| it.definitions_path = "/components/schemas".into());
     let mut generator = settings.into_generator();
     let mut paths = json!({});
-    for route in crate::modules::routes() {
+    for route in routes {
         paths[route.path.replace("{*", "{")][route.method.as_str().to_lowercase()] = operation(&route, &mut generator);
     }
     json!({
@@ -27,7 +27,7 @@ pub fn openapi() -> Value {
     })
 }
 
-fn operation(route: &Route, generator: &mut SchemaGenerator) -> Value {
+fn operation<R>(route: &Route<R>, generator: &mut SchemaGenerator) -> Value {
     let mut operation = json!({
         "summary": route.summary,
         "description": format!("Open to {}.", route.allow.who()),
@@ -56,7 +56,7 @@ fn content(describe: Describe, generator: &mut SchemaGenerator) -> Value {
     json!({ "application/json": { "schema": describe(generator) } })
 }
 
-fn parameters(route: &Route, generator: &mut SchemaGenerator) -> Vec<Value> {
+fn parameters<R>(route: &Route<R>, generator: &mut SchemaGenerator) -> Vec<Value> {
     let named = route.path.split('/').filter_map(|segment| segment.strip_prefix('{')?.strip_suffix('}'));
     let in_path = named.map(
         |name| json!({ "name": name.trim_start_matches('*'), "in": "path", "required": true, "schema": { "type": "string" } }),

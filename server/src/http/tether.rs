@@ -10,8 +10,8 @@ use axum::response::Response;
 use futures::{StreamExt, TryStreamExt, stream};
 use shared::{Code, Refusal};
 
-use super::Caller;
 use crate::ApiResult;
+use crate::access::Caller;
 
 /// The most that leaves between two looks at the credential.
 const PIECE_BYTES: usize = 64 << 10;

@@ -7,9 +7,11 @@ use axum::extract::State;
 use shared::api::missions::Assignment;
 use shared::{BRIEFING, Lease, LeaseId, StateName, Step};
 
+use super::{Missions, git_context};
 use crate::access::Caller;
 use crate::engine::CanvasHandle;
-use crate::routing::Param;
+use crate::hosting::{Bare, tags};
+use crate::http::{Param, Room};
 use crate::store::events;
 use crate::{ApiResult, App, documents};
 
@@ -19,6 +21,7 @@ pub(super) async fn lease(canvas: CanvasHandle, caller: Caller, Param(id): Param
 
 pub(super) async fn read(
     State(app): State<App>,
+    Room(missions): Room<Missions>,
     canvas: CanvasHandle,
     caller: Caller,
     Param(id): Param<LeaseId>,
@@ -37,18 +40,18 @@ pub(super) async fn read(
         conflicts: Vec::new(),
         other_work: Vec::new(),
     };
-    let bare = crate::git::Bare::open(&app.home, canvas.code()).await?;
-    crate::git::add_own_work(&bare, &state, &mut assignment.view).await?;
-    assignment.tags = crate::git::tags_for(&app, &canvas, &assignment.view).await;
+    let bare = Bare::open(&app.home, canvas.code()).await?;
+    git_context::add_own_work(&bare, &state, &mut assignment.view).await?;
+    assignment.tags = tags::tags_for(&app, &missions.tags, &canvas, &assignment.view).await;
     let view = &assignment.view;
     if view.step.role().is_some() {
         assignment.token = Some(app.credentials.mission_token(canvas.code(), id));
-        assignment.briefing = documents::read(&app, &canvas, BRIEFING, None).await?.text;
+        assignment.briefing = documents::read(&app, &missions.shelves, &canvas, BRIEFING, None).await?.text;
         let own = view.task.iter().map(|task| &task.document);
         let names: Vec<String> =
             view.dependencies.iter().map(|task| &task.document).chain(own).flatten().cloned().collect();
         for name in names.into_iter().filter(|name| state.documents.contains_key(name)) {
-            let text = documents::read(&app, &canvas, &name, None).await?.text;
+            let text = documents::read(&app, &missions.shelves, &canvas, &name, None).await?.text;
             assignment.documents.insert(name, text);
         }
     }
@@ -58,6 +61,6 @@ pub(super) async fn read(
         let done = state.tasks_of(view.goal).filter(|task| task.state.name() == StateName::Done);
         assignment.delivered = done.map(|task| format!("{}: {}", task.id, task.spec.title)).collect();
     }
-    crate::git::add_to_assignment(&bare, &state, &mut assignment).await?;
+    git_context::add_to_assignment(&bare, &state, &mut assignment).await?;
     Ok(Json(assignment))
 }

@@ -1,37 +1,28 @@
 //! The worker that an own agent's completion brings, when none is there to run its check.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use shared::{Canvas, Observation, StateName, Task, TaskId};
-use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 
-use super::{Bare, Project, own_commits};
+use super::Missions;
 use crate::engine::CanvasHandle;
-use crate::missions::Fleet;
+use crate::hosting::{Bare, Project, own_commits};
 use crate::{ApiResult, App};
 
 /// How long connected workers get to take the check. They may all be busy, and the agent is waiting.
 const PATIENCE: Duration = Duration::from_secs(2);
 /// The pause after a worker that changed nothing.
 const RETRY: Duration = Duration::from_secs(30);
-const WORKERS_MAX: usize = 4;
-
-/// A part of the server: many agents may complete at once.
-struct CheckPlaces(Semaphore);
-
-impl Default for CheckPlaces {
-    fn default() -> Self {
-        Self(Semaphore::new(WORKERS_MAX))
-    }
-}
+pub(super) const WORKERS_MAX: usize = 4;
 
 fn is_unattended(state: &Canvas, task: &Task) -> bool {
     task.trail.lease.is_none() && state.is_being_checked(task)
 }
 
-pub(super) async fn follow(app: App, canvas: CanvasHandle) {
+pub(super) async fn follow(app: App, missions: Arc<Missions>, canvas: CanvasHandle) {
     let mut states = canvas.follow();
     let (mut jobs, mut running) = (JoinSet::new(), HashMap::new());
     loop {
@@ -41,7 +32,7 @@ pub(super) async fn follow(app: App, canvas: CanvasHandle) {
             // Its worker may still be on its way out when the agent completes it again.
             let key = (task.id, task.own_check.as_ref().map(|check| check.until));
             if !running.values().any(|other| *other == key) {
-                running.insert(jobs.spawn(attend(app.clone(), canvas.clone(), task.id)).id(), key);
+                running.insert(jobs.spawn(attend(app.clone(), missions.clone(), canvas.clone(), task.id)).id(), key);
             }
         }
         tokio::select! {
@@ -53,15 +44,15 @@ pub(super) async fn follow(app: App, canvas: CanvasHandle) {
     }
 }
 
-async fn attend(app: App, canvas: CanvasHandle, id: TaskId) {
+async fn attend(app: App, missions: Arc<Missions>, canvas: CanvasHandle, id: TaskId) {
     let has_workers = || {
-        let capacities = canvas.part::<Fleet>().capacities();
+        let capacities = canvas.fleet().capacities();
         capacities.iter().any(|it| !it.is_on_errand())
     };
     if has_workers() && is_attended_within(&canvas, id, PATIENCE).await {
         return;
     }
-    if let Err(error) = bring(&app, &canvas, id).await {
+    if let Err(error) = bring(&app, &missions, &canvas, id).await {
         tracing::warn!("no worker could be started for the check of {id}: {error}");
         // One of those may get to it, on a computer that has what this one lacks.
         if !has_workers() {
@@ -77,10 +68,9 @@ async fn is_attended_within(canvas: &CanvasHandle, id: TaskId, time: Duration) -
     tokio::time::timeout(time, attended).await.is_ok()
 }
 
-async fn bring(app: &App, canvas: &CanvasHandle, id: TaskId) -> ApiResult<()> {
+async fn bring(app: &App, missions: &Missions, canvas: &CanvasHandle, id: TaskId) -> ApiResult<()> {
     let Some(bring) = app.bring_worker else { return Ok(()) };
-    let places = app.part::<CheckPlaces>();
-    let _place = places.0.acquire().await;
+    let _place = missions.check_places.acquire().await;
     let state = canvas.state();
     let task = state.task(id)?;
     let Some(work) = task.work.as_ref().filter(|_| is_unattended(&state, task)) else { return Ok(()) };

@@ -8,10 +8,11 @@ use shared::api::missions::{EvidenceAnswer, EvidenceRequest, Watched};
 use shared::{Actor, Command, Fact, LeaseId, ReceiptId, Refusal, Reply, Rights, Run, Step, limits};
 use tokio::sync::watch;
 
+use super::Missions;
 use crate::ApiResult;
 use crate::access::Caller;
 use crate::engine::{CanvasHandle, Order};
-use crate::routing::{JsonBody, Param};
+use crate::http::{JsonBody, Param, Room};
 
 /// Agent CLIs give up on a tool that stays silent for much longer.
 const WAIT: Duration = Duration::from_secs(20);
@@ -70,7 +71,7 @@ impl Desk {
 }
 
 /// The `evidence_run` tool.
-pub async fn run(canvas: &CanvasHandle, actor: &Actor, command: &str) -> ApiResult<Value> {
+pub async fn run(missions: &Missions, canvas: &CanvasHandle, actor: &Actor, command: &str) -> ApiResult<Value> {
     let state = canvas.state();
     let lease = if let Rights::Mission(lease) = actor.rights { state.leases.get(&lease) } else { None };
     let Some(grant) =
@@ -79,7 +80,7 @@ pub async fn run(canvas: &CanvasHandle, actor: &Actor, command: &str) -> ApiResu
         return Err(Refusal::forbidden("Only a mission on approved work can have a command run.").into());
     };
     limits::given("command", command, limits::TEXT_BYTES)?;
-    let desk = canvas.part::<Desk>();
+    let desk = missions.desks.of(canvas);
     let number = desk.ask(canvas, grant.id, command)?;
     let is_it = |ticket: &Ticket| ticket.request.lease == grant.id && ticket.request.number == number;
 
@@ -109,6 +110,7 @@ pub async fn run(canvas: &CanvasHandle, actor: &Actor, command: &str) -> ApiResu
 }
 
 pub(super) async fn answer(
+    Room(missions): Room<Missions>,
     canvas: CanvasHandle,
     caller: Caller,
     Param(lease): Param<LeaseId>,
@@ -126,7 +128,7 @@ pub(super) async fn answer(
         Ok(_) => Err(Refusal::conflict("No receipt was made. Ask again.")),
         Err(error) => Err(error.0.clone()),
     };
-    canvas.part::<Desk>().0.send_modify(|tickets| {
+    missions.desks.of(&canvas).0.send_modify(|tickets| {
         if let Some(ticket) =
             tickets.iter_mut().find(|ticket| ticket.request.lease == lease && ticket.request.number == number)
         {

@@ -4,9 +4,11 @@ use shared::api::missions::Assignment;
 use shared::view::MissionView;
 use shared::{Branch, Canvas, Refusal, Sides, Step};
 
-use super::change::Span;
-use super::conflicts::{self, Collision};
-use super::{Bare, Project, changes, other_work, own_change, own_commits};
+use super::other_work;
+use crate::diffs::change::Span;
+use crate::diffs::conflicts::{self, Collision};
+use crate::diffs::{changes, own_change};
+use crate::hosting::{Bare, Project, own_commits};
 
 /// Far more than a model is shown.
 const PATCH_BYTES_MAX: usize = 256 << 10;

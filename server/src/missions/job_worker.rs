@@ -1,21 +1,15 @@
 //! The background worker that a job from the board starts, as `tandem do` does from a terminal.
 
-use futures::future::BoxFuture;
-use local::Home;
 use shared::Rights;
 
-use super::Fleet;
 use crate::App;
 use crate::access::Caller;
 use crate::engine::CanvasHandle;
 
-/// Makes sure that the home's background worker runs.
-pub type StartWorker = fn(Home) -> BoxFuture<'static, anyhow::Result<()>>;
-
 /// The worker spends this computer's accounts on every canvas, so nobody but their owner starts it.
 pub(crate) fn start_for_job(app: &App, canvas: &CanvasHandle, caller: &Caller) {
     let owns_home = caller.rights() == Rights::Owner && caller.scope().is_none();
-    let has_agent = canvas.part::<Fleet>().workers().iter().any(|worker| !worker.status.accounts.is_empty());
+    let has_agent = canvas.fleet().workers().iter().any(|worker| !worker.status.accounts.is_empty());
     let Some(start) = app.start_worker.filter(|_| owns_home && !has_agent && !canvas.state().sample) else { return };
     let started = start(app.home.clone());
     app.spawn(async move {

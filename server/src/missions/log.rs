@@ -8,21 +8,17 @@ use local::terminal::without_escapes;
 use rusqlite::Connection;
 use shared::api::missions::{LOG_BYTES, LogLines, LogQuery};
 use shared::{LeaseId, Refusal};
-use tokio::sync::watch;
 
+use super::Missions;
 use crate::access::Caller;
 use crate::engine::CanvasHandle;
-use crate::routing::{JsonBody, Param, Query};
+use crate::http::{JsonBody, Param, Query, Room};
 use crate::store::blobs;
 use crate::store::papers::{self, log_kind as kind};
 use crate::{ApiResult, App};
 
 /// Short enough for a proxy's patience.
 const WAIT: Duration = Duration::from_secs(25);
-
-/// Wakes a canvas's readers.
-#[derive(Default)]
-struct Appended(watch::Sender<()>);
 
 /// A batch is stored under the number of lines and bytes that the log has with it, so that keys sort in order.
 struct Extent {
@@ -43,6 +39,7 @@ impl Extent {
 
 pub(super) async fn append(
     State(app): State<App>,
+    Room(missions): Room<Missions>,
     canvas: CanvasHandle,
     caller: Caller,
     Param(lease): Param<LeaseId>,
@@ -51,7 +48,7 @@ pub(super) async fn append(
     super::once_held(&canvas.state(), &caller, lease)?;
     let code = canvas.code().to_owned();
     app.store.write(move |db| store(db, &code, lease, &batch)).await?;
-    canvas.part::<Appended>().0.send_replace(());
+    missions.appended.of(&canvas).send_replace(());
     Ok(Json(()))
 }
 
@@ -71,12 +68,13 @@ fn store(db: &Connection, canvas: &str, lease: LeaseId, batch: &LogLines) -> Api
 
 pub(super) async fn read(
     State(app): State<App>,
+    Room(missions): Room<Missions>,
     canvas: CanvasHandle,
     caller: Caller,
     Param(lease): Param<LeaseId>,
     Query(LogQuery { from }): Query<LogQuery>,
 ) -> ApiResult<Json<LogLines>> {
-    let (mut appended, mut commits) = (canvas.part::<Appended>().0.subscribe(), canvas.watch());
+    let (mut appended, mut commits) = (missions.appended.of(&canvas).subscribe(), canvas.watch());
     let patience = tokio::time::Instant::now() + WAIT;
     loop {
         // Read first, so that a log which is said to have ended is whole.

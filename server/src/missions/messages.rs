@@ -10,7 +10,7 @@ use tokio::time::Instant;
 
 use crate::access::Caller;
 use crate::engine::CanvasHandle;
-use crate::routing::Param;
+use crate::http::Param;
 use crate::{ApiResult, App};
 
 /// Short enough for a proxy's patience.
@@ -31,7 +31,7 @@ pub(super) async fn wait(
         if !waiting.is_empty() {
             return Ok(Json(waiting));
         }
-        if !caller.waits_for(&app, &mut commits, deadline).await {
+        if !caller.waits_for(&app.stopping, &mut commits, deadline).await {
             return if app.stopping.is_cancelled() { Err(crate::ApiError::stopping()) } else { Ok(Json(waiting)) };
         }
     }

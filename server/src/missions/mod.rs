@@ -4,11 +4,14 @@
 //! answered request for evidence becomes a receipt.
 
 mod assignment;
+mod awake;
+mod check_worker;
 pub(crate) mod evidence;
-mod fleet;
+mod git_context;
 mod job_worker;
 mod log;
 mod messages;
+mod other_work;
 mod papers;
 mod passes;
 mod redact;
@@ -22,24 +25,51 @@ use shared::api::missions::{
     Assignment, EvidenceAnswer, Kept, LogLines, LogQuery, News, PAPER_BYTES, Paper, PassQuery, Relay, Watch,
 };
 use shared::{Canvas, Code, Lease, LeaseId, Refusal, Reply, Run};
+use tokio::sync::Semaphore;
+use tokio::sync::watch::Sender;
 
-pub use self::fleet::Fleet;
-pub(crate) use self::fleet::follow_missions;
-pub use self::job_worker::StartWorker;
+use self::evidence::Desk;
 pub(crate) use self::job_worker::start_for_job;
 pub(crate) use self::redact::redact;
-pub(crate) use self::retention::prune;
+use crate::App;
 use crate::access::{Allow, Caller};
-use crate::routing::Route;
+use crate::app::reactors::{keep_running, keep_running_in};
+use crate::documents::Shelves;
+use crate::engine::{CanvasHandle, PerCanvas};
+use crate::hosting::GivenTags;
+use crate::http::Route;
 
 const WATCH_BYTES: usize = 128 << 10;
 /// JSON can spell one byte with six.
 const PAPER_JSON_BYTES: usize = 6 * PAPER_BYTES + 1024;
 
-pub fn routes() -> Vec<Route> {
+pub struct Missions {
+    desks: PerCanvas<Desk>,
+    /// Wakes the readers of a canvas's logs.
+    appended: PerCanvas<Sender<()>>,
+    /// For the workers that own agents' checks bring: many agents may complete at once.
+    check_places: Semaphore,
+    shelves: Arc<Shelves>,
+    tags: Arc<GivenTags>,
+}
+
+impl Missions {
+    pub fn new(shelves: Arc<Shelves>, tags: Arc<GivenTags>) -> Self {
+        let check_places = Semaphore::new(check_worker::WORKERS_MAX);
+        Self { desks: PerCanvas::default(), appended: PerCanvas::default(), check_places, shelves, tags }
+    }
+
+    pub fn start_reactors(self: &Arc<Self>, app: &App, canvas: &CanvasHandle) {
+        app.spawn(awake::follow(canvas.clone()));
+        keep_running(app, canvas, retention::prune);
+        keep_running_in(self, app, canvas, check_worker::follow);
+    }
+}
+
+pub fn routes() -> Vec<Route<Missions>> {
     let at = |rest: &str| format!("/canvases/{{canvas}}/missions/{{lease}}{rest}");
     vec![
-        Route::get("/canvases/{canvas}/workers", Allow::Reader, "List the connected workers", fleet::list)
+        Route::get("/canvases/{canvas}/workers", Allow::Reader, "List the connected workers", watch::workers)
             .reply::<Vec<WorkerView>>(),
         Route::post("/canvases/{canvas}/workers/watch", Allow::Worker, "Wait for news, as a worker", watch::watch)
             .body::<Watch>()

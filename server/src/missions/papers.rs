@@ -8,7 +8,7 @@ use shared::{Canvas, LeaseId, Refusal, Timestamp, limits};
 
 use crate::access::Caller;
 use crate::engine::CanvasHandle;
-use crate::routing::{JsonBody, Param};
+use crate::http::{JsonBody, Param};
 use crate::store::blobs;
 use crate::store::papers::{self, INPUT, TRANSCRIPT};
 use crate::{ApiResult, App};

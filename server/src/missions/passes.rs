@@ -7,7 +7,7 @@ use shared::{LeaseId, Run};
 use crate::ApiResult;
 use crate::access::Caller;
 use crate::engine::CanvasHandle;
-use crate::routing::{Param, Query};
+use crate::http::{Param, Query};
 
 pub(super) async fn find(
     canvas: CanvasHandle,

@@ -4,22 +4,28 @@ use std::time::Duration;
 
 use axum::Json;
 use axum::extract::State;
+use shared::api::fleet::WorkerView;
 use shared::api::missions::{News, SessionGroup, Stop, Watch, Watched};
 use shared::{Actor, Canvas, Timestamp};
 use tokio::time::{Instant, sleep, sleep_until};
 
+use super::Missions;
 use super::evidence::Desk;
-use super::fleet::{Fleet, Visit};
 use crate::access::Caller;
-use crate::engine::CanvasHandle;
-use crate::routing::JsonBody;
+use crate::engine::{CanvasHandle, Visit};
+use crate::http::{JsonBody, Room};
 use crate::{ApiError, ApiResult, App};
 
 /// An idle worker asks anew this often, which is how both ends find out about a connection that died in silence.
 const IDLE_HOLD: Duration = Duration::from_secs(240);
 
+pub(super) async fn workers(canvas: CanvasHandle) -> Json<Vec<WorkerView>> {
+    Json(canvas.fleet().workers())
+}
+
 pub(super) async fn watch(
     State(app): State<App>,
+    Room(missions): Room<Missions>,
     canvas: CanvasHandle,
     caller: Caller,
     JsonBody(watch): JsonBody<Watch>,
@@ -31,11 +37,12 @@ pub(super) async fn watch(
     };
     let next_heartbeat = Instant::now() + watch.missions.iter().filter_map(renew).fold(IDLE_HOLD, Duration::min);
 
-    let (mut commits, mut requests) = (canvas.watch(), canvas.part::<Desk>().changes());
-    let mut workers = canvas.part::<Fleet>().subscribe();
+    let desk = missions.desks.of(&canvas);
+    let (mut commits, mut requests) = (canvas.watch(), desk.changes());
+    let mut workers = canvas.fleet().subscribe();
     loop {
-        let spoken_for = canvas.part::<Fleet>().spoken_for();
-        let (news, due) = look(&canvas, actor, &watch);
+        let spoken_for = canvas.fleet().spoken_for();
+        let (news, due) = look(&canvas, &desk, actor, &watch);
         let lacks_price = news.unpriced.is_some() && news.unpriced != watch.unpriced;
         let has_chores = news.tidy || !news.spent_sessions.is_empty();
         if news.offer || news.idle || has_chores || lacks_price || !news.stops.is_empty() || !news.evidence.is_empty() {
@@ -59,16 +66,15 @@ pub(super) async fn watch(
 }
 
 /// The news now, and when a delayed offer comes due.
-fn look(canvas: &CanvasHandle, actor: &Actor, watch: &Watch) -> (News, Option<Timestamp>) {
+fn look(canvas: &CanvasHandle, desk: &Desk, actor: &Actor, watch: &Watch) -> (News, Option<Timestamp>) {
     let (state, mut capacity) = (canvas.state(), watch.status.capacity.clone());
-    capacity.has_peers = canvas.part::<Fleet>().has_peers(&capacity);
-    capacity.spoken_for = canvas.part::<Fleet>().spoken_for();
+    capacity.has_peers = canvas.fleet().has_peers(&capacity);
+    capacity.spoken_for = canvas.fleet().spoken_for();
     let outlook = if watch.wants_offer { state.outlook(actor, &capacity, local::now()) } else { Default::default() };
     let tidy = watch.wants_tidy && !needs_folders(&state);
     let own = |mission: &&Watched| {
         state.leases.get(&mission.lease).is_some_and(|lease| lease.holder.credential == actor.credential)
     };
-    let desk = canvas.part::<Desk>();
     let is_spent = |group: &SessionGroup| {
         let goes_on = state.goals.get(&group.goal).is_some_and(|goal| goal.is_open() && !state.is_settled(goal));
         !goes_on || group.redactions != state.redactions

@@ -13,6 +13,7 @@ use shared::{Code, Command, LeaseId, Need, Refusal, Ruling, Subject, Text};
 
 use super::channels::{self, Stored};
 use super::notice::Notice;
+use crate::commands::Commands;
 use crate::store::blobs::{self, SERVER};
 use crate::{ApiError, ApiResult, App};
 
@@ -72,7 +73,7 @@ pub async fn quote(app: &App, stored: &Stored, notice: &Notice, origin: &str) ->
 }
 
 /// Gives the answer that a token stands for.
-pub async fn redeem(app: &App, token: &str) -> ApiResult<shared::Reply> {
+pub async fn redeem(app: &App, commands: &Commands, token: &str) -> ApiResult<shared::Reply> {
     let signer = signer(app).await?;
     let verified = || {
         let (terms, signature) = token.split_once('.')?;
@@ -84,7 +85,7 @@ pub async fn redeem(app: &App, token: &str) -> ApiResult<shared::Reply> {
     let AnswerTerms(channel, code, id, asked, chosen) = verified().ok_or_else(unknown)?;
     let stored = channels::all(app).await?.into_iter().find(|it| it.channel.id == channel && it.quotes_questions(app));
     let caller = stored.and_then(|stored| stored.holder(app)).ok_or_else(unknown)?;
-    let canvas = caller.canvas(app, &code)?;
+    let canvas = caller.canvas(&app.engine, &code)?;
     let state = canvas.state();
     let (need, digest) = match id {
         Subject::Task(id) => state.task(id).map(|task| (task.state.need(), task.digest()))?,
@@ -94,7 +95,7 @@ pub async fn redeem(app: &App, token: &str) -> ApiResult<shared::Reply> {
     let option = need.and_then(|need| need.options.iter().find(|option| wording(need, option) == chosen));
     let closed = || Refusal::conflict(format!("That question is closed. Open {id} to see where it stands."));
     let command = Command::Retry(Ruling { id, reason: option.ok_or_else(closed)?.clone(), shown: Some(digest) });
-    Ok(app.submit(&canvas, &caller, CommandRequest { command, request: None, agent: None }).await?.reply)
+    Ok(commands.submit(app, &canvas, &caller, CommandRequest { command, request: None, agent: None }).await?.reply)
 }
 
 /// Makes the key on first use.

@@ -8,10 +8,11 @@ use super::notice::{Notice, NoticeKind};
 use super::push::Sender;
 use super::{answers, courier};
 use crate::access::{Allow, Caller};
-use crate::routing::{JsonBody, Param, Route};
+use crate::commands::Commands;
+use crate::http::{JsonBody, Param, Room, Route};
 use crate::{ApiResult, App};
 
-pub fn routes() -> Vec<Route> {
+pub fn routes() -> Vec<Route<Commands>> {
     vec![
         Route::get("/channels", Allow::Person, "List where your notifications go", list).reply::<Vec<Channel>>(),
         Route::post("/channels", Allow::Person, "Send your notifications somewhere", add)
@@ -63,8 +64,12 @@ async fn test(State(app): State<App>, caller: Caller, Param(id): Param<String>) 
     }
 }
 
-async fn answer(State(app): State<App>, Param(token): Param<String>) -> ApiResult<Json<Reply>> {
-    answers::redeem(&app, &token).await.map(Json)
+async fn answer(
+    State(app): State<App>,
+    Room(commands): Room<Commands>,
+    Param(token): Param<String>,
+) -> ApiResult<Json<Reply>> {
+    answers::redeem(&app, &commands, &token).await.map(Json)
 }
 
 async fn push_key(State(app): State<App>) -> ApiResult<Json<PushKey>> {

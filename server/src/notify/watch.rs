@@ -10,7 +10,6 @@ use shared::{Canvas, GoalId};
 use super::notice::{self, Notice, NoticeKind};
 use super::{channels, courier};
 use crate::engine::CanvasHandle;
-use crate::missions::Fleet;
 use crate::{ApiResult, App};
 
 /// What happens within this time is told together, and what is settled within it not at all.
@@ -43,7 +42,7 @@ pub fn watch(app: App, canvas: CanvasHandle) -> impl Future<Output = ()> {
 
 /// A lapsed login stalls every goal and puts nothing in the inbox, since accounts are not on the record.
 async fn watch_workers(app: App, canvas: CanvasHandle) {
-    let (mut fleet, mut were_stopped) = (canvas.part::<Fleet>().subscribe(), false);
+    let (mut fleet, mut were_stopped) = (canvas.fleet().subscribe(), false);
     while fleet.changed().await.is_ok() {
         let are_stopped = are_all_stopped(&fleet.borrow_and_update());
         let is_news = !std::mem::replace(&mut were_stopped, are_stopped) && are_stopped;
@@ -87,7 +86,7 @@ async fn tell(
     }
     told.retain(|goal, at| at.elapsed() < REMINDER_INTERVAL && old.counts_of(*goal).proposed > 0);
     told.retain(|goal, _| !notice::was_being_revised(&old, *goal));
-    let (code, state, fleet) = (canvas.code().to_owned(), new.clone(), crate::modules::fleet(canvas));
+    let (code, state, fleet) = (canvas.code().to_owned(), new.clone(), canvas.fleet().capacities());
     let mut notices = tokio::task::spawn_blocking(move || notice::between(&code, &old, &state, &fleet)).await?;
     notices.retain(|notice| match notice {
         Notice { kind: NoticeKind::Plan, goal: Some(goal), .. } if told.contains_key(goal) => false,

@@ -1,14 +1,23 @@
 //! Removes a pasted secret from everywhere that the server keeps or sends it.
 
+mod fingerprints;
+mod routes;
+
+use std::sync::Arc;
+
+pub(crate) use routes::routes;
 use rusqlite::Connection;
 use shared::api::{Redaction, RedactionReport};
 use shared::record::REDACTED;
 use shared::{Actor, Command, Observation, Refusal, limits};
 
+use crate::documents::{self, Shelves};
 use crate::engine::{CanvasHandle, Order};
+use crate::search::{self, Indexes};
 use crate::store::blanking::Blanking;
 use crate::store::{Store, blobs, events, requests};
-use crate::{ApiResult, App, modules, search};
+use crate::sync::Boards;
+use crate::{ApiResult, App, missions};
 
 /// Anything shorter would blank much that is no secret.
 const SECRET_CHARS_MIN: usize = 4;
@@ -17,19 +26,34 @@ const ROUNDS_MAX: usize = 3;
 /// The kind of the blob that stands from a redaction's first change until its last trace is gone.
 const UNSCRUBBED: &str = "unscrubbed";
 
-/// All canvases share the search index and the file, so redactions take turns.
-#[derive(Default)]
-struct Redacting(tokio::sync::Mutex<()>);
+pub struct Redactions {
+    /// All canvases share the search index and the file, so redactions take turns.
+    turn: tokio::sync::Mutex<()>,
+    shelves: Arc<Shelves>,
+    indexes: Arc<Indexes>,
+    boards: Arc<Boards>,
+}
+
+impl Redactions {
+    pub fn new(shelves: Arc<Shelves>, indexes: Arc<Indexes>, boards: Arc<Boards>) -> Self {
+        Self { turn: Default::default(), shelves, indexes, boards }
+    }
+}
 
 /// Safe to repeat, so one that was interrupted is finished by running it again.
-pub async fn redact(app: App, canvas: CanvasHandle, by: Actor, redaction: Redaction) -> ApiResult<RedactionReport> {
+pub async fn redact(
+    app: App,
+    room: Arc<Redactions>,
+    canvas: CanvasHandle,
+    by: Actor,
+    redaction: Redaction,
+) -> ApiResult<RedactionReport> {
     let secret = redaction.secret.trim().to_owned();
     limits::fits("secret", &secret, limits::TEXT_BYTES)?;
     if secret.chars().count() < SECRET_CHARS_MIN || REDACTED.contains(&secret) {
         return Err(Refusal::invalid("That is too short to be a secret. Pass the whole of it.").into());
     }
-    let redacting = app.part::<Redacting>();
-    let _turn = redacting.0.lock().await;
+    let _turn = room.turn.lock().await;
     let (mut blanking, kept) = search_record(&app, &canvas, &secret).await?;
     let copies = app.store.run(|store| Ok(store.old_copies()?)).await?;
     let mut report = RedactionReport {
@@ -41,14 +65,16 @@ pub async fn redact(app: App, canvas: CanvasHandle, by: Actor, redaction: Redact
     };
     if !redaction.dry_run {
         // First, since a browser asks about its drafts as soon as it sees anything change.
-        crate::fingerprints::keep(&app, canvas.code(), &secret).await?;
+        fingerprints::keep(&app, canvas.code(), &secret).await?;
         let code = canvas.code().to_owned();
         app.store.write(move |db| blobs::put(db, &code, UNSCRUBBED, "", &[])).await?;
     }
-    modules::redact(&app, &canvas, &secret, redaction.dry_run, &mut report).await?;
+    report.logs += missions::redact(&app, &canvas, &secret, redaction.dry_run).await?;
+    report.documents = documents::holding(&app, &room.shelves, &canvas, &secret).await?;
     if redaction.dry_run {
         return Ok(report);
     }
+    documents::purge(&app, &room.shelves, &canvas, &report.documents, &secret).await?;
 
     if !report.events.is_empty() || !report.documents.is_empty() || report.logs > 0 {
         for round in 1..=ROUNDS_MAX {
@@ -60,7 +86,7 @@ pub async fn redact(app: App, canvas: CanvasHandle, by: Actor, redaction: Redact
                 break;
             }
             if round == ROUNDS_MAX {
-                remove_traces(&app, &canvas).await?;
+                remove_traces(&app, &room, &canvas).await?;
                 let advice = "It is blanked, but someone keeps writing it again. Stop them, and run this again.";
                 return Err(Refusal::conflict(advice).into());
             }
@@ -69,30 +95,29 @@ pub async fn redact(app: App, canvas: CanvasHandle, by: Actor, redaction: Redact
         let answers = blanking.requests;
         app.store.run(move |store| store.write_each(answers, requests::blank)).await?;
     }
-    remove_traces(&app, &canvas).await?;
+    remove_traces(&app, &room, &canvas).await?;
     Ok(report)
 }
 
 /// At a start, finishes a redaction that a kill cut short.
-pub(crate) async fn resume(app: App, canvas: CanvasHandle) {
+pub(crate) async fn resume(app: App, room: Arc<Redactions>, canvas: CanvasHandle) {
     let finish = async {
         let code = canvas.code().to_owned();
         if app.store.read(move |db| blobs::get(db, &code, UNSCRUBBED, "")).await?.is_none() {
             return Ok(());
         }
-        let redacting = app.part::<Redacting>();
-        let _turn = redacting.0.lock().await;
-        remove_traces(&app, &canvas).await
+        let _turn = room.turn.lock().await;
+        remove_traces(&app, &room, &canvas).await
     };
     if let Err(error) = finish.await {
         tracing::warn!("a redaction in {} is not finished, so run it again: {error}", canvas.code());
     }
 }
 
-async fn remove_traces(app: &App, canvas: &CanvasHandle) -> ApiResult<()> {
+async fn remove_traces(app: &App, room: &Redactions, canvas: &CanvasHandle) -> ApiResult<()> {
     canvas.settle().await?;
-    crate::sync::rebuild(canvas);
-    search::rebuild(app, canvas).await?;
+    room.boards.rebuild(canvas);
+    search::rebuild(app, &room.indexes, canvas).await?;
     app.store.run(|store| Ok(store.delete_copies_of_upgrades()?)).await?;
     app.store.run(Store::scrub).await?;
     let code = canvas.code().to_owned();

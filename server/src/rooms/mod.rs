@@ -1,80 +1,135 @@
-//! Where each part of the server is plugged in.
+//! Puts the rooms together: their state, their routes and their reactors.
 
-use shared::api::RedactionReport;
-use shared::{Actor, Capacity, Command};
+mod share;
+mod system;
 
-use crate::engine::CanvasHandle;
-use crate::routing::Route;
-use crate::{ApiResult, App};
+use std::sync::Arc;
+
+use axum::Router;
+
+use crate::app::reactors::{self, keep_running, keep_running_in};
+use crate::commands::{self, Commands};
+use crate::delivery::{self, Deliveries};
+use crate::documents::{self, Shelves};
+use crate::engine::{self, CanvasHandle};
+use crate::forge::{self, Holds};
+use crate::hosting::{self, GivenTags};
+use crate::http::{self, Route};
+use crate::missions::{self, Missions};
+use crate::redaction::{self, Redactions};
+use crate::search::{self, Indexes};
+use crate::sync::{self, Boards};
+use crate::tools::{self, Tools};
+use crate::transfer::{self, Imports};
+use crate::{App, canvases, diffs, notify, schedules, team};
+
+/// What each room keeps in memory. None of it holds an [`App`], so all is freed when the server stops.
+pub struct Rooms {
+    shelves: Arc<Shelves>,
+    indexes: Arc<Indexes>,
+    tags: Arc<GivenTags>,
+    holds: Arc<Holds>,
+    deliveries: Arc<Deliveries>,
+    missions: Arc<Missions>,
+    commands: Arc<Commands>,
+    pub boards: Arc<Boards>,
+    redactions: Arc<Redactions>,
+    tools: Arc<Tools>,
+    imports: Arc<Imports>,
+    extra: share::Extra,
+}
 
 /// Every route. Access checks, the OpenAPI document and the access tests are all driven by this table.
-pub fn routes() -> Vec<Route> {
-    let mut routes = crate::routes::all();
-    routes.extend(crate::tools::routes());
-    routes.extend(crate::documents::routes());
-    routes.extend(crate::sync::routes());
-    routes.extend(crate::notify::routes());
-    routes.extend(crate::git::routes());
-    routes.extend(crate::missions::routes());
-    routes.extend(crate::schedules::routes());
-    routes.extend(crate::team::routes());
-    routes.extend(crate::transfer::routes());
-    routes
-}
-
-/// Starts a canvas's reactors: when the server starts, and when the canvas is made.
-pub(crate) fn start_reactors(app: &App, canvas: &CanvasHandle) {
-    app.spawn(crate::engine::expire_leases(canvas.clone()));
-    app.spawn(crate::missions::follow_missions(canvas.clone()));
-    // Those two are brief, and a caller can tell at once if they lag. The rest run apart from requests.
-    let _apart = app.reactors.enter();
-    app.spawn(crate::reactors::pace(canvas.clone()));
-    app.spawn(crate::engine::verify_skipped(app.store.clone(), canvas.clone(), app.stopping.clone()));
-    app.spawn(crate::engine::keep_up(app.store.clone(), canvas.clone()));
-    app.spawn(crate::awake::follow(canvas.clone()));
-    app.spawn(crate::redact::resume(app.clone(), canvas.clone()));
-    crate::reactors::keep_running(app, canvas, crate::missions::prune);
-    crate::reactors::keep_running(app, canvas, |_, canvas| crate::schedules::follow(canvas));
-    app.spawn(crate::sync::project(canvas.clone()));
-    crate::reactors::keep_running(app, canvas, crate::notify::watch);
-    crate::reactors::keep_running(app, canvas, crate::github::issues::watch);
-    crate::git::start_reactors(app, canvas);
-}
-
-/// Looks at the world before a caller's command is decided. It may add what it saw to the command, or refuse it.
-pub(crate) async fn before_command(
-    app: &App,
-    canvas: &CanvasHandle,
-    actor: &Actor,
-    command: &mut Command,
-) -> ApiResult<()> {
-    crate::schedules::admit(canvas, command)?;
-    crate::git::admit(app, canvas, actor, command).await?;
-    crate::git::look_at_work(app, canvas, actor, command).await?;
-    crate::github::issues::read_if_named(app, canvas, actor.rights, command).await?;
-    if let Command::StartMission { capacity, .. } = command {
-        capacity.spoken_for = canvas.part::<crate::missions::Fleet>().spoken_for();
+pub fn routes() -> Vec<Route<Rooms>> {
+    fn of<R: Send + Sync + 'static>(routes: Vec<Route<R>>, room: fn(&Rooms) -> Arc<R>) -> Vec<Route<Rooms>> {
+        routes.into_iter().map(|route| route.within(room)).collect()
     }
-    Ok(())
+    let stateless = |routes: Vec<Route>| of(routes, |_| Arc::default());
+    let all = [
+        stateless(system::routes()),
+        stateless(canvases::routes()),
+        of(commands::routes(), |rooms| rooms.commands.clone()),
+        of(search::routes(), |rooms| rooms.indexes.clone()),
+        of(redaction::routes(), |rooms| rooms.redactions.clone()),
+        of(tools::routes(), |rooms| rooms.tools.clone()),
+        of(documents::routes(), |rooms| rooms.shelves.clone()),
+        of(sync::routes(), |rooms| rooms.boards.clone()),
+        of(notify::routes(), |rooms| rooms.commands.clone()),
+        stateless(hosting::routes()),
+        stateless(delivery::routes()),
+        of(diffs::routes(), |rooms| rooms.tags.clone()),
+        of(missions::routes(), |rooms| rooms.missions.clone()),
+        stateless(schedules::routes()),
+        stateless(team::routes()),
+        share::routes(),
+        of(transfer::routes(), |rooms| rooms.imports.clone()),
+    ];
+    all.into_iter().flatten().collect()
 }
 
-/// What the connected workers offer, which the inbox and the digest take into account.
-pub(crate) fn fleet(canvas: &CanvasHandle) -> Vec<Capacity> {
-    canvas.part::<crate::missions::Fleet>().capacities()
+pub fn openapi() -> serde_json::Value {
+    http::describe(routes())
 }
 
-/// Removes a secret from what the modules store outside the record, or with `dry_run` only reports where it is.
-pub(crate) async fn redact(
-    app: &App,
-    canvas: &CanvasHandle,
-    secret: &str,
-    dry_run: bool,
-    report: &mut RedactionReport,
-) -> ApiResult<()> {
-    report.logs += crate::missions::redact(app, canvas, secret, dry_run).await?;
-    report.documents = crate::documents::holding(app, canvas, secret).await?;
-    if !dry_run {
-        crate::documents::purge(app, canvas, &report.documents, secret).await?;
+impl Rooms {
+    pub(crate) fn new() -> Arc<Self> {
+        let (shelves, indexes) = (Arc::<Shelves>::default(), Arc::<Indexes>::default());
+        let (tags, holds) = (Arc::<GivenTags>::default(), Arc::<Holds>::default());
+        let missions = Arc::new(Missions::new(shelves.clone(), tags.clone()));
+        let commands = Arc::new(Commands::new(holds.clone()));
+        let boards = Arc::new(Boards::new(shelves.clone()));
+        Arc::new(Self {
+            deliveries: Arc::new(Deliveries::new(holds.clone())),
+            redactions: Arc::new(Redactions::new(shelves.clone(), indexes.clone(), boards.clone())),
+            tools: Arc::new(Tools::new(commands.clone(), shelves.clone(), indexes.clone(), missions.clone())),
+            imports: Arc::new(Imports::new(commands.clone())),
+            extra: share::Extra::default(),
+            shelves,
+            indexes,
+            tags,
+            holds,
+            missions,
+            commands,
+            boards,
+        })
     }
-    Ok(())
+
+    pub(crate) fn router(self: &Arc<Self>, app: &App) -> Router {
+        http::router(app, self, routes())
+    }
+
+    /// Starts the reactors of every canvas, and of each that is made or adopted later.
+    pub(crate) fn attend(self: &Arc<Self>, app: &App) {
+        let (rooms, own, mut made) = (self.clone(), app.clone(), app.engine.watch_canvases());
+        self.attend_new(app);
+        app.spawn(async move {
+            while made.changed().await.is_ok() {
+                rooms.attend_new(&own);
+            }
+        });
+    }
+
+    fn attend_new(&self, app: &App) {
+        let (canvases, attended) = (app.engine.canvases(), *app.attended.borrow());
+        canvases[attended..].iter().for_each(|canvas| self.start_reactors(app, canvas));
+        app.attended.send_replace(canvases.len());
+    }
+
+    fn start_reactors(&self, app: &App, canvas: &CanvasHandle) {
+        app.spawn(engine::expire_leases(canvas.clone()));
+        app.spawn(engine::follow_missions(canvas.clone()));
+        // Those two are brief, and a caller can tell at once if they lag. The rest run apart from requests.
+        let _apart = app.reactors.enter();
+        app.spawn(reactors::pace(canvas.clone()));
+        app.spawn(engine::verify_skipped(app.store.clone(), canvas.clone(), app.stopping.clone()));
+        app.spawn(engine::keep_up(app.store.clone(), canvas.clone()));
+        app.spawn(redaction::resume(app.clone(), self.redactions.clone(), canvas.clone()));
+        self.missions.start_reactors(app, canvas);
+        keep_running(app, canvas, |_, canvas| schedules::follow(canvas));
+        app.spawn(sync::project(self.boards.clone(), canvas.clone()));
+        keep_running(app, canvas, notify::watch);
+        keep_running_in(&self.holds, app, canvas, forge::issues::watch);
+        hosting::start_reactors(app, canvas);
+        keep_running_in(&self.deliveries, app, canvas, delivery::follow);
+    }
 }

@@ -1,24 +1,26 @@
 //! Makes a running server reachable from other computers, and remembers that in `config.toml`.
 
 use std::net::{IpAddr, SocketAddr};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use axum::Json;
 use axum::extract::State;
 use local::Config;
+use local::locked;
 use shared::Refusal;
 use shared::api::team::{Share, Sharing};
 use tokio_util::sync::DropGuard;
 
+use super::Rooms;
 use crate::access::Allow;
-use crate::routing::{JsonBody, Route};
-use crate::{ApiResult, App, locked};
+use crate::http::{self, JsonBody, Room, Route};
+use crate::{ApiResult, App};
 
 /// The address that is listened on besides the server's own, until its guard is dropped.
 #[derive(Default)]
-struct Extra(Mutex<Option<(SocketAddr, DropGuard)>>);
+pub(super) struct Extra(Mutex<Option<(SocketAddr, DropGuard)>>);
 
-pub fn routes() -> Vec<Route> {
+pub fn routes() -> Vec<Route<Rooms>> {
     vec![
         Route::get("/share", Allow::HostOwner, "How other computers reach this server", show).reply::<Sharing>(),
         Route::post("/share", Allow::HostOwner, "Share this server, or stop sharing it", share)
@@ -27,26 +29,27 @@ pub fn routes() -> Vec<Route> {
     ]
 }
 
-/// A laptop may start on another network than the one that it was shared on, and then stays on loopback.
-pub fn resume_sharing(app: &App) {
-    let own = Some(app.config.host).filter(|host| !host.is_loopback() && !host.is_unspecified());
-    let Some(address) = app.config.share.or(own.map(|host| SocketAddr::new(host, app.addresses.port()))) else {
-        return;
-    };
-    let url = app.addresses.public_url().unwrap_or_else(|| format!("http://{address}"));
-    if let Err(refusal) = listen(app, Some(address)).and_then(|()| app.addresses.set_public_url(Some(&url))) {
-        tracing::warn!("{refusal}");
+impl Rooms {
+    /// A laptop may start on another network than the one that it was shared on, and then stays on loopback.
+    pub(crate) fn resume_sharing(self: &Arc<Self>, app: &App) {
+        let own = Some(app.config.host).filter(|host| !host.is_loopback() && !host.is_unspecified());
+        let Some(address) = app.config.share.or(own.map(|host| SocketAddr::new(host, app.addresses.port()))) else {
+            return;
+        };
+        let url = app.addresses.public_url().unwrap_or_else(|| format!("http://{address}"));
+        if let Err(refusal) = listen(app, self, Some(address)).and_then(|()| app.addresses.set_public_url(Some(&url))) {
+            tracing::warn!("{refusal}");
+        }
     }
 }
 
-fn listen(app: &App, address: Option<SocketAddr>) -> Result<(), Refusal> {
+fn listen(app: &App, rooms: &Arc<Rooms>, address: Option<SocketAddr>) -> Result<(), Refusal> {
     let is_own = |ip: IpAddr| app.config.host.is_unspecified() || app.config.host == ip;
     let address = address.filter(|address| !(is_own(address.ip()) && address.port() == app.addresses.port()));
-    let extra = app.part::<Extra>();
-    let mut extra = locked(&extra.0);
+    let mut extra = locked(&rooms.extra.0);
     if extra.as_ref().map(|(present, _)| *present) != address {
-        let open = |address| match crate::listen(app, address) {
-            Ok(closed) => Ok((address, closed.drop_guard())),
+        let open = |address| match http::bind(address) {
+            Ok(listener) => Ok((address, http::accept(app, rooms.router(app), listener).drop_guard())),
             Err(error) => Err(Refusal::conflict(format!(
                 "Cannot listen on {address}: {error}. `tandem share` lists this computer's addresses."
             ))),
@@ -56,12 +59,16 @@ fn listen(app: &App, address: Option<SocketAddr>) -> Result<(), Refusal> {
     Ok(())
 }
 
-async fn show(State(app): State<App>) -> Json<Sharing> {
-    let listening = locked(&app.part::<Extra>().0).as_ref().map(|(address, _)| *address);
+async fn show(State(app): State<App>, Room(rooms): Room<Rooms>) -> Json<Sharing> {
+    let listening = locked(&rooms.extra.0).as_ref().map(|(address, _)| *address);
     Json(Sharing { url: app.addresses.public_url(), listening, port: app.addresses.port() })
 }
 
-async fn share(State(app): State<App>, JsonBody(share): JsonBody<Share>) -> ApiResult<Json<Sharing>> {
+async fn share(
+    State(app): State<App>,
+    Room(rooms): Room<Rooms>,
+    JsonBody(share): JsonBody<Share>,
+) -> ApiResult<Json<Sharing>> {
     if share.address.is_some_and(|address| address.is_unspecified()) {
         return Err(
             Refusal::invalid("Choose one address, so that links can name it. `tandem share` lists them.").into()
@@ -78,7 +85,7 @@ async fn share(State(app): State<App>, JsonBody(share): JsonBody<Share>) -> ApiR
     let before = app.addresses.public_url();
     app.addresses
         .set_public_url(share.url.clone().or(address.map(|address| format!("http://{address}"))).as_deref())?;
-    if let Err(refusal) = listen(&app, address) {
+    if let Err(refusal) = listen(&app, &rooms, address) {
         app.addresses.set_public_url(before.as_deref())?;
         return Err(refusal.into());
     }
@@ -88,5 +95,5 @@ async fn share(State(app): State<App>, JsonBody(share): JsonBody<Share>) -> ApiR
         Config::set(&app.home, "port", Some(i64::from(app.addresses.port()).into()))?;
     }
     Config::set(&app.home, "public_url", share.url.map(Into::into))?;
-    Ok(show(State(app)).await)
+    Ok(show(State(app), Room(rooms)).await)
 }

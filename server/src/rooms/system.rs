@@ -6,13 +6,13 @@ use shared::api::{Credential, ServerInfo};
 
 use crate::App;
 use crate::access::{Allow, Caller};
-use crate::routing::Route;
+use crate::http::Route;
 
 pub fn routes() -> Vec<Route> {
     vec![
         Route::get("/status", Allow::Credential, "Describe this server", status).reply::<ServerInfo>(),
         Route::get("/whoami", Allow::Credential, "Describe this credential", whoami).reply::<Credential>(),
-        Route::get("/openapi.json", Allow::Credential, "This document", async || Json(crate::openapi())),
+        Route::get("/openapi.json", Allow::Credential, "This document", async || Json(super::openapi())),
         Route::post("/shutdown", Allow::HostOwner, "Stop the server", shutdown).reply::<ServerInfo>(),
     ]
 }

@@ -8,7 +8,7 @@ use super::Timing;
 use crate::ApiResult;
 use crate::access::Allow::Reader;
 use crate::engine::CanvasHandle;
-use crate::routing::{Query, Route};
+use crate::http::{Query, Route};
 
 pub fn routes() -> Vec<Route> {
     vec![

@@ -1,12 +1,15 @@
 //! Search over tasks, messages, memory and documents. The index catches up when someone searches, so a claim never pays for it.
 
+mod routes;
+
 use std::sync::Arc;
 
+pub(crate) use routes::routes;
 use rusqlite::Connection;
 use shared::api::{Search, SearchHit, SearchKind, SearchResults};
 use shared::{Canvas, GoalId, Message, Refusal, Subject, Task, TaskId, Text, limits};
 
-use crate::engine::CanvasHandle;
+use crate::engine::{CanvasHandle, PerCanvas};
 use crate::store::{Store, blobs, events, search as index};
 use crate::{ApiResult, App};
 
@@ -16,11 +19,14 @@ const SNIPPET_CHARS: usize = 240;
 /// Where the last indexed event's number is kept.
 const PROGRESS: (&str, &str) = ("search", "seq");
 
+#[derive(Default)]
+pub struct Indexes(PerCanvas<Indexed>);
+
 /// The last event indexed. Held while the index is brought up to date.
 #[derive(Default)]
 struct Indexed(tokio::sync::Mutex<Option<u64>>);
 
-pub async fn search(app: &App, canvas: &CanvasHandle, search: Search) -> ApiResult<SearchResults> {
+pub async fn search(app: &App, indexes: &Indexes, canvas: &CanvasHandle, search: Search) -> ApiResult<SearchResults> {
     let query = search.query.clone().unwrap_or_default();
     limits::fits("query", &query, limits::TITLE_BYTES)?;
     let bad_cursor = |_| Refusal::invalid("`cursor` is not one that a search returned. Leave it out to start over.");
@@ -30,7 +36,7 @@ pub async fn search(app: &App, canvas: &CanvasHandle, search: Search) -> ApiResu
 
     let mut results = match index::expression(&query) {
         Some(expression) => {
-            let (state, code) = (catch_up(app, canvas).await?, canvas.code().to_owned());
+            let (state, code) = (catch_up(app, indexes, canvas).await?, canvas.code().to_owned());
             app.store.read(move |db| matches(db, &code, &state, &search, &expression, skip)).await?
         }
         None if query.trim().is_empty() => newest(&state, &search).skip(skip).take(PAGE + 1).collect(),
@@ -106,8 +112,8 @@ fn matches(
 }
 
 /// Indexes what has changed, and returns the state that the index now reflects.
-pub(crate) async fn catch_up(app: &App, canvas: &CanvasHandle) -> ApiResult<Arc<Canvas>> {
-    let indexed = canvas.part::<Indexed>();
+pub(crate) async fn catch_up(app: &App, indexes: &Indexes, canvas: &CanvasHandle) -> ApiResult<Arc<Canvas>> {
+    let indexed = indexes.0.of(canvas);
     let mut indexed = indexed.0.lock().await;
     let state = canvas.state();
     if *indexed == Some(state.seq) {
@@ -133,14 +139,14 @@ pub(crate) async fn catch_up(app: &App, canvas: &CanvasHandle) -> ApiResult<Arc<
 }
 
 /// Indexes everything again and drops every trace of what was there, after a redaction.
-pub(crate) async fn rebuild(app: &App, canvas: &CanvasHandle) -> ApiResult<()> {
+pub(crate) async fn rebuild(app: &App, indexes: &Indexes, canvas: &CanvasHandle) -> ApiResult<()> {
     {
-        let (indexed, code) = (canvas.part::<Indexed>(), canvas.code().to_owned());
+        let (indexed, code) = (indexes.0.of(canvas), canvas.code().to_owned());
         let mut indexed = indexed.0.lock().await;
         app.store.write(move |db| blobs::remove(db, &code, PROGRESS.0, PROGRESS.1)).await?;
         *indexed = None;
     }
-    catch_up(app, canvas).await?;
+    catch_up(app, indexes, canvas).await?;
     app.store.run(Store::rebuild_search).await
 }
 

@@ -7,12 +7,13 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use local::locked;
 use rusqlite::Connection;
 use rusqlite::hooks::Wal;
 
 use super::file::DatabaseFile;
 use super::{Store, Writing};
-use crate::{ApiError, ApiResult, locked};
+use crate::{ApiError, ApiResult};
 
 /// A log of this many pages is folded at once.
 const LONG_LOG: i32 = 1_000;

@@ -6,7 +6,9 @@ use shared::api::{Credential, Terms};
 use shared::{Actor, Timestamp};
 
 use crate::ApiResult;
-use crate::access::TokenHash;
+
+/// What is stored of a token or a code. Both are random, so a fast hash is enough.
+pub type TokenHash = [u8; 32];
 
 /// How long a dead code is kept, so that its holder is told why it fails.
 const CODES_KEPT_SECONDS: i64 = 30 * 86_400;

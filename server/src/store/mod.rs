@@ -29,13 +29,14 @@ use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use local::Home;
+use local::locked;
 pub(crate) use page_file::PageFile;
 use rusqlite::{Connection, OpenFlags};
 use tokio::sync::{Semaphore, watch};
 
 use self::checkpoints::Checkpoints;
 use self::file::{DatabaseFile, Loss};
-use crate::{ApiError, ApiResult, locked};
+use crate::{ApiError, ApiResult};
 
 const READERS_MAX: usize = 8;
 const BUSY_WAIT: Duration = Duration::from_secs(5);

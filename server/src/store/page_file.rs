@@ -8,10 +8,9 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use local::locked;
 use shared::{Canvas, Shelf};
 use tokio_util::sync::CancellationToken;
-
-use crate::locked;
 
 const PAGE_BYTES: usize = 32 << 10;
 /// Enough for the latest tasks, which an agent's context and a planner's precedents read.

@@ -5,11 +5,12 @@
 
 use std::io::{self, Read};
 
+use local::locked;
 use rusqlite::{Connection, params};
 
 use super::events::{self, EventRow};
 use super::{Store, blobs, search};
-use crate::{ApiError, ApiResult, locked};
+use crate::{ApiError, ApiResult};
 
 const STAGING: &str = "staging";
 /// Progress is noted after this many.

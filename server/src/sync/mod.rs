@@ -10,6 +10,5 @@ mod projector;
 mod session;
 mod socket;
 
-pub(crate) use projector::project;
-pub use projector::rebuild;
+pub use projector::{Boards, project};
 pub(crate) use socket::routes;

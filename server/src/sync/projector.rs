@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use tokio::sync::{Notify, watch};
 
 use super::projection::{Logs, Projection};
-use crate::engine::CanvasHandle;
-use crate::missions::Fleet;
+use crate::documents::Shelves;
+use crate::engine::{CanvasHandle, PerCanvas};
 
 /// After a batch the projector rests this many times as long as the batch took, so that a flood of commands costs it
 /// a bounded share of one core.
@@ -27,21 +27,32 @@ struct Board {
     rebuild: Notify,
 }
 
-pub(super) fn subscribe(canvas: &CanvasHandle) -> watch::Receiver<Published> {
-    let board = canvas.part::<Board>();
-    let mut published = board.published.subscribe();
-    published.mark_changed();
-    board.opened.notify_one();
-    published
+pub struct Boards {
+    each: PerCanvas<Board>,
+    pub(super) shelves: Arc<Shelves>,
 }
 
-/// Starts every board document over from the present state, so that no history holds text that was redacted.
-pub fn rebuild(canvas: &CanvasHandle) {
-    canvas.part::<Board>().rebuild.notify_one();
+impl Boards {
+    pub(crate) fn new(shelves: Arc<Shelves>) -> Self {
+        Self { each: PerCanvas::default(), shelves }
+    }
+
+    pub(super) fn subscribe(&self, canvas: &CanvasHandle) -> watch::Receiver<Published> {
+        let board = self.each.of(canvas);
+        let mut published = board.published.subscribe();
+        published.mark_changed();
+        board.opened.notify_one();
+        published
+    }
+
+    /// Starts every board document over from the present state, so that no history holds text that was redacted.
+    pub fn rebuild(&self, canvas: &CanvasHandle) {
+        self.each.of(canvas).rebuild.notify_one();
+    }
 }
 
-pub async fn project(canvas: CanvasHandle) {
-    let board = canvas.part::<Board>();
+pub async fn project(boards: Arc<Boards>, canvas: CanvasHandle) {
+    let board = boards.each.of(&canvas);
     loop {
         while board.published.is_closed() {
             board.opened.notified().await;
@@ -59,7 +70,7 @@ pub async fn project(canvas: CanvasHandle) {
 }
 
 async fn follow(canvas: &CanvasHandle, board: &Board) -> anyhow::Result<()> {
-    let (mut states, mut fleet) = (canvas.watch(), canvas.part::<Fleet>().subscribe());
+    let (mut states, mut fleet) = (canvas.watch(), canvas.fleet().subscribe());
     let mut projection = Projection::default();
     loop {
         let state = states.borrow_and_update().clone();

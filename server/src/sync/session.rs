@@ -11,7 +11,7 @@ use shared::{Actor, Code, Refusal, limits};
 use tokio::sync::watch;
 
 use super::projection::Logs;
-use super::projector::{self, Published};
+use super::projector::{Boards, Published};
 use crate::documents::{self, Document, WeighedChanges};
 use crate::engine::CanvasHandle;
 use crate::{ApiError, ApiResult, App};
@@ -20,6 +20,7 @@ const DOCUMENTS_MAX: usize = 1_000;
 
 pub struct SyncSession {
     app: App,
+    boards: Arc<Boards>,
     canvas: CanvasHandle,
     actor: Actor,
     board: Option<watch::Receiver<Published>>,
@@ -45,9 +46,10 @@ pub enum SyncNews {
 type Frames = Vec<Frame<Down>>;
 
 impl SyncSession {
-    pub fn new(app: App, canvas: CanvasHandle, actor: Actor) -> Self {
+    pub fn new(app: App, boards: Arc<Boards>, canvas: CanvasHandle, actor: Actor) -> Self {
         Self {
             app,
+            boards,
             canvas,
             actor,
             board: None,
@@ -81,7 +83,7 @@ impl SyncSession {
         match frame.message {
             Up::Board { have } => {
                 if self.board.is_none() {
-                    let board = projector::subscribe(&self.canvas);
+                    let board = self.boards.subscribe(&self.canvas);
                     self.listen(board.clone(), SyncNews::Board);
                     (self.board, self.heads) = (Some(board), have);
                 }
@@ -91,7 +93,7 @@ impl SyncSession {
             Up::Open { name, heads } => {
                 limits::few("documents", self.texts.len(), DOCUMENTS_MAX)?;
                 limits::fits("name", &name, limits::TEXT_BYTES)?;
-                let document = documents::open(&self.canvas, name.trim());
+                let document = documents::open(&self.boards.shelves, &self.canvas, name.trim());
                 if !self.texts.contains_key(&name) {
                     self.listen(document.watch(), SyncNews::Text(name.clone()));
                 }

@@ -10,10 +10,11 @@ use shared::Refusal;
 use shared::api::sync::{CLOSE_REVOKED, FRAME_BYTES_MAX, Frame, PROTOCOL};
 use tokio::time::{Instant, interval_at, timeout};
 
+use super::Boards;
 use super::session::SyncSession;
 use crate::access::{Allow, Caller};
 use crate::engine::CanvasHandle;
-use crate::routing::Route;
+use crate::http::{Room, Route};
 use crate::{ApiResult, App};
 
 /// Keeps proxies from closing a quiet socket, and finds one whose browser has gone.
@@ -22,12 +23,13 @@ const PING_INTERVAL: Duration = Duration::from_secs(45);
 const SEND_TIME_MAX: Duration = Duration::from_secs(120);
 const CLOSE_TIME_MAX: Duration = Duration::from_secs(1);
 
-pub fn routes() -> Vec<Route> {
+pub fn routes() -> Vec<Route<Boards>> {
     vec![Route::get("/canvases/{canvas}/sync", Allow::Person, "Sync the board and documents, by WebSocket", upgrade)]
 }
 
 async fn upgrade(
     State(app): State<App>,
+    Room(boards): Room<Boards>,
     caller: Caller,
     canvas: CanvasHandle,
     upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
@@ -35,7 +37,7 @@ async fn upgrade(
     let upgrade = upgrade.map_err(|_| Refusal::invalid("This is a WebSocket. A proxy must pass `Upgrade` on."))?;
     let upgrade = upgrade.protocols([PROTOCOL]).max_message_size(FRAME_BYTES_MAX).max_frame_size(FRAME_BYTES_MAX);
     Ok(upgrade.read_buffer_size(8 << 10).on_upgrade(async move |mut socket| {
-        let session = SyncSession::new(app.clone(), canvas, caller.actor.clone());
+        let session = SyncSession::new(app.clone(), boards, canvas, caller.actor.clone());
         let code = tokio::select! {
             biased;
             () = caller.ended() => CLOSE_REVOKED,

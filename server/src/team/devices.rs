@@ -6,8 +6,9 @@ use shared::Refusal;
 use shared::api::team::{CodeFate, InviteCode};
 use shared::api::{Credential, IssuedCredential, NewSignInLink, PLAIN_HTTP_COSTS, Pairing, SignIn, SignInLink, Terms};
 
-use crate::access::{self, Allow, Caller, codes};
-use crate::routing::{JsonBody, Param, Route};
+use crate::access::{Allow, Caller};
+use crate::grants::{self, codes};
+use crate::http::{JsonBody, Param, Route};
 use crate::{ApiResult, App};
 
 const LINK_SECONDS: i64 = 300;
@@ -70,7 +71,7 @@ async fn sign_in(State(app): State<App>, JsonBody(sign_in): JsonBody<SignIn>) ->
 }
 
 async fn sign_out(State(app): State<App>, caller: Caller) -> ApiResult<Json<Credential>> {
-    Ok(Json(access::sign_out(&app, &caller).await?))
+    Ok(Json(grants::sign_out(&app, &caller).await?))
 }
 
 fn devices(app: &App, caller: &Caller) -> Vec<Credential> {
@@ -110,5 +111,5 @@ async fn revoke(State(app): State<App>, caller: Caller, Param(id): Param<String>
     if !devices(&app, &caller).iter().any(|device| device.id == id) {
         return Err(Refusal::not_found("You have no such device. `tandem pair --list` shows yours.").into());
     }
-    access::revoke_device(&app, &caller, &id).await.map(Json)
+    grants::revoke_device(&app, &caller, &id).await.map(Json)
 }

@@ -11,7 +11,7 @@ use shared::api::team::InviteCode;
 use tokio_util::io::ReaderStream;
 
 use crate::access::Allow;
-use crate::routing::{JsonBody, Route};
+use crate::http::{JsonBody, Route};
 use crate::{ApiResult, App};
 
 pub fn routes() -> Vec<Route> {

@@ -7,11 +7,12 @@ use shared::api::team::{Invitation, Invite, InviteCode, Join, Joined, NewInvite,
 use shared::api::{SignIn, Terms};
 use shared::{Actor, Refusal, Rights, limits};
 
-use crate::access::names::{self, NamedBy};
-use crate::access::{self, Allow, Caller, codes};
+use crate::access::{Allow, Caller};
 use crate::engine::CanvasHandle;
-use crate::git::Project;
-use crate::routing::{JsonBody, Param, Route};
+use crate::grants::names::{self, NamedBy};
+use crate::grants::{self, codes};
+use crate::hosting::Project;
+use crate::http::{JsonBody, Param, Route};
 use crate::{ApiResult, App};
 
 const SECONDS_DEFAULT: u32 = 86_400;
@@ -133,7 +134,7 @@ async fn join(State(app): State<App>, JsonBody(join): JsonBody<Join>) -> ApiResu
         parent: Some(id.clone()),
         ..terms.clone()
     };
-    let agent = access::issue(&app, &by, for_their(Rights::Agent, "agent")).await?;
-    let worker = access::issue(&app, &by, for_their(Rights::Worker, "worker")).await?;
+    let agent = grants::issue(&app, &by, for_their(Rights::Agent, "agent")).await?;
+    let worker = grants::issue(&app, &by, for_their(Rights::Worker, "worker")).await?;
     Ok(Json(Joined { person, agent: Some(agent), worker: Some(worker), first_commit }))
 }

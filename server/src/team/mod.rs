@@ -1,14 +1,12 @@
-//! Letting others in: invites, tokens, and an address at which they reach the host.
+//! Letting others in: devices, invites and tokens.
 
+mod devices;
 mod download;
 mod invites;
-mod share;
 mod tokens;
 
-pub(crate) use share::resume_sharing;
-
-use crate::routing::Route;
+use crate::http::Route;
 
 pub(crate) fn routes() -> Vec<Route> {
-    [invites::routes(), download::routes(), tokens::routes(), share::routes()].into_iter().flatten().collect()
+    [devices::routes(), invites::routes(), download::routes(), tokens::routes()].into_iter().flatten().collect()
 }

@@ -7,10 +7,10 @@ use shared::api::team::{NewToken, Team};
 use shared::api::{Credential, IssuedCredential, Terms};
 use shared::{Refusal, Rights};
 
-use crate::access::{self, Allow, Caller};
+use crate::access::{Allow, Caller};
 use crate::engine::CanvasHandle;
-use crate::routing::{JsonBody, Param, Route};
-use crate::{ApiResult, App};
+use crate::http::{JsonBody, Param, Route};
+use crate::{ApiResult, App, grants};
 
 /// Far above a team's needs. It only stops a script that makes a token on every run.
 const CREDENTIALS_MAX: usize = 1_000;
@@ -72,7 +72,7 @@ async fn create(
         expires_at: new.days.map(|days| now().plus_seconds(i64::from(days) * 86_400)),
         ..Terms::new(new.rights, name.trim())
     };
-    access::issue(&app, &caller.actor, terms).await.map(Json)
+    grants::issue(&app, &caller.actor, terms).await.map(Json)
 }
 
 async fn revoke(
@@ -88,7 +88,7 @@ async fn revoke(
     if !team.may_revoke(credential) {
         return Err(Refusal::forbidden("That credential is someone else's. Ask an owner to revoke it.").into());
     }
-    access::revoke(&app, &caller.actor, &id).await.map(Json)
+    grants::revoke(&app, &caller.actor, &id).await.map(Json)
 }
 
 async fn suspended(State(app): State<App>) -> Json<Vec<Credential>> {
@@ -96,5 +96,5 @@ async fn suspended(State(app): State<App>) -> Json<Vec<Credential>> {
 }
 
 async fn resume(State(app): State<App>, caller: Caller, Param(id): Param<String>) -> ApiResult<Json<Vec<Credential>>> {
-    access::resume(&app, &caller.actor, &id).await.map(Json)
+    grants::resume(&app, &caller.actor, &id).await.map(Json)
 }

@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 use shared::api::{CommandRequest, ToolCall, ToolReply};
 use shared::{Actor, AgentId, Canvas, Command, Connection, LeaseId, Refusal, Reply, Subject, TaskId};
 
-use super::Transport;
 use super::catalog::{Audience, Tool};
 use super::shape::Arguments;
+use super::{Tools, Transport};
 use crate::access::Caller;
 use crate::engine::{Answered, CanvasHandle};
 use crate::{ApiError, ApiResult, App};
@@ -18,6 +18,7 @@ const TTL_SECONDS: u32 = 900;
 
 pub struct Call {
     pub app: App,
+    pub tools: Arc<Tools>,
     pub caller: Caller,
     pub canvas: CanvasHandle,
     pub audience: Audience,
@@ -32,6 +33,7 @@ pub struct Call {
 impl Call {
     pub async fn open(
         app: App,
+        tools: Arc<Tools>,
         caller: Caller,
         tool: &Tool,
         audience: Audience,
@@ -51,12 +53,12 @@ impl Call {
             );
         }
         let canvas = match code.as_deref().or(caller.scope()).or(sent.canvas.as_deref()) {
-            Some(code) => caller.canvas(&app, code)?,
+            Some(code) => caller.canvas(&app.engine, code)?,
             None => only_canvas(&app, transport)?,
         };
         let is_default_canvas = sent.canvas.as_deref().is_none_or(|code| code.eq_ignore_ascii_case(canvas.code()));
         let agent = sent.agent.filter(|_| needs_agent && is_default_canvas);
-        let mut call = Self { app, caller, canvas, audience, arguments, sent, transport, obtained: None, agent };
+        let mut call = Self { app, tools, caller, canvas, audience, arguments, sent, transport, obtained: None, agent };
         if needs_agent {
             call.identify(tool, named).await?;
         }
@@ -109,8 +111,7 @@ impl Call {
     async fn register(&self, connection: Connection, request: Option<String>) -> ApiResult<AgentId> {
         let (checkout, computer) = (self.sent.checkout.clone(), self.sent.computer.clone());
         let command = Command::Connect(Connection { checkout, computer, ..connection });
-        match self.app.submit(&self.canvas, &self.caller, CommandRequest { command, request, agent: None }).await?.reply
-        {
+        match self.send(CommandRequest { command, request, agent: None }).await?.reply {
             Reply::Connected { agent } => Ok(agent),
             other => Err(unexpected(&other)),
         }
@@ -135,8 +136,11 @@ impl Call {
     }
 
     pub async fn submit(&self, command: Command) -> ApiResult<Answered> {
-        let sent = CommandRequest { command, request: self.sent.request.clone(), agent: self.agent };
-        self.app.submit(&self.canvas, &self.caller, sent).await
+        self.send(CommandRequest { command, request: self.sent.request.clone(), agent: self.agent }).await
+    }
+
+    pub async fn send(&self, sent: CommandRequest) -> ApiResult<Answered> {
+        self.tools.commands.submit(&self.app, &self.canvas, &self.caller, sent).await
     }
 
     /// The request id of a further command that this call makes.

@@ -17,9 +17,9 @@ use serde_json::{Value, json};
 use shared::api::ToolCall;
 use shared::{Refusal, Rights};
 
-use super::Transport;
+use super::{Tools, Transport};
 use crate::access::Caller;
-use crate::routing::{BODY_BYTES, read_json_bytes};
+use crate::http::{BODY_BYTES, Room, read_json_bytes};
 use crate::{ApiError, ApiResult, App};
 
 /// How the server introduces itself, over either transport.
@@ -40,10 +40,16 @@ pub fn tool_result(result: Result<Value, Refusal>) -> CallToolResult {
 #[derive(Clone)]
 struct Handler {
     app: App,
+    tools: Arc<Tools>,
     caller: Caller,
 }
 
-pub async fn serve(State(app): State<App>, caller: Caller, request: Request) -> ApiResult<Response> {
+pub async fn serve(
+    State(app): State<App>,
+    Room(tools): Room<Tools>,
+    caller: Caller,
+    request: Request,
+) -> ApiResult<Response> {
     let (parts, body) = read_json_bytes(&app, request).await?;
     // The access layer has already checked Host and Origin, against names that can change while the server runs.
     let config = StreamableHttpServerConfig::default()
@@ -51,7 +57,7 @@ pub async fn serve(State(app): State<App>, caller: Caller, request: Request) -> 
         .with_legacy_session_mode(false)
         .with_json_response(true)
         .with_max_request_body_bytes(BODY_BYTES);
-    let handler = Handler { app, caller };
+    let handler = Handler { app, tools, caller };
     let service =
         StreamableHttpService::new(move || Ok(handler.clone()), Arc::<NeverSessionManager>::default(), config);
     let body = super::keep_spelling(&body).into_owned();
@@ -77,7 +83,14 @@ impl ServerHandler for Handler {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let sent = ToolCall { arguments: request.arguments.unwrap_or_default(), ..ToolCall::default() };
-        let call = super::answer(self.app.clone(), self.caller.clone(), &request.name, sent, Transport::Direct);
+        let call = super::answer(
+            self.app.clone(),
+            self.tools.clone(),
+            self.caller.clone(),
+            &request.name,
+            sent,
+            Transport::Direct,
+        );
         let call = async { crate::error::answering_panics(call).await? };
         // A caller that has hung up must not be given a task when its wait ends.
         let reply = context.ct.run_until_cancelled(call).await.unwrap_or_else(|| Err(ApiError::stopping()));

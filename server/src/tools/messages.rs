@@ -81,5 +81,5 @@ pub(super) async fn respond(call: &Call) -> ApiResult<()> {
 }
 
 async fn send(call: &Call, command: Command, request: Option<String>) -> ApiResult<Answered> {
-    call.app.submit(&call.canvas, &call.caller, CommandRequest { command, request, agent: call.actor()?.agent }).await
+    call.send(CommandRequest { command, request, agent: call.actor()?.agent }).await
 }

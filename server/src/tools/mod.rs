@@ -13,6 +13,8 @@ mod tasks;
 mod verdicts;
 mod wording;
 
+use std::sync::Arc;
+
 use axum::Json;
 use axum::extract::State;
 use call::Call;
@@ -22,14 +24,38 @@ use serde_json::Value;
 use shared::api::{ToolCall, ToolReply};
 use shared::{Refusal, Rights};
 pub use spelling::{argument, keep_spelling};
+use verdicts::ToldRejections;
 pub use wording::instructions;
 
 use crate::access::{Allow, Caller};
-use crate::missions::evidence;
-use crate::routing::{JsonBody, Param, Route};
+use crate::commands::Commands;
+use crate::documents::Shelves;
+use crate::engine::PerCanvas;
+use crate::http::{JsonBody, Param, Room, Route};
+use crate::missions::{Missions, evidence};
+use crate::search::Indexes;
 use crate::{ApiResult, App};
 
-pub fn routes() -> Vec<Route> {
+pub struct Tools {
+    told: PerCanvas<ToldRejections>,
+    commands: Arc<Commands>,
+    shelves: Arc<Shelves>,
+    indexes: Arc<Indexes>,
+    missions: Arc<Missions>,
+}
+
+impl Tools {
+    pub(crate) fn new(
+        commands: Arc<Commands>,
+        shelves: Arc<Shelves>,
+        indexes: Arc<Indexes>,
+        missions: Arc<Missions>,
+    ) -> Self {
+        Self { told: PerCanvas::default(), commands, shelves, indexes, missions }
+    }
+}
+
+pub fn routes() -> Vec<Route<Tools>> {
     vec![
         Route::post("/mcp", Allow::Credential, "MCP over Streamable HTTP", mcp::serve).at_root(),
         Route::get("/tools", Allow::Credential, "List this credential's MCP tools", offered),
@@ -54,11 +80,12 @@ async fn offered(State(app): State<App>, caller: Caller) -> Json<Vec<rmcp::model
 
 async fn forwarded(
     State(app): State<App>,
+    Room(tools): Room<Tools>,
     caller: Caller,
     Param(tool): Param<String>,
     JsonBody(sent): JsonBody<ToolCall>,
 ) -> ApiResult<Json<ToolReply>> {
-    Ok(Json(answer(app, caller, &tool, sent, Transport::Forwarded).await?))
+    Ok(Json(answer(app, tools, caller, &tool, sent, Transport::Forwarded).await?))
 }
 
 fn audience(app: &App, caller: &Caller) -> Audience {
@@ -73,7 +100,14 @@ fn audience(app: &App, caller: &Caller) -> Audience {
     }
 }
 
-async fn answer(app: App, caller: Caller, name: &str, sent: ToolCall, transport: Transport) -> ApiResult<ToolReply> {
+async fn answer(
+    app: App,
+    tools: Arc<Tools>,
+    caller: Caller,
+    name: &str,
+    sent: ToolCall,
+    transport: Transport,
+) -> ApiResult<ToolReply> {
     let audience = audience(&app, &caller);
     let yours = || list(audience).iter().map(|tool| &*tool.name).collect::<Vec<_>>().join(", ");
     let Some(tool) = catalog::TOOLS.iter().find(|tool| tool.name == name) else {
@@ -83,7 +117,7 @@ async fn answer(app: App, caller: Caller, name: &str, sent: ToolCall, transport:
     if !(tool.offered)(audience) && name != "canvas_connect" {
         return Err(Refusal::forbidden(format!("This credential may not call {name}. It has {}.", yours())).into());
     }
-    let mut call = Call::open(app, caller, tool, audience, sent, transport).await?;
+    let mut call = Call::open(app, tools, caller, tool, audience, sent, transport).await?;
     let mut result = run(name, &mut call).await?;
     messages::attach(&call, name, transport, &mut result).await;
     Ok(call.reply(result))
@@ -102,7 +136,15 @@ async fn run(name: &str, call: &mut Call) -> ApiResult<Value> {
         "task_get" => tasks::get(call),
         "task_amend" => tasks::amend(call).await,
         "review_submit" => tasks::review(call).await,
-        "evidence_run" => evidence::run(&call.canvas, &call.actor()?, &call.arguments.need::<String>("command")?).await,
+        "evidence_run" => {
+            evidence::run(
+                &call.tools.missions,
+                &call.canvas,
+                &call.actor()?,
+                &call.arguments.need::<String>("command")?,
+            )
+            .await
+        }
         "search" => knowledge::search(call).await,
         "doc_read" => knowledge::read(call).await,
         "doc_write" => knowledge::write(call).await,

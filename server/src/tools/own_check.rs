@@ -8,7 +8,6 @@ use tokio::time::Instant;
 
 use super::call::Call;
 use crate::ApiResult;
-use crate::missions::Fleet;
 
 /// A failure that the rules decide at the last moment is published a little later.
 const MARGIN: Duration = Duration::from_millis(500);
@@ -20,11 +19,11 @@ pub async fn add_outcome(call: &mut Call, id: TaskId, reply: &mut Value) -> ApiR
     let Some(check) = state.task(id)?.own_check.clone().filter(|_| reply["state"] == "in_review") else {
         return Ok(());
     };
-    let may_run = call.app.bring_worker.is_some() || !call.canvas.part::<Fleet>().workers().is_empty();
+    let may_run = call.app.bring_worker.is_some() || !call.canvas.fleet().workers().is_empty();
     let left = Duration::from_millis(u64::try_from(check.until.0 - local::now().0).unwrap_or(0));
     let deadline = Instant::now() + left + MARGIN;
     let is_pending = |state: &Canvas| state.is_being_checked(&state.tasks[&id]);
-    while may_run && is_pending(&state) && call.caller.waits_for(&call.app, &mut states, deadline).await {
+    while may_run && is_pending(&state) && call.caller.waits_for(&call.app.stopping, &mut states, deadline).await {
         state = states.borrow_and_update().clone();
     }
 

@@ -50,7 +50,7 @@ pub async fn next(call: &mut Call) -> ApiResult<Value> {
     let mut states = call.canvas.watch();
     let mut state = states.borrow_and_update().clone();
     goal.map(|goal| state.goal(goal)).transpose()?;
-    let verdicts = VerdictWatch::new(&call.canvas, &state, &actor, !wait.is_zero());
+    let verdicts = VerdictWatch::new(call.tools.told.of(&call.canvas), &state, &actor, !wait.is_zero());
 
     // The first claim is sent even if nothing is ready: it may be the retry of one that succeeded.
     let mut is_first = true;
@@ -64,7 +64,7 @@ pub async fn next(call: &mut Call) -> ApiResult<Value> {
             return Ok(verdicts.tell(&state, show(&state, subject)?));
         }
         is_first = false;
-        if verdicts.has_news(&state) || !call.caller.waits_for(&call.app, &mut states, deadline).await {
+        if verdicts.has_news(&state) || !call.caller.waits_for(&call.app.stopping, &mut states, deadline).await {
             return Ok(verdicts.tell(&state, nothing(call, &actor, goal, claim)));
         }
         state = states.borrow_and_update().clone();

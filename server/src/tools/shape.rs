@@ -164,7 +164,7 @@ fn as_list(value: Value) -> Vec<Value> {
 /// Some clients send a list or an object as a string of JSON.
 fn unquoted(value: Value) -> Value {
     let json = value.as_str().filter(|text| text.trim_start().starts_with(['[', '{']));
-    let json = json.filter(|json| crate::routing::is_modest(json.as_bytes()));
+    let json = json.filter(|json| crate::http::is_modest(json.as_bytes()));
     json.and_then(|json| serde_json::from_slice(&keep_spelling(json.as_bytes())).ok()).unwrap_or(value)
 }
 

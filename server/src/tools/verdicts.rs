@@ -3,18 +3,17 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
+use local::locked;
 use serde_json::{Value, json};
 use shared::{Actor, Canvas, StateName, Task, TaskId};
 
 use super::queue::without_nulls;
-use crate::engine::CanvasHandle;
-use crate::locked;
 
 const SHOWN: usize = 10;
 
 /// How many decisions each rejected task had when its proposer was last told. After a restart it is told once more.
 #[derive(Default)]
-struct ToldRejections(Mutex<HashMap<TaskId, usize>>);
+pub(super) struct ToldRejections(Mutex<HashMap<TaskId, usize>>);
 
 /// What one call has to tell its caller.
 pub(super) struct VerdictWatch {
@@ -25,10 +24,10 @@ pub(super) struct VerdictWatch {
 }
 
 impl VerdictWatch {
-    pub fn new(canvas: &CanvasHandle, state: &Canvas, proposer: &Actor, waits: bool) -> Self {
+    pub fn new(told: Arc<ToldRejections>, state: &Canvas, proposer: &Actor, waits: bool) -> Self {
         let proposed = state.tasks_in(StateName::Proposed).take_while(|_| waits);
         let awaited = proposed.filter(|task| task.proposed_by.is(proposer)).map(|task| task.id).collect();
-        Self { proposer: proposer.clone(), awaited, told: canvas.part() }
+        Self { proposer: proposer.clone(), awaited, told }
     }
 
     pub fn has_news(&self, state: &Canvas) -> bool {

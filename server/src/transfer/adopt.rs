@@ -19,16 +19,11 @@ struct Binding {
     displaced: Option<CanvasHandle>,
 }
 
-/// Held until a canvas is stored and loaded, so that the retry of a caller who hung up finds it there.
-#[derive(Default)]
-struct Adopting(tokio::sync::Mutex<()>);
-
+/// Its caller holds the imports' turn until it ends, so the retry of someone who hung up finds the canvas there.
 pub(super) async fn import(app: &App, owner: Actor, request: ImportRequest, bytes: Vec<u8>) -> ApiResult<ImportReport> {
     let app = app.clone();
     // On a thread of its own, which a large export keeps busy, and which goes on if the caller hangs up.
     tokio::task::spawn_blocking(move || {
-        let adopting = app.part::<Adopting>();
-        let _turn = adopting.0.blocking_lock();
         let archive = archive::read(&bytes)?;
         drop(bytes);
         let mut report = ImportReport { dry_run: request.dry_run, ..describe(&archive) };

@@ -9,6 +9,7 @@ use shared::{Canvas, Command, ImportedGoal, ImportedStatus, ImportedTask, Refusa
 use super::choices;
 use super::turn::{ImportStep, ImportTurn};
 use crate::access::Caller;
+use crate::commands::Commands;
 use crate::engine::CanvasHandle;
 use crate::{ApiResult, App};
 
@@ -24,6 +25,7 @@ const STORED_TEXT_COPIES: usize = 4;
 
 pub(super) async fn import(
     app: &App,
+    commands: &Commands,
     turn: &ImportTurn<'_>,
     (canvas, caller): (&CanvasHandle, &Caller),
     request: ImportRequest,
@@ -39,7 +41,7 @@ pub(super) async fn import(
     if !dry_run && !goals.is_empty() {
         turn.show(ImportStep::Adding { tasks: report.new, canvas: canvas.code().to_owned() });
         let sent = CommandRequest { command: Command::Import { goals }, request: None, agent: None };
-        app.submit(canvas, caller, sent).await?;
+        commands.submit(app, canvas, caller, sent).await?;
     }
     Ok(ImportReport { code: canvas.code().to_owned(), dry_run, ..report })
 }

@@ -13,7 +13,7 @@ use local::{Home, HomeToken};
 use shared::Observation;
 use tokio_util::io::ReaderStream;
 
-use crate::git::Bare;
+use crate::hosting::Bare;
 use crate::store::copies;
 pub use crate::store::copies::{Contents, inspect};
 use crate::{ApiResult, App};

@@ -9,6 +9,7 @@ mod readable;
 mod restored_access;
 mod turn;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Json;
@@ -25,8 +26,9 @@ use shared::api::{
 
 use self::turn::{ImportQueue, ImportStep, ImportTurn};
 use crate::access::{Allow, Caller};
+use crate::commands::Commands;
 use crate::engine::CanvasHandle;
-use crate::routing::{Param, Query, Route};
+use crate::http::{Param, Query, Room, Route};
 use crate::{ApiResult, App};
 
 /// A folder's listing comes on top of its files.
@@ -38,7 +40,18 @@ const BODY_COPIES: usize = 8;
 /// What an import leaves for everything else under a cap on memory.
 const SPARE_BYTES: usize = 32 << 20;
 
-pub fn routes() -> Vec<Route> {
+pub struct Imports {
+    queue: ImportQueue,
+    commands: Arc<Commands>,
+}
+
+impl Imports {
+    pub(crate) fn new(commands: Arc<Commands>) -> Self {
+        Self { queue: ImportQueue::default(), commands }
+    }
+}
+
+pub fn routes() -> Vec<Route<Imports>> {
     vec![
         Route::post("/canvases/{canvas}/import", Allow::Contributor, "Import the file that is the body", import)
             .query::<ImportRequest>()
@@ -67,6 +80,7 @@ pub fn routes() -> Vec<Route> {
 
 async fn import(
     State(app): State<App>,
+    Room(imports): Room<Imports>,
     canvas: CanvasHandle,
     caller: Caller,
     Query(request): Query<ImportRequest>,
@@ -74,12 +88,11 @@ async fn import(
 ) -> ApiResult<Json<ImportReport>> {
     // A task of its own, so that a caller who hangs up does not give up the turn while the memory is still held.
     let imported = tokio::spawn(async move {
-        let turns = app.part::<ImportQueue>();
-        let turn = turns.take(request.ticket.clone()).await;
+        let turn = imports.queue.take(request.ticket.clone()).await;
         let may_restore = Allow::HostOwner.admits(&caller);
         let bytes = receive(body, may_restore, &turn).await?;
         if !is_export(&bytes) {
-            return backlog::import(&app, &turn, (&canvas, &caller), request, bytes).await;
+            return backlog::import(&app, &imports.commands, &turn, (&canvas, &caller), request, bytes).await;
         }
         if !may_restore {
             return Err(
@@ -95,13 +108,13 @@ async fn import(
 
 async fn import_canvas(
     State(app): State<App>,
+    Room(imports): Room<Imports>,
     caller: Caller,
     Query(request): Query<ImportRequest>,
     body: Body,
 ) -> ApiResult<Json<ImportReport>> {
     let imported = tokio::spawn(async move {
-        let turns = app.part::<ImportQueue>();
-        let turn = turns.take(request.ticket.clone()).await;
+        let turn = imports.queue.take(request.ticket.clone()).await;
         let bytes = receive(body, true, &turn).await?;
         turn.show(ImportStep::Restoring);
         adopt::import(&app, caller.actor, request, bytes).await
@@ -109,8 +122,12 @@ async fn import_canvas(
     imported.await?.map(Json)
 }
 
-async fn progress(State(app): State<App>, Param(ticket): Param<String>) -> Json<ImportProgress> {
-    Json(app.part::<ImportQueue>().progress(&app, &ticket))
+async fn progress(
+    State(app): State<App>,
+    Room(imports): Room<Imports>,
+    Param(ticket): Param<String>,
+) -> Json<ImportProgress> {
+    Json(imports.queue.progress(&app, &ticket))
 }
 
 async fn export_warnings(canvas: CanvasHandle) -> Json<Vec<String>> {
@@ -119,11 +136,11 @@ async fn export_warnings(canvas: CanvasHandle) -> Json<Vec<String>> {
 
 async fn export(
     State(app): State<App>,
+    Room(imports): Room<Imports>,
     canvas: CanvasHandle,
     Query(ExportRequest { format }): Query<ExportRequest>,
 ) -> ApiResult<impl IntoResponse> {
-    let turns = app.part::<ImportQueue>();
-    let _turn = turns.take(None).await;
+    let _turn = imports.queue.take(None).await;
     let (code, state) = (canvas.code().to_owned(), canvas.state());
     let written = app.store.read(move |db| {
         Ok(match format {

@@ -3,10 +3,11 @@
 use std::sync::{Arc, Mutex};
 
 use import::Gauge;
+use local::locked;
 use local::words::count;
 use shared::api::ImportProgress;
 
-use crate::{App, locked};
+use crate::App;
 
 #[derive(Default)]
 pub(super) struct ImportQueue {

@@ -5,7 +5,7 @@ use reqwest::{Method, StatusCode};
 use serde_json::json;
 use shared::api::Terms;
 use shared::{Actor, Code, Rights};
-use tandem_server::access::{self, codes};
+use tandem_server::grants::{self, codes};
 use tandem_server::{ServeOptions, Server, StartError};
 
 use crate::harness::{Client, PATIENCE, Site, outcome, task, text};
@@ -102,7 +102,7 @@ async fn revoking_a_person_ends_their_browsers_and_their_waits_for_good() {
     let open = site.app().credentials.get(&text(&browser.get("/whoami").await.unwrap()["id"])).unwrap();
     let unused = member.post("/sign-in-links", json!({})).await.unwrap();
 
-    access::revoke(site.app(), &Actor::server(), &id).await.unwrap();
+    grants::revoke(site.app(), &Actor::server(), &id).await.unwrap();
     tokio::time::timeout(PATIENCE, open.ended()).await.unwrap();
     site.restart().await;
     for client in [&member, &browser] {

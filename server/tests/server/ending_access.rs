@@ -89,7 +89,7 @@ async fn an_unused_invite_ends_with_its_maker() {
     let hosts = invite(&site, json!({})).await;
     // As 0.1.0 stored it.
     let terms = shared::api::Terms { canvas: Some(site.code.clone()), ..shared::api::Terms::new(Rights::Owner, "") };
-    let unsigned = tandem_server::access::codes::link(site.app(), "", terms, 600).await.unwrap().code;
+    let unsigned = tandem_server::grants::codes::link(site.app(), "", terms, 600).await.unwrap().code;
     site.client("").post("/invitation", json!({ "code": unsigned })).await.unwrap();
 
     revoke(&site.owner(), &olu).await.unwrap();

@@ -11,7 +11,8 @@ use serde_json::{Value, json};
 use shared::api::{PREFIX, Terms};
 use shared::{Actor, Canvas, GoalId, LeaseId, Refusal, Reply, Rights};
 use tandem_server::engine::{CanvasHandle, LeaseClock, StoppedClock};
-use tandem_server::{App, ServeOptions, Server, StartError, access};
+use tandem_server::rooms::Rooms;
+use tandem_server::{App, ServeOptions, Server, StartError, grants};
 use tempfile::TempDir;
 
 /// Far above any real wait. It only turns a hang into a failure.
@@ -89,6 +90,10 @@ impl Site {
         &self.server.as_ref().unwrap().app
     }
 
+    pub fn rooms(&self) -> &Rooms {
+        &self.server.as_ref().unwrap().rooms
+    }
+
     pub fn url(&self) -> String {
         self.app().addresses.local_url()
     }
@@ -125,7 +130,7 @@ impl Site {
     }
 
     pub async fn issue(&self, terms: Terms) -> Client {
-        self.client(&access::issue(self.app(), &Actor::server(), terms).await.unwrap().token)
+        self.client(&grants::issue(self.app(), &Actor::server(), terms).await.unwrap().token)
     }
 
     pub async fn agent(&self, name: &str) -> Client {

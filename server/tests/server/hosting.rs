@@ -3,7 +3,7 @@
 use local::Git;
 use serde_json::{Value, json};
 use shared::{Code, GoalId, Rights};
-use tandem_server::git::Bare;
+use tandem_server::hosting::Bare;
 
 use crate::harness::{Client, Site, eventually, task, text};
 

@@ -4,7 +4,7 @@ use local::Config;
 use reqwest::Method;
 use serde_json::json;
 use shared::Code;
-use tandem_server::routing::BODY_BYTES;
+use tandem_server::http::BODY_BYTES;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 

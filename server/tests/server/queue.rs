@@ -100,7 +100,7 @@ async fn every_ending_frees_the_task_and_its_files() {
             }
             "revoke" => {
                 let credential = text(&holder.get("/whoami").await.unwrap()["id"]);
-                tandem_server::access::revoke(site.app(), &shared::Actor::server(), &credential).await.unwrap();
+                tandem_server::grants::revoke(site.app(), &shared::Actor::server(), &credential).await.unwrap();
             }
             kind => {
                 drop(holder.call("task_release", json!({ "id": id, "reason": "Why?", "kind": kind })).await.unwrap())

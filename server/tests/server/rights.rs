@@ -7,9 +7,10 @@ use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
 use shared::api::Terms;
 use shared::{Actor, Code, Command, Rights};
-use tandem_server::access::{self, Allow};
-use tandem_server::modules;
-use tandem_server::routing::Route;
+use tandem_server::access::Allow;
+use tandem_server::grants;
+use tandem_server::http::Route;
+use tandem_server::rooms::{self, Rooms};
 
 use crate::harness::{Client, Site, task, text};
 
@@ -54,7 +55,7 @@ async fn cast() -> Cast {
         good.push((name, site.credential(serde_json::from_value(json!(name)).unwrap(), name).await));
     }
     let revoked = site.credential(Rights::Owner, "revoked").await;
-    access::revoke(site.app(), &Actor::server(), &text(&revoked.get("/whoami").await.unwrap()["id"])).await.unwrap();
+    grants::revoke(site.app(), &Actor::server(), &text(&revoked.get("/whoami").await.unwrap()["id"])).await.unwrap();
     let expired = Terms { expires_at: Some(local::now()), ..Terms::new(Rights::Owner, "expired") };
     let bad = vec![
         ("none", site.client("")),
@@ -68,7 +69,7 @@ async fn cast() -> Cast {
 }
 
 /// The body is broken and the ids name nothing, so an admitted call stops short of doing anything.
-async fn probe(client: &Client, route: &Route, header: Option<(&str, &str)>) -> (StatusCode, String) {
+async fn probe(client: &Client, route: &Route<Rooms>, header: Option<(&str, &str)>) -> (StatusCode, String) {
     let fill = |segment| match segment {
         "{canvas}" => client.code.as_str(),
         _ if segment.starts_with('{') => "0",
@@ -90,7 +91,7 @@ async fn probe(client: &Client, route: &Route, header: Option<(&str, &str)>) -> 
 #[tokio::test]
 async fn every_route_admits_exactly_whom_it_names() {
     let Cast { site, good, bad, foreign } = cast().await;
-    for route in modules::routes() {
+    for route in rooms::routes() {
         let label = format!("{} {}", route.method, route.path);
         for header in [("host", "other.test"), ("origin", "https://other.test")] {
             assert_eq!(probe(&site.owner(), &route, Some(header)).await.0, 403, "{label} with a foreign {}", header.0);
@@ -221,7 +222,7 @@ async fn a_credential_reaches_no_other_canvas_by_any_road() {
 #[test]
 fn the_openapi_document_has_every_route_and_no_dangling_reference() {
     let document = tandem_server::openapi();
-    for route in modules::routes() {
+    for route in rooms::routes() {
         let operation = &document["paths"][route.path.replace("{*", "{")][route.method.as_str().to_lowercase()];
         assert_eq!(operation["summary"], route.summary, "{}", route.path);
     }

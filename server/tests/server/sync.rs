@@ -5,7 +5,7 @@ use automerge::{ROOT, ReadDoc};
 use serde_json::{Value, json};
 use shared::Rights;
 use shared::api::sync::{CLOSE_REVOKED, Down, Up};
-use tandem_server::{access, sync};
+use tandem_server::grants;
 
 use crate::browser::Browser;
 use crate::harness::{Client, Site, task, task_on, text};
@@ -50,7 +50,7 @@ async fn a_board_that_follows_each_change_equals_one_that_opens_afterwards() {
     }
     assert_eq!(follower.view("inbox")[0]["subject"], tasks[1]);
 
-    sync::rebuild(&site.canvas());
+    site.rooms().boards.rebuild(&site.canvas());
     let followed: Vec<_> = keys(&follower).into_iter().map(|key| (follower.view(&key), key)).collect();
     follower.take_batch().await;
     assert_eq!(keys(&follower).into_iter().map(|key| (follower.view(&key), key)).collect::<Vec<_>>(), followed);
@@ -137,7 +137,7 @@ async fn revoking_a_credential_closes_its_socket() {
     browser.open_text("briefing").await;
 
     let id = text(&member.get("/whoami").await.unwrap()["id"]);
-    access::revoke(site.app(), &shared::Actor::server(), &id).await.unwrap();
+    grants::revoke(site.app(), &shared::Actor::server(), &id).await.unwrap();
 
     assert_eq!(browser.next().await.unwrap_err(), Some(CLOSE_REVOKED));
 }

@@ -126,7 +126,7 @@ fn read_link(link: &str) -> Result<(String, String), Failure> {
 
 fn check_ready(args: &Args, context: &Context, invitation: &Invitation) -> anyhow::Result<()> {
     context.home.create()?;
-    if server::git::Bare::path(&context.home, &invitation.canvas).exists() || is_own_server(context, &args.link) {
+    if server::hosting::Bare::path(&context.home, &invitation.canvas).exists() || is_own_server(context, &args.link) {
         return Err(Failure::new("This computer is the host of that canvas.")
             .hint("send the link to your teammate.")
             .into());

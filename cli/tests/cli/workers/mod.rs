@@ -196,7 +196,7 @@ impl Shop {
     /// `git` in the server's repository.
     #[track_caller]
     fn hosted(&self, args: &[&str]) -> String {
-        let bare = server::git::Bare::path(&local::Home::at(&self.home), &self.code);
+        let bare = server::hosting::Bare::path(&local::Home::at(&self.home), &self.code);
         self.git(&[&["--git-dir", bare.to_str().unwrap()], args].concat())
     }
 

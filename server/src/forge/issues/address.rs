@@ -1,5 +1,7 @@
 //! A goal or a job whose first line is an issue's address.
 
+use std::sync::Arc;
+
 use shared::{Brief, Command, IssueOrder, IssueSight, JobOrder, Refusal, Rights, Text};
 use url::Url;
 
@@ -7,8 +9,8 @@ use super::tracker::{Posted, Tracker};
 use super::{repository_of, words};
 use crate::App;
 use crate::engine::CanvasHandle;
-use crate::github::api::{Api, ApiTrouble};
-use crate::github::repository::GitHubRepository;
+use crate::forge::api::{Api, ApiTrouble, Holds};
+use crate::forge::repository::GitHubRepository;
 
 /// The parts of `https://github.com/owner/name/issues/12`.
 pub struct IssueAddress {
@@ -37,6 +39,7 @@ pub fn closing_line(issue: &shared::Issue) -> Option<String> {
 /// Replaces a person's command that names an issue with what the issue says.
 pub async fn read_if_named(
     app: &App,
+    holds: &Arc<Holds>,
     canvas: &CanvasHandle,
     rights: Rights,
     command: &mut Command,
@@ -53,9 +56,11 @@ pub async fn read_if_named(
     if own.is_none() && address.repository.host != "github.com" {
         return Ok(());
     }
-    let read = read(app, &address, own, rights, own_words.trim()).await.map_err(|ApiTrouble { message, .. }| {
-        Refusal::conflict(format!("{message} To use the address as plain text, put words before it."))
-    });
+    let read = read(Api::new(app, holds, &address.repository.host), &address, own, rights, own_words.trim())
+        .await
+        .map_err(|ApiTrouble { message, .. }| {
+            Refusal::conflict(format!("{message} To use the address as plain text, put words before it."))
+        });
     let words::Intake { issue, title: found, intent, later } = read?;
     let order = match command.clone() {
         Command::NewGoal { title, brief, policy, plan } => IssueOrder::Goal {
@@ -72,13 +77,13 @@ pub async fn read_if_named(
 }
 
 async fn read(
-    app: &App,
+    mut api: Api,
     address: &IssueAddress,
     own: Option<GitHubRepository>,
     rights: Rights,
     own_words: &str,
 ) -> Result<words::Intake, ApiTrouble> {
-    let (mut api, named) = (Api::new(app, &address.repository.host), &address.repository);
+    let named = &address.repository;
     let mut tracker = match &own {
         Some(own) => Tracker::open(&mut api, own).await?,
         None => Tracker::of_strangers(&mut api, named.clone()),

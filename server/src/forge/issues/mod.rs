@@ -14,7 +14,7 @@ use shared::{Canvas, Refusal};
 pub use watch::watch;
 
 use super::repository::GitHubRepository;
-use crate::git::Project;
+use crate::hosting::Project;
 
 /// What the base follows. Never the branch that happens to be checked out, which may follow a stranger's fork.
 async fn repository_of(state: &Canvas) -> Result<GitHubRepository, Refusal> {

@@ -3,7 +3,7 @@
 
 use shared::{Canvas, Goal, GoalState};
 
-use crate::github::repository::GitHubRepository;
+use crate::forge::repository::GitHubRepository;
 
 pub const MARKER: &str = "<!-- tandem: status -->";
 

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 
 use super::status::MARKER;
 use super::words::{self, Dated};
-use crate::github::api::{Api, ApiTrouble, ApiTroubleKind};
-use crate::github::repository::GitHubRepository;
+use crate::forge::api::{Api, ApiTrouble, ApiTroubleKind};
+use crate::forge::repository::GitHubRepository;
 
 /// The REST API does not say when an issue's text was edited, or by whom.
 const LAST_EDIT: &str =

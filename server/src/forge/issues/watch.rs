@@ -2,6 +2,7 @@
 //! so a round that is cut short is simply done again.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use local::words::count;
@@ -13,7 +14,7 @@ use super::tracker::{Comment, Posted, Tracker};
 use super::{repository_of, status, words};
 use crate::App;
 use crate::engine::CanvasHandle;
-use crate::github::api::{Api, ApiTrouble, ApiTroubleKind};
+use crate::forge::api::{Api, ApiTrouble, ApiTroubleKind, Holds};
 
 /// No shorter than a call of `gh` may take, so that none is left of a server that was killed a round ago.
 const PAUSE: Duration = Duration::from_secs(60);
@@ -25,13 +26,13 @@ const PAUSE_AFTER_WRITING: Duration = Duration::from_secs(1);
 const TAKEN_PER_ROUND: usize = 5;
 const TROUBLES_SHOWN: usize = 10;
 
-pub async fn watch(app: App, canvas: CanvasHandle) {
+pub async fn watch(app: App, holds: Arc<Holds>, canvas: CanvasHandle) {
     let mut states = canvas.follow();
     loop {
         let label = canvas.state().settings.issue_label.clone();
         let work = async {
             match &label {
-                Some(label) => Watcher::new(&app, &canvas, label).run().await,
+                Some(label) => Watcher::new(&app, &holds, &canvas, label).run().await,
                 None => show(&canvas, Vec::new()).await,
             }
             std::future::pending().await
@@ -58,6 +59,7 @@ async fn show(canvas: &CanvasHandle, mut troubles: Vec<String>) {
 
 struct Watcher<'a> {
     app: &'a App,
+    holds: &'a Arc<Holds>,
     canvas: &'a CanvasHandle,
     label: &'a str,
     is_first_round: bool,
@@ -66,8 +68,8 @@ struct Watcher<'a> {
 }
 
 impl<'a> Watcher<'a> {
-    fn new(app: &'a App, canvas: &'a CanvasHandle, label: &'a str) -> Self {
-        Self { app, canvas, label, is_first_round: true, passed_over: HashMap::new() }
+    fn new(app: &'a App, holds: &'a Arc<Holds>, canvas: &'a CanvasHandle, label: &'a str) -> Self {
+        Self { app, holds, canvas, label, is_first_round: true, passed_over: HashMap::new() }
     }
 
     async fn run(mut self) {
@@ -93,7 +95,7 @@ impl<'a> Watcher<'a> {
     async fn round(&mut self, api: &mut Option<Api>) -> Result<Vec<String>, ApiTrouble> {
         let repository = repository_of(&self.canvas.state()).await?;
         api.take_if(|api| api.host != repository.host);
-        let api = api.get_or_insert_with(|| Api::new(self.app, &repository.host));
+        let api = api.get_or_insert_with(|| Api::new(self.app, self.holds, &repository.host));
         let mut tracker = Tracker::open(api, &repository).await?;
         let path = tracker.repository.path();
         if !tracker.may_write {
@@ -189,7 +191,7 @@ impl<'a> Watcher<'a> {
         // Its own pull request closing it is no news.
         let pull = self.canvas.state().goal(goal)?.pull_request.clone();
         if let Some(pull) = pull.filter(|pull| pull.open && posted.state == "closed" && self.is_open(goal)) {
-            crate::github::look(self.canvas, goal, &pull.url).await?;
+            crate::forge::look(self.canvas, goal, &pull.url).await?;
         }
         let comments = tracker.comments(&posted).await?;
         if self.is_open(goal) {
