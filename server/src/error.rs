@@ -5,7 +5,6 @@ use axum::Json;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use futures::FutureExt;
-use rusqlite::ErrorCode;
 use shared::{Code, Refusal, UnreadablePage};
 
 pub type ApiResult<T> = Result<T, ApiError>;
@@ -15,7 +14,8 @@ pub type ApiResult<T> = Result<T, ApiError>;
 #[error(transparent)]
 pub struct ApiError(#[from] pub Refusal);
 
-const DISK_FULL: &str = "The server's disk is full, so nothing was stored. Free some space there, then try again.";
+pub(crate) const DISK_FULL: &str =
+    "The server's disk is full, so nothing was stored. Free some space there, then try again.";
 
 impl ApiError {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
@@ -65,23 +65,6 @@ impl IntoResponse for ApiError {
             _ => None,
         };
         (self.status(), hint, Json(self.0)).into_response()
-    }
-}
-
-impl From<rusqlite::Error> for ApiError {
-    fn from(error: rusqlite::Error) -> Self {
-        let message = match error.sqlite_error_code() {
-            Some(ErrorCode::DiskFull) => DISK_FULL,
-            Some(ErrorCode::SystemIoFailure) => {
-                "The server cannot write to its disk, which may be full. Free some space there, then try again."
-            }
-            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
-                "The database is damaged. Run `tandem verify`, and restore a backup into an empty home."
-            }
-            _ => return Self::internal(error),
-        };
-        tracing::error!("{error}");
-        Self::new(Code::Unavailable, message)
     }
 }
 

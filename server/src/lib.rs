@@ -1,7 +1,7 @@
 //! Tandem's server: the record, and every way to reach it. It never calls a model.
 //!
 //! A request passes [`http`]'s checks, reaches a handler of one of the [`rooms`], and sends a command to the [`engine`],
-//! which commits it to the `store` before anyone sees it. `docs/architecture.md` gives the order of the folders.
+//! which commits it to the [`store`] before anyone sees it. `docs/architecture.md` gives the order of the folders.
 
 pub mod access;
 mod app;
@@ -23,7 +23,7 @@ pub mod rooms;
 mod schedules;
 mod search;
 mod serve;
-mod store;
+pub mod store;
 mod sync;
 mod team;
 pub mod tools;

@@ -60,6 +60,12 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     for copy in &report.kept_copies {
         terminal::note(format!("{copy} in the server's home may hold it too. Delete that unless you need its work."));
     }
+    if report.database_keeps_traces {
+        terminal::note(
+            "PostgreSQL keeps old text in dead rows, in its write-ahead log, on standbys and in its own backups. \
+             `VACUUM FULL` rewrites the tables without it; the rest is up to whoever runs the database.",
+        );
+    }
     Ok(())
 }
 

@@ -178,7 +178,7 @@ fn a_newer_database_is_refused_untouched() {
 
 /// The SQL of each migration, in the order that the server lists them.
 fn migrations() -> Vec<String> {
-    let store = Path::new(env!("CARGO_MANIFEST_DIR")).join("../server/src/store");
+    let store = Path::new(env!("CARGO_MANIFEST_DIR")).join("../server/src/store/sqlite");
     let listing = fs::read_to_string(store.join("migrations.rs")).unwrap();
     listing
         .split('"')

@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Caller, TokenHash, hash};
 use crate::engine::Engine;
-use crate::store::{self, Store};
+use crate::store::Store;
 
 const MISSION_PREFIX: &str = "tdm_mission.";
 
@@ -106,7 +106,7 @@ impl Credentials {
             let credential = Credential::new(which.id().into(), terms, Timestamp(0));
             known.add(hash(&home.ensure_token(which)?), credential);
         }
-        for (token, credential) in store.read_blocking(store::credentials::all)? {
+        for (token, credential) in store.credentials()? {
             known.add(token, credential);
         }
         let signer = Hmac::new_from_slice(home.token(HomeToken::Owner)?.as_bytes())?;

@@ -14,7 +14,7 @@ pub use credentials::{Credentials, is_mission_token};
 use sha2::{Digest, Sha256};
 pub(crate) use throttle::{Failures, LinkRate, Rate};
 
-use crate::store::credentials::TokenHash;
+use crate::store::TokenHash;
 
 pub(crate) fn hash(token: &str) -> TokenHash {
     Sha256::digest(token).into()

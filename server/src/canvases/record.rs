@@ -11,7 +11,7 @@ use tokio::time::Instant;
 use crate::access::{Allow, Caller};
 use crate::engine::CanvasHandle;
 use crate::http::{Query, Route};
-use crate::{ApiResult, App, store};
+use crate::{ApiResult, App};
 
 const PAGE: usize = 200;
 const PAGE_MAX: usize = 1_000;
@@ -59,9 +59,8 @@ async fn page(app: &App, canvas: &CanvasHandle, state: &Canvas, filter: &EventFi
     filter.subject.map(|subject| state.trail(subject)).transpose()?;
     // The store can be a commit ahead of the state.
     let filter = EventFilter { before: Some(filter.before.unwrap_or(u64::MAX).min(state.seq + 1)), ..filter.clone() };
-    let (code, limit) = (canvas.code().to_owned(), filter.limit.unwrap_or(PAGE).clamp(1, PAGE_MAX));
-    let (events, more) =
-        app.store.read(move |db| store::events::page(db, &code, &filter, subjects.as_deref(), limit)).await?;
+    let limit = filter.limit.unwrap_or(PAGE).clamp(1, PAGE_MAX);
+    let (events, more) = app.store.events(canvas.code(), filter, subjects, limit).await?;
     Ok(EventPage { events, more, seq: state.seq, epoch: state.epoch })
 }
 

@@ -9,7 +9,7 @@ use shared::api::thread::{ThreadPage, ThreadQuery};
 use crate::access::Allow;
 use crate::engine::CanvasHandle;
 use crate::http::{Param, Query, Route};
-use crate::{ApiResult, App, store};
+use crate::{ApiResult, App};
 
 /// How many events one page is made of, however long the history.
 const EVENTS_MAX: usize = 600;
@@ -29,13 +29,12 @@ async fn read(
     Param(id): Param<Subject>,
     Query(query): Query<ThreadQuery>,
 ) -> ApiResult<Json<ThreadPage>> {
-    let (state, code) = (canvas.state(), canvas.code().to_owned());
+    let state = canvas.state();
     let subjects = state.thread_subjects(id)?;
     // The store can be a commit ahead of the state.
     let before = Some(query.before.unwrap_or(u64::MAX).min(state.seq + 1));
     let filter = EventFilter { before, newest_first: true, ..EventFilter::default() };
-    let (mut entries, has_earlier) =
-        app.store.read(move |db| store::events::page(db, &code, &filter, Some(&subjects), EVENTS_MAX)).await?;
+    let (mut entries, has_earlier) = app.store.events(canvas.code(), filter, Some(subjects), EVENTS_MAX).await?;
     entries.reverse();
     Ok(Json(state.thread(id, &entries, has_earlier)))
 }

@@ -14,7 +14,6 @@ use crate::access::Caller;
 use crate::engine::CanvasHandle;
 use crate::hosting::{Bare, Project};
 use crate::http::{JsonBody, Param};
-use crate::store::blobs;
 use crate::{ApiResult, App};
 
 const KIND: &str = "looked";
@@ -39,8 +38,7 @@ impl Comparison {
     pub async fn of(app: &App, canvas: &CanvasHandle, caller: &Caller, id: Subject, since: bool) -> ApiResult<Self> {
         let spans = changes::spans(app, canvas, id).await?;
         let present: Vec<Span> = spans.iter().map(|(_, span)| span.clone()).collect();
-        let (code, key) = (canvas.code().to_owned(), key(caller, id));
-        let seen = app.store.read(move |db| blobs::get_json(db, &code, KIND, &key)).await?;
+        let seen = app.store.blob_json(canvas.code(), KIND, &key(caller, id)).await?;
         let earlier = other_than(&present, seen).filter(|_| caller.rights().is_person());
         let commit = present.last().map(|span| span.to.clone());
         let mut whole = Self { spans, diff: Diff { commit, ..Diff::default() }, _overlay: None };
@@ -75,13 +73,11 @@ pub(super) async fn note(
     if spans.last().is_none_or(|span| span.to != look.commit) {
         return Ok(Json(()));
     }
-    let (code, key) = (canvas.code().to_owned(), key(&caller, id));
-    let noted = app.store.write(move |db| {
-        let earlier = other_than(&spans, blobs::get_json(db, &code, KIND, &key)?);
-        let seen = Vec::from_iter([SeenVersion { at: local::now(), spans }].into_iter().chain(earlier));
-        blobs::put_json(db, &code, KIND, &key, &seen)
-    });
-    noted.await.map(Json)
+    let add = move |seen| {
+        let earlier = other_than(&spans, seen);
+        Some(Vec::from_iter([SeenVersion { at: local::now(), spans }].into_iter().chain(earlier)))
+    };
+    app.store.update_blob_json(canvas.code(), KIND, &key(&caller, id), add).await.map(Json)
 }
 
 fn key(caller: &Caller, id: Subject) -> String {

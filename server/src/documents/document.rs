@@ -4,8 +4,6 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use local::now;
-use rusqlite::Connection;
-use shared::api::SearchKind;
 use shared::{Actor, Command, Overlap, Refusal, limits};
 use tokio::runtime::Handle;
 use tokio::sync::{Mutex, watch};
@@ -15,9 +13,7 @@ use super::text::SharedText;
 use super::typing::Unkept;
 use super::weight::WeighedChanges;
 use crate::engine::{CanvasHandle, Order};
-use crate::store::document_history::{self, Keystrokes, WholeWrite};
-use crate::store::documents::{self, DocumentKey};
-use crate::store::search;
+use crate::store::{Alongside, Chunk, DocumentKey, DocumentSave, MadeBy, WholeWrite};
 use crate::{ApiResult, App};
 
 const CHUNKS_MAX: usize = 500;
@@ -71,11 +67,6 @@ struct Unsaved {
     overlaps: Vec<Overlap>,
 }
 
-enum MadeBy {
-    Typing(Vec<Keystrokes>),
-    Write(WholeWrite),
-}
-
 impl Document {
     pub(super) fn new(key: DocumentKey) -> Self {
         Self { key, loaded: Mutex::default(), changed: watch::Sender::default() }
@@ -127,7 +118,7 @@ impl Document {
         let write = self.with(app, move |document, app, loaded| {
             let (key, shared) = (&document.key, &mut loaded.text);
             if let Some(request) = &request
-                && let Some(version) = app.store.read_blocking(|db| document_history::answer(db, key, request))?
+                && let Some(version) = app.store.write_answer(key, request)?
             {
                 return Ok(Written { version, overlapped: false });
             }
@@ -140,8 +131,8 @@ impl Document {
                 Writing::Append(text) => (earlier, shared.append(&text)?),
                 Writing::Restore(old) => (earlier.clone(), shared.rewrite(&earlier, &shared.text_at(&old)?)?),
                 Writing::Rewrite { base, text } => {
-                    let own = |db: &Connection| document_history::written_from(db, key, &writer, &base, OWN_WRITES_MAX);
-                    let from = shared.true_base(&base, app.store.read_blocking(own)?, &text)?;
+                    let own = app.store.written_from(key, &writer, &base, OWN_WRITES_MAX)?;
+                    let from = shared.true_base(&base, own, &text)?;
                     let later = shared.rewrite(&from, &text)?;
                     let overlap = Overlap { base: from, earlier, later: later.clone(), by: actor.name.clone() };
                     if overlap.base != overlap.earlier && !shared.passages(&overlap)?.is_empty() {
@@ -186,7 +177,7 @@ impl Document {
     }
 
     fn load(&self, app: &App) -> ApiResult<OpenDocument> {
-        let chunks = app.store.read_blocking(|db| documents::chunks(db, &self.key))?;
+        let chunks = app.store.reader()?.chunks(&self.key)?;
         let text = if chunks.is_empty() { SharedText::blank() } else { SharedText::load(&chunks.concat()) };
         Ok(OpenDocument::new(text?, chunks.len()))
     }
@@ -214,11 +205,12 @@ impl Document {
         let is_news = !typed || !overlaps.is_empty() || was_empty != Some(empty);
         loaded.noted.retain(|(_, at)| at.elapsed() < NOTE_INTERVAL);
         if !is_news && loaded.noted.iter().any(|(typist, _)| *typist == actor) {
-            app.store.write_blocking(save)?;
+            app.store.save_document(&save)?;
             if loaded.unnoted.replace(actor).is_none() {
                 app.spawn(self.clone().note_later(app.clone(), canvas.clone()));
             }
         } else {
+            let save = Alongside::Document(Box::new(save));
             let order = Order::new(actor.clone(), self.note(&loaded.text, empty, overlaps)).alongside(save);
             Handle::current().block_on(canvas.order(order))?;
             loaded.noted.extend(typed.then(|| (actor, Instant::now())));
@@ -227,7 +219,7 @@ impl Document {
         purge::thin_if_long(app, &self.key, loaded)
     }
 
-    /// The work that stores an edit, for whichever transaction it joins.
+    /// What is stored of an edit, in whichever transaction it joins.
     fn saving(
         &self,
         loaded: &mut OpenDocument,
@@ -235,26 +227,14 @@ impl Document {
         author: Arc<str>,
         made_by: MadeBy,
         text: String,
-    ) -> impl FnOnce(&Connection) -> ApiResult<()> + Send + use<> {
+    ) -> DocumentSave {
         // The chunks are given up only for a save that is known to load.
         let due = loaded.chunks.is_multiple_of(CHUNKS_MAX);
         let whole = due.then(|| loaded.text.save()).filter(|whole| SharedText::load(whole).is_ok());
         let chunk = if loaded.chunks == 0 { [shared::api::sync::GENESIS, &chunk].concat() } else { chunk };
         loaded.chunks = if whole.is_some() { 1 } else { loaded.chunks + 1 };
-        let (key, version, at) = (self.key.clone(), loaded.text.version(), now());
-        move |db| {
-            match whole {
-                Some(whole) => documents::replace_chunks(db, &key, &whole)?,
-                None => documents::append_chunk(db, &key, &chunk)?,
-            }
-            match made_by {
-                MadeBy::Typing(all) => {
-                    all.iter().try_for_each(|typed| document_history::add_typing(db, &key, &author, at, typed))?
-                }
-                MadeBy::Write(write) => document_history::add_write(db, &key, &author, at, &version, &write)?,
-            }
-            index(db, &key, &text)
-        }
+        let chunk = whole.map_or(Chunk::Next(chunk), Chunk::Whole);
+        DocumentSave { key: self.key.clone(), chunk, author, at: now(), made_by, version: loaded.text.version(), text }
     }
 
     fn note(&self, text: &SharedText, empty: bool, overlaps: Vec<Overlap>) -> Command {
@@ -272,13 +252,5 @@ impl Document {
         if let Err(error) = note.await {
             tracing::warn!("an edit is stored, but the record does not note its end: {error}");
         }
-    }
-}
-
-pub(super) fn index(db: &Connection, key: &DocumentKey, text: &str) -> ApiResult<()> {
-    if text.trim().is_empty() {
-        search::remove(db, &key.canvas, SearchKind::Document, &key.name)
-    } else {
-        search::put(db, &key.canvas, SearchKind::Document, &key.name, &key.name, text)
     }
 }

@@ -23,7 +23,7 @@ pub(crate) use shelf::{Shelves, open};
 pub(crate) use weight::WeighedChanges;
 
 use crate::engine::CanvasHandle;
-use crate::{ApiResult, App, store};
+use crate::{ApiResult, App};
 
 /// Of one overlap. The first few show that there is something to put right.
 const PASSAGES_MAX: usize = 5;
@@ -77,7 +77,7 @@ pub async fn history(
     count: usize,
 ) -> ApiResult<Vec<DocumentEdit>> {
     let key = open(shelves, canvas, name.trim()).key.clone();
-    app.store.read(move |db| store::document_history::entries(db, &key, count)).await
+    app.store.read(move |store| store.document_history(&key, count)).await
 }
 
 /// Goes back to a version by a new edit, so that nothing leaves the history.

@@ -2,15 +2,12 @@
 
 use anyhow::{Context, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use shared::api::DocumentEdit;
 
-use super::document::index;
 use super::text::SharedText;
 use crate::ApiResult;
-use crate::store::document_history;
-use crate::store::documents::{self, DocumentKey};
+use crate::store::{DocumentKey, Reader, WholeDocument};
 
 #[derive(Serialize, Deserialize)]
 pub struct Portable {
@@ -23,15 +20,15 @@ pub struct Portable {
 }
 
 impl Portable {
-    pub fn all(db: &Connection, canvas: &str) -> ApiResult<Vec<Self>> {
+    pub fn all(reader: &Reader, canvas: &str) -> ApiResult<Vec<Self>> {
         let read = |name: String| {
             let key = DocumentKey { canvas: canvas.to_owned(), name };
-            let bytes = documents::chunks(db, &key)?.concat();
-            let edits = document_history::entries(db, &key, usize::MAX)?.into_iter().rev().collect();
+            let bytes = reader.chunks(&key)?.concat();
+            let edits = reader.document_history(&key, usize::MAX)?.into_iter().rev().collect();
             let (text, automerge) = (SharedText::load(&bytes)?.text(), BASE64_STANDARD.encode(bytes));
             Ok(Self { name: key.name, text, edits, automerge })
         };
-        documents::names(db, canvas)?.into_iter().map(read).collect()
+        reader.document_names(canvas)?.into_iter().map(read).collect()
     }
 
     pub fn check(&self) -> anyhow::Result<()> {
@@ -40,11 +37,10 @@ impl Portable {
         Ok(())
     }
 
-    pub fn store(self, db: &Connection, canvas: &str) -> ApiResult<()> {
-        let key = DocumentKey { canvas: canvas.to_owned(), name: self.name.clone() };
-        documents::replace_chunks(db, &key, &self.bytes()?)?;
-        document_history::replace(db, &key, &self.edits)?;
-        index(db, &key, &self.text)
+    pub fn into_whole(self, canvas: &str) -> ApiResult<WholeDocument> {
+        let automerge = self.bytes()?;
+        let key = DocumentKey { canvas: canvas.to_owned(), name: self.name };
+        Ok(WholeDocument { key, automerge, edits: self.edits, text: self.text })
     }
 
     fn bytes(&self) -> anyhow::Result<Vec<u8>> {

@@ -6,12 +6,11 @@
 use shared::api::DocumentEdit;
 use shared::record::REDACTED;
 
-use super::document::{OpenDocument, index};
+use super::document::OpenDocument;
 use super::text::SharedText;
 use super::{Shelves, open};
 use crate::engine::CanvasHandle;
-use crate::store::document_history;
-use crate::store::documents::{self, DocumentKey};
+use crate::store::{DocumentKey, WholeDocument};
 use crate::{ApiResult, App};
 
 const VERSIONS_KEPT: usize = 200;
@@ -23,11 +22,11 @@ const OPERATIONS_KEPT: u64 = 2_500_000;
 pub async fn holding(app: &App, shelves: &Shelves, canvas: &CanvasHandle, secret: &str) -> ApiResult<Vec<String>> {
     let code = canvas.code().to_owned();
     let mut found = Vec::new();
-    for name in app.store.read(move |db| documents::names(db, &code)).await? {
+    for name in app.store.read(move |store| store.reader()?.document_names(&code)).await? {
         let secret = secret.to_owned();
         let holds = open(shelves, canvas, &name).with(app, move |document, app, loaded| {
             // A secret that was pasted is whole in what was written. One that was pieced together is whole in a version.
-            let entries = app.store.read_blocking(|db| document_history::entries(db, &document.key, usize::MAX))?;
+            let entries = app.store.document_history(&document.key, usize::MAX)?;
             let (read, kept) = (loaded.text.reader(), entries.iter());
             let kept = kept.flat_map(|entry| entry.corrections.iter().chain([&entry.version]));
             let mut versions = kept.filter_map(|version| read(version).ok());
@@ -67,7 +66,7 @@ fn start_over(
     loaded: &mut OpenDocument,
     clean: impl Fn(&str) -> String,
 ) -> ApiResult<()> {
-    let mut all = app.store.read_blocking(|db| document_history::entries(db, key, usize::MAX))?;
+    let mut all = app.store.document_history(key, usize::MAX)?;
     all.reverse();
     let mut count = all.len().min(VERSIONS_KEPT);
     let (mut fresh, entries) = loop {
@@ -79,12 +78,8 @@ fn start_over(
     };
     // The text does not depend on the history being whole.
     fresh.rewrite(&fresh.version(), &clean(&loaded.text.text()))?;
-    let (whole, text) = (fresh.save(), fresh.text());
-    app.store.write_blocking(|db| {
-        documents::replace_chunks(db, key, &whole)?;
-        document_history::replace(db, key, &entries)?;
-        index(db, key, &text)
-    })?;
+    let whole = WholeDocument { key: key.clone(), automerge: fresh.save(), edits: entries, text: fresh.text() };
+    app.store.replace_document(&whole)?;
     *loaded = OpenDocument::new(fresh, 1);
     Ok(())
 }

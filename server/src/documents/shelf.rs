@@ -7,7 +7,7 @@ use local::locked;
 
 use super::Document;
 use crate::engine::{CanvasHandle, PerCanvas};
-use crate::store::documents::DocumentKey;
+use crate::store::DocumentKey;
 
 /// Beyond this many, those that nobody is using are dropped. The disk has them.
 const KEPT: usize = 32;

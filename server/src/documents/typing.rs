@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use automerge::{ActorId, ChangeHash};
 
 use super::text::{TypedChange, version_of};
-use crate::store::document_history::Keystrokes;
+use crate::store::Keystrokes;
 
 /// The characters that only the latest version holds. The next keystrokes would take that version's place.
 #[derive(Default)]

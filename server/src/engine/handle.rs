@@ -1,6 +1,5 @@
 use std::sync::{Arc, Mutex, OnceLock};
 
-use rusqlite::Connection;
 use shared::api::{CanvasInfo, CommandReply, Damage, Renewal};
 use shared::record::Hash;
 use shared::{Actor, Canvas, Command, Observation, Reply};
@@ -11,10 +10,8 @@ use super::replay::LoadedCanvas;
 use super::turns::{WriterJob, WriterQueue};
 use super::writer::{Pending, Writer};
 use super::{Calendar, Fleet};
-use crate::store::{Store, requests};
+use crate::store::{Alongside, Answer, CarriedOut, RequestKey, Store};
 use crate::{ApiError, ApiResult};
-
-pub(super) type Alongside = Box<dyn FnOnce(&Connection) -> ApiResult<()> + Send>;
 
 /// A command on its way to the writer.
 pub struct Order {
@@ -22,7 +19,7 @@ pub struct Order {
     pub command: Command,
     /// With an id that was used before, the first answer comes back and nothing is decided.
     pub request: Option<String>,
-    /// Runs in the same transaction, if the command is accepted for the first time.
+    /// Stored in the same transaction, if the command is accepted for the first time.
     pub alongside: Option<Alongside>,
 }
 
@@ -31,8 +28,8 @@ impl Order {
         Self { actor, command, request: None, alongside: None }
     }
 
-    pub fn alongside(self, work: impl FnOnce(&Connection) -> ApiResult<()> + Send + 'static) -> Self {
-        Self { alongside: Some(Box::new(work)), ..self }
+    pub fn alongside(self, stored: Alongside) -> Self {
+        Self { alongside: Some(stored), ..self }
     }
 }
 
@@ -45,8 +42,8 @@ pub struct Answered {
 }
 
 impl Answered {
-    pub(crate) fn of(answer: requests::Answer, state: Arc<Canvas>) -> ApiResult<Self> {
-        let requests::CarriedOut { reply, renewed } = answer?;
+    pub(crate) fn of(answer: Answer, state: Arc<Canvas>) -> ApiResult<Self> {
+        let CarriedOut { reply, renewed } = answer?;
         Ok(Self { reply, state, renewed })
     }
 }
@@ -191,9 +188,9 @@ impl CanvasHandle {
 
     /// Gives a request's answer if it has one, and otherwise refuses it for when it arrives.
     pub(crate) async fn call_off(&self, actor: &Actor, request: &str) -> ApiResult<Option<Answered>> {
-        let key = requests::RequestKey::new(self.code(), actor, request);
+        let key = RequestKey::new(self.code(), actor, request);
         self.between_commits(move |writer, canvas| {
-            let first = writer.store.write_blocking(|db| requests::call_off(db, key, local::now()))?;
+            let first = writer.store.call_off(canvas.code(), key, local::now())?;
             Ok(first.and_then(|answer| Answered::of(answer, canvas.state()).ok()))
         })
         .await
@@ -219,10 +216,10 @@ impl CanvasHandle {
         actor: &Actor,
         request: Option<&str>,
     ) -> ApiResult<Option<ApiResult<Answered>>> {
-        let Some(key) = request.map(|request| requests::RequestKey::new(self.code(), actor, request)) else {
+        let Some(key) = request.map(|request| RequestKey::new(self.code(), actor, request)) else {
             return Ok(None);
         };
-        let answer = store.read(move |db| requests::answer(db, key)).await?;
+        let answer = store.answer(key).await?;
         Ok(answer.map(|answer| Answered::of(answer, self.state())))
     }
 }

@@ -32,7 +32,7 @@ pub(crate) use upkeep::keep_up;
 pub(crate) use verify::verify_skipped;
 
 use crate::ApiResult;
-use crate::store::{self, Store};
+use crate::store::Store;
 
 /// No `0`, `O`, `1` or `I`, since codes are read aloud and typed.
 const CODE_LETTERS: &[u8; 32] = b"23456789ABCDEFGHJKLMNPQRSTUVWXYZ";
@@ -54,7 +54,7 @@ impl Engine {
         // On a full disk the server starts even so, and each canvas's writer tries again.
         let or_later = |error| tracing::warn!("what an interrupted write left was not cleared up: {error}");
         engine.store.discard_all_staged().unwrap_or_else(or_later);
-        for code in engine.store.read_blocking(store::events::canvases)? {
+        for code in engine.store.canvases()? {
             engine.store.finish_blanking(&code).map(drop).unwrap_or_else(or_later);
             engine.load(&code)?;
         }

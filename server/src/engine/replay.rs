@@ -4,13 +4,12 @@ use std::collections::HashMap;
 use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use rusqlite::Connection;
 use shared::api::Damage;
 use shared::record::{self, GENESIS, Hash, Sealed};
 use shared::{Canvas, Entry, Event};
 
 use crate::ApiResult;
-use crate::store::{Store, events, snapshots};
+use crate::store::{Reader, Scanned, Store, snapshots};
 
 /// A state, as far as its record could be trusted.
 #[derive(Default)]
@@ -61,26 +60,32 @@ impl Chain {
     }
 
     /// Hands each good event to `take`, up to the end or the first damage. `take` may stop it early.
-    pub fn follow(&mut self, db: &Connection, code: &str, mut take: impl FnMut(Entry) -> bool) -> Option<Damage> {
-        let scanned = events::scan(db, code, self.seq, |seq, sealed| match self.check(seq, &sealed).map(&mut take) {
+    pub fn follow(
+        &mut self,
+        reader: &Reader,
+        code: &str,
+        mut take: impl FnMut(Entry) -> bool,
+    ) -> ApiResult<Option<Damage>> {
+        let scanned = reader.scan(code, self.seq, |seq, sealed| match self.check(seq, &sealed).map(&mut take) {
             Ok(true) => ControlFlow::Continue(()),
             Ok(false) => ControlFlow::Break(None),
             Err(problem) => ControlFlow::Break(Some(problem)),
-        });
-        let problem = match (scanned, events::head(db, code)) {
-            (Ok(Some(problem)), _) => problem?,
-            (Err(error), _) => format!("it cannot be read: {error}"),
-            (_, Err(error)) => error.to_string(),
-            (_, Ok(head)) if head > self.seq => "it is missing".into(),
-            (_, Ok(head)) if head < self.seq => {
-                return Some(Damage { seq: head + 1, problem: "the server never committed it".into() });
-            }
-            _ => {
-                let problem = "one of its texts was blanked without a redaction".into();
-                return self.blanked.values().min().map(|&seq| Damage { seq, problem });
-            }
-        };
-        Some(Damage { seq: self.seq + 1, problem })
+        })?;
+        let next = |problem| Damage { seq: self.seq + 1, problem };
+        Ok(match scanned {
+            Scanned::Stopped(problem) => problem.map(next),
+            Scanned::Unreadable(problem) => Some(next(format!("it cannot be read: {problem}"))),
+            Scanned::ToTheEnd => match reader.head(code)? {
+                head if head > self.seq => Some(next("it is missing".into())),
+                head if head < self.seq => {
+                    Some(Damage { seq: head + 1, problem: "the server never committed it".into() })
+                }
+                _ => {
+                    let problem = "one of its texts was blanked without a redaction".into();
+                    self.blanked.values().min().map(|&seq| Damage { seq, problem })
+                }
+            },
+        })
     }
 }
 
@@ -106,33 +111,32 @@ impl RecordReplay {
 
 /// From the snapshot, if it belongs to this record and nothing was blanked after it, or else from the start.
 pub(super) fn load(store: &Store, code: &str) -> ApiResult<LoadedCanvas> {
-    store.read_blocking(|db| {
-        let fits = |(canvas, hash): &(Canvas, Hash)| events::hash_at(db, code, canvas.seq) == Ok(Some(*hash));
-        let from_snapshot =
-            || snapshots::load(store, code).filter(fits).map(|(canvas, hash)| replay(db, code, canvas, hash));
-        // The events after it may touch a page that cannot be read.
-        if let Ok(Some((loaded, false))) = catch_unwind(AssertUnwindSafe(from_snapshot)) {
-            return Ok(loaded);
-        }
-        snapshots::discard(store, code)?;
-        Ok(replay(db, code, Canvas::default(), GENESIS).0)
-    })
+    let reader = store.reader()?;
+    let fits = |(canvas, hash): &(Canvas, Hash)| reader.hash_at(code, canvas.seq) == Ok(Some(*hash));
+    let from_snapshot =
+        || snapshots::load(store, code).filter(fits).map(|(canvas, hash)| replay(&reader, code, canvas, hash));
+    // The events after it may touch a page that cannot be read.
+    if let Some((loaded, false)) = catch_unwind(AssertUnwindSafe(from_snapshot)).ok().flatten().transpose()? {
+        return Ok(loaded);
+    }
+    snapshots::discard(store, code)?;
+    Ok(replay(&reader, code, Canvas::default(), GENESIS)?.0)
 }
 
 /// A state with all that was committed since, and the hash of that. Nothing if it meets damage or a redaction.
 pub(super) fn catch_up(store: &Store, code: &str, canvas: Canvas, hash: Hash) -> ApiResult<Option<(Canvas, Hash)>> {
-    let (loaded, redacted) = store.read_blocking(|db| Ok(replay(db, code, canvas, hash)))?;
+    let (loaded, redacted) = replay(&store.reader()?, code, canvas, hash)?;
     Ok((loaded.damage.is_none() && !redacted).then_some((loaded.canvas, loaded.hash)))
 }
 
 /// Also says whether it passed a redaction.
-fn replay(db: &Connection, code: &str, mut canvas: Canvas, hash: Hash) -> (LoadedCanvas, bool) {
+fn replay(reader: &Reader, code: &str, mut canvas: Canvas, hash: Hash) -> ApiResult<(LoadedCanvas, bool)> {
     let (snapshot_seq, mut redacted) = (canvas.seq, false);
     let mut chain = Chain::after(canvas.seq, hash);
-    let damage = chain.follow(db, code, |entry| {
+    let damage = chain.follow(reader, code, |entry| {
         redacted |= matches!(entry.event, Event::Redacted { .. });
         shared::apply(&mut canvas, &entry);
         true
-    });
-    (LoadedCanvas { canvas, hash: chain.hash, snapshot_seq, damage }, redacted)
+    })?;
+    Ok((LoadedCanvas { canvas, hash: chain.hash, snapshot_seq, damage }, redacted))
 }

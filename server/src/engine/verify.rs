@@ -1,6 +1,5 @@
 //! Checks the record of a canvas that is in use, and makes it read-only if it is damaged.
 
-use rusqlite::Connection;
 use shared::api::{Damage, Verification};
 use shared::record::GENESIS;
 use shared::{Canvas, Event};
@@ -14,18 +13,18 @@ use crate::store::{Store, snapshots};
 /// Checks every hash, replays the whole record and compares the result with the live state. Damage makes the canvas
 /// read-only.
 pub async fn verify(store: &Store, canvas: &CanvasHandle) -> ApiResult<Verification> {
-    let (live, code, file) = (canvas.state(), canvas.code().to_owned(), store.clone());
-    let check = move |db: &Connection| {
+    let (live, code) = (canvas.state(), canvas.code().to_owned());
+    let check = move |store: &Store| {
         let (mut chain, mut replayed) = (Chain::after(0, GENESIS), Canvas::default());
         let mut redacted_since = false;
-        let damage = chain.follow(db, &code, |entry| {
+        let damage = chain.follow(&store.reader()?, &code, |entry| {
             if entry.seq <= live.seq {
                 shared::apply(&mut replayed, &entry);
             } else {
                 redacted_since |= matches!(entry.event, Event::Redacted { .. });
             }
             true
-        });
+        })?;
         let at = |seq, problem: String| Damage { seq, problem };
         let damage = damage
             .or_else(|| (chain.seq < live.seq).then(|| at(chain.seq + 1, "it is missing".into())))
@@ -35,7 +34,7 @@ pub async fn verify(store: &Store, canvas: &CanvasHandle) -> ApiResult<Verificat
             });
         let damage = match damage {
             None => {
-                file.structural_damage()?.map(|found| at(chain.seq, format!("the file around it is damaged: {found}")))
+                store.structural_damage()?.map(|found| at(chain.seq, format!("the file around it is damaged: {found}")))
             }
             damage => damage,
         };
@@ -55,7 +54,8 @@ pub async fn verify_skipped(store: Store, canvas: CanvasHandle, stopping: Cancel
         return;
     }
     let code = canvas.code().to_owned();
-    let check = move |db: &Connection| Ok(Chain::after(0, GENESIS).follow(db, &code, |_| !stopping.is_cancelled()));
+    let check =
+        move |store: &Store| Chain::after(0, GENESIS).follow(&store.reader()?, &code, |_| !stopping.is_cancelled());
     if let Ok(Some(damage)) = store.read(check).await {
         condemn(&store, &canvas, damage);
     }

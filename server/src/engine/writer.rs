@@ -10,11 +10,8 @@ use shared::record::{self, Hash};
 use shared::{Canvas, Code, Event, Reply};
 use tokio::sync::oneshot;
 
-use super::handle::Alongside;
 use super::{Answered, CanvasHandle, Order, replay, upkeep};
-use crate::store::Store;
-use crate::store::events::EventRow;
-use crate::store::requests::{self, Answer, AnswerRow, CarriedOut, RequestKey};
+use crate::store::{Alongside, Answer, AnswerRow, CarriedOut, EventRow, RequestKey, Store};
 use crate::{ApiError, ApiResult};
 
 pub(super) struct Pending {
@@ -70,10 +67,7 @@ impl Writer {
             });
         }
         if !open.events.is_empty() || open.alongside.is_some() {
-            self.store.append(canvas.code(), &open.events, |db| {
-                open.alongside.take().map(|work| work(db)).transpose()?;
-                open.answers.iter().try_for_each(|answer| requests::remember(db, answer))
-            })?;
+            self.store.append(canvas.code(), &open.events, &open.answers, open.alongside.as_ref())?;
         }
         if open.has_redaction {
             // No snapshot may be under way, or begin, while its texts are blanked. `reload` reports a failure.

@@ -11,8 +11,8 @@ use shared::{Actor, Code, Refusal};
 
 use super::names::{self, NamedBy};
 use crate::access::hash;
-use crate::store::credentials::{CodeOffer, StoredCode};
-use crate::{ApiError, ApiResult, App, store};
+use crate::store::{CodeOffer, StoredCode};
+use crate::{ApiError, ApiResult, App};
 
 /// A proxy may cut a request that is silent for longer.
 const WAIT_MAX: Duration = Duration::from_secs(25);
@@ -32,7 +32,7 @@ async fn make(app: &App, page: &str, offer: CodeOffer, seconds: i64) -> ApiResul
     app.limits.links.0.spend(offer.terms.name.clone(), 1)?;
     let code = hex::encode(local::random::<16>());
     let (stored, expires_at) = (hash(&code), now().plus_seconds(seconds));
-    app.store.write(move |db| store::credentials::insert_code(db, &stored, &offer, expires_at)).await?;
+    app.store.add_code(stored, offer, expires_at).await?;
     Ok(SignInLink { url: format!("{page}#code={code}"), code, expires_at })
 }
 
@@ -43,7 +43,7 @@ pub async fn peek(app: &App, code: &str) -> ApiResult<Terms> {
 
 async fn offer(app: &App, code: &str) -> ApiResult<CodeOffer> {
     let stored = hash(code.trim());
-    let problem = match app.store.read(move |db| store::credentials::code(db, &stored)).await? {
+    let problem = match app.store.code(stored).await? {
         None => "is not one of this server's, or was withdrawn",
         Some(code) if code.used => USED,
         Some(code) if code.expires_at <= now() => "has expired",
@@ -63,7 +63,7 @@ pub async fn wait_for_fate(app: &App, code: &str) -> ApiResult<CodeFate> {
     let patience = tokio::time::Instant::now() + WAIT_MAX;
     loop {
         let another_ended = app.code_ended.notified();
-        let left = match app.store.read(move |db| store::credentials::code(db, &stored)).await? {
+        let left = match app.store.code(stored).await? {
             Some(code) if code.used => return Ok(CodeFate::Used),
             Some(code) if code.expires_at <= now() => return Ok(CodeFate::Expired),
             Some(code) if !inviter_has_left(app, &code) => code.expires_at.0 - now().0,
@@ -79,8 +79,7 @@ pub async fn wait_for_fate(app: &App, code: &str) -> ApiResult<CodeFate> {
 }
 
 pub async fn unused_invites(app: &App, canvas: &str) -> ApiResult<Vec<UnusedInvite>> {
-    let canvas = canvas.to_owned();
-    let stored = app.store.read(move |db| store::credentials::invites(db, &canvas, now())).await?;
+    let stored = app.store.invites(canvas, now()).await?;
     let listed = |(id, StoredCode { offer, expires_at, .. })| UnusedInvite {
         id,
         name: Some(offer.terms.name).filter(|name| !name.is_empty()),
@@ -93,9 +92,7 @@ pub async fn unused_invites(app: &App, canvas: &str) -> ApiResult<Vec<UnusedInvi
 
 /// Ends one unused invite, or with no `id` all of a canvas's, and counts them.
 pub async fn withdraw_invites(app: &App, canvas: &str, id: Option<String>) -> ApiResult<usize> {
-    let canvas = canvas.to_owned();
-    let count =
-        app.store.write(move |db| store::credentials::withdraw_invites(db, &canvas, id.as_deref(), now())).await?;
+    let count = app.store.withdraw_invites(canvas, id, now()).await?;
     app.code_ended.notify_waiters();
     Ok(count)
 }
@@ -117,15 +114,9 @@ pub async fn redeem(app: &App, sign_in: SignIn) -> ApiResult<IssuedCredential> {
     terms.name = names::unused(app, &terms, named_by);
     terms.device = sign_in.device.or(terms.device);
     let issued = app.credentials.mint(terms)?;
-    let (code, token, credential) = (hash(sign_in.code.trim()), hash(&issued.token), issued.credential.clone());
-    app.store
-        .write(move |db| {
-            if !store::credentials::use_code(db, &code)? {
-                return Err(refuse(USED).into());
-            }
-            store::credentials::insert(db, &token, &credential)
-        })
-        .await?;
+    if !app.store.redeem_code(hash(sign_in.code.trim()), hash(&issued.token), issued.credential.clone()).await? {
+        return Err(refuse(USED).into());
+    }
     app.credentials.admit(&issued);
     app.code_ended.notify_waiters();
     let credential = &issued.credential;

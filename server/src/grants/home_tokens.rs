@@ -5,8 +5,7 @@ use shared::Actor;
 
 use super::issuing::{end_leases, revoke, withdraw_invites_of};
 use crate::access::hash;
-use crate::store::blobs::{self, SERVER};
-use crate::store::credentials::HOME_TOKEN;
+use crate::store::{HOME_TOKEN, SERVER};
 use crate::{ApiResult, App};
 
 /// At each start, before any request. Safe to repeat, since the new token is noted last.
@@ -14,7 +13,7 @@ pub(crate) async fn end_replaced_tokens(app: &App) -> ApiResult<()> {
     for which in HomeToken::ALL {
         // Not the token's plain hash, which is the key that HMAC makes of it to sign missions' tokens.
         let (id, mark) = (which.id(), hash(&format!("home {}", app.home.token(which)?)));
-        let noted = app.store.read(move |db| blobs::get(db, SERVER, HOME_TOKEN, id)).await?;
+        let noted = app.store.blob(SERVER, HOME_TOKEN, id).await?;
         if noted.as_deref() == Some(&mark[..]) {
             continue;
         }
@@ -29,7 +28,7 @@ pub(crate) async fn end_replaced_tokens(app: &App) -> ApiResult<()> {
                 revoke(app, &Actor::server(), &device.id).await?;
             }
         }
-        app.store.write(move |db| blobs::put(db, SERVER, HOME_TOKEN, id, &mark)).await?;
+        app.store.put_blob(SERVER, HOME_TOKEN, id, mark.to_vec()).await?;
     }
     Ok(())
 }

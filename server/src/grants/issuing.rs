@@ -6,15 +6,14 @@ use shared::{Actor, Command, Observation, Refusal, Rights};
 
 use super::names::{self, NamedBy};
 use crate::access::{Caller, hash, is_home_token};
-use crate::{ApiResult, App, store};
+use crate::{ApiResult, App};
 
 /// Makes a credential. The route that calls this decides whether `by` may hand out these terms.
 pub async fn issue(app: &App, by: &Actor, mut terms: Terms) -> ApiResult<IssuedCredential> {
     let _turn = app.naming.lock().await;
     terms.name = names::unused(app, &terms, NamedBy::Giver);
     let issued = app.credentials.mint(terms)?;
-    let (token, credential) = (hash(&issued.token), issued.credential.clone());
-    app.store.write(move |db| store::credentials::insert(db, &token, &credential)).await?;
+    app.store.add_credential(hash(&issued.token), issued.credential.clone()).await?;
     app.credentials.admit(&issued);
     record(app, by, &issued.credential, true).await;
     Ok(issued)
@@ -91,8 +90,7 @@ async fn change(app: &App, by: &Actor, changed: Vec<Credential>) -> ApiResult<()
         for credential in changed.iter().filter(|it| it.revoked_at.is_some()) {
             withdraw_invites_of(&app, credential).await?;
         }
-        let stored = changed.clone();
-        app.store.write(move |db| stored.iter().try_for_each(|it| store::credentials::update(db, it))).await?;
+        app.store.update_credentials(changed.clone()).await?;
         changed.iter().for_each(|credential| app.credentials.change(credential.clone()));
         for credential in &changed {
             record(&app, &by, credential, credential.revoked_at.is_none() && !credential.signed_out).await;
@@ -107,8 +105,7 @@ pub(super) async fn withdraw_invites_of(app: &App, maker: &Credential) -> ApiRes
     if maker.terms.rights != Rights::Owner {
         return Ok(());
     }
-    let maker = maker.clone();
-    app.store.write(move |db| store::credentials::withdraw_codes_of(db, &maker)).await
+    app.store.withdraw_codes_of(maker).await
 }
 
 /// Ends the leases of the credentials whose ids `has_ended` picks.

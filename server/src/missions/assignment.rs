@@ -12,7 +12,6 @@ use crate::access::Caller;
 use crate::engine::CanvasHandle;
 use crate::hosting::{Bare, tags};
 use crate::http::{Param, Room};
-use crate::store::events;
 use crate::{ApiResult, App, documents};
 
 pub(super) async fn lease(canvas: CanvasHandle, caller: Caller, Param(id): Param<LeaseId>) -> ApiResult<Json<Lease>> {
@@ -56,8 +55,7 @@ pub(super) async fn read(
         }
     }
     if view.step == Step::Deliver {
-        let (code, seq) = (canvas.code().to_owned(), state.seq);
-        assignment.record_head = app.store.read(move |db| events::hash_at(db, &code, seq)).await?.map(hex::encode);
+        assignment.record_head = app.store.hash_at(canvas.code(), state.seq).await?.map(hex::encode);
         let done = state.tasks_of(view.goal).filter(|task| task.state.name() == StateName::Done);
         assignment.delivered = done.map(|task| format!("{}: {}", task.id, task.spec.title)).collect();
     }

@@ -14,7 +14,6 @@ mod messages;
 mod other_work;
 mod papers;
 mod passes;
-mod redact;
 mod retention;
 mod watch;
 
@@ -30,7 +29,6 @@ use tokio::sync::watch::Sender;
 
 use self::evidence::Desk;
 pub(crate) use self::job_worker::start_for_job;
-pub(crate) use self::redact::redact;
 use crate::App;
 use crate::access::{Allow, Caller};
 use crate::app::reactors::{keep_running, keep_running_in};

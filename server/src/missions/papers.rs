@@ -9,8 +9,7 @@ use shared::{Canvas, LeaseId, Refusal, Timestamp, limits};
 use crate::access::Caller;
 use crate::engine::CanvasHandle;
 use crate::http::{JsonBody, Param};
-use crate::store::blobs;
-use crate::store::papers::{self, INPUT, TRANSCRIPT};
+use crate::store::{INPUT, TRANSCRIPT};
 use crate::{ApiResult, App};
 
 pub(super) async fn keep_input(
@@ -60,20 +59,17 @@ async fn keep(
     paper: Paper,
 ) -> ApiResult<Json<Kept>> {
     limits::fits(kind, &paper.text, PAPER_BYTES)?;
-    let (code, key, sha256) = (canvas.code().to_owned(), lease.to_string(), hex::encode(Sha256::digest(&paper.text)));
-    let write = move |db: &_| match blobs::get(db, &code, kind, &key)? {
-        None => blobs::put(db, &code, kind, &key, paper.text.as_bytes()),
-        Some(kept) if kept == paper.text.as_bytes() => Ok(()),
-        Some(_) => Err(Refusal::conflict(format!("The {kind} of {lease} is kept already, and stays as it is.")).into()),
-    };
-    app.store.write(write).await.map(|()| Json(Kept { sha256 }))
+    let sha256 = hex::encode(Sha256::digest(&paper.text));
+    let kept = app.store.blob_or_put(canvas.code(), kind, &lease.to_string(), paper.text.clone().into_bytes()).await?;
+    if kept != paper.text.as_bytes() {
+        return Err(Refusal::conflict(format!("The {kind} of {lease} is kept already, and stays as it is.")).into());
+    }
+    Ok(Json(Kept { sha256 }))
 }
 
 async fn read(app: &App, canvas: &CanvasHandle, kind: &'static str, lease: LeaseId) -> ApiResult<Json<Paper>> {
-    let code = canvas.code().to_owned();
-    let look =
-        move |db: &_| Ok((blobs::get(db, &code, kind, &lease.to_string())?, papers::pruned_at(db, &code, lease)?));
-    let (kept, pruned_at) = app.store.read(look).await?;
+    let kept = app.store.blob(canvas.code(), kind, &lease.to_string()).await?;
+    let pruned_at = if kept.is_none() { app.store.pruned_at(canvas.code(), lease).await? } else { None };
     let missing = || Refusal::not_found(why_missing(&canvas.state(), kind, lease, pruned_at));
     Ok(Json(Paper { text: String::from_utf8_lossy(&kept.ok_or_else(missing)?).into_owned() }))
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use shared::{Canvas, Event, GoalId, LeaseId, Timestamp};
 
 use crate::engine::CanvasHandle;
-use crate::store::{Store, events, papers};
+use crate::store::Store;
 use crate::{ApiResult, App};
 
 /// Missions that expire within this time are pruned together, unless they are kept for less than ten times as long.
@@ -61,8 +61,7 @@ impl Pruning {
         self.due = None;
         loop {
             let state = canvas.state();
-            let (ended, read_to) =
-                store.read_blocking(|db| events::of_kind(db, canvas.code(), "lease_ended", self.read_to, state.seq))?;
+            let (ended, read_to) = store.events_of_kind(canvas.code(), "lease_ended", self.read_to, state.seq)?;
             for entry in ended {
                 let Event::LeaseEnded { lease, subject, .. } = entry.event else { continue };
                 let due = Timestamp(entry.at.0.saturating_add(kept_for));
@@ -70,7 +69,7 @@ impl Pruning {
                     self.due = Some(due);
                     return self.prune_finished(store);
                 }
-                if store.read_blocking(|db| papers::exist(db, canvas.code(), lease))? {
+                if store.has_papers(canvas.code(), lease)? {
                     self.spared.entry(state.goal_of(subject)?.id).or_default().push(lease);
                 }
                 self.read_to = entry.seq;

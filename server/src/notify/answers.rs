@@ -14,7 +14,7 @@ use shared::{Code, Command, LeaseId, Need, Refusal, Ruling, Subject, Text};
 use super::channels::{self, Stored};
 use super::notice::Notice;
 use crate::commands::Commands;
-use crate::store::blobs::{self, SERVER};
+use crate::store::SERVER;
 use crate::{ApiError, ApiResult, App};
 
 const KIND: &str = "push";
@@ -100,16 +100,9 @@ pub async fn redeem(app: &App, commands: &Commands, token: &str) -> ApiResult<sh
 
 /// Makes the key on first use.
 async fn signer(app: &App) -> ApiResult<Hmac<Sha256>> {
-    let key = match app.store.read(|db| blobs::get(db, SERVER, KIND, KEY)).await? {
+    let key = match app.store.blob(SERVER, KIND, KEY).await? {
         Some(key) => key,
-        None => {
-            let made = app.store.write(|db| {
-                let key = blobs::get(db, SERVER, KIND, KEY)?.unwrap_or_else(|| random::<32>().to_vec());
-                blobs::put(db, SERVER, KIND, KEY, &key)?;
-                Ok(key)
-            });
-            made.await?
-        }
+        None => app.store.blob_or_put(SERVER, KIND, KEY, random::<32>().to_vec()).await?,
     };
     Hmac::new_from_slice(&key).map_err(ApiError::internal)
 }

@@ -10,10 +10,9 @@ use shared::{Refusal, limits};
 use super::push;
 use super::reach::Reach;
 use crate::access::{Allow, Caller};
-use crate::store::blobs::{self, SERVER};
+use crate::store::{CHANNEL, SERVER};
 use crate::{ApiResult, App};
 
-pub(crate) const KIND: &str = "channel";
 const PER_PERSON_MAX: usize = 20;
 pub const SECRET_PREFIX: &str = "whsec_";
 
@@ -50,11 +49,7 @@ impl Stored {
 
 /// Those whose credential still works, the oldest first.
 pub async fn all(app: &App) -> ApiResult<Vec<Stored>> {
-    let read = app.store.read(|db| {
-        let ids = blobs::keys(db, SERVER, KIND)?;
-        ids.iter().filter_map(|id| blobs::get_json(db, SERVER, KIND, id).transpose()).collect()
-    });
-    let mut stored: Vec<Stored> = read.await?;
+    let mut stored: Vec<Stored> = app.store.blobs_json(SERVER, CHANNEL).await?;
     stored.retain(|it| it.holder(app).is_some());
     stored.sort_by_key(|it| it.channel.created_at);
     Ok(stored)
@@ -96,22 +91,20 @@ pub async fn add(app: &App, caller: &Caller, destination: Destination) -> ApiRes
     let secret = (kind == "webhook").then(|| format!("{SECRET_PREFIX}{}", STANDARD.encode(random::<32>())));
     let channel = Channel { id, kind: kind.to_owned(), name, credential, created_at: now(), failure: None, secret };
     let stored = Stored { channel: channel.clone(), destination, reach, added_by: caller.credential.id.clone() };
-    app.store.write(move |db| blobs::put_json(db, SERVER, KIND, &stored.channel.id, &stored)).await?;
+    app.store.put_blob_json(SERVER, CHANNEL, &channel.id, &stored).await?;
     Ok(channel)
 }
 
 pub async fn remove(app: &App, id: String) -> ApiResult<()> {
-    app.store.write(move |db| blobs::remove(db, SERVER, KIND, &id)).await
+    app.store.remove_blob(SERVER, CHANNEL, &id).await
 }
 
 /// Keeps how the last delivery went, for the list.
 pub async fn note(app: &App, id: String, failure: Option<String>) -> ApiResult<()> {
-    let update = app.store.write(move |db| match blobs::get_json::<Stored>(db, SERVER, KIND, &id)? {
-        Some(mut stored) if stored.channel.failure != failure => {
-            stored.channel.failure = failure;
-            blobs::put_json(db, SERVER, KIND, &id, &stored)
-        }
-        _ => Ok(()),
+    let update = app.store.update_blob_json(SERVER, CHANNEL, &id, move |stored: Option<Stored>| {
+        let mut stored = stored.filter(|it| it.channel.failure != failure)?;
+        stored.channel.failure = failure;
+        Some(stored)
     });
     update.await
 }

@@ -12,6 +12,5 @@ mod reach;
 mod routes;
 mod watch;
 
-pub(crate) use channels::KIND as CHANNEL;
 pub(crate) use routes::routes;
 pub(crate) use watch::watch;

@@ -10,7 +10,7 @@ use reqwest::Url;
 use serde_json::json;
 use shared::Refusal;
 
-use crate::store::blobs::{self, SERVER};
+use crate::store::SERVER;
 use crate::{ApiError, ApiResult, App};
 
 const KIND: &str = "push";
@@ -25,15 +25,9 @@ pub struct Sender(SigningKey);
 impl Sender {
     /// Makes the key on first use.
     pub async fn of(app: &App) -> ApiResult<Self> {
-        let key = app.store.write(|db| match blobs::get(db, SERVER, KIND, KEY)? {
-            Some(stored) => SigningKey::from_slice(&stored).map_err(ApiError::internal),
-            None => {
-                let key = SigningKey::from_slice(&random::<32>()).map_err(ApiError::internal)?;
-                blobs::put(db, SERVER, KIND, KEY, &key.to_bytes())?;
-                Ok(key)
-            }
-        });
-        key.await.map(Self)
+        let fresh = SigningKey::from_slice(&random::<32>()).map_err(ApiError::internal)?;
+        let key = app.store.blob_or_put(SERVER, KIND, KEY, fresh.to_bytes().to_vec()).await?;
+        SigningKey::from_slice(&key).map(Self).map_err(ApiError::internal)
     }
 
     pub fn public_key(&self) -> String {

@@ -5,7 +5,6 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 use shared::record::REDACTED;
 
-use crate::store::blobs;
 use crate::{ApiResult, App};
 
 const KIND: &str = "fingerprint";
@@ -51,18 +50,13 @@ impl Fingerprint {
 }
 
 pub async fn keep(app: &App, canvas: &str, secret: &str) -> ApiResult<()> {
-    let (canvas, print) = (canvas.to_owned(), Fingerprint::of(secret.as_bytes(), local::random()));
-    app.store.write(move |db| blobs::put_json(db, &canvas, KIND, &hex::encode(print.salt), &print)).await
+    let print = Fingerprint::of(secret.as_bytes(), local::random());
+    app.store.put_blob_json(canvas, KIND, &hex::encode(print.salt), &print).await
 }
 
 /// Blanks, in each string of `values`, every secret that was redacted from this canvas.
 pub async fn blank(app: &App, canvas: &str, mut values: Vec<Value>) -> ApiResult<Vec<Value>> {
-    let canvas = canvas.to_owned();
-    let read = app.store.read(move |db| {
-        let keys = blobs::keys(db, &canvas, KIND)?;
-        keys.iter().filter_map(|key| blobs::get_json(db, &canvas, KIND, key).transpose()).collect()
-    });
-    let mut prints: Vec<Fingerprint> = read.await?;
+    let mut prints: Vec<Fingerprint> = app.store.blobs_json(canvas, KIND).await?;
     // One secret may be a part of another.
     prints.sort_by_key(|print| std::cmp::Reverse(print.length));
     let blanking = tokio::task::spawn_blocking(move || {

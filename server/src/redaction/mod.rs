@@ -6,7 +6,6 @@ mod routes;
 use std::sync::Arc;
 
 pub(crate) use routes::routes;
-use rusqlite::Connection;
 use shared::api::{Redaction, RedactionReport};
 use shared::record::REDACTED;
 use shared::{Actor, Command, Observation, Refusal, limits};
@@ -14,10 +13,9 @@ use shared::{Actor, Command, Observation, Refusal, limits};
 use crate::documents::{self, Shelves};
 use crate::engine::{CanvasHandle, Order};
 use crate::search::{self, Indexes};
-use crate::store::blanking::Blanking;
-use crate::store::{Store, blobs, events, requests};
+use crate::store::{Alongside, Blanking, Store};
 use crate::sync::Boards;
-use crate::{ApiResult, App, missions};
+use crate::{ApiResult, App};
 
 /// Anything shorter would blank much that is no secret.
 const SECRET_CHARS_MIN: usize = 4;
@@ -61,15 +59,16 @@ pub async fn redact(
         kept,
         deleted_copies: copies.of_upgrades,
         kept_copies: copies.others,
+        database_keeps_traces: app.store.keeps_traces(),
         ..Default::default()
     };
     if !redaction.dry_run {
         // First, since a browser asks about its drafts as soon as it sees anything change.
         fingerprints::keep(&app, canvas.code(), &secret).await?;
-        let code = canvas.code().to_owned();
-        app.store.write(move |db| blobs::put(db, &code, UNSCRUBBED, "", &[])).await?;
+        app.store.put_blob(canvas.code(), UNSCRUBBED, "", Vec::new()).await?;
     }
-    report.logs += missions::redact(&app, &canvas, &secret, redaction.dry_run).await?;
+    let (code, in_papers) = (canvas.code().to_owned(), secret.clone());
+    report.logs = app.store.run(move |store| store.redact_papers(&code, &in_papers, redaction.dry_run)).await?;
     report.documents = documents::holding(&app, &room.shelves, &canvas, &secret).await?;
     if redaction.dry_run {
         return Ok(report);
@@ -78,9 +77,8 @@ pub async fn redact(
 
     if !report.events.is_empty() || !report.documents.is_empty() || report.logs > 0 {
         for round in 1..=ROUNDS_MAX {
-            let storing = blanking.storing(canvas.code())?;
             let redacted = Command::Observe(Observation::Redacted { texts: blanking.texts.clone() });
-            canvas.order(Order::new(by.clone(), redacted).alongside(storing)).await?;
+            canvas.order(Order::new(by.clone(), redacted).alongside(Alongside::Blanking(blanking))).await?;
             blanking = search_record(&app, &canvas, &secret).await?.0;
             if blanking.events.is_empty() {
                 break;
@@ -93,7 +91,7 @@ pub async fn redact(
             report.events.extend(blanking.events.iter().copied());
         }
         let answers = blanking.requests;
-        app.store.run(move |store| store.write_each(answers, requests::blank)).await?;
+        app.store.run(move |store| store.blank_answers(answers)).await?;
     }
     remove_traces(&app, &room, &canvas).await?;
     Ok(report)
@@ -102,8 +100,7 @@ pub async fn redact(
 /// At a start, finishes a redaction that a kill cut short.
 pub(crate) async fn resume(app: App, room: Arc<Redactions>, canvas: CanvasHandle) {
     let finish = async {
-        let code = canvas.code().to_owned();
-        if app.store.read(move |db| blobs::get(db, &code, UNSCRUBBED, "")).await?.is_none() {
+        if app.store.blob(canvas.code(), UNSCRUBBED, "").await?.is_none() {
             return Ok(());
         }
         let _turn = room.turn.lock().await;
@@ -118,30 +115,12 @@ async fn remove_traces(app: &App, room: &Redactions, canvas: &CanvasHandle) -> A
     canvas.settle().await?;
     room.boards.rebuild(canvas);
     search::rebuild(app, &room.indexes, canvas).await?;
-    app.store.run(|store| Ok(store.delete_copies_of_upgrades()?)).await?;
     app.store.run(Store::scrub).await?;
-    let code = canvas.code().to_owned();
-    app.store.write(move |db| blobs::remove(db, &code, UNSCRUBBED, "")).await
-}
-
-async fn search_record(app: &App, canvas: &CanvasHandle, secret: &str) -> ApiResult<(Blanking, Vec<u64>)> {
-    let (code, secret) = (canvas.code().to_owned(), secret.to_owned());
-    app.store.read(move |db| find(db, &code, &secret)).await
+    app.store.remove_blob(canvas.code(), UNSCRUBBED, "").await
 }
 
 /// Also gives the events in which it cannot be blanked.
-fn find(db: &Connection, code: &str, secret: &str) -> ApiResult<(Blanking, Vec<u64>)> {
-    let mut blanking = Blanking { requests: requests::quoting(db, secret)?, ..Blanking::default() };
-    let (in_json, mut kept) = (events::as_in_json(secret)?, Vec::new());
-    for (seq, sealed) in events::containing(db, code, secret)? {
-        if sealed.body.contains(&in_json) {
-            kept.push(seq);
-        }
-        let known = blanking.texts.len();
-        blanking.texts.extend(sealed.texts.into_iter().filter(|it| it.text.contains(secret)).map(|it| it.hash));
-        if blanking.texts.len() > known {
-            blanking.events.push(seq);
-        }
-    }
-    Ok((blanking, kept))
+async fn search_record(app: &App, canvas: &CanvasHandle, secret: &str) -> ApiResult<(Blanking, Vec<u64>)> {
+    let (code, secret) = (canvas.code().to_owned(), secret.to_owned());
+    app.store.read(move |store| store.find_secret(&code, &secret)).await
 }

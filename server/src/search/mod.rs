@@ -5,12 +5,11 @@ mod routes;
 use std::sync::Arc;
 
 pub(crate) use routes::routes;
-use rusqlite::Connection;
 use shared::api::{Search, SearchHit, SearchKind, SearchResults};
 use shared::{Canvas, GoalId, Message, Refusal, Subject, Task, TaskId, Text, limits};
 
 use crate::engine::{CanvasHandle, PerCanvas};
-use crate::store::{Store, blobs, events, search as index};
+use crate::store::{Found, Reader, SearchItem, SearchQuery, Store};
 use crate::{ApiResult, App};
 
 const PAGE: usize = 20;
@@ -34,10 +33,10 @@ pub async fn search(app: &App, indexes: &Indexes, canvas: &CanvasHandle, search:
     let state = canvas.state();
     search.goal.map(|goal| state.goal(goal)).transpose()?;
 
-    let mut results = match index::expression(&query) {
-        Some(expression) => {
+    let mut results = match SearchQuery::of(&query) {
+        Some(words) => {
             let (state, code) = (catch_up(app, indexes, canvas).await?, canvas.code().to_owned());
-            app.store.read(move |db| matches(db, &code, &state, &search, &expression, skip)).await?
+            app.store.read(move |store| matches(&store.reader()?, &code, &state, &search, &words, skip)).await?
         }
         None if query.trim().is_empty() => newest(&state, &search).skip(skip).take(PAGE + 1).collect(),
         None => Vec::new(),
@@ -78,17 +77,16 @@ fn newest<'a>(state: &'a Canvas, search: &'a Search) -> impl Iterator<Item = Sea
 }
 
 fn matches(
-    db: &Connection,
+    reader: &Reader,
     code: &str,
     state: &Canvas,
     search: &Search,
-    expression: &str,
+    words: &SearchQuery,
     skip: usize,
 ) -> ApiResult<Vec<SearchHit>> {
-    let task = |found: &index::Match| {
-        state.tasks.get(&found.key.parse::<TaskId>().ok().filter(|_| found.kind == SearchKind::Task)?)
-    };
-    let wanted = |found: &index::Match| match found.kind {
+    let task =
+        |found: &Found| state.tasks.get(&found.key.parse::<TaskId>().ok().filter(|_| found.kind == SearchKind::Task)?);
+    let wanted = |found: &Found| match found.kind {
         SearchKind::Task => {
             let is_wanted = |id: TaskId| state.is_among(id, search.state, search.goal);
             wants_tasks(search) && found.key.parse().is_ok_and(is_wanted)
@@ -100,15 +98,15 @@ fn matches(
         }
         kind => wants_page(search, kind),
     };
-    let hit = |found: index::Match| {
-        let snippet = index::snippet(db, expression, found.row)?.into();
+    let hit = |(found, snippet): (Found, String)| {
+        let snippet = snippet.into();
         if let (SearchKind::Goal, Ok(id)) = (found.kind, found.key.parse::<GoalId>()) {
             let title = state.title_of(id.into()).excerpt(TITLE_CHARS).to_string();
-            return Ok(SearchHit { title, goal: Some(id), ..page_hit(found.kind, &found.key, &snippet) });
+            return SearchHit { title, goal: Some(id), ..page_hit(found.kind, &found.key, &snippet) };
         }
-        Ok(task(&found).map_or_else(|| page_hit(found.kind, &found.key, &snippet), |task| task_hit(task, &snippet)))
+        task(&found).map_or_else(|| page_hit(found.kind, &found.key, &snippet), |task| task_hit(task, &snippet))
     };
-    index::find(db, code, expression, wanted, (skip, PAGE + 1))?.into_iter().map(hit).collect()
+    Ok(reader.search(code, words, wanted, (skip, PAGE + 1))?.into_iter().map(hit).collect())
 }
 
 /// Indexes what has changed, and returns the state that the index now reflects.
@@ -119,39 +117,44 @@ pub(crate) async fn catch_up(app: &App, indexes: &Indexes, canvas: &CanvasHandle
     if *indexed == Some(state.seq) {
         return Ok(state);
     }
-    let (store, code, current) = (app.store.clone(), canvas.code().to_owned(), state.clone());
-    tokio::task::spawn_blocking(move || {
-        let subjects = store.read_blocking(|db| {
-            let after = blobs::get_json(db, &code, PROGRESS.0, PROGRESS.1)?.unwrap_or(0);
-            events::subjects_between(db, &code, after, current.seq)
-        })?;
-        // Each through a copy of its own, or all finished work would be in memory by the end.
-        store.write_each(subjects, |db, subject| match subject {
-            Subject::Task(id) => index_task(db, &code, &Canvas::clone(&current), id),
-            Subject::Goal(id) => index_goal(db, &code, &Canvas::clone(&current), id),
-        })?;
-        index_memory(&store, &code, &current)?;
-        store.write_blocking(|db| blobs::put_json(db, &code, PROGRESS.0, PROGRESS.1, &current.seq))
-    })
-    .await??;
+    let after = app.store.blob_json(canvas.code(), PROGRESS.0, PROGRESS.1).await?.unwrap_or(0);
+    let (code, current) = (canvas.code().to_owned(), state.clone());
+    app.store.run(move |store| index(store, &code, &current, after)).await?;
+    app.store.put_blob_json(canvas.code(), PROGRESS.0, PROGRESS.1, &state.seq).await?;
     *indexed = Some(state.seq);
     Ok(state)
 }
 
-/// Indexes everything again and drops every trace of what was there, after a redaction.
+/// Indexes everything again, after a redaction.
 pub(crate) async fn rebuild(app: &App, indexes: &Indexes, canvas: &CanvasHandle) -> ApiResult<()> {
     {
-        let (indexed, code) = (indexes.0.of(canvas), canvas.code().to_owned());
+        let indexed = indexes.0.of(canvas);
         let mut indexed = indexed.0.lock().await;
-        app.store.write(move |db| blobs::remove(db, &code, PROGRESS.0, PROGRESS.1)).await?;
+        app.store.remove_blob(canvas.code(), PROGRESS.0, PROGRESS.1).await?;
         *indexed = None;
     }
-    catch_up(app, indexes, canvas).await?;
-    app.store.run(Store::rebuild_search).await
+    catch_up(app, indexes, canvas).await.map(drop)
 }
 
-fn index_task(db: &Connection, code: &str, state: &Canvas, id: TaskId) -> ApiResult<()> {
-    let Some(task) = state.tasks.get(&id) else { return Ok(()) };
+fn index(store: &Store, code: &str, state: &Canvas, after: u64) -> ApiResult<()> {
+    // Each through a copy of its own, or all finished work would be in memory by the end.
+    let item = |subject| match subject {
+        Subject::Task(id) => task_item(&state.clone(), id),
+        Subject::Goal(id) => goal_item(&state.clone(), id),
+    };
+    store.index(code, store.subjects_between(code, after, state.seq)?.into_iter().filter_map(item))?;
+    store.unindex(code, SearchKind::Memory, |key| !state.memory.contains_key(key))?;
+    let memory = state.memory.values().map(|memory| {
+        let parts: Vec<&str> =
+            [&*memory.text].into_iter().chain(memory.files.iter().map(|path| path.as_str())).collect();
+        let key = memory.key.to_string();
+        SearchItem { kind: SearchKind::Memory, title: key.clone(), key, body: parts.join("\n") }
+    });
+    store.index(code, memory)
+}
+
+fn task_item(state: &Canvas, id: TaskId) -> Option<SearchItem> {
+    let task = state.tasks.get(&id)?;
     let (spec, key) = (&task.spec, id.to_string());
     let result = task.result();
     let texts = [&spec.done_when, &spec.body, &result].into_iter();
@@ -159,24 +162,15 @@ fn index_task(db: &Connection, code: &str, state: &Canvas, id: TaskId) -> ApiRes
     let texts = texts.chain(task.trail.messages.iter().flat_map(Message::words));
     let texts = texts.chain(task.trail.notes.iter().map(|note| &note.text)).map(|text| &**text);
     let body: Vec<&str> = texts.chain(task.locks().map(|path| path.as_str())).filter(|it| !it.is_empty()).collect();
-    index::put(db, code, SearchKind::Task, &key, &format!("{key} {}", spec.title), &body.join("\n"))
+    Some(SearchItem { kind: SearchKind::Task, title: format!("{key} {}", spec.title), key, body: body.join("\n") })
 }
 
 /// A goal is found by its messages.
-fn index_goal(db: &Connection, code: &str, state: &Canvas, id: GoalId) -> ApiResult<()> {
+fn goal_item(state: &Canvas, id: GoalId) -> Option<SearchItem> {
     let messages = state.goals.get(&id).into_iter().flat_map(|goal| &goal.trail.messages);
     let body: Vec<&str> =
         messages.filter(|message| !message.of_brief).flat_map(Message::words).map(|text| &**text).collect();
-    if body.is_empty() { Ok(()) } else { index::put(db, code, SearchKind::Goal, &id.to_string(), "", &body.join("\n")) }
-}
-
-fn index_memory(store: &Store, code: &str, state: &Canvas) -> ApiResult<()> {
-    let indexed = store.read_blocking(|db| index::keys(db, code, SearchKind::Memory))?;
-    let forgotten = indexed.iter().filter(|key| !state.memory.contains_key(*key));
-    store.write_each(forgotten, |db, key| index::remove(db, code, SearchKind::Memory, key))?;
-    store.write_each(state.memory.values(), |db, memory| {
-        let parts: Vec<&str> =
-            [&*memory.text].into_iter().chain(memory.files.iter().map(|path| path.as_str())).collect();
-        index::put(db, code, SearchKind::Memory, &memory.key, &memory.key, &parts.join("\n"))
-    })
+    let item =
+        || SearchItem { kind: SearchKind::Goal, key: id.to_string(), title: String::new(), body: body.join("\n") };
+    (!body.is_empty()).then(item)
 }

@@ -5,17 +5,18 @@
 
 use std::collections::HashSet;
 
-use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
+use shared::record::StoredText;
 
-use super::requests::{self, RequestKey};
-use super::{Store, blobs, events, snapshots};
+use super::backend::Tables;
+use super::events::as_in_json;
+use super::{RequestKey, Store, snapshots};
 use crate::ApiResult;
 
 const BLANKING: &str = "blanking";
 
 /// Where a secret is. It does not hold the secret.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Blanking {
     pub events: Vec<u64>,
     /// The hashes of the texts.
@@ -24,23 +25,55 @@ pub struct Blanking {
 }
 
 impl Blanking {
-    /// The work that stores it, for the transaction of its event.
-    pub fn storing(&self, canvas: &str) -> ApiResult<impl FnOnce(&Connection) -> ApiResult<()> + Send + use<>> {
-        let (canvas, json) = (canvas.to_owned(), serde_json::to_vec(self)?);
-        Ok(move |db: &Connection| blobs::put(db, &canvas, BLANKING, "", &json))
+    pub(super) fn write(&self, tables: &dyn Tables, canvas: &str) -> ApiResult<()> {
+        tables.put_json(canvas, BLANKING, "", self)
     }
 }
 
 impl Store {
+    /// Also gives the events in which it cannot be blanked.
+    pub fn find_secret(&self, canvas: &str, secret: &str) -> ApiResult<(Blanking, Vec<u64>)> {
+        let (reader, in_json, mut kept) = (self.reader()?, as_in_json(secret)?, Vec::new());
+        let tables = reader.0.tables();
+        let mut blanking = Blanking { requests: tables.requests_quoting(&in_json)?, ..Blanking::default() };
+        for (seq, sealed) in tables.events_containing(canvas, &in_json)? {
+            if sealed.body.contains(&in_json) {
+                kept.push(seq);
+            }
+            let known = blanking.texts.len();
+            blanking.texts.extend(sealed.texts.into_iter().filter(|it| it.text.contains(secret)).map(|it| it.hash));
+            if blanking.texts.len() > known {
+                blanking.events.push(seq);
+            }
+        }
+        Ok((blanking, kept))
+    }
+
     /// Carries out a canvas's stored blanking, and says whether it had one.
-    pub(crate) fn finish_blanking(&self, canvas: &str) -> ApiResult<bool> {
-        let stored = self.read_blocking(|db| blobs::get_json::<Blanking>(db, canvas, BLANKING, ""))?;
+    pub fn finish_blanking(&self, canvas: &str) -> ApiResult<bool> {
+        let stored = self.look(|tables| tables.json::<Blanking>(canvas, BLANKING, ""))?;
         let Some(blanking) = stored else { return Ok(false) };
         let hashes: HashSet<String> = blanking.texts.into_iter().collect();
-        self.write_each(blanking.events, |db, seq| events::blank_texts(db, canvas, seq, &hashes))?;
-        self.write_each(blanking.requests, requests::blank)?;
+        self.write_each(canvas, blanking.events, |tables, seq| {
+            let Some(json) = tables.texts(canvas, seq)? else { return Ok(()) };
+            let mut texts: Vec<StoredText> = serde_json::from_str(&json)?;
+            texts.iter_mut().filter(|text| hashes.contains(&text.hash)).for_each(StoredText::blank);
+            tables.set_texts(canvas, seq, &serde_json::to_string(&texts)?)
+        })?;
+        self.blank_answers(blanking.requests)?;
         snapshots::discard(self, canvas)?;
-        self.write_blocking(|db| blobs::remove(db, canvas, BLANKING, ""))?;
+        self.write(canvas, |tables| tables.remove_blob(canvas, BLANKING, ""))?;
         Ok(true)
+    }
+
+    /// Removes what is left of blanked texts: in the search index, in the database's files, and in copies of upgrades.
+    pub fn scrub(&self) -> ApiResult<()> {
+        self.delete_copies_of_upgrades()?;
+        self.0.backend.scrub()
+    }
+
+    /// Whether the database's own files may hold a blanked text even after that.
+    pub fn keeps_traces(&self) -> bool {
+        self.0.backend.keeps_traces()
     }
 }

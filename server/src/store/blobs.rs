@@ -1,49 +1,99 @@
 //! Values that are not events, by canvas, kind and key. [`SERVER`] stands for no canvas.
 
-use rusqlite::{Connection, OptionalExtension, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::Store;
+use super::backend::Tables;
 use crate::ApiResult;
 
 pub const SERVER: &str = "";
 
-pub fn get(db: &Connection, canvas: &str, kind: &str, key: &str) -> ApiResult<Option<Vec<u8>>> {
-    let mut select = db.prepare_cached("SELECT value FROM blobs WHERE canvas = ? AND kind = ? AND key = ?")?;
-    Ok(select.query_row([canvas, kind, key], |row| row.get(0)).optional()?)
+pub(super) trait BlobRows {
+    fn blob(&self, canvas: &str, kind: &str, key: &str) -> ApiResult<Option<Vec<u8>>>;
+    fn put_blob(&self, canvas: &str, kind: &str, key: &str, value: &[u8]) -> ApiResult<()>;
+    fn remove_blob(&self, canvas: &str, kind: &str, key: &str) -> ApiResult<()>;
+    fn remove_blobs(&self, canvas: &str, kind: &str) -> ApiResult<()>;
+    /// In the order of their bytes.
+    fn blob_keys(&self, canvas: &str, kind: &str) -> ApiResult<Vec<String>>;
+    /// Those whose key is `first` or after it, in that order.
+    fn blobs_from(&self, canvas: &str, kind: &str, first: &str) -> ApiResult<Vec<(String, Vec<u8>)>>;
 }
 
-pub fn put(db: &Connection, canvas: &str, kind: &str, key: &str, value: &[u8]) -> ApiResult<()> {
-    db.prepare_cached("INSERT OR REPLACE INTO blobs VALUES (?, ?, ?, ?)")?
-        .execute(params![canvas, kind, key, value])?;
-    Ok(())
+impl dyn Tables + '_ {
+    pub(super) fn json<T: DeserializeOwned>(&self, canvas: &str, kind: &str, key: &str) -> ApiResult<Option<T>> {
+        Ok(self.blob(canvas, kind, key)?.map(|json| serde_json::from_slice(&json)).transpose()?)
+    }
+
+    pub(super) fn put_json(&self, canvas: &str, kind: &str, key: &str, value: &impl Serialize) -> ApiResult<()> {
+        self.put_blob(canvas, kind, key, &serde_json::to_vec(value)?)
+    }
 }
 
-pub fn remove(db: &Connection, canvas: &str, kind: &str, key: &str) -> ApiResult<()> {
-    db.prepare_cached("DELETE FROM blobs WHERE canvas = ? AND kind = ? AND key = ?")?.execute([canvas, kind, key])?;
-    Ok(())
-}
+impl Store {
+    pub async fn blob(&self, canvas: &str, kind: &str, key: &str) -> ApiResult<Option<Vec<u8>>> {
+        let [canvas, kind, key] = [canvas, kind, key].map(str::to_owned);
+        self.read(move |store| store.look(|tables| tables.blob(&canvas, &kind, &key))).await
+    }
 
-pub fn keys(db: &Connection, canvas: &str, kind: &str) -> ApiResult<Vec<String>> {
-    let mut select = db.prepare_cached("SELECT key FROM blobs WHERE canvas = ? AND kind = ? ORDER BY key")?;
-    Ok(select.query_map([canvas, kind], |row| row.get(0))?.collect::<Result<_, _>>()?)
-}
+    pub async fn blob_json<T: DeserializeOwned>(&self, canvas: &str, kind: &str, key: &str) -> ApiResult<Option<T>> {
+        Ok(self.blob(canvas, kind, key).await?.map(|json| serde_json::from_slice(&json)).transpose()?)
+    }
 
-pub fn get_json<T: DeserializeOwned>(db: &Connection, canvas: &str, kind: &str, key: &str) -> ApiResult<Option<T>> {
-    Ok(get(db, canvas, kind, key)?.map(|json| serde_json::from_slice(&json)).transpose()?)
-}
+    /// In the order of their bytes.
+    pub async fn blob_keys(&self, canvas: &str, kind: &str) -> ApiResult<Vec<String>> {
+        let [canvas, kind] = [canvas, kind].map(str::to_owned);
+        self.read(move |store| store.look(|tables| tables.blob_keys(&canvas, &kind))).await
+    }
 
-pub fn put_json(db: &Connection, canvas: &str, kind: &str, key: &str, value: &impl Serialize) -> ApiResult<()> {
-    put(db, canvas, kind, key, &serde_json::to_vec(value)?)
-}
+    /// All of a kind, in the order of their keys.
+    pub async fn blobs_json<T: DeserializeOwned>(&self, canvas: &str, kind: &str) -> ApiResult<Vec<T>> {
+        let [canvas, kind] = [canvas, kind].map(str::to_owned);
+        let all = self.read(move |store| store.look(|tables| tables.blobs_from(&canvas, &kind, ""))).await?;
+        Ok(all.iter().map(|(_, json)| serde_json::from_slice(json)).collect::<Result<_, _>>()?)
+    }
 
-/// The canvases that have a value of this kind. It skips from one canvas to the next, and does not read every key.
-pub(super) fn canvases_with(db: &Connection, kind: &str) -> ApiResult<Vec<String>> {
-    let mut select = db.prepare(
-        "WITH RECURSIVE known (code) AS (
-             SELECT min(canvas) FROM blobs
-             UNION ALL SELECT (SELECT min(canvas) FROM blobs WHERE canvas > code) FROM known WHERE code NOT NULL
-         ) SELECT code FROM known WHERE EXISTS (SELECT 1 FROM blobs WHERE canvas = code AND kind = ?)",
-    )?;
-    Ok(select.query_map([kind], |row| row.get(0))?.collect::<Result<_, _>>()?)
+    pub async fn put_blob(&self, canvas: &str, kind: &str, key: &str, value: Vec<u8>) -> ApiResult<()> {
+        let [canvas, kind, key] = [canvas, kind, key].map(str::to_owned);
+        self.run(move |store| store.write(&canvas, |tables| tables.put_blob(&canvas, &kind, &key, &value))).await
+    }
+
+    pub async fn put_blob_json(&self, canvas: &str, kind: &str, key: &str, value: &impl Serialize) -> ApiResult<()> {
+        self.put_blob(canvas, kind, key, serde_json::to_vec(value)?).await
+    }
+
+    pub async fn remove_blob(&self, canvas: &str, kind: &str, key: &str) -> ApiResult<()> {
+        let [canvas, kind, key] = [canvas, kind, key].map(str::to_owned);
+        self.run(move |store| store.write(&canvas, |tables| tables.remove_blob(&canvas, &kind, &key))).await
+    }
+
+    /// Stores `value` unless there is one, and gives the one that is kept.
+    pub async fn blob_or_put(&self, canvas: &str, kind: &str, key: &str, value: Vec<u8>) -> ApiResult<Vec<u8>> {
+        let [canvas, kind, key] = [canvas, kind, key].map(str::to_owned);
+        self.run(move |store| {
+            store.write(&canvas, |tables| match tables.blob(&canvas, &kind, &key)? {
+                Some(kept) => Ok(kept),
+                None => tables.put_blob(&canvas, &kind, &key, &value).map(|()| value),
+            })
+        })
+        .await
+    }
+
+    /// Stores what `change` makes of a value, if anything, with no other write in between.
+    pub async fn update_blob_json<T: Serialize + DeserializeOwned>(
+        &self,
+        canvas: &str,
+        kind: &str,
+        key: &str,
+        change: impl FnOnce(Option<T>) -> Option<T> + Send + 'static,
+    ) -> ApiResult<()> {
+        let [canvas, kind, key] = [canvas, kind, key].map(str::to_owned);
+        self.run(move |store| {
+            store.write(&canvas, |tables| {
+                let changed = change(tables.json(&canvas, &kind, &key)?);
+                changed.map_or(Ok(()), |value| tables.put_json(&canvas, &kind, &key, &value))
+            })
+        })
+        .await
+    }
 }

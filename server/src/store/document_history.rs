@@ -1,18 +1,23 @@
 //! The versions of a document that its history names, and who made them.
 
-use rusqlite::{Connection, OptionalExtension, Row, params};
+use std::ops::ControlFlow;
+
 use shared::Timestamp;
 use shared::api::DocumentEdit;
 
-use super::documents::DocumentKey;
+use super::backend::Tables;
+use super::{DocumentKey, Reader, Store};
 use crate::ApiResult;
 
 /// A pause in typing after which the history gets a new entry.
 const SITTING_MILLIS: i64 = 5 * 60_000;
 /// A version that was kept for the sake of no more characters than this is a correction, and no entry of its own.
 const CORRECTION_CHARS_MAX: u32 = 8;
-const LATEST_FIRST: &str = "SELECT id, author, others, at, version, typed, deleted_next FROM document_edits
-                            WHERE canvas = ? AND name = ? ORDER BY id DESC";
+
+pub enum MadeBy {
+    Typing(Vec<Keystrokes>),
+    Write(WholeWrite),
+}
 
 /// Keystrokes that arrived together.
 pub struct Keystrokes {
@@ -34,148 +39,148 @@ pub struct WholeWrite {
     pub request: Option<String>,
 }
 
-struct KeptVersion {
-    id: i64,
-    /// Never empty.
-    authors: Vec<String>,
-    at: Timestamp,
-    version: String,
-    typed: bool,
-    deleted_next: Option<u32>,
+#[derive(Clone)]
+pub(super) struct KeptVersion {
+    pub author: String,
+    /// Who else typed in this sitting.
+    pub others: Vec<String>,
+    pub at: Timestamp,
+    pub version: String,
+    pub typed: bool,
+    pub deleted_next: Option<u32>,
 }
 
 impl KeptVersion {
-    fn read(row: &Row) -> rusqlite::Result<Self> {
-        let mut authors: Vec<String> = serde_json::from_str(&row.get::<_, String>(2)?).unwrap_or_default();
-        authors.insert(0, row.get(1)?);
-        let (id, at, version) = (row.get(0)?, Timestamp(row.get(3)?), row.get(4)?);
-        Ok(Self { id, authors, at, version, typed: row.get(5)?, deleted_next: row.get(6)? })
+    fn new(author: &str, at: Timestamp, version: &str) -> Self {
+        let (author, version) = (author.to_owned(), version.to_owned());
+        Self { author, others: Vec::new(), at, version, typed: false, deleted_next: None }
+    }
+
+    fn is_by(&self, author: &str) -> bool {
+        self.author == author || self.others.iter().any(|other| other == author)
     }
 }
 
-/// Someone who sits down begins an entry. From then on they add to the latest, whoever began it.
-pub fn add_typing(db: &Connection, key: &DocumentKey, by: &str, at: Timestamp, typed: &Keystrokes) -> ApiResult<()> {
-    let Keystrokes { version, deleted, keeps_previous } = typed;
-    if let Some(mut latest) = sitting_of(db, key, by, at)? {
-        if !keeps_previous {
-            if !latest.authors.iter().any(|author| author == by) {
-                latest.authors.push(by.to_owned());
+pub(super) type VisitVersion<'a> = &'a mut dyn FnMut(i64, KeptVersion) -> ControlFlow<()>;
+
+pub(super) trait HistoryRows {
+    /// Each with its id, the latest first.
+    fn versions(&self, key: &DocumentKey, visit: VisitVersion) -> ApiResult<()>;
+    fn insert_version(&self, key: &DocumentKey, kept: &KeptVersion, write: Option<&WholeWrite>) -> ApiResult<()>;
+    /// All but its author and whether it was typed.
+    fn update_version(&self, id: i64, kept: &KeptVersion) -> ApiResult<()>;
+    /// Adds to `deleted_next` of the version before this one, if that has any.
+    fn count_deleted_before(&self, key: &DocumentKey, id: i64, deleted: u32) -> ApiResult<()>;
+    fn delete_versions(&self, key: &DocumentKey) -> ApiResult<()>;
+    fn write_answer(&self, key: &DocumentKey, request: &str) -> ApiResult<Option<String>>;
+    fn written_from(&self, key: &DocumentKey, writer: &str, base: &str, count: u32) -> ApiResult<Vec<String>>;
+}
+
+impl Store {
+    /// The latest first.
+    pub fn document_history(&self, key: &DocumentKey, count: usize) -> ApiResult<Vec<DocumentEdit>> {
+        self.reader()?.document_history(key, count)
+    }
+
+    /// What a write was answered, if it has been carried out.
+    pub fn write_answer(&self, key: &DocumentKey, request: &str) -> ApiResult<Option<String>> {
+        self.look(|tables| tables.write_answer(key, request))
+    }
+
+    /// The latest versions that this writer made from `base`, in one write or several, with nobody else's edits in them.
+    pub fn written_from(&self, key: &DocumentKey, writer: &str, base: &str, count: u32) -> ApiResult<Vec<String>> {
+        self.look(|tables| tables.written_from(key, writer, base, count))
+    }
+}
+
+impl Reader<'_> {
+    /// The latest first.
+    pub fn document_history(&self, key: &DocumentKey, count: usize) -> ApiResult<Vec<DocumentEdit>> {
+        let mut entries: Vec<DocumentEdit> = Vec::new();
+        self.0.tables().versions(key, &mut |_, KeptVersion { author, others, at, version, deleted_next, .. }| {
+            if let Some(later) = entries.last_mut() {
+                if deleted_next.is_some_and(|chars| chars <= CORRECTION_CHARS_MAX) {
+                    later.corrections.insert(0, version);
+                    later.credit([author].into_iter().chain(others));
+                    return ControlFlow::Continue(());
+                }
+                later.previous = Some(version.clone());
             }
-            db.prepare_cached("UPDATE document_edits SET at = ?, version = ?, others = ? WHERE id = ?")?
-                .execute(params![at.0, version, serde_json::to_string(&latest.authors[1..])?, latest.id])?;
-            let mut count = db.prepare_cached(
-                "UPDATE document_edits SET deleted_next = deleted_next + ?
-                 WHERE id = (SELECT max(id) FROM document_edits WHERE canvas = ? AND name = ? AND id < ?)",
-            )?;
-            count.execute(params![deleted, key.canvas, key.name, latest.id])?;
-            return Ok(());
-        }
-        db.prepare_cached("UPDATE document_edits SET deleted_next = ? WHERE id = ?")?
-            .execute(params![deleted, latest.id])?;
+            if entries.len() == count {
+                return ControlFlow::Break(());
+            }
+            entries.push(DocumentEdit {
+                by: author,
+                with: others,
+                at,
+                version,
+                previous: None,
+                corrections: Vec::new(),
+            });
+            ControlFlow::Continue(())
+        })?;
+        Ok(entries)
     }
-    db.prepare_cached(
-        "INSERT INTO document_edits (canvas, name, author, at, version, typed) VALUES (?, ?, ?, ?, ?, 1)",
-    )?
-    .execute(params![key.canvas, key.name, by, at.0, version])?;
-    Ok(())
 }
 
-/// The latest version, if it was typed and this author has not paused for long.
-fn sitting_of(db: &Connection, key: &DocumentKey, author: &str, now: Timestamp) -> ApiResult<Option<KeptVersion>> {
-    let mut select = db.prepare_cached(LATEST_FIRST)?;
-    let mut latest = None;
-    for kept in select.query_map([&key.canvas, &key.name], KeptVersion::read)? {
-        let kept = kept?;
-        if kept.at.0 <= now.0 - SITTING_MILLIS || latest.is_none() && !kept.typed {
-            break;
-        }
-        let is_theirs = kept.typed && kept.authors.iter().any(|other| other == author);
-        latest.get_or_insert(kept);
-        if is_theirs {
-            return Ok(latest);
-        }
-    }
-    Ok(None)
-}
-
-pub fn add_write(
-    db: &Connection,
+/// `version` is what the edit led to.
+pub(super) fn add(
+    tables: &dyn Tables,
     key: &DocumentKey,
     by: &str,
     at: Timestamp,
     version: &str,
-    write: &WholeWrite,
+    made_by: &MadeBy,
 ) -> ApiResult<()> {
-    let WholeWrite { writer, base, answer, request } = write;
-    let mut insert = db.prepare_cached(
-        "INSERT INTO document_edits (canvas, name, author, at, version, typed, writer, base, answer, request)
-         VALUES (?, ?, ?, ?, ?, 0, ?, ?, ?, ?)",
-    )?;
-    insert.execute(params![key.canvas, key.name, by, at.0, version, writer, base, answer, request])?;
-    Ok(())
+    match made_by {
+        MadeBy::Typing(all) => all.iter().try_for_each(|typed| add_typing(tables, key, by, at, typed)),
+        MadeBy::Write(write) => tables.insert_version(key, &KeptVersion::new(by, at, version), Some(write)),
+    }
+}
+
+/// Someone who sits down begins an entry. From then on they add to the latest, whoever began it.
+fn add_typing(tables: &dyn Tables, key: &DocumentKey, by: &str, at: Timestamp, typed: &Keystrokes) -> ApiResult<()> {
+    let Keystrokes { version, deleted, keeps_previous } = typed;
+    if let Some((id, mut latest)) = sitting_of(tables, key, by, at)? {
+        if !keeps_previous {
+            if !latest.is_by(by) {
+                latest.others.push(by.to_owned());
+            }
+            tables.update_version(id, &KeptVersion { at, version: version.clone(), ..latest })?;
+            return tables.count_deleted_before(key, id, *deleted);
+        }
+        tables.update_version(id, &KeptVersion { deleted_next: Some(*deleted), ..latest })?;
+    }
+    tables.insert_version(key, &KeptVersion { typed: true, ..KeptVersion::new(by, at, version) }, None)
+}
+
+/// The latest version, if it was typed and this author has not paused for long.
+fn sitting_of(
+    tables: &dyn Tables,
+    key: &DocumentKey,
+    author: &str,
+    now: Timestamp,
+) -> ApiResult<Option<(i64, KeptVersion)>> {
+    let (mut latest, mut is_theirs) = (None, false);
+    tables.versions(key, &mut |id, kept| {
+        if kept.at.0 <= now.0 - SITTING_MILLIS || latest.is_none() && !kept.typed {
+            return ControlFlow::Break(());
+        }
+        is_theirs = kept.typed && kept.is_by(author);
+        latest.get_or_insert((id, kept));
+        if is_theirs { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    })?;
+    Ok(latest.filter(|_| is_theirs))
 }
 
 /// Puts these entries, the oldest first, in place of the history.
-pub fn replace(db: &Connection, key: &DocumentKey, entries: &[DocumentEdit]) -> ApiResult<()> {
-    db.execute("DELETE FROM document_edits WHERE canvas = ? AND name = ?", [&key.canvas, &key.name])?;
-    let mut insert = db.prepare_cached(
-        "INSERT INTO document_edits (canvas, name, author, others, at, version, typed, deleted_next)
-         VALUES (?, ?, ?, ?, ?, ?, 0, ?)",
-    )?;
+pub(super) fn replace(tables: &dyn Tables, key: &DocumentKey, entries: &[DocumentEdit]) -> ApiResult<()> {
+    tables.delete_versions(key)?;
     for DocumentEdit { by, with, at, version, corrections, .. } in entries {
-        let others = serde_json::to_string(with)?;
         for (version, deleted_next) in corrections.iter().map(|kept| (kept, Some(1))).chain([(version, None)]) {
-            insert.execute(params![key.canvas, key.name, by, others, at.0, version, deleted_next])?;
+            let kept = KeptVersion { others: with.clone(), deleted_next, ..KeptVersion::new(by, *at, version) };
+            tables.insert_version(key, &kept, None)?;
         }
     }
     Ok(())
-}
-
-/// The latest first.
-pub fn entries(db: &Connection, key: &DocumentKey, count: usize) -> ApiResult<Vec<DocumentEdit>> {
-    let mut select = db.prepare_cached(LATEST_FIRST)?;
-    let mut entries: Vec<DocumentEdit> = Vec::new();
-    for kept in select.query_map([&key.canvas, &key.name], KeptVersion::read)? {
-        let KeptVersion { mut authors, at, version, deleted_next, .. } = kept?;
-        if let Some(later) = entries.last_mut() {
-            if deleted_next.is_some_and(|chars| chars <= CORRECTION_CHARS_MAX) {
-                later.corrections.insert(0, version);
-                later.credit(authors);
-                continue;
-            }
-            later.previous = Some(version.clone());
-        }
-        if entries.len() == count {
-            break;
-        }
-        let by = authors.remove(0);
-        entries.push(DocumentEdit { by, with: authors, at, version, previous: None, corrections: Vec::new() });
-    }
-    Ok(entries)
-}
-
-/// What a write was answered, if it has been carried out.
-pub fn answer(db: &Connection, key: &DocumentKey, request: &str) -> ApiResult<Option<String>> {
-    let mut select =
-        db.prepare_cached("SELECT answer FROM document_edits WHERE canvas = ? AND name = ? AND request = ?")?;
-    Ok(select.query_row([&key.canvas, &key.name, request], |row| row.get(0)).optional()?)
-}
-
-/// The latest versions that this writer made from `base`, in one write or several, with nobody else's edits in them.
-pub fn written_from(
-    db: &Connection,
-    key: &DocumentKey,
-    writer: &str,
-    base: &str,
-    count: u32,
-) -> ApiResult<Vec<String>> {
-    let mut select = db.prepare_cached(
-        "WITH RECURSIVE own (id, answer) AS (
-             SELECT 0, ?4
-             UNION SELECT next.id, next.answer FROM own JOIN document_edits next ON next.base = own.answer
-             WHERE canvas = ?1 AND name = ?2 AND writer = ?3
-         ) SELECT answer FROM own WHERE id > 0 ORDER BY id DESC LIMIT ?5",
-    )?;
-    let answers = select.query_map(params![key.canvas, key.name, writer, base, count], |row| row.get(0))?;
-    Ok(answers.collect::<Result<_, _>>()?)
 }

@@ -1,7 +1,12 @@
 //! Text documents, as chunks of Automerge.
 
-use rusqlite::{Connection, params};
+use std::sync::Arc;
 
+use shared::Timestamp;
+use shared::api::{DocumentEdit, SearchKind};
+
+use super::backend::Tables;
+use super::{MadeBy, Reader, SearchItem, Store, document_history};
 use crate::ApiResult;
 
 /// A document's canvas and name.
@@ -11,25 +16,89 @@ pub struct DocumentKey {
     pub name: String,
 }
 
-pub fn names(db: &Connection, canvas: &str) -> ApiResult<Vec<String>> {
-    let mut select = db.prepare_cached("SELECT DISTINCT name FROM document_chunks WHERE canvas = ? ORDER BY name")?;
-    Ok(select.query_map([canvas], |row| row.get(0))?.collect::<Result<_, _>>()?)
+pub enum Chunk {
+    Next(Vec<u8>),
+    /// It takes the place of all before it.
+    Whole(Vec<u8>),
 }
 
-/// Joined, they load as one Automerge document.
-pub fn chunks(db: &Connection, key: &DocumentKey) -> ApiResult<Vec<Vec<u8>>> {
-    let mut select =
-        db.prepare_cached("SELECT bytes FROM document_chunks WHERE canvas = ? AND name = ? ORDER BY id")?;
-    Ok(select.query_map([&key.canvas, &key.name], |row| row.get(0))?.collect::<Result<_, _>>()?)
+/// An edit, with all that is stored of it.
+pub struct DocumentSave {
+    pub key: DocumentKey,
+    pub chunk: Chunk,
+    pub author: Arc<str>,
+    pub at: Timestamp,
+    pub made_by: MadeBy,
+    /// The version and the text that it led to.
+    pub version: String,
+    pub text: String,
 }
 
-pub fn append_chunk(db: &Connection, key: &DocumentKey, bytes: &[u8]) -> ApiResult<()> {
-    let mut insert = db.prepare_cached("INSERT INTO document_chunks (canvas, name, bytes) VALUES (?, ?, ?)")?;
-    insert.execute(params![key.canvas, key.name, bytes])?;
-    Ok(())
+/// A document and its history, to be stored in place of whatever has its name.
+pub struct WholeDocument {
+    pub key: DocumentKey,
+    pub automerge: Vec<u8>,
+    /// The oldest first.
+    pub edits: Vec<DocumentEdit>,
+    pub text: String,
 }
 
-pub fn replace_chunks(db: &Connection, key: &DocumentKey, whole: &[u8]) -> ApiResult<()> {
-    db.execute("DELETE FROM document_chunks WHERE canvas = ? AND name = ?", [&key.canvas, &key.name])?;
-    append_chunk(db, key, whole)
+pub(super) trait ChunkRows {
+    /// In the order of their bytes.
+    fn document_names(&self, canvas: &str) -> ApiResult<Vec<String>>;
+    fn chunks(&self, key: &DocumentKey) -> ApiResult<Vec<Vec<u8>>>;
+    fn append_chunk(&self, key: &DocumentKey, bytes: &[u8]) -> ApiResult<()>;
+    fn delete_chunks(&self, key: &DocumentKey) -> ApiResult<()>;
+}
+
+impl DocumentSave {
+    pub(super) fn write(&self, tables: &dyn Tables) -> ApiResult<()> {
+        let Self { key, chunk, author, at, made_by, version, text } = self;
+        if matches!(chunk, Chunk::Whole(_)) {
+            tables.delete_chunks(key)?;
+        }
+        let (Chunk::Next(bytes) | Chunk::Whole(bytes)) = chunk;
+        tables.append_chunk(key, bytes)?;
+        document_history::add(tables, key, author, *at, version, made_by)?;
+        index(tables, key, text)
+    }
+}
+
+impl WholeDocument {
+    pub(super) fn write(&self, tables: &dyn Tables) -> ApiResult<()> {
+        tables.delete_chunks(&self.key)?;
+        tables.append_chunk(&self.key, &self.automerge)?;
+        document_history::replace(tables, &self.key, &self.edits)?;
+        index(tables, &self.key, &self.text)
+    }
+}
+
+fn index(tables: &dyn Tables, DocumentKey { canvas, name }: &DocumentKey, text: &str) -> ApiResult<()> {
+    let kind = SearchKind::Document;
+    if text.trim().is_empty() {
+        tables.remove_search(canvas, kind, name)
+    } else {
+        tables.put_search(canvas, &SearchItem { kind, key: name.clone(), title: name.clone(), body: text.to_owned() })
+    }
+}
+
+impl Store {
+    pub fn save_document(&self, save: &DocumentSave) -> ApiResult<()> {
+        self.write(&save.key.canvas, |tables| save.write(tables))
+    }
+
+    pub fn replace_document(&self, whole: &WholeDocument) -> ApiResult<()> {
+        self.write(&whole.key.canvas, |tables| whole.write(tables))
+    }
+}
+
+impl Reader<'_> {
+    pub fn document_names(&self, canvas: &str) -> ApiResult<Vec<String>> {
+        self.0.tables().document_names(canvas)
+    }
+
+    /// Joined, they load as one Automerge document.
+    pub fn chunks(&self, key: &DocumentKey) -> ApiResult<Vec<Vec<u8>>> {
+        self.0.tables().chunks(key)
+    }
 }

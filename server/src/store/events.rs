@@ -1,28 +1,27 @@
 //! The record: events under their chained hashes, and the free text beside them.
 
-use std::collections::HashSet;
 use std::ops::ControlFlow;
 
-use rusqlite::types::{Type, Value};
-use rusqlite::{Connection, OptionalExtension, Row, params, params_from_iter};
 use shared::api::EventFilter;
-use shared::record::{self, Hash, Sealed, StoredText};
-use shared::{Entry, Subject};
+use shared::record::{self, Hash, Sealed};
+use shared::{Entry, Subject, Timestamp};
 
-use super::staging::last_visible;
+use super::backend::Tables;
+use super::{AnswerRow, Blanking, DocumentSave, Reader, Store, WholeDocument};
 use crate::{ApiError, ApiResult};
 
 /// A page ends early once it holds this much.
 const PAGE_BYTES: usize = 4 << 20;
-/// How many events [`of_kind`] looks through in one read.
+/// How many events [`Store::events_of_kind`] looks through in one read.
 const STRETCH: u64 = 10_000;
+const NAME_LETTERS_MAX: usize = 1_000;
 
 /// A sealed event, ready to be inserted.
 pub struct EventRow {
     pub seq: u64,
-    subject: Option<String>,
-    body: String,
-    texts: Option<String>,
+    pub(super) subject: Option<String>,
+    pub(super) body: String,
+    pub(super) texts: Option<String>,
     pub hash: Hash,
 }
 
@@ -38,169 +37,206 @@ impl EventRow {
     }
 }
 
-/// Every canvas's code, oldest first.
-pub fn canvases(db: &Connection) -> ApiResult<Vec<String>> {
-    let first_event = "SELECT rowid FROM events WHERE canvas = code AND events.seq = 1";
-    let mut select = db.prepare(&format!("SELECT code FROM canvases ORDER BY ({first_event})"))?;
-    Ok(select.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
+/// What is stored in the same transaction as a command's events.
+pub enum Alongside {
+    Document(Box<DocumentSave>),
+    Blanking(Blanking),
 }
 
-/// The number of the last event that was committed.
-pub fn head(db: &Connection, canvas: &str) -> ApiResult<u64> {
-    let mut select = db.prepare_cached("SELECT seq FROM canvases WHERE code = ?")?;
-    Ok(select.query_row([canvas], |row| row.get::<_, i64>(0)).optional()?.unwrap_or(0) as u64)
-}
-
-/// Call it in the transaction that appends, with the last event's number. It also makes a new canvas known.
-pub(super) fn set_head(db: &Connection, canvas: &str, seq: u64) -> ApiResult<()> {
-    let upsert = "INSERT INTO canvases VALUES (?, ?) ON CONFLICT DO UPDATE SET seq = excluded.seq";
-    db.prepare_cached(upsert)?.execute(params![canvas, seq as i64])?;
-    Ok(())
-}
-
-pub(super) fn insert(db: &Connection, canvas: &str, row: &EventRow) -> ApiResult<()> {
-    let mut insert = db.prepare_cached("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)")?;
-    insert.execute(params![canvas, row.seq as i64, row.subject, row.body, row.texts, row.hash])?;
-    Ok(())
-}
-
-pub fn hash_at(db: &Connection, canvas: &str, seq: u64) -> ApiResult<Option<Hash>> {
-    let select = "SELECT hash FROM events WHERE canvas = ? AND seq = ? AND seq <= ?";
-    Ok(db.query_row(select, params![canvas, seq as i64, last_visible(db, canvas)?], |row| row.get(0)).optional()?)
-}
-
-/// Hands over each stored event after `after`, in order and unchecked, until `visit` has had enough.
-pub fn scan<B>(
-    db: &Connection,
-    canvas: &str,
-    after: u64,
-    mut visit: impl FnMut(u64, Sealed) -> ControlFlow<B>,
-) -> rusqlite::Result<Option<B>> {
-    let select = "SELECT seq, body, texts, hash FROM events WHERE canvas = ? AND seq > ? AND seq <= ? ORDER BY seq";
-    let mut select = db.prepare_cached(select)?;
-    let mut rows = select.query(params![canvas, after as i64, last_visible(db, canvas)?])?;
-    while let Some(row) = rows.next()? {
-        let (seq, sealed) = stored(row)?;
-        if let ControlFlow::Break(reason) = visit(seq, sealed) {
-            return Ok(Some(reason));
+impl Alongside {
+    pub(super) fn write(&self, tables: &dyn Tables, canvas: &str) -> ApiResult<()> {
+        match self {
+            Self::Document(save) => save.write(tables),
+            Self::Blanking(blanking) => blanking.write(tables, canvas),
         }
     }
-    Ok(None)
 }
 
-fn stored(row: &Row) -> rusqlite::Result<(u64, Sealed)> {
-    let texts = row.get_ref(2)?.as_str_or_null()?.map(serde_json::from_str).transpose();
-    let texts = texts.map_err(|error| rusqlite::Error::FromSqlConversionFailure(2, Type::Text, error.into()))?;
-    let sealed = Sealed { body: row.get(1)?, texts: texts.unwrap_or_default(), hash: row.get(3)? };
-    Ok((row.get::<_, i64>(0)? as u64, sealed))
+/// How a walk along a record ended. A database that cannot be reached is an error instead, and says nothing of it.
+#[derive(Debug, PartialEq)]
+pub enum Scanned<B = ()> {
+    ToTheEnd,
+    Stopped(B),
+    /// The next event is damaged in this way.
+    Unreadable(String),
 }
 
-/// Up to `limit` matching events, and whether there are more. `subjects` stands for the filter's own.
-pub fn page(
-    db: &Connection,
+/// Which events are wanted: those after `after` and before `before` that pass each of the tests that are given.
+pub(super) struct Selection<'a> {
+    pub after: i64,
+    pub before: i64,
+    pub subjects: Option<&'a [Subject]>,
+    /// Of an event or of a ruling.
+    pub kinds: Option<Vec<&'a str>>,
+    /// The name of an actor or of the person behind it, in any case.
+    pub actor: Option<String>,
+    pub since: Option<Timestamp>,
+    pub newest_first: bool,
+    /// No more than these will be asked for.
+    pub count: usize,
+}
+
+pub(super) type Visit<'a> = &'a mut dyn FnMut(u64, Sealed) -> ControlFlow<()>;
+
+pub(super) trait EventRows {
+    /// Every canvas's code, oldest first.
+    fn canvases(&self) -> ApiResult<Vec<String>>;
+    fn head(&self, canvas: &str) -> ApiResult<u64>;
+    fn hash_at(&self, canvas: &str, seq: u64) -> ApiResult<Option<Hash>>;
+    fn scan(&self, canvas: &str, after: u64, visit: Visit) -> ApiResult<Scanned>;
+    fn select_events(&self, canvas: &str, selection: &Selection, visit: Visit) -> ApiResult<()>;
+    /// The events whose stored bytes contain this, in their texts or in their body.
+    fn events_containing(&self, canvas: &str, json: &str) -> ApiResult<Vec<(u64, Sealed)>>;
+    fn texts(&self, canvas: &str, seq: u64) -> ApiResult<Option<String>>;
+    /// The one change that a stored event allows.
+    fn set_texts(&self, canvas: &str, seq: u64, json: &str) -> ApiResult<()>;
+    fn subjects_between(&self, canvas: &str, after: u64, until: u64) -> ApiResult<Vec<String>>;
+}
+
+impl Store {
+    /// Adds events to a canvas's record, with the answers to their requests. It is all or nothing.
+    pub fn append(
+        &self,
+        canvas: &str,
+        events: &[EventRow],
+        answers: &[AnswerRow],
+        alongside: Option<&Alongside>,
+    ) -> ApiResult<()> {
+        self.0.backend.append(canvas, events, answers, alongside)
+    }
+
+    /// Stores a canvas that is new here, whole or not at all.
+    pub fn adopt(&self, canvas: &str, events: &[EventRow], documents: &[WholeDocument]) -> ApiResult<()> {
+        self.0.backend.adopt(canvas, events, documents)
+    }
+
+    /// How many events are written, and of how many, of a large append to a canvas that `wanted` picks.
+    pub fn staging(&self, wanted: impl Fn(&str) -> bool) -> Option<(usize, usize)> {
+        self.0.backend.staging(&wanted)
+    }
+
+    /// Deletes what a canvas's interrupted append left.
+    pub fn discard_staged(&self, canvas: &str) -> ApiResult<()> {
+        self.0.backend.discard_staged(Some(canvas))
+    }
+
+    /// The same for every canvas, also one that never got to exist.
+    pub fn discard_all_staged(&self) -> ApiResult<()> {
+        self.0.backend.discard_staged(None)
+    }
+
+    /// Every canvas's code, oldest first.
+    pub fn canvases(&self) -> ApiResult<Vec<String>> {
+        self.look(|tables| tables.canvases())
+    }
+
+    pub async fn hash_at(&self, canvas: &str, seq: u64) -> ApiResult<Option<Hash>> {
+        let canvas = canvas.to_owned();
+        self.read(move |store| store.look(|tables| tables.hash_at(&canvas, seq))).await
+    }
+
+    /// As [`Reader::events`].
+    pub async fn events(
+        &self,
+        canvas: &str,
+        filter: EventFilter,
+        subjects: Option<Vec<Subject>>,
+        limit: usize,
+    ) -> ApiResult<(Vec<Entry>, bool)> {
+        let canvas = canvas.to_owned();
+        self.read(move |store| store.look(|tables| page(tables, &canvas, &filter, subjects.as_deref(), limit))).await
+    }
+
+    /// The events of one kind in a stretch of `(after, until]`, and where that stretch ended.
+    pub fn events_of_kind(&self, canvas: &str, kind: &str, after: u64, until: u64) -> ApiResult<(Vec<Entry>, u64)> {
+        let end = until.min(after + STRETCH);
+        let filter =
+            EventFilter { kind: Some(kind.into()), after: Some(after), before: Some(end + 1), ..Default::default() };
+        let (entries, has_more) = self.look(|tables| page(tables, canvas, &filter, None, usize::MAX))?;
+        let end = entries.last().filter(|_| has_more).map_or(end, |last| last.seq);
+        Ok((entries, end))
+    }
+
+    /// The tasks and goals that the events in `(after, until]` are about.
+    pub fn subjects_between(&self, canvas: &str, after: u64, until: u64) -> ApiResult<Vec<Subject>> {
+        let names = self.look(|tables| tables.subjects_between(canvas, after, until))?;
+        Ok(names.iter().filter_map(|name| name.parse().ok()).collect())
+    }
+}
+
+impl Reader<'_> {
+    /// The number of the last event that was committed.
+    pub fn head(&self, canvas: &str) -> ApiResult<u64> {
+        self.0.tables().head(canvas)
+    }
+
+    pub fn hash_at(&self, canvas: &str, seq: u64) -> ApiResult<Option<Hash>> {
+        self.0.tables().hash_at(canvas, seq)
+    }
+
+    /// Hands over each stored event after `after`, in order and unchecked, until `visit` has had enough.
+    pub fn scan<B>(
+        &self,
+        canvas: &str,
+        after: u64,
+        mut visit: impl FnMut(u64, Sealed) -> ControlFlow<B>,
+    ) -> ApiResult<Scanned<B>> {
+        let mut reason = None;
+        let mut visit = |seq, sealed| visit(seq, sealed).map_break(|given| reason = Some(given));
+        Ok(match self.0.tables().scan(canvas, after, &mut visit)? {
+            Scanned::Unreadable(problem) => Scanned::Unreadable(problem),
+            _ => reason.map_or(Scanned::ToTheEnd, Scanned::Stopped),
+        })
+    }
+
+    /// Up to `limit` matching events, and whether there are more. `subjects` stands for the filter's own.
+    pub fn events(
+        &self,
+        canvas: &str,
+        filter: &EventFilter,
+        subjects: Option<&[Subject]>,
+        limit: usize,
+    ) -> ApiResult<(Vec<Entry>, bool)> {
+        page(self.0.tables(), canvas, filter, subjects, limit)
+    }
+}
+
+fn page(
+    tables: &dyn Tables,
     canvas: &str,
     filter: &EventFilter,
     subjects: Option<&[Subject]>,
     limit: usize,
 ) -> ApiResult<(Vec<Entry>, bool)> {
-    let number = |seq: u64| Value::from(i64::try_from(seq).unwrap_or(i64::MAX));
-    let kinds = filter.kind.as_ref().map(|kinds| kinds.split(',').map(str::trim).collect::<Vec<_>>());
-    let kinds = kinds.map(|kinds| serde_json::to_string(&kinds)).transpose()?;
-    let subjects = subjects.map(serde_json::to_string).transpose()?;
-    // Without statistics the planner would walk the whole record in order.
-    let index = if subjects.is_some() { "INDEXED BY events_by_subject" } else { "" };
-    let conditions = [
-        ("canvas = ?", Some(Value::from(canvas.to_owned()))),
-        ("seq > ?", filter.after.map(number)),
-        ("seq < ?", Some(number(filter.before.unwrap_or(u64::MAX).min(last_visible(db, canvas)? as u64 + 1)))),
-        ("subject IS NOT NULL AND subject IN (SELECT value FROM json_each(?))", subjects.map(Value::from)),
-        (
-            "EXISTS (SELECT 1 FROM json_each(?) WHERE value IN (body ->> '$.entry.kind', body ->> '$.entry.decision'))",
-            kinds.map(Value::from),
-        ),
-        (
-            "EXISTS (SELECT 1 FROM (SELECT ? AS wanted)
-                WHERE body ->> '$.entry.actor.name' GLOB wanted OR body ->> '$.entry.actor.person' GLOB wanted)",
-            filter.actor.as_deref().map(in_any_case).map(Value::from),
-        ),
-        ("body ->> '$.entry.at' >= ?", filter.since.map(|since| since.0.into())),
-    ];
-    let (tests, values): (Vec<_>, Vec<_>) =
-        conditions.into_iter().filter_map(|(test, value)| Some((test, value?))).unzip();
-    let (tests, order) = (tests.join(" AND "), if filter.newest_first { "DESC" } else { "ASC" });
-    let select = format!("SELECT seq, body, texts, hash FROM events {index} WHERE {tests} ORDER BY seq {order}");
-    let mut select = db.prepare_cached(&select)?;
-    let mut rows = select.query(params_from_iter(values))?;
-    let (mut entries, mut bytes) = (Vec::new(), 0);
-    while let Some(row) = rows.next()? {
-        if entries.len() >= limit || bytes > PAGE_BYTES {
-            return Ok((entries, true));
+    let number = |seq: u64| i64::try_from(seq).unwrap_or(i64::MAX);
+    let selection = Selection {
+        after: filter.after.map_or(0, number),
+        before: filter.before.map_or(i64::MAX, number),
+        subjects,
+        kinds: filter.kind.as_ref().map(|kinds| kinds.split(',').map(str::trim).collect()),
+        actor: filter.actor.as_ref().map(|name| name.trim().chars().take(NAME_LETTERS_MAX).collect()),
+        since: filter.since,
+        newest_first: filter.newest_first,
+        count: limit.saturating_add(1),
+    };
+    let (mut stored, mut bytes, mut has_more) = (Vec::new(), 0, false);
+    tables.select_events(canvas, &selection, &mut |seq, sealed| {
+        has_more = stored.len() >= limit || bytes > PAGE_BYTES;
+        if has_more {
+            return ControlFlow::Break(());
         }
-        let (seq, sealed) = stored(row)?;
         bytes += sealed.body.len() + sealed.texts.iter().map(|stored| stored.text.len()).sum::<usize>();
+        stored.push((seq, sealed));
+        ControlFlow::Continue(())
+    })?;
+    let open = |(seq, sealed): (u64, Sealed)| {
         let unreadable = |error| ApiError::internal(format!("event {seq} cannot be read, as {error}"));
-        entries.push(record::open(&sealed.body, &sealed.texts).map_err(unreadable)?);
-    }
-    Ok((entries, false))
-}
-
-/// The events of one kind in a stretch of `(after, until]`, and where that stretch ended.
-pub fn of_kind(db: &Connection, canvas: &str, kind: &str, after: u64, until: u64) -> ApiResult<(Vec<Entry>, u64)> {
-    let end = until.min(after + STRETCH);
-    let filter =
-        EventFilter { kind: Some(kind.into()), after: Some(after), before: Some(end + 1), ..EventFilter::default() };
-    let (entries, has_more) = page(db, canvas, &filter, None, usize::MAX)?;
-    let end = entries.last().filter(|_| has_more).map_or(end, |last| last.seq);
-    Ok((entries, end))
+        record::open(&sealed.body, &sealed.texts).map_err(unreadable)
+    };
+    Ok((stored.into_iter().map(open).collect::<Result<_, _>>()?, has_more))
 }
 
 /// A text as it appears inside a JSON string.
-pub fn as_in_json(text: &str) -> serde_json::Result<String> {
+pub(super) fn as_in_json(text: &str) -> serde_json::Result<String> {
     serde_json::to_string(text).map(|quoted| quoted[1..quoted.len() - 1].to_owned())
-}
-
-/// The events whose stored bytes contain this, in their texts or in their body.
-pub fn containing(db: &Connection, canvas: &str, secret: &str) -> ApiResult<Vec<(u64, Sealed)>> {
-    let mut select = db.prepare(
-        "SELECT seq, body, texts, hash FROM events
-         WHERE canvas = ?1 AND seq <= ?3 AND (instr(texts, ?2) OR instr(body, ?2)) ORDER BY seq",
-    )?;
-    let wanted = params![canvas, as_in_json(secret)?, last_visible(db, canvas)?];
-    Ok(select.query_map(wanted, stored)?.collect::<Result<_, _>>()?)
-}
-
-/// The one change that a stored event allows.
-pub(super) fn blank_texts(db: &Connection, canvas: &str, seq: u64, hashes: &HashSet<String>) -> ApiResult<()> {
-    let mut select = db.prepare_cached("SELECT texts FROM events WHERE canvas = ? AND seq = ?")?;
-    let json: String = select.query_row(params![canvas, seq as i64], |row| row.get(0))?;
-    let mut texts: Vec<StoredText> = serde_json::from_str(&json)?;
-    texts.iter_mut().filter(|text| hashes.contains(&text.hash)).for_each(StoredText::blank);
-    let mut update = db.prepare_cached("UPDATE events SET texts = ? WHERE canvas = ? AND seq = ?")?;
-    update.execute(params![serde_json::to_string(&texts)?, canvas, seq as i64])?;
-    Ok(())
-}
-
-/// The tasks and goals that the events in `(after, until]` are about.
-pub fn subjects_between(db: &Connection, canvas: &str, after: u64, until: u64) -> ApiResult<Vec<Subject>> {
-    let select = "SELECT DISTINCT +subject FROM events WHERE canvas = ? AND seq > ? AND seq <= ? AND +subject NOT NULL";
-    let mut select = db.prepare_cached(select)?;
-    let names = select.query_map(params![canvas, after as i64, until as i64], |row| row.get::<_, String>(0))?;
-    Ok(names.collect::<Result<Vec<_>, _>>()?.iter().filter_map(|name| name.parse().ok()).collect())
-}
-
-/// What SQLite finds wrong with the file's own structure.
-pub fn structural_damage(db: &Connection) -> Option<String> {
-    let found = db.query_row("PRAGMA quick_check(1)", [], |row| row.get(0));
-    Some(found.unwrap_or_else(|error| error.to_string())).filter(|found: &String| found != "ok")
-}
-
-/// A `GLOB` pattern for exactly this name. SQLite's own `NOCASE` knows only ASCII.
-fn in_any_case(name: &str) -> String {
-    const LETTERS_MAX: usize = 1_000;
-    let pattern = |letter: char| match letter {
-        '*' | '?' | '[' => format!("[{letter}]"),
-        _ if letter.is_alphabetic() => format!("[{letter}{}{}]", letter.to_lowercase(), letter.to_uppercase()),
-        _ => letter.to_string(),
-    };
-    name.trim().chars().take(LETTERS_MAX).map(pattern).collect()
 }

@@ -35,7 +35,7 @@ impl Store {
     }
 
     /// Whether one holds a secret cannot be told from its bytes, since documents are compressed.
-    pub(crate) fn delete_copies_of_upgrades(&self) -> io::Result<()> {
+    pub(super) fn delete_copies_of_upgrades(&self) -> io::Result<()> {
         self.old_copies()?.of_upgrades.iter().try_for_each(|name| fs::remove_file(self.0.home.join(name)))
     }
 }

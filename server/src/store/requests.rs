@@ -1,12 +1,11 @@
 //! The first answer to each request that changed something, so that a retry changes nothing.
 
-use rusqlite::{Connection, OptionalExtension, ToSql, params};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use shared::api::Renewal;
 use shared::{Actor, Refusal, Reply, Timestamp};
 
-use super::Store;
+use super::{SERVER, Store};
 use crate::ApiResult;
 
 const KEPT_SECONDS: i64 = 14 * 86_400;
@@ -23,7 +22,7 @@ pub struct CarriedOut {
 
 /// Names a request. One credential's ids never meet another's.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct RequestKey([u8; 16]);
+pub struct RequestKey(pub(super) [u8; 16]);
 
 impl RequestKey {
     pub fn new(canvas: &str, actor: &Actor, request: &str) -> Self {
@@ -41,8 +40,8 @@ impl RequestKey {
 /// An answer, ready to be inserted.
 pub struct AnswerRow {
     pub key: RequestKey,
-    at: Timestamp,
-    json: String,
+    pub(super) at: Timestamp,
+    pub(super) json: String,
 }
 
 impl AnswerRow {
@@ -55,62 +54,56 @@ impl AnswerRow {
     }
 }
 
+pub(super) trait RequestRows {
+    fn request_answer(&self, key: RequestKey) -> ApiResult<Option<String>>;
+    fn remember(&self, answer: &AnswerRow) -> ApiResult<()>;
+    fn replace_answer(&self, key: RequestKey, json: &str) -> ApiResult<()>;
+    fn forget(&self, keys: &[RequestKey]) -> ApiResult<()>;
+    fn forget_all(&self) -> ApiResult<()>;
+    fn requests_before(&self, time: Timestamp) -> ApiResult<Vec<RequestKey>>;
+    /// Those whose answers contain this.
+    fn requests_quoting(&self, json: &str) -> ApiResult<Vec<RequestKey>>;
+}
+
 impl Store {
-    /// The stored answer to each request that has an id. The connection that writes has these pages at hand, whereas a
-    /// reader's cache is stale after every commit.
-    pub(crate) fn first_answers(&self, keys: &[Option<RequestKey>]) -> ApiResult<Vec<Option<Answer>>> {
-        if keys.iter().all(Option::is_none) {
-            return Ok(keys.iter().map(|_| None).collect());
-        }
-        self.with_writer(|writing| {
-            keys.iter().map(|key| key.map_or(Ok(None), |key| answer(&writing.db, key))).collect()
+    /// The stored answer to each request that has an id.
+    pub fn first_answers(&self, keys: &[Option<RequestKey>]) -> ApiResult<Vec<Option<Answer>>> {
+        let named: Vec<_> = keys.iter().flatten().copied().collect();
+        let stored = if named.is_empty() { Vec::new() } else { self.0.backend.answers(&named)? };
+        let json = |key: &Option<RequestKey>| stored.iter().find(|(known, _)| Some(*known) == *key);
+        keys.iter().map(|key| parse(json(key).map(|(_, json)| json.as_str()))).collect()
+    }
+
+    pub async fn answer(&self, key: RequestKey) -> ApiResult<Option<Answer>> {
+        parse(self.read(move |store| store.look(|tables| tables.request_answer(key))).await?.as_deref())
+    }
+
+    /// Gives the request's answer if it has one, and otherwise refuses it for when it arrives.
+    pub fn call_off(&self, canvas: &str, key: RequestKey, at: Timestamp) -> ApiResult<Option<Answer>> {
+        self.write(canvas, |tables| {
+            let first = parse(tables.request_answer(key)?.as_deref())?;
+            if first.is_none() {
+                let refusal = Refusal::conflict("This request was called off. Send a new one.");
+                tables.remember(&AnswerRow::new(key, at, &Err(refusal))?)?;
+            }
+            Ok(first)
         })
     }
 
-    pub(crate) fn forget_old_answers(&self, now: Timestamp) -> ApiResult<()> {
-        let old = self.read_blocking(|db| keys_where(db, "at < ?", now.plus_seconds(-KEPT_SECONDS).0))?;
-        self.write_each(old, |db, key| {
-            db.prepare_cached("DELETE FROM requests WHERE key = ?")?.execute([key.0])?;
-            Ok(())
-        })
+    /// Replaces these answers. Their requests still count as done.
+    pub fn blank_answers(&self, keys: Vec<RequestKey>) -> ApiResult<()> {
+        let blanked: Answer =
+            Err(Refusal::conflict("This request was carried out, and its answer was later redacted."));
+        let json = serde_json::to_string(&blanked)?;
+        self.write_each(SERVER, keys, |tables, key| tables.replace_answer(key, &json))
+    }
+
+    pub fn forget_old_answers(&self, now: Timestamp) -> ApiResult<()> {
+        let old = self.look(|tables| tables.requests_before(now.plus_seconds(-KEPT_SECONDS)))?;
+        self.write_each(SERVER, old.chunks(32), |tables, keys| tables.forget(keys))
     }
 }
 
-pub fn answer(db: &Connection, key: RequestKey) -> ApiResult<Option<Answer>> {
-    let mut select = db.prepare_cached("SELECT answer FROM requests WHERE key = ?")?;
-    let json: Option<String> = select.query_row([key.0], |row| row.get(0)).optional()?;
-    Ok(json.map(|json| serde_json::from_str(&json)).transpose()?)
-}
-
-pub fn remember(db: &Connection, AnswerRow { key, at, json }: &AnswerRow) -> ApiResult<()> {
-    db.prepare_cached("INSERT INTO requests VALUES (?, ?, ?)")?.execute(params![key.0, at.0, json])?;
-    Ok(())
-}
-
-/// Gives the request's answer if it has one, and otherwise refuses it for when it arrives.
-pub fn call_off(db: &Connection, key: RequestKey, at: Timestamp) -> ApiResult<Option<Answer>> {
-    let first = answer(db, key)?;
-    if first.is_none() {
-        let refusal = Refusal::conflict("This request was called off. Send a new one.");
-        remember(db, &AnswerRow::new(key, at, &Err(refusal))?)?;
-    }
-    Ok(first)
-}
-
-/// The requests whose answers quote a secret.
-pub fn quoting(db: &Connection, secret: &str) -> ApiResult<Vec<RequestKey>> {
-    keys_where(db, "instr(answer, ?)", super::events::as_in_json(secret)?)
-}
-
-/// Replaces an answer. Its request still counts as done.
-pub fn blank(db: &Connection, key: RequestKey) -> ApiResult<()> {
-    let blanked: Answer = Err(Refusal::conflict("This request was carried out, and its answer was later redacted."));
-    let mut update = db.prepare_cached("UPDATE requests SET answer = ? WHERE key = ?")?;
-    update.execute(params![serde_json::to_string(&blanked)?, key.0])?;
-    Ok(())
-}
-
-fn keys_where(db: &Connection, condition: &str, value: impl ToSql) -> ApiResult<Vec<RequestKey>> {
-    let mut select = db.prepare(&format!("SELECT key FROM requests WHERE {condition}"))?;
-    Ok(select.query_map([value], |row| row.get(0).map(RequestKey))?.collect::<Result<_, _>>()?)
+fn parse(json: Option<&str>) -> ApiResult<Option<Answer>> {
+    Ok(json.map(serde_json::from_str).transpose()?)
 }

@@ -6,6 +6,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use local::Home;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use shared::record::Hash;
@@ -13,7 +14,10 @@ use shared::{Canvas, ClosedCanvas, Shelf};
 
 use super::{PageFile, Store};
 
+const SNAPSHOTS: &str = "snapshots";
 const STATE: &str = "state";
+/// Beside the canvases' folders, if they are of a database that other servers share.
+const STAMP: &str = "stamp";
 /// A page file is copied without the pages that were replaced, once those outweigh the others by this much.
 const WASTE_BYTES_MAX: u64 = 4 << 20;
 
@@ -45,7 +49,7 @@ impl<W: Write> Write for Hashing<W> {
 
 /// A folder for each canvas, so that a draft left by a crash goes with it.
 fn folder(store: &Store, code: &str) -> PathBuf {
-    store.0.home.join("snapshots").join(code)
+    store.0.home.join(SNAPSHOTS).join(code)
 }
 
 /// Gives an equal state, whose finished work is no longer in memory.
@@ -100,7 +104,28 @@ pub fn load(store: &Store, code: &str) -> Option<(Canvas, Hash)> {
 }
 
 pub fn discard(store: &Store, code: &str) -> io::Result<()> {
-    match fs::remove_dir_all(folder(store, code)) {
+    remove(&folder(store, code))
+}
+
+/// Deletes all of a home's, unless they were saved under this stamp. A shared database has one, which each redaction
+/// changes.
+pub(super) fn keep_only(home: &Home, stamp: Option<&str>) -> io::Result<()> {
+    if fs::read_to_string(home.join(SNAPSHOTS).join(STAMP)).ok().as_deref() == stamp {
+        return Ok(());
+    }
+    remove(&home.join(SNAPSHOTS))?;
+    stamp.map_or(Ok(()), |stamp| restamp(home, stamp))
+}
+
+/// Vouches for those that are there.
+pub(super) fn restamp(home: &Home, stamp: &str) -> io::Result<()> {
+    // Not `create_dir_all`, which would bring a deleted home back.
+    let _ = fs::create_dir(home.join(SNAPSHOTS));
+    fs::write(home.join(SNAPSHOTS).join(STAMP), stamp)
+}
+
+fn remove(folder: &Path) -> io::Result<()> {
+    match fs::remove_dir_all(folder) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         removed => removed,
     }

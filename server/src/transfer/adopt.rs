@@ -9,7 +9,7 @@ use tokio::runtime::Handle;
 
 use super::archive::{self, Archive};
 use crate::engine::CanvasHandle;
-use crate::store::events::{self, EventRow};
+use crate::store::EventRow;
 use crate::{ApiResult, App};
 
 /// Where the canvas will be bound.
@@ -72,7 +72,7 @@ fn refuse_unless_contained(app: &App, Archive { code, events, state, .. }: &Arch
         "The canvas {code} is already here, and this export has events that it lacks. Two records cannot be merged: \
          import it into an empty TANDEM_HOME."
     );
-    let here = app.store.read_blocking(|db| events::hash_at(db, code, state.seq))?;
+    let here = app.store.reader()?.hash_at(code, state.seq)?;
     if here == events.last().map(|last| last.hash) { Ok(()) } else { Err(Refusal::conflict(conflict).into()) }
 }
 
@@ -122,5 +122,6 @@ fn store(app: &App, owner: Actor, archive: Archive, Binding { repository, displa
     if let Some(displaced) = displaced {
         Handle::current().block_on(displaced.observe(Observation::Bound { repository: None }))?;
     }
-    app.store.adopt(&code, &record, || app.store.write_each(documents, |db, document| document.store(db, &code)))
+    let documents = documents.into_iter().map(|document| document.into_whole(&code));
+    app.store.adopt(&code, &record, &documents.collect::<ApiResult<Vec<_>>>()?)
 }

@@ -4,7 +4,6 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use import::ImportError;
-use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use serde_json::value::RawValue;
@@ -13,7 +12,7 @@ use shared::{Canvas, Goal, Refusal, StateName, Task};
 
 use crate::documents::Portable;
 use crate::engine::RecordReplay;
-use crate::store::events::{self, EventRow};
+use crate::store::{EventRow, Reader, Scanned};
 use crate::{ApiError, ApiResult};
 
 const VERSION: u32 = 1;
@@ -54,7 +53,7 @@ pub(super) struct Archive {
     pub state: Canvas,
 }
 
-pub(super) fn write(db: &Connection, code: &str, published: &Canvas) -> ApiResult<Vec<u8>> {
+pub(super) fn write(reader: &Reader, code: &str, published: &Canvas) -> ApiResult<Vec<u8>> {
     let mut out = Vec::new();
     push(&mut out, &Header { tandem_export: VERSION, code: code.to_owned() })?;
     // The documents are as new as this read, so the state catches up with it too.
@@ -67,10 +66,17 @@ pub(super) fn write(db: &Connection, code: &str, published: &Canvas) -> ApiResul
         push(&mut out, &Line { event, texts, hash: hex::encode(hash), ..Line::default() })
     };
     let until_failure = |seq, sealed| add(seq, sealed).map_or_else(ControlFlow::Break, ControlFlow::Continue);
-    events::scan(db, code, 0, until_failure)?.map_or(Ok(()), Err)?;
+    match reader.scan(code, 0, until_failure)? {
+        Scanned::ToTheEnd => {}
+        Scanned::Stopped(error) => return Err(error),
+        Scanned::Unreadable(problem) => {
+            let message = format!("The record cannot be read: {problem}. Run `tandem verify`.");
+            return Err(ApiError::new(shared::Code::Unavailable, message));
+        }
+    }
 
-    let documents = Portable::all(db, code)?;
-    let end = Some(Totals { events: events::head(db, code)?, documents: documents.len() });
+    let documents = Portable::all(reader, code)?;
+    let end = Some(Totals { events: reader.head(code)?, documents: documents.len() });
     documents.iter().try_for_each(|document| push(&mut out, &json!({"document": document})))?;
     state.goals.scan().try_for_each(|goal| push(&mut out, &json!({"goal": goal})))?;
     state.tasks.scan().try_for_each(|task| push(&mut out, &json!({"task": task})))?;

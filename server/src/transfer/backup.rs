@@ -14,8 +14,8 @@ use shared::Observation;
 use tokio_util::io::ReaderStream;
 
 use crate::hosting::Bare;
-use crate::store::copies;
 pub use crate::store::copies::{Contents, inspect};
+use crate::store::{Store, copies};
 use crate::{ApiResult, App};
 
 /// The home's folder for the backups that the server is making or sending.
@@ -25,7 +25,7 @@ pub(super) async fn download(State(app): State<App>) -> ApiResult<impl IntoRespo
     let folder = draft(&app.home)?;
     let copy = folder.path().join("tandem.db");
     let target = copy.clone();
-    app.store.read(move |db| copies::take(db, &target)).await?;
+    app.store.read(move |store| store.copy_to(&target)).await?;
     // Git comes second, so it has every commit that the copied record names.
     for canvas in app.engine.canvases().into_iter().filter(|canvas| Bare::path(&app.home, canvas.code()).exists()) {
         let (copy, parts) = (copy.clone(), draft(&app.home)?);
@@ -65,14 +65,10 @@ impl Staged {
         let lock = home.try_lock()?;
         ensure!(lock.is_some(), "an agent or a worker started the server again. End them, and run this again");
         let (database, staged) = (home.database(), self.folder.path().join("tandem.db"));
-        let replaced = copies::open_whole(&database);
-        if replaced.is_none() {
+        if !copies::settle_access(&staged, &database)? {
             // Or the first start would take it for a replaced one, and revoke the browsers that wait to be resumed.
             home.ensure_token(HomeToken::Owner)?;
         }
-        let backup = rusqlite::Connection::open(&staged)?;
-        super::restored_access::settle(&backup, replaced.as_ref())?;
-        drop((backup, replaced));
         let kept =
             database.exists().then(|| database.with_added_extension(format!("replaced-{}", local::now().0 / 1000)));
         // A log that stayed behind would be replayed into the wrong database.
@@ -91,20 +87,20 @@ impl Staged {
 
 /// At the first start from a backup, before any request: brings the commits back and begins a new epoch.
 pub(crate) async fn finish_restore(app: &App) -> ApiResult<()> {
-    if !app.store.read(copies::is_fresh_copy).await? {
+    if !app.store.is_fresh_copy().await? {
         return Ok(());
     }
     for canvas in app.engine.canvases() {
         let folder = draft(&app.home)?;
         let (code, target) = (canvas.code().to_owned(), folder.path().to_owned());
-        if app.store.read(move |db| copies::extract_files(db, &code, &Bare::PARTS, &target)).await? {
+        if app.store.read(move |store| store.extract_files(&code, &Bare::PARTS, &target)).await? {
             Bare::open(&app.home, canvas.code()).await?.unpack(folder.path()).await?;
         }
         if canvas.info().damage.is_none() {
             canvas.observe(restored()).await?;
         }
     }
-    app.store.write(copies::settle).await
+    app.store.run(Store::settle_copy).await
 }
 
 /// The epoch is random, so two copies of one backup never share one, and no lease from before is good in either.

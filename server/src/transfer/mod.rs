@@ -6,7 +6,6 @@ mod backlog;
 pub mod backup;
 mod choices;
 mod readable;
-mod restored_access;
 mod turn;
 
 use std::sync::Arc;
@@ -142,10 +141,10 @@ async fn export(
 ) -> ApiResult<impl IntoResponse> {
     let _turn = imports.queue.take(None).await;
     let (code, state) = (canvas.code().to_owned(), canvas.state());
-    let written = app.store.read(move |db| {
+    let written = app.store.read(move |store| {
         Ok(match format {
-            ExportFormat::Jsonl => ("application/jsonl", archive::write(db, &code, &state)?),
-            ExportFormat::Markdown => ("text/markdown", readable::markdown(db, &code, &state)?.into()),
+            ExportFormat::Jsonl => ("application/jsonl", archive::write(&store.reader()?, &code, &state)?),
+            ExportFormat::Markdown => ("text/markdown", readable::markdown(&store.reader()?, &code, &state)?.into()),
             ExportFormat::Csv => ("text/csv", readable::csv(&state).into()),
         })
     });

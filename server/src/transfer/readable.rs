@@ -2,16 +2,16 @@
 
 use std::fmt::{Display, Write as _};
 
-use rusqlite::Connection;
 use shared::{Canvas, StateName, Task, Trail};
 
 use crate::ApiResult;
 use crate::documents::Portable;
+use crate::store::Reader;
 
 const COLUMNS: [&str; 10] =
     ["id", "title", "state", "goal", "priority", "depends_on", "files", "done_when", "body", "result"];
 
-pub(super) fn markdown(db: &Connection, code: &str, canvas: &Canvas) -> ApiResult<String> {
+pub(super) fn markdown(reader: &Reader, code: &str, canvas: &Canvas) -> ApiResult<String> {
     let mut page = format!("# {}\n", inline(&canvas.name));
     for goal in canvas.goals.values() {
         let _ = writeln!(page, "\n## {}\n", inline(&goal.title));
@@ -23,7 +23,7 @@ pub(super) fn markdown(db: &Connection, code: &str, canvas: &Canvas) -> ApiResul
         }
         canvas.tasks_of(goal.id).for_each(|task| page += &list_item(task));
     }
-    for document in Portable::all(db, code)? {
+    for document in Portable::all(reader, code)? {
         let _ = write!(page, "\n## Document: {}\n\n{}", inline(&document.name), quote(&document.text, ""));
     }
     Ok(page)

@@ -82,6 +82,9 @@ pub struct RedactionReport {
     /// Other copies there, such as one that a restore replaced. They may hold the secret, and work that is nowhere else.
     #[serde(default)]
     pub kept_copies: Vec<String>,
+    /// The database is PostgreSQL, whose dead rows, write-ahead log, standbys and backups no redaction reaches.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub database_keeps_traces: bool,
 }
 
 /// What a browser keeps unsent. It comes back with every redacted secret blanked, in each string at any depth.

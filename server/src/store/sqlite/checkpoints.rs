@@ -12,7 +12,7 @@ use rusqlite::Connection;
 use rusqlite::hooks::Wal;
 
 use super::file::DatabaseFile;
-use super::{Store, Writing};
+use super::{Sqlite, Writing};
 use crate::{ApiError, ApiResult};
 
 /// A log of this many pages is folded at once.
@@ -22,7 +22,7 @@ const SETTLE: Duration = Duration::from_secs(1);
 
 pub(super) struct Checkpoints {
     /// Taken before the writer, by whoever needs both. Empty once closed.
-    folder: Mutex<Option<Checkpointer>>,
+    checkpointer: Mutex<Option<Checkpointer>>,
     /// The log's length in pages, or 0 if all of it is in the database.
     backlog: Arc<AtomicI32>,
 }
@@ -47,11 +47,11 @@ impl Checkpoints {
             }
             Ok(())
         }))?;
-        Ok((Self { folder: Some(Checkpointer { db, file: file.handle.clone() }).into(), backlog }, commits))
+        Ok((Self { checkpointer: Some(Checkpointer { db, file: file.handle.clone() }).into(), backlog }, commits))
     }
 
     pub fn close(&self) {
-        locked(&self.folder).take();
+        locked(&self.checkpointer).take();
     }
 }
 
@@ -70,21 +70,21 @@ impl Checkpointer {
 }
 
 /// Runs until the store is closed, and never wakes while nothing is written.
-pub(super) fn follow(store: &Store, commits: Receiver<()>) -> std::io::Result<()> {
-    let (backlog, store) = (store.0.checkpoints.backlog.clone(), Arc::downgrade(&store.0));
+pub(super) fn follow(sqlite: &Arc<Sqlite>, commits: Receiver<()>) -> std::io::Result<()> {
+    let (backlog, sqlite) = (sqlite.checkpoints.backlog.clone(), Arc::downgrade(sqlite));
     let run = move || {
         loop {
             let woken = match backlog.load(Ordering::SeqCst) {
                 0 => commits.recv().map_err(RecvTimeoutError::from),
                 _ => commits.recv_timeout(SETTLE),
             };
-            let store = match woken {
+            let sqlite = match woken {
                 Ok(()) if backlog.load(Ordering::SeqCst) < LONG_LOG => continue,
                 Err(RecvTimeoutError::Disconnected) => None,
-                _ => store.upgrade(),
+                _ => sqlite.upgrade(),
             };
-            let Some(store) = store else { return };
-            if Store(store).try_checkpoint().is_err() {
+            let Some(sqlite) = sqlite else { return };
+            if sqlite.try_checkpoint().is_err() {
                 // The next commit tries again.
                 backlog.store(0, Ordering::SeqCst);
             }
@@ -93,14 +93,14 @@ pub(super) fn follow(store: &Store, commits: Receiver<()>) -> std::io::Result<()
     std::thread::Builder::new().name("checkpoints".into()).spawn(run).map(drop)
 }
 
-impl Store {
-    pub(super) fn with_folder<T>(&self, work: impl FnOnce(&Checkpointer) -> ApiResult<T>) -> ApiResult<T> {
-        work(locked(&self.0.checkpoints.folder).as_ref().ok_or_else(ApiError::stopping)?)
+impl Sqlite {
+    pub(super) fn with_checkpointer<T>(&self, work: impl FnOnce(&Checkpointer) -> ApiResult<T>) -> ApiResult<T> {
+        work(locked(&self.checkpoints.checkpointer).as_ref().ok_or_else(ApiError::stopping)?)
     }
 
     /// Bulk work waits for this, or it would lengthen the log faster than that is folded.
     pub(super) fn checkpoint_if_long(&self) -> ApiResult<()> {
-        if self.0.checkpoints.backlog.load(Ordering::SeqCst) >= LONG_LOG {
+        if self.checkpoints.backlog.load(Ordering::SeqCst) >= LONG_LOG {
             self.try_checkpoint()?;
         }
         Ok(())
@@ -108,21 +108,21 @@ impl Store {
 
     /// Says whether all of the log is now in the database, which a reader can prevent.
     pub(super) fn try_checkpoint(&self) -> ApiResult<bool> {
-        let backlog = &self.0.checkpoints.backlog;
-        self.with_folder(|folder| {
+        let backlog = &self.checkpoints.backlog;
+        self.with_checkpointer(|checkpointer| {
             self.with_writer(|Writing { file, .. }| self.heed(file.loss().or_else(|| file.loss_of_log())))?;
             if backlog.load(Ordering::SeqCst) == 0 {
                 return Ok(true);
             }
-            if folder.fold()?.is_none() {
+            if checkpointer.fold()?.is_none() {
                 return Ok(false);
             }
-            folder.flush()?;
+            checkpointer.flush()?;
             // The log starts over only once it is folded whole, so commits wait for the little that came meanwhile.
             self.with_writer(|Writing { db, file }| {
                 self.heed(file.loss())?;
                 file.mark(db)?;
-                let is_whole = folder.fold()?.is_some();
+                let is_whole = checkpointer.fold()?.is_some();
                 if is_whole {
                     file.forget_earlier_marks();
                     backlog.store(0, Ordering::SeqCst);

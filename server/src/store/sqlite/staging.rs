@@ -8,8 +8,10 @@ use std::io::{self, Read};
 use local::locked;
 use rusqlite::{Connection, params};
 
-use super::events::{self, EventRow};
-use super::{Store, blobs, search};
+use super::{Sqlite, blobs, events};
+use crate::store::EventRow;
+use crate::store::blobs::BlobRows;
+use crate::store::search::SearchRows;
 use crate::{ApiError, ApiResult};
 
 const STAGING: &str = "staging";
@@ -29,9 +31,9 @@ pub(super) fn last_visible(db: &Connection, canvas: &str) -> rusqlite::Result<i6
     select.query_row(params![canvas, STAGING, i64::MAX], |row| row.get(0))
 }
 
-impl Store {
+impl Sqlite {
     /// Adds events to a canvas's record, with what `alongside` writes.
-    pub(crate) fn append(
+    pub(super) fn append_with(
         &self,
         canvas: &str,
         rows: &[EventRow],
@@ -40,25 +42,15 @@ impl Store {
         if rows.iter().map(EventRow::bytes).sum::<usize>() > UNSTAGED_BYTES_MAX {
             return self.append_staged(canvas, rows, || Ok(()), alongside);
         }
-        self.write_blocking(|db| {
+        self.writing(|db| {
             rows.iter().try_for_each(|row| events::insert(db, canvas, row))?;
             rows.last().map(|last| events::set_head(db, canvas, last.seq)).transpose()?;
             alongside(db)
         })
     }
 
-    /// Stores a canvas that is new here. `documents` writes those, in as many transactions as it likes.
-    pub(crate) fn adopt(
-        &self,
-        canvas: &str,
-        rows: &[EventRow],
-        documents: impl FnOnce() -> ApiResult<()>,
-    ) -> ApiResult<()> {
-        self.discard_staged(canvas)?;
-        self.append_staged(canvas, rows, documents, |_| Ok(()))
-    }
-
-    fn append_staged(
+    /// `stage_more` may write in as many transactions as it likes.
+    pub(super) fn append_staged(
         &self,
         canvas: &str,
         rows: &[EventRow],
@@ -67,42 +59,37 @@ impl Store {
     ) -> ApiResult<()> {
         self.with_writer(|writing| self.heed(writing.file.loss()))?;
         // Deleting takes space too. Without this, an append that fills the disk would leave it full.
-        let mut reserve = tempfile::tempfile_in(self.0.home.path())?;
+        let mut reserve = tempfile::tempfile_in(self.home.path())?;
         let bytes = RESERVE_BYTES_MAX.min(2 * rows.iter().map(EventRow::bytes).sum::<usize>());
         io::copy(&mut io::repeat(1).take(bytes as u64), &mut reserve)?;
         let token = local::random::<8>();
         let append = || {
-            self.write_blocking(|db| blobs::put(db, canvas, STAGING, "", &token))?;
+            self.writing(|db| db.put_blob(canvas, STAGING, "", &token))?;
             self.write_each(rows.iter().enumerate(), |db, (written, row)| {
                 if written % COUNTED_EVENTS == 0 {
-                    locked(&self.0.staged).insert(canvas.to_owned(), (written, rows.len()));
+                    locked(&self.staged).insert(canvas.to_owned(), (written, rows.len()));
                 }
                 events::insert(db, canvas, row)
             })?;
             stage_more()?;
-            self.write_blocking(|db| {
-                if blobs::get(db, canvas, STAGING, "")?.as_deref() != Some(&token) {
+            self.writing(|db| {
+                if db.blob(canvas, STAGING, "")?.as_deref() != Some(&token) {
                     return Err(ApiError::internal("another server is writing to this database"));
                 }
-                blobs::remove(db, canvas, STAGING, "")?;
+                db.remove_blob(canvas, STAGING, "")?;
                 rows.last().map(|last| events::set_head(db, canvas, last.seq)).transpose()?;
                 alongside(db)
             })
         };
         let appended = append();
-        locked(&self.0.staged).remove(canvas);
+        locked(&self.staged).remove(canvas);
         drop(reserve);
-        appended.inspect_err(|_| drop(self.try_checkpoint().and_then(|_| self.discard_staged(canvas))))
-    }
-
-    /// How many events are written, and of how many, of a large append to a canvas that `wanted` picks.
-    pub(crate) fn staging(&self, wanted: impl Fn(&str) -> bool) -> Option<(usize, usize)> {
-        locked(&self.0.staged).iter().find(|(canvas, _)| wanted(canvas)).map(|(_, progress)| *progress)
+        appended.inspect_err(|_| drop(self.try_checkpoint().and_then(|_| self.discard_staged_of(canvas))))
     }
 
     /// Deletes what a canvas's interrupted append left.
-    pub(crate) fn discard_staged(&self, canvas: &str) -> ApiResult<()> {
-        let head = self.read_blocking(|db| Ok(last_visible(db, canvas)?))?;
+    pub(super) fn discard_staged_of(&self, canvas: &str) -> ApiResult<()> {
+        let head = self.reading(|db| Ok(last_visible(db, canvas)?))?;
         if head == i64::MAX {
             return Ok(());
         }
@@ -115,16 +102,16 @@ impl Store {
         if head == 0 {
             ["document_chunks", "document_edits"].into_iter().try_for_each(|table| delete_some(table, "?2 = 0"))?;
             let kind = shared::api::SearchKind::Document;
-            let names = self.read_blocking(|db| search::keys(db, canvas, kind))?;
-            self.write_each(names, |db, name| search::remove(db, canvas, kind, &name))?;
+            let names = self.reading(|db| db.search_keys(canvas, kind))?;
+            self.write_each(names, |db, name| db.remove_search(canvas, kind, &name))?;
         }
-        self.write_blocking(|db| blobs::remove(db, canvas, STAGING, ""))?;
-        self.shrink()
+        self.writing(|db| db.remove_blob(canvas, STAGING, ""))?;
+        self.free_pages()
     }
 
     /// The same for every canvas, also one that never got to exist.
-    pub(crate) fn discard_all_staged(&self) -> ApiResult<()> {
-        let canvases = self.read_blocking(|db| blobs::canvases_with(db, STAGING))?;
-        canvases.iter().try_for_each(|canvas| self.discard_staged(canvas))
+    pub(super) fn discard_all_staged(&self) -> ApiResult<()> {
+        let canvases = self.reading(|db| blobs::canvases_with(db, STAGING))?;
+        canvases.iter().try_for_each(|canvas| self.discard_staged_of(canvas))
     }
 }

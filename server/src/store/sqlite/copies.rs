@@ -1,20 +1,21 @@
 //! Copies of the whole database: taking one, judging one, and the files that travel inside one.
 
 use std::fs::File;
-use std::io::{Read, Write};
+use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
 use rusqlite::backup::{Backup, StepResult};
 use rusqlite::{Connection, OpenFlags};
 
-use super::{blobs, events, migrations, papers};
+use super::{events, migrations};
 use crate::ApiResult;
+use crate::store::backups::{COPY, FILE};
+use crate::store::blobs::BlobRows;
+use crate::store::events::EventRows;
+use crate::store::papers::PaperRows;
+use crate::store::{SERVER, restored_access};
 
-/// The kind of the blob that marks a copy which no server has started from yet.
-const COPY: &str = "copy";
-/// The kind of the blobs that hold a canvas's files, in pieces.
-const FILE: &str = "copied file";
 const PIECE_BYTES: u64 = 8 << 20;
 const PAGES_FLUSHED_AT_ONCE: i32 = 1_000;
 
@@ -29,9 +30,9 @@ pub struct Contents {
 }
 
 /// Writes what `db` sees to a new file that is complete by itself.
-pub fn take(db: &Connection, target: &Path) -> ApiResult<()> {
+pub(super) fn take(db: &Connection, target: &Path) -> ApiResult<()> {
     // A first read pins the transaction's view, or each commit meanwhile would start the copy over.
-    events::canvases(db)?;
+    db.canvases()?;
     let file = local::private_file().open(target)?;
     let mut copy = Connection::open(target)?;
     let backup = Backup::new(db, &mut copy)?;
@@ -41,7 +42,7 @@ pub fn take(db: &Connection, target: &Path) -> ApiResult<()> {
     }
     drop(backup);
     copy.pragma_update(None, "journal_mode", "DELETE")?;
-    blobs::put(&copy, blobs::SERVER, COPY, "", &[])
+    copy.put_blob(SERVER, COPY, "", &[])
 }
 
 /// What a database holds, if it is whole and this release can use it. Nothing in it is changed.
@@ -49,9 +50,11 @@ pub fn inspect(path: &Path) -> anyhow::Result<Contents> {
     contents(&open_untouched(path)?)
 }
 
-/// A database to read, if it is whole and this release can use it.
-pub fn open_whole(path: &Path) -> Option<Connection> {
-    open_untouched(path).ok().filter(|db| contents(db).is_ok())
+/// Settles who has access in a staged backup, by the database that it replaces. Says whether that one could be read.
+pub fn settle_access(staged: &Path, replaced: &Path) -> ApiResult<bool> {
+    let replaced = open_untouched(replaced).ok().filter(|db| contents(db).is_ok());
+    restored_access::settle(&Connection::open(staged)?, replaced.as_ref().map(|db| db as _))?;
+    Ok(replaced.is_some())
 }
 
 /// Checks a backup, or a plain copy of `tandem.db`, and copies it.
@@ -79,7 +82,7 @@ fn contents(db: &Connection) -> anyhow::Result<Contents> {
     let count = "SELECT count(*), coalesce(sum(seq), 0) FROM canvases";
     let counted = db.query_row(count, [], |row| Ok((row.get(0)?, row.get(1)?)));
     let (canvases, events) = counted.context("it is another program's database")?;
-    Ok(Contents { canvases, events, log_bytes: papers::bytes(db)?, is_copy: is_fresh_copy(db)? })
+    Ok(Contents { canvases, events, log_bytes: db.paper_bytes()?, is_copy: db.blob(SERVER, COPY, "")?.is_some() })
 }
 
 /// Puts those of the named files that the folder has into a copy.
@@ -90,29 +93,8 @@ pub fn add_files(copy: &Path, canvas: &str, names: &[&str], folder: &Path) -> Ap
         for number in 0..file.metadata()?.len().div_ceil(PIECE_BYTES) {
             let mut piece = Vec::new();
             (&file).take(PIECE_BYTES).read_to_end(&mut piece)?;
-            blobs::put(&db, canvas, FILE, &format!("{name} {number:08}"), &piece)?;
+            db.put_blob(canvas, FILE, &format!("{name} {number:08}"), &piece)?;
         }
     }
-    Ok(())
-}
-
-/// Writes them out again, and says whether the canvas had any.
-pub fn extract_files(db: &Connection, canvas: &str, names: &[&str], folder: &Path) -> ApiResult<bool> {
-    let keys = blobs::keys(db, canvas, FILE)?;
-    for (name, key) in keys.iter().filter_map(|key| Some((names.iter().find(|name| key.starts_with(**name))?, key))) {
-        let mut file = File::options().create(true).append(true).open(folder.join(name))?;
-        file.write_all(&blobs::get(db, canvas, FILE, key)?.unwrap_or_default())?;
-    }
-    Ok(!keys.is_empty())
-}
-
-pub fn is_fresh_copy(db: &Connection) -> ApiResult<bool> {
-    Ok(blobs::get(db, blobs::SERVER, COPY, "")?.is_some())
-}
-
-/// Makes a copy an ordinary database. Stored answers go too: they name leases that the restore has ended.
-pub fn settle(db: &Connection) -> ApiResult<()> {
-    db.execute("DELETE FROM blobs WHERE kind IN (?, ?)", [COPY, FILE])?;
-    db.execute("DELETE FROM requests", [])?;
     Ok(())
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, ensure};
 use rusqlite::Connection;
 use rusqlite_migration::{M, Migrations};
 
-use super::old_copies::BEFORE_SCHEMA;
+use crate::store::old_copies::BEFORE_SCHEMA;
 
 const STEPS: &[&str] = &[
     include_str!("migrations/record.sql"),

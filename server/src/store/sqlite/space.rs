@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use rusqlite::Connection;
 
 use super::checkpoints::Checkpointer;
-use super::{BUSY_WAIT, Store, Writing, transact};
+use super::{BUSY_WAIT, Sqlite, Writing, transact};
 use crate::{ApiError, ApiResult};
 
 pub(super) const SHRINKABLE: &str = "PRAGMA auto_vacuum = INCREMENTAL";
@@ -32,11 +32,11 @@ fn number(db: &Connection, pragma: &str) -> rusqlite::Result<u64> {
     db.pragma_query_value(None, pragma, |row| row.get::<_, u32>(0)).map(u64::from)
 }
 
-impl Store {
+impl Sqlite {
     /// Gives the free pages back to the disk.
-    pub(crate) fn shrink(&self) -> ApiResult<()> {
+    pub(super) fn free_pages(&self) -> ApiResult<()> {
         self.with_writer(|writing| Ok(convert(&writing.db)?))?;
-        let free = self.read_blocking(|db| Ok(number(db, "freelist_count")?))?;
+        let free = self.reading(|db| Ok(number(db, "freelist_count")?))?;
         for _ in 0..free.div_ceil(PAGES_FREED_AT_ONCE) {
             self.write_each(0..PAGES_FREED_AT_ONCE / 16, |db, _| {
                 // It frees a page for each row that it gives.
@@ -51,27 +51,32 @@ impl Store {
     ///
     /// `secure_delete` zeroes a row where it is. But when SQLite rebalances its pages, it can leave a copy of a row in
     /// the unused middle of the page that the row left. Those gaps are zeroed here.
-    pub(crate) fn scrub(&self) -> ApiResult<()> {
-        self.shrink()?;
+    pub(super) fn wipe_deleted(&self) -> ApiResult<()> {
+        self.free_pages()?;
         outwait_readers(|| Ok(self.try_checkpoint()?.then_some(())))?;
         // Held throughout, so that no page passes through the log unseen.
-        self.with_folder(|folder| {
+        self.with_checkpointer(|checkpointer| {
             let mut first = 1;
-            while outwait_readers(|| self.with_writer(|writing| self.wipe_from(first, writing, folder)))? {
-                folder.flush()?;
+            while outwait_readers(|| self.with_writer(|writing| self.wipe_from(first, writing, checkpointer)))? {
+                checkpointer.flush()?;
                 first += PAGES_WIPED_AT_ONCE;
             }
-            folder.flush()?;
+            checkpointer.flush()?;
             outwait_readers(|| self.with_writer(|writing| empty_log(&writing.db)))
         })
     }
 
     /// Whether there are more pages, or nothing if a reader is in the way.
-    fn wipe_from(&self, first: u64, Writing { db, file }: &Writing, folder: &Checkpointer) -> ApiResult<Option<bool>> {
+    fn wipe_from(
+        &self,
+        first: u64,
+        Writing { db, file }: &Writing,
+        checkpointer: &Checkpointer,
+    ) -> ApiResult<Option<bool>> {
         self.heed(file.loss())?;
         // While this transaction is open and all of the log is folded, no connection of any process writes to the file.
         let wiped = transact(db, |db| {
-            let Some(frames) = folder.fold()? else { return Ok(None) };
+            let Some(frames) = checkpointer.fold()? else { return Ok(None) };
             let (count, end) = (number(db, "page_count")?, first + PAGES_WIPED_AT_ONCE);
             let pages = Pages::of(&file.handle, number(db, "page_size")?)?;
             // A page that was written since the last slice may have moved behind the sweep.

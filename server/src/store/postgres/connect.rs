@@ -1,0 +1,94 @@
+//! From an address to a connection.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use anyhow::{Context, anyhow};
+use tokio_postgres::config::{Host, TargetSessionAttrs};
+use tokio_postgres::{Client, Config};
+use tokio_postgres_rustls::MakeRustlsConnect;
+
+use super::tls::TlsOptions;
+
+/// For each host, unless the address has a `connect_timeout`.
+const CONNECT_WAIT: Duration = Duration::from_secs(5);
+/// What the store relies on, whatever the database's defaults are. A commit waits for the disk and for any synchronous
+/// standby.
+const SETTINGS: &str = "SET standard_conforming_strings = on; SET default_transaction_isolation = 'read committed';
+    SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') <> 'remote_apply'";
+
+/// Connects to whichever host of an address takes writes. Cloning is cheap.
+#[derive(Clone)]
+pub struct Connector(Arc<Hosts>);
+
+struct Hosts {
+    /// One for each, since tokio-postgres would wait for ever on a host that accepts a connection and stays silent.
+    configs: Vec<Config>,
+    last_good: AtomicUsize,
+    tls: MakeRustlsConnect,
+    tls_advice: &'static str,
+}
+
+impl Connector {
+    /// Takes a `postgres://` address as libpq does.
+    pub fn new(address: &str) -> anyhow::Result<Self> {
+        let after_user = address.find('@').map(|at| at + 1).or_else(|| address.find("://").map(|at| at + 3));
+        let (user, rest) = address.split_at(after_user.context("a database's address begins with postgres://")?);
+        let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
+        let (hosts, name) = rest.split_once('/').unwrap_or((rest, ""));
+        let (options, query) = TlsOptions::take_from(query);
+        let parse = |host| format!("{user}{host}/{name}?{query}").parse::<Config>();
+        let configs = hosts.split(',').map(parse).collect::<Result<Vec<_>, _>>();
+        let mut configs = configs.context("the database's address cannot be read")?;
+        let tls = options.settle(configs.iter().all(is_on_this_computer))?;
+        for config in &mut configs {
+            config.ssl_mode(tls.mode).target_session_attrs(TargetSessionAttrs::ReadWrite);
+            if config.get_application_name().is_none() {
+                config.application_name("tandem");
+            }
+        }
+        let (tls, tls_advice) = (MakeRustlsConnect::new(tls.config), tls.advice);
+        Ok(Self(Arc::new(Hosts { configs, last_good: AtomicUsize::new(0), tls, tls_advice })))
+    }
+
+    /// The connection is a task of the current runtime, and ends with the client.
+    pub async fn connect(&self) -> anyhow::Result<Client> {
+        let Hosts { configs, last_good, .. } = &*self.0;
+        let (first, mut failures) = (last_good.load(Ordering::Relaxed), Vec::new());
+        for index in (first..configs.len()).chain(0..first) {
+            let wait = configs[index].get_connect_timeout().copied().unwrap_or(CONNECT_WAIT);
+            match tokio::time::timeout(wait, self.connect_to(&configs[index])).await {
+                Ok(Ok(client)) => {
+                    last_good.store(index, Ordering::Relaxed);
+                    return Ok(client);
+                }
+                Ok(Err(error)) => failures.push(self.explain(error)),
+                Err(_) => failures.push(format!("no answer in {} s", wait.as_secs())),
+            }
+        }
+        Err(anyhow!("cannot connect to the database: {}", failures.join("; ")))
+    }
+
+    async fn connect_to(&self, config: &Config) -> Result<Client, tokio_postgres::Error> {
+        let (client, connection) = config.connect(self.0.tls.clone()).await?;
+        tokio::spawn(connection);
+        client.batch_execute(SETTINGS).await?;
+        Ok(client)
+    }
+
+    fn explain(&self, error: tokio_postgres::Error) -> String {
+        let words = super::session::words(&error);
+        if error.to_string().contains("TLS") { format!("{words}. {}", self.0.tls_advice) } else { words }
+    }
+}
+
+fn is_on_this_computer(config: &Config) -> bool {
+    let is_local = |host: &Host| match host {
+        Host::Tcp(name) => name == "localhost" || name.parse().is_ok_and(|address: IpAddr| address.is_loopback()),
+        #[cfg(unix)]
+        Host::Unix(_) => true,
+    };
+    config.get_hosts().iter().all(is_local) && config.get_hostaddrs().iter().all(IpAddr::is_loopback)
+}
