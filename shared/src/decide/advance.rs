@@ -35,16 +35,19 @@ impl Draft {
         }
     }
 
-    /// A review that was switched off while it ran is not offered again, so a task whose reviewer gave none goes on.
-    pub(super) fn advance_excused(&mut self) {
-        let released = self.events.iter().filter_map(|entry| match entry.event {
-            Event::LeaseEnded { subject: Subject::Task(id), .. } => Some(id),
-            _ => None,
-        });
-        for id in released.collect::<Vec<_>>() {
+    /// Puts finished work where its goal's policy now wants it: at once, or when the step that it was in has ended.
+    pub(super) fn follow_policies(&mut self) {
+        let mut concerned = Vec::new();
+        for entry in &self.events {
+            match entry.event {
+                Event::LeaseEnded { subject: Subject::Task(id), .. } => concerned.push(id),
+                Event::PolicySet { goal, .. } => concerned.extend(self.canvas.index.open_of(goal)),
+                _ => {}
+            }
+        }
+        for id in concerned {
             let task = &self.canvas.tasks[&id];
-            if task.state == State::InReview && task.trail.lease.is_none() && self.canvas.hurdle_of_task(task).is_none()
-            {
+            if matches!(task.state, State::InReview | State::Merging) && task.trail.lease.is_none() {
                 self.advance(id);
             }
         }

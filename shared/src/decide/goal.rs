@@ -91,11 +91,6 @@ impl Draft {
             None => {}
         }
         self.follow_budget(goal.id.into());
-        let finished = self
-            .canvas
-            .open_tasks_of(goal.id)
-            .filter(|task| matches!(task.state, State::InReview | State::Merging) && task.trail.lease.is_none());
-        finished.map(|task| task.id).collect::<Vec<_>>().into_iter().for_each(|id| self.advance(id));
         Ok(())
     }
 

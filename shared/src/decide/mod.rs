@@ -67,7 +67,7 @@ pub fn decide(canvas: &Canvas, actor: &Actor, command: Command, now: Timestamp) 
     match draft.run(command) {
         Err(refusal) if !draft.keeps_refusal => refused(refusal),
         answer => {
-            draft.advance_excused();
+            draft.follow_policies();
             draft.resume_unlocked();
             draft.follow_schedules();
             draft.restack();
