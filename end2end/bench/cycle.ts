@@ -5,6 +5,7 @@ import { PEERS, type Queue, requireOnlyLoopback } from "./peers.ts";
 import { bridge, cycle, fill, shortCycle, withSite } from "./queue.ts";
 
 const WARM_UP = 10;
+const DRIVER_WARM_UPS = 3;
 /** The slowest tool takes seconds over a cycle. */
 const PEER_MS_MAX = 15_000;
 
@@ -39,6 +40,8 @@ async function sample(queue: Queue): Promise<number[]> {
 }
 
 export async function cycles({ quick, peers }: Options): Promise<void> {
+  // Node compiles the driver's own code as it goes, on the same cores. That is done with on a server that is thrown away.
+  for (let round = 0; round < (quick ? 0 : DRIVER_WARM_UPS); round++) await tandem(1000);
   for (const tasks of quick ? [100] : [100, 1000, 10_000]) {
     const name = `Cycle p50, ${figure(tasks)} tasks`;
     const { cycles, short, floor } = await tandem(tasks);

@@ -33,26 +33,32 @@ export async function work(site: Site, agents: number, tasks: number, notes = 0)
 
 const latency = ({ claims }: Shift) => `claim p50 ${figure(median(claims))} ms, p99 ${figure(percentile(claims, 99))} ms`;
 
-export function fleet({ quick }: Options): Promise<void> {
-  const [agents, tasks] = quick ? [20, 200] : [200, 10_000];
+/** One agent and then all, with 20 boards open, of which some stall before the rush. */
+function rush(agents: number, tasks: number, stalled: number): Promise<{ alone: Shift; all: Shift; cores: string }> {
   return withSite(async (site) => {
     await fill(await site.serve(), tasks * 2.5);
     const boards = await Promise.all(Array.from({ length: 20 }, () => openBoard(site)));
     const alone = await work(site, 1, tasks / 5);
-    row("1 agent over HTTP, 20 boards", `${figure(alone.perSecond)} cycles/s; ${latency(alone)}`);
-
+    boards.slice(0, stalled).forEach((board) => board.pause());
     const [server, driver] = [coreShare(site.server?.pid), coreShare(process.pid)];
     const all = await work(site, agents, tasks);
     const cores = `server ${figure(server())} cores, driver ${figure(driver())}`;
-    const gain = all.perSecond / alone.perSecond;
-    const measured = `${figure(all.perSecond)} cycles/s, ${figure(gain)}× one agent's; ${latency(all)}; no error; ${cores}`;
-    row(`${agents} agents over HTTP, 20 boards`, measured, "2,000 cycles/s, or 4× one agent's", all.perSecond >= 2000 || gain >= 4);
-
-    if (boards.some((board) => board.destroyed)) throw new Error("The server dropped a board that was reading.");
-    boards.slice(10).forEach((board) => board.pause());
-    const stalled = await work(site, agents, tasks);
-    const delay = median(stalled.claims) / median(all.claims);
-    row("The same, 10 boards stalled", `${figure(stalled.perSecond)} cycles/s; ${latency(stalled)}`, "claim p50 within 1.2×", delay <= 1.2);
+    if (boards.slice(stalled).some((board) => board.destroyed)) throw new Error("The server dropped a board that was reading.");
     boards.forEach((board) => board.destroy());
+    return { alone, all, cores };
   });
+}
+
+export async function fleet({ quick }: Options): Promise<void> {
+  const [agents, tasks] = quick ? [20, 200] : [200, 10_000];
+  const { alone, all, cores } = await rush(agents, tasks, 0);
+  row("1 agent over HTTP, 20 boards", `${figure(alone.perSecond)} cycles/s; ${latency(alone)}`);
+  const gain = all.perSecond / alone.perSecond;
+  const measured = `${figure(all.perSecond)} cycles/s, ${figure(gain)}× one agent's; ${latency(all)}; no error; ${cores}`;
+  row(`${agents} agents over HTTP, 20 boards`, measured, "2,000 cycles/s, or 4× one agent's", all.perSecond >= 2000 || gain >= 4);
+
+  // On a server of its own: the later tasks of a queue have more dependencies behind them, and are other work.
+  const { all: stalled } = await rush(agents, tasks, 10);
+  const delay = median(stalled.claims) / median(all.claims);
+  row("The same, 10 boards stalled", `${figure(stalled.perSecond)} cycles/s; ${latency(stalled)}`, "claim p50 within 1.2×", delay <= 1.2);
 }
