@@ -61,6 +61,6 @@ impl Actor {
 
     /// The same credential and the same agent, whatever they are called.
     pub fn is(&self, other: &Self) -> bool {
-        self.credential == other.credential && self.agent == other.agent
+        self.agent == other.agent && self.credential == other.credential
     }
 }

@@ -71,6 +71,10 @@ impl LockPath {
         }
     }
 
+    pub(crate) fn shared_stem(&self) -> Arc<str> {
+        if self.is_pattern { self.stem().into() } else { self.key.clone() }
+    }
+
     /// Whether some file could be under both. When unsure, it could.
     pub fn overlaps(&self, other: &Self) -> bool {
         match (self.is_pattern, other.is_pattern) {
@@ -87,6 +91,10 @@ impl LockPath {
 
     /// Whether all that `other` names is surely under this path.
     pub fn covers(&self, other: &Self) -> bool {
+        // Every lock is held against each shared path, and this settles nearly all of those.
+        if self.key.rsplit(['*', '/']).next().is_some_and(|ending| !other.key.contains(ending)) {
+            return false;
+        }
         let path: Vec<&str> = other.segments().collect();
         // reached[n]: the pattern so far can end after n segments of the path.
         let mut reached = vec![false; path.len() + 1];

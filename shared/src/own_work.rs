@@ -101,7 +101,10 @@ impl Canvas {
             return goal.merged_by_hand().cloned();
         }
         let landed = self.tasks_of(goal.id).filter(|task| task.state == State::Done && task.landed.is_some());
-        self.loose_tasks(goal).next().is_none().then(|| landed.max_by_key(|task| task.since)?.landed.clone())?
+        self.loose_tasks(goal)
+            .next()
+            .is_none()
+            .then(|| landed.max_by_key(|task| task.since)?.landed.as_deref().cloned())?
     }
 
     /// Nothing is left to do or to merge. The goal stays open, so that a send-back or a new task revives it.

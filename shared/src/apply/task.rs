@@ -165,7 +165,7 @@ pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
                 Some(earlier) => append(&mut task.earlier_results, earlier),
                 None => task.earlier_results.clear(),
             }
-            task.claim = Some(claim.clone());
+            task.claim = Some(Box::new(claim.clone()));
             (task.own_check, task.defers_check) = (None, false);
             task.wanted_files.clear();
             task.trail.cleared.clear();
@@ -181,7 +181,8 @@ pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
             fact: Fact::Commit(CommitFacts { commit, on_base: Some(branch), .. }),
             ..
         } => {
-            canvas.edit_task(*id, |task| task.landed = Some(Landing { commit: commit.clone(), branch: branch.clone() }))
+            let landing = Landing { commit: commit.clone(), branch: branch.clone() };
+            canvas.edit_task(*id, |task| task.landed = Some(Box::new(landing)))
         }
         Event::ProofAccepted { task } => {
             canvas.edit_task(*task, |task| task.proof_accepted_by = Some(entry.actor.name.clone()))

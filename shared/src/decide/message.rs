@@ -193,7 +193,7 @@ impl Draft {
         let is_for_message = task.has_finished_work()
             && task.trail.open_findings().next().is_none()
             && self.canvas.was_told_since_produced(task);
-        let Claim { pr, document, proof, .. } = task.claim.clone().filter(|_| is_for_message)?;
+        let Claim { pr, document, proof, .. } = task.claim.as_deref().filter(|_| is_for_message)?.clone();
         let result = if summary.is_blank() { "Changed nothing after the message.".into() } else { summary.clone() };
         Some(Completion { result, pr, document, proof, ..Completion::default() })
     }

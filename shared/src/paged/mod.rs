@@ -193,12 +193,17 @@ impl<K: Storable + Ord, V: Storable> Paged<K, V> {
 pub(crate) trait AnyPaged {
     /// Says where the pages of a map that was just read from a snapshot are.
     fn open(&mut self, shelf: &Arc<dyn Shelf>);
+    fn shelve_all(&mut self, shelf: &Arc<dyn Shelf>) -> io::Result<()>;
     fn shelved_bytes(&self) -> u64;
 }
 
-impl<K, V> AnyPaged for Paged<K, V> {
+impl<K: Storable + Ord, V: Storable> AnyPaged for Paged<K, V> {
     fn open(&mut self, shelf: &Arc<dyn Shelf>) {
         self.shelf = Some(shelf.clone());
+    }
+
+    fn shelve_all(&mut self, shelf: &Arc<dyn Shelf>) -> io::Result<()> {
+        self.shelve(shelf, |_, _| true)
     }
 
     fn shelved_bytes(&self) -> u64 {

@@ -74,6 +74,9 @@ pub(crate) struct TaskTotals {
     pub last_finish: Timestamp,
 }
 
+type Tallies = Paged<GoalId, TaskTotals>;
+type TasksByGoal = PagedSet<(GoalId, TaskId)>;
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Index {
     pub counts: Counts,
@@ -88,7 +91,7 @@ pub(crate) struct Index {
     open_by_goal: OrdSet<(GoalId, TaskId)>,
     open_by_goal_and_state: OrdSet<(GoalId, StateName, TaskId)>,
 
-    pub tallies: Paged<GoalId, TaskTotals>,
+    pub tallies: Tallies,
     pub finished: PagedSet<(Timestamp, TaskId)>,
     pub sources: Paged<Arc<str>, TaskId>,
     /// What each lease that has ended was about.
@@ -96,8 +99,8 @@ pub(crate) struct Index {
     /// The tasks that were ever rejected or sent back.
     pub objected: PagedSet<TaskId>,
     finished_by_state: PagedSet<(StateName, TaskId)>,
-    by_goal: PagedSet<(GoalId, TaskId)>,
-    loose: PagedSet<(GoalId, TaskId)>,
+    by_goal: TasksByGoal,
+    loose: TasksByGoal,
     /// A dependency, then its dependent.
     edges: PagedSet<(TaskId, TaskId)>,
     /// The first digits of each commit that a task has handed in.
@@ -175,7 +178,9 @@ impl Index {
             self.tallies.insert(task.goal, TaskTotals { last_finish: tally.last_finish.max(task.since), ..tally });
         }
         if state.holds_locks() {
-            self.holding.insert(id, task.locks().cloned().collect());
+            if !self.holding.get(&id).is_some_and(|held| held.iter().eq(task.locks())) {
+                self.holding.insert(id, task.locks().cloned().collect());
+            }
         } else if old_state.is_some_and(StateName::holds_locks) {
             self.holding.remove(&id);
         }
@@ -243,24 +248,21 @@ impl Index {
 
     /// Moves out all that grows with history, but for what is asked at every turn about these goals.
     pub fn shelve(&mut self, shelf: &Arc<dyn Shelf>, goals: &BTreeSet<GoalId>) -> io::Result<()> {
-        goals.iter().for_each(|goal| self.tallies.hold(goal));
-        self.tallies.shelve(shelf, |goal, _| !goals.contains(goal))?;
-        self.loose.shelve(shelf, |(goal, _), _| !goals.contains(goal))?;
-        self.finished.shelve(shelf, |_, _| true)?;
-        self.sources.shelve(shelf, |_, _| true)?;
-        self.missions.shelve(shelf, |_, _| true)?;
-        self.objected.shelve(shelf, |_, _| true)?;
-        self.finished_by_state.shelve(shelf, |_, _| true)?;
-        self.by_goal.shelve(shelf, |_, _| true)?;
-        self.edges.shelve(shelf, |_, _| true)?;
-        self.commits.shelve(shelf, |_, _| true)?;
-        self.endings.shelve(shelf, |_, _| true)
+        let (tallies, loose, others) = self.paged();
+        goals.iter().for_each(|goal| tallies.hold(goal));
+        tallies.shelve(shelf, |goal, _| !goals.contains(goal))?;
+        loose.shelve(shelf, |(goal, _), _| !goals.contains(goal))?;
+        others.into_iter().try_for_each(|map| map.shelve_all(shelf))
     }
 
-    pub fn maps(&mut self) -> [&mut dyn AnyPaged; 11] {
-        [
-            &mut self.tallies,
-            &mut self.loose,
+    pub fn maps(&mut self) -> impl Iterator<Item = &mut dyn AnyPaged> {
+        let (tallies, loose, others) = self.paged();
+        [tallies as &mut dyn AnyPaged, loose].into_iter().chain(others)
+    }
+
+    /// The two maps that stay in memory in part, and the others.
+    fn paged(&mut self) -> (&mut Tallies, &mut TasksByGoal, [&mut dyn AnyPaged; 9]) {
+        let others: [&mut dyn AnyPaged; 9] = [
             &mut self.finished,
             &mut self.sources,
             &mut self.missions,
@@ -270,7 +272,8 @@ impl Index {
             &mut self.edges,
             &mut self.commits,
             &mut self.endings,
-        ]
+        ];
+        (&mut self.tallies, &mut self.loose, others)
     }
 
     pub fn tally(&self, goal: GoalId) -> TaskTotals {

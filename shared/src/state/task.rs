@@ -349,7 +349,7 @@ pub struct Task {
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub wanted_files: Vec<LockPath>,
     #[serde(default, skip_serializing_if = "crate::is_default")]
-    pub claim: Option<Claim>,
+    pub claim: Option<Box<Claim>>,
     /// Of the work that `claim` corrects.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub earlier_results: Vec<HandedIn>,
@@ -364,7 +364,7 @@ pub struct Task {
     pub own_check: Option<Box<OwnCheck>>,
     /// Where `work` is on the base, in a goal that no worker runs.
     #[serde(default, skip_serializing_if = "crate::is_default")]
-    pub landed: Option<Landing>,
+    pub landed: Option<Box<Landing>>,
     /// What its agents changed that was not committed.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub left_out: Vec<LeftOut>,
@@ -401,6 +401,9 @@ pub struct Task {
     pub trail: Trail,
 }
 
+/// With this, two `Arc`s of one task are equal at a glance. Each look at what a commit changed relies on that.
+impl Eq for Task {}
+
 /// One move of a goal's branch.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Merge {
@@ -434,7 +437,7 @@ impl Task {
     /// It was completed, and nothing has been added to its work since.
     pub fn has_finished_work(&self) -> bool {
         let claimed = |claim: &Claim| self.work.as_ref().is_none_or(|work| claim.commit.as_ref() == Some(&work.commit));
-        self.claim.as_ref().is_some_and(claimed)
+        self.claim.as_deref().is_some_and(claimed)
     }
 
     /// It waits for the answer to a question that the orchestrator asked about its dispute.

@@ -79,6 +79,8 @@ struct Ticket {
 
 impl Waiters {
     fn take_out(&mut self, id: TaskId) -> Option<Ticket> {
+        // A removal copies its way down the map even if it finds nothing.
+        self.tickets.get(&id)?;
         let ticket = self.tickets.remove(&id)?;
         for goal in &ticket.kind.builds_on {
             if self.at_risk.get_mut(goal).is_some_and(|tasks| tasks.remove(&id).is_some() && tasks.is_empty()) {
@@ -191,7 +193,10 @@ impl Canvas {
         if !self.waiters.tickets.get(&id).is_some_and(is_same) {
             let bars = is_unblocked.then(|| self.bar_of(task).into_iter().collect());
             self.waiters.take_out(id);
-            self.waiters.put_in(id, Ticket { rank, kind: Arc::new(kind), bars });
+            // A plan's tasks are mostly of one kind, and then share it.
+            let neighbour = self.waiters.tickets.get_prev(&id).map(|(_, ticket)| &ticket.kind);
+            let kind = neighbour.filter(|other| ***other == kind).cloned().unwrap_or_else(|| Arc::new(kind));
+            self.waiters.put_in(id, Ticket { rank, kind, bars });
         }
     }
 

@@ -85,7 +85,7 @@ pub struct SubjectStep {
 
 impl Condition {
     pub fn of(task: &Task) -> Self {
-        let (claim, proof) = (task.claim.clone().unwrap_or_default(), task.proof());
+        let (claim, proof) = (task.claim.as_deref().cloned().unwrap_or_default(), task.proof());
         let is_of_claim = |receipt: &&Receipt| matches!(&receipt.fact, Fact::Commit(facts) if claim.commit.as_ref() == Some(&facts.commit));
         // A proof's own receipts say more than its pass as a check does.
         let told = proof.as_ref().filter(|proof| proof.receipts.len() > 1).map(|proof| &proof.command);

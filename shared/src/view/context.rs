@@ -73,7 +73,7 @@ pub struct SubjectDecision {
 
 impl Shipped {
     pub(super) fn of(task: &Task, chars: usize) -> Self {
-        let Claim { commit, document, .. } = task.claim.clone().unwrap_or_default();
+        let Claim { commit, document, .. } = task.claim.as_deref().cloned().unwrap_or_default();
         let result = task.result();
         Self {
             id: task.id,

@@ -74,7 +74,7 @@ impl Task {
         self.state == State::Done
             && self.work.is_none()
             && self.merges.is_empty()
-            && self.claim.as_ref().is_some_and(is_bare)
+            && self.claim.as_deref().is_some_and(is_bare)
             && producer().is_some_and(|mission| mission.worker.is_some())
     }
 

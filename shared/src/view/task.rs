@@ -234,7 +234,7 @@ impl Canvas {
         let lease = self.lease_over(task);
         let producer = lease.filter(|lease| lease.grant.step == Step::Produce).map(|lease| &lease.holder);
         let finisher = trail.producers().last().filter(|_| task.claim.is_some() && state != StateName::Approved);
-        let claim = task.claim.clone().unwrap_or_default();
+        let claim = task.claim.as_deref().cloned().unwrap_or_default();
         let receipts: Vec<_> =
             trail.receipts.iter().filter(|receipt| !matches!(receipt.fact, Fact::Proof(_))).collect();
         TaskView {
@@ -286,7 +286,7 @@ impl Canvas {
             reviewed: task.is_found_met(),
             same_model_pass: task.passes().any(|review| review.same_model),
             merged: task.merges.last().is_some_and(|merge| merge.work.is_some()),
-            landed: task.landed.clone(),
+            landed: task.landed.as_deref().cloned(),
             imported: task.source.is_some(),
             cost: self.cost_of_task(task),
             since: task.since,

@@ -136,3 +136,9 @@ fn an_altered_page_gives_no_answer() {
     assert!(read.unwrap_err().is::<UnreadablePage>());
     assert_eq!((shelf.losses.load(Ordering::Relaxed), &*canvas.tasks[&TaskId(99)].spec.title), (1, "Old 9.8"));
 }
+
+/// Open tasks stay in memory, so a part that few of them have belongs in a `Box`.
+#[test]
+fn a_task_takes_under_a_kilobyte_beside_its_texts_and_lists() {
+    assert!(size_of::<Task>() < 1_000, "{} bytes", size_of::<Task>());
+}
