@@ -8,7 +8,7 @@ use crate::hosting::{Bare, Fetched, Project, landing, own_commits, specs};
 
 /// Whatever the rules would refuse anyway is left to them, so that a stranger's command starts no git.
 pub async fn admit(app: &App, canvas: &CanvasHandle, actor: &Actor, command: &Command) -> Result<(), Refusal> {
-    let state = canvas.state();
+    let state = canvas.peek();
     let holds =
         |lease: &LeaseId| state.leases.get(lease).is_some_and(|lease| lease.holder.credential == actor.credential);
     let bare = Bare::open(&app.home, canvas.code());

@@ -40,7 +40,7 @@ impl Commands {
         sent: CommandRequest,
     ) -> ApiResult<Answered> {
         let CommandRequest { mut command, request, agent } = sent;
-        let actor = caller.acting_as(&canvas.state(), agent)?;
+        let actor = caller.acting_as(&canvas.peek(), agent)?;
         let _turn = self.take_turn(canvas, &actor, &command)?;
         let wants_worker = matches!(&command, Command::NewJob(job) if job.start_worker);
         // A retry gets its first answer, whatever the rooms would make of it by now.

@@ -17,7 +17,7 @@ const PATHS_MAX: usize = 1_000;
 
 /// Adds what git says of the work that a command hands in, whatever its sender said.
 pub async fn look_at_work(app: &App, canvas: &CanvasHandle, actor: &Actor, command: &mut Command) -> ApiResult<()> {
-    let state = canvas.state();
+    let state = canvas.peek();
     match command {
         Command::Complete { id, completion, observed, .. } => {
             // A mission's commits are its worker's to report.

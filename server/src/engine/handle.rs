@@ -117,6 +117,12 @@ impl CanvasHandle {
         Arc::new(Canvas::clone(&self.0.state.borrow()))
     }
 
+    /// The same without a copy, for what every request asks about open work. Any finished work that is read through it
+    /// stays in memory until the next commit.
+    pub(crate) fn peek(&self) -> Arc<Canvas> {
+        self.0.state.borrow().clone()
+    }
+
     /// Wakes after each commit. Clone the state out of it at once: a held borrow stops the writer.
     pub fn watch(&self) -> watch::Receiver<Arc<Canvas>> {
         self.0.state.subscribe()

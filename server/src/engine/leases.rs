@@ -87,7 +87,7 @@ impl CanvasHandle {
     /// Gives a lease a fresh term, and says whether this credential still holds it. A session that has been idle
     /// for too long is no longer renewed, so a forgotten terminal lets its task go.
     pub fn heartbeat(&self, actor: &Actor, id: LeaseId) -> bool {
-        let state = self.state();
+        let state = self.peek();
         let Some(lease) = state.leases.get(&id).filter(|lease| lease.holder.credential == actor.credential) else {
             return false;
         };
@@ -102,7 +102,7 @@ impl CanvasHandle {
 
     /// Notes that an agent made a call, so that its session does not count as idle.
     pub fn note_activity(&self, actor: &Actor) {
-        for lease in self.state().leases_of(actor) {
+        for lease in self.peek().leases_of(actor) {
             self.0.deadlines.with(lease.grant.id, |timer, now| timer.active_at = now);
         }
     }

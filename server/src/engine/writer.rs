@@ -112,7 +112,7 @@ impl Writer {
         if has_redaction {
             state = self.reload(&canvas).unwrap_or(state);
         }
-        live.deadlines.follow(&canvas.state(), &state);
+        live.deadlines.follow(&canvas.peek(), &state);
         canvas.show(state);
     }
 

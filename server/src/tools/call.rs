@@ -66,7 +66,7 @@ impl Call {
     }
 
     async fn identify(&mut self, tool: &Tool, named: Option<&str>) -> ApiResult<()> {
-        let state = self.canvas.state();
+        let state = self.canvas.peek();
         let lease: Option<LeaseId> = self.arguments.get("lease")?;
         if let Some(named) = named {
             self.agent = Some(self.agent_called(&state, named)?);
@@ -132,7 +132,7 @@ impl Call {
     }
 
     pub fn actor(&self) -> Result<Actor, Refusal> {
-        self.caller.acting_as(&self.canvas.state(), self.agent)
+        self.caller.acting_as(&self.canvas.peek(), self.agent)
     }
 
     pub async fn submit(&self, command: Command) -> ApiResult<Answered> {
@@ -150,7 +150,7 @@ impl Call {
 
     /// The task or goal that `id` names. A mission may leave out its own.
     pub fn subject(&self) -> Result<Subject, Refusal> {
-        let own = || Some(self.canvas.state().leases_of(&self.caller.actor).next()?.grant.subject);
+        let own = || Some(self.canvas.peek().leases_of(&self.caller.actor).next()?.grant.subject);
         let subject = self.arguments.get("id")?.or_else(own);
         subject.ok_or_else(|| Refusal::invalid("`id` is blank. Pass a task's id, such as TDM-7."))
     }

@@ -14,9 +14,9 @@ const REPORTS: [&str; 4] = ["task_complete", "task_release", "review_submit", "p
 
 /// Adds `messages` to a tool's result. If that fails they go on waiting, and the result stands.
 pub(super) async fn attach(call: &Call, tool: &str, transport: Transport, result: &mut Value) {
-    let state = call.canvas.state();
+    let state = call.canvas.peek();
     let is_read = !call.sent.aside && !REPORTS.contains(&tool) && result.is_object();
-    let Some(lease) = listener(call, &state, transport).filter(|_| is_read) else { return };
+    let Some(lease) = is_read.then(|| listener(call, &state, transport)).flatten() else { return };
     let Ok(Some(ids)) = take(call, &state, lease).await else { return };
     let state = call.canvas.state();
     let taken = state.messages_for(lease.grant.subject).into_iter().filter(|(_, message)| ids.contains(&message.id));

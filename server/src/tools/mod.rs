@@ -91,7 +91,7 @@ async fn forwarded(
 fn audience(app: &App, caller: &Caller) -> Audience {
     match caller.rights() {
         Rights::Mission(lease) => {
-            let step = || Some(app.engine.canvas(caller.scope()?).ok()?.state().leases.get(&lease)?.grant.step);
+            let step = || Some(app.engine.canvas(caller.scope()?).ok()?.peek().leases.get(&lease)?.grant.step);
             step().filter(|step| step.role().is_some()).map_or(Audience::Viewer, Audience::Mission)
         }
         Rights::Reviewer => Audience::Reviewer,

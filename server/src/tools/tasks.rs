@@ -37,7 +37,7 @@ pub async fn progress(call: &Call) -> ApiResult<Value> {
     let (lease, note) = (arguments.get("lease")?, arguments.get::<shared::Text>("note")?);
     let files: Option<Vec<String>> = arguments.get("files")?;
     let subject = call.subject()?;
-    let holds_goal = call.canvas.state().leases_of(&call.actor()?).any(|lease| lease.grant.subject == subject);
+    let holds_goal = call.canvas.peek().leases_of(&call.actor()?).any(|lease| lease.grant.subject == subject);
     if matches!(subject, Subject::Goal(_)) && holds_goal {
         if note.is_some() || files.is_some() {
             return Err(Refusal::invalid("A goal takes no `note` or `files`. Pass only `reply`.").into());
@@ -72,7 +72,7 @@ pub async fn complete(call: &mut Call) -> ApiResult<Value> {
 fn unchecked_edits(call: &Call) -> Vec<shared::UncheckedEdit> {
     let is_direct = call.transport == super::Transport::Direct;
     let is_at_home = is_direct && *call.caller.actor.credential == *local::HomeToken::Agent.id();
-    match call.canvas.state().repository.as_deref().filter(|_| is_at_home) {
+    match call.canvas.peek().repository.as_deref().filter(|_| is_at_home) {
         Some(repository) => local::unchecked_edits::latest(&call.app.home, repository.as_ref()),
         None => call.sent.unchecked_edits.clone(),
     }
