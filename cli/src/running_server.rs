@@ -44,7 +44,7 @@ async fn find(context: &Context) -> anyhow::Result<Option<Client>> {
         && context.home.has_record()
         && context.joined_project()?.is_none();
     if context.other_url().is_some() || !may_be_own && context.joined_host().await?.is_some() {
-        return context.client(Access::Agent).await.map(Some);
+        return context.client(Access::Agent).await.map(|client| Some(client.once()));
     }
     Ok(own)
 }

@@ -47,7 +47,7 @@ pub async fn stop(home: &Home) -> anyhow::Result<bool> {
 
 async fn shut_down(home: &Home, server: &ServerInfo) -> anyhow::Result<()> {
     let stuck = || Failure::new("The server did not stop.").hint(format!("end process {} yourself.", server.pid));
-    let request = crate::http::http(false, true)?.post(format!("{}{PREFIX}/shutdown", server.url));
+    let request = crate::endpoint::http(false, true)?.post(format!("{}{PREFIX}/shutdown", server.url));
     // With no answer it may be on its way down already.
     if let Ok(response) = request.bearer_auth(home.token(HomeToken::Owner)?).timeout(PATIENCE / 4).send().await {
         response.error_for_status().with_context(stuck)?;

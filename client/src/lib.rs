@@ -2,11 +2,12 @@
 
 mod canvas;
 pub mod daemon;
+mod endpoint;
 mod http;
 mod joined;
 
 pub use canvas::{CanvasClient, unchecked_edit};
-pub use http::{Client, Repeat, UNREACHABLE, request_id};
+pub use http::{Client, PATIENCE, Repeat, UNREACHABLE, request_id};
 pub use joined::JoinedHost;
 pub use reqwest::Method;
 

@@ -17,7 +17,7 @@ pub enum Code {
     /// The subject's state does not allow this now.
     Conflict,
     RateLimited,
-    /// The server cannot do this now, as on a full disk. Nothing was stored.
+    /// The server cannot do this now, as on a full disk or during a takeover. Send it again with the same request id.
     Unavailable,
 }
 

@@ -1,9 +1,9 @@
 //! A worker's line to its server. Every call waits out a lost network or a restart, however long that takes.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use client::{CanvasClient, Client, UNREACHABLE, daemon, request_id};
+use client::{CanvasClient, Client, Method, Repeat, UNREACHABLE, daemon, request_id};
 use local::terminal::{note, one_line};
 use local::{Failure, Home};
 use serde::Serialize;
@@ -16,8 +16,10 @@ use shared::{Command, GoalId, Lease, LeaseId, MessageId, Reply, Run};
 const PAUSE_FIRST: Duration = Duration::from_millis(100);
 /// Well within a lease's term, so that a worker is back before a restarted server gives up on it.
 const PAUSE_MAX: Duration = Duration::from_secs(15);
-/// A server that is still away after this pause is not merely restarting.
-const PAUSE_WORTH_TELLING: Duration = Duration::from_millis(800);
+/// A pause is this small a part of the time that the server has been away, so a takeover is noticed within a second or two.
+const PAUSES_IN_ABSENCE: u32 = 10;
+/// A server that is away for longer is not merely restarting.
+const ABSENCE_WORTH_TELLING: Duration = Duration::from_millis(700);
 const TRANSFER_TRIES: u32 = 3;
 
 #[derive(Clone)]
@@ -54,12 +56,15 @@ impl Link {
     }
 
     pub fn as_mission(&self, token: &str) -> CanvasClient {
-        let client = self.canvas.client.clone().with_token(token).patience(Duration::from_secs(20));
+        let client = self.canvas.client.clone().with_token(token).patient();
         CanvasClient { client, code: self.canvas.code.clone() }
     }
 
     pub async fn watch(&self, watch: &Watch) -> Result<News> {
-        self.post("/workers/watch", watch).await
+        let client = self.canvas.client.clone();
+        let client = if watch.missions.is_empty() { client.idling() } else { client };
+        let path = self.canvas.path("/workers/watch");
+        self.patiently(|| client.json(Method::POST, &path, Repeat::Safe, watch)).await
     }
 
     pub async fn command(&self, command: Command) -> Result<Reply> {
@@ -146,17 +151,14 @@ impl Link {
         lease: LeaseId,
         git: impl Fn(String) -> Call,
     ) -> Result<()> {
+        let transfer = || self.patiently(|| self.canvas.client.transfer(self.code(), &git));
         for _ in 1..TRANSFER_TRIES {
-            if git(self.git_url().await?).await.is_ok() {
+            if transfer().await.is_ok() {
                 return Ok(());
             }
             self.lease(lease).await?;
         }
-        git(self.git_url().await?).await
-    }
-
-    async fn git_url(&self) -> Result<String> {
-        self.patiently(|| self.canvas.client.git_url(self.code())).await
+        transfer().await
     }
 
     async fn get<T: DeserializeOwned>(&self, route: &str) -> Result<T> {
@@ -165,7 +167,8 @@ impl Link {
 
     /// Every route that a worker posts to takes a repeat in its stride.
     async fn post<T: DeserializeOwned>(&self, route: &str, body: &(impl Serialize + Sync)) -> Result<T> {
-        self.patiently(|| self.canvas.post(route, body)).await
+        let path = self.canvas.path(route);
+        self.patiently(|| self.canvas.client.json(Method::POST, &path, Repeat::Safe, body)).await
     }
 
     async fn patiently<T, Call: Future<Output = Result<T>>>(&self, call: impl Fn() -> Call) -> Result<T> {
@@ -175,7 +178,7 @@ impl Link {
 
 /// The server's canvases, oldest first, once their number is not `known` or some minutes have passed.
 pub async fn await_canvases(client: &Client, home: &Home, known: Option<usize>) -> Result<Vec<CanvasInfo>> {
-    let (client, query) = (client.clone().without_starting().once(), KnownCanvases { known });
+    let (client, query) = (client.clone().without_starting().once().idling(), KnownCanvases { known });
     patiently(&client, home, || client.query("/workers/canvases", &query)).await
 }
 
@@ -184,7 +187,7 @@ async fn patiently<T, Call: Future<Output = Result<T>>>(
     home: &Home,
     call: impl Fn() -> Call,
 ) -> Result<T> {
-    let mut pause = PAUSE_FIRST;
+    let (mut first_failure, mut has_told) = (None, false);
     loop {
         let error = match call().await {
             Err(error)
@@ -195,14 +198,14 @@ async fn patiently<T, Call: Future<Output = Result<T>>>(
             }
             answer => return answer,
         };
-        if pause == PAUSE_WORTH_TELLING {
+        let absence = first_failure.get_or_insert_with(Instant::now).elapsed();
+        if absence >= ABSENCE_WORTH_TELLING && !std::mem::replace(&mut has_told, true) {
             note(format!("Waiting for the server. {}", one_line(&error.to_string())));
         }
         // A server that crashed leaves `server.json` behind. One that was stopped stays stopped.
-        if pause >= PAUSE_WORTH_TELLING && client.is_local() && home.server_info().is_some() {
+        if has_told && client.is_local() && home.server_info().is_some() {
             daemon::ensure(home).await.ok();
         }
-        tokio::time::sleep(pause).await;
-        pause = (pause * 2).min(PAUSE_MAX);
+        tokio::time::sleep((absence / PAUSES_IN_ABSENCE).clamp(PAUSE_FIRST, PAUSE_MAX)).await;
     }
 }

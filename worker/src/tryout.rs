@@ -38,10 +38,15 @@ impl Tryout {
         home.create()?;
         let mirror = Mirror::open(crate::folder(home).join(&canvas.code)).await?;
         let slot = spare_slot(home, &mirror)?;
-        let (url, token) = (canvas.client.git_url(&canvas.code).await?, canvas.client.token());
         let start = branch.as_ref().map(|branch| branch.start.as_str());
-        mirror.fetch(&url, token, slot.number, &Vec::from_iter([commit.as_str()].into_iter().chain(start))).await?;
-        mirror.fetch_tags(&url, token, &Vec::from_iter(tags.values().map(String::as_str))).await?;
+        let commits = &Vec::from_iter([commit.as_str()].into_iter().chain(start));
+        let (tag_ids, token) = (&Vec::from_iter(tags.values().map(String::as_str)), canvas.client.token());
+        let (into, number) = (&mirror, slot.number);
+        let fetch = |url: String| async move {
+            into.fetch(&url, token, number, commits).await?;
+            into.fetch_tags(&url, token, tag_ids).await
+        };
+        canvas.client.transfer(&canvas.code, fetch).await?;
         let mut landmarks = tags;
         if let Some(branch) = &branch {
             let name = |kind| (format!("refs/{kind}/{}", branch.base), branch.start.clone());

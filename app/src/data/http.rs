@@ -28,7 +28,7 @@ thread_local! {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Error {
-    /// Nothing if no answer came from Tandem.
+    /// Nothing if no answer came from Tandem, or none from its active server.
     pub code: Option<Code>,
     pub message: String,
 }
@@ -128,8 +128,12 @@ impl Request {
         if response.ok() {
             return Ok(response);
         }
+        let passes = response.headers().has("retry-after") == Ok(true);
         // What is not a refusal came from a proxy whose Tandem is down.
         let refusal: Refusal = serde_json::from_str(&text_of(response).await?).map_err(|_| Error::unreachable())?;
+        if passes && refusal.error == Code::Unavailable {
+            return Err(Error { code: None, message: refusal.message });
+        }
         let refuses_a_code = [SIGN_IN, "/invitation"].contains(&&*self.path);
         if refusal.error == Code::Unauthorized && !refuses_a_code && token.is_some() && token == identity::token() {
             if refusal.message == SUSPENDED { identity::suspend() } else { identity::end(Some(ENDED)) }

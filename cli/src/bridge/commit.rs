@@ -1,6 +1,6 @@
 //! Takes a commit that an agent made on this computer to a host on another.
 
-use client::Client;
+use client::{CanvasClient, Client};
 use local::{Failure, Git, GitError};
 use server::tools::argument;
 use shared::api::{ToolCall, ToolReply};
@@ -30,13 +30,23 @@ pub async fn push(context: &Context, client: &Client, completion: &ToolCall) -> 
     let lease = held.map(|held| &held["lease"]).or(argument(&completion.arguments, "lease"));
     let Some(lease) = lease.and_then(|lease| lease.as_str()?.parse::<LeaseId>().ok()) else { return Ok(()) };
 
-    let (url, spec) = (client.git_url(&canvas).await?, format!("+{commit}:{}", lease.git_ref()));
+    let canvas = CanvasClient { client: client.clone(), code: canvas };
+    client.transfer(&canvas.code, |url| push_to(&git, url, &canvas, task, &commit, lease)).await
+}
+
+async fn push_to(
+    git: &Git,
+    url: String,
+    canvas: &CanvasClient,
+    task: TaskId,
+    commit: &str,
+    lease: LeaseId,
+) -> anyhow::Result<()> {
+    let (git, spec) = (git.clone().authorized(&url, canvas.client.token()), format!("+{commit}:{}", lease.git_ref()));
     let args =
         ["push", "--quiet", "--no-verify", "--no-signed", "--no-follow-tags", "--recurse-submodules=no", &url, &spec];
-    let (git, canvas) =
-        (git.authorized(&url, client.token()), client::CanvasClient { client: client.clone(), code: canvas });
-    super::unpublished::refuse_others(&git, &url, &canvas, task, &commit).await?;
-    match push_large_files(&git, &url, &commit).await.and(git.run(&args).await) {
+    super::unpublished::refuse_others(&git, &url, canvas, task, commit).await?;
+    match push_large_files(&git, &url, commit).await.and(git.run(&args).await) {
         Err(error) if !error.to_string().contains(server::hosting::NOT_YOUR_REF) => {
             let message = format!("{task} is not complete, because its commit did not reach the host: {error}");
             Err(Failure::new(message).hint("call task_complete again.").into())

@@ -37,7 +37,6 @@ const CALL_TIME: Duration = Duration::from_secs(50);
 const WORKTREE_TIME: Duration = Duration::from_secs(45);
 /// Codex gives a server 10 seconds to start.
 const INTRODUCTION_TIME: Duration = Duration::from_secs(5);
-const RESTART_TIME: Duration = Duration::from_secs(20);
 
 struct Bridge {
     context: Context,
@@ -116,7 +115,7 @@ fn text(arguments: &Map<String, Value>, name: &str) -> Option<String> {
 impl Bridge {
     async fn upstream(&self) -> anyhow::Result<&Upstream> {
         let find = || async {
-            let client = self.context.client(Access::Agent).await?.timeout(Some(CALL_TIME)).patience(RESTART_TIME);
+            let client = self.context.client(Access::Agent).await?.timeout(Some(CALL_TIME)).patient();
             let rights = match self.context.given_token()? {
                 Some(_) => client.get::<Credential>("/whoami").await?.terms.rights,
                 None => Rights::Agent,

@@ -28,9 +28,13 @@ async fn fetch_missing(git: Git, client: &Client, canvas: &str, wanted: String) 
     let found = git.clone().env("GIT_NO_LAZY_FETCH", "1").feed(&["cat-file", "--batch-check"], wanted).await?;
     let missing: Vec<&str> = found.lines().filter_map(|line| line.strip_suffix(" missing")).collect();
     if !missing.is_empty() {
-        let url = client.git_url(canvas).await?;
-        let fetch = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--", &url];
-        git.authorized(&url, client.token()).run(&[&fetch[..], &missing[..]].concat()).await?;
+        let (git, missing) = (&git, &missing[..]);
+        let fetch = |url: String| async move {
+            let fetch =
+                ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--", &url];
+            Ok(git.clone().authorized(&url, client.token()).run(&[&fetch[..], missing].concat()).await?)
+        };
+        client.transfer(canvas, fetch).await?;
     }
     Ok(())
 }

@@ -32,3 +32,9 @@ pub use transfer::*;
 pub const PREFIX: &str = "/api/v1";
 /// On every reply: the server's release.
 pub const VERSION_HEADER: &str = "tandem-version";
+/// Answers 200 on the active server alone. It needs no credential.
+pub const READY_PATH: &str = "/readyz";
+/// On that answer, where servers share a database: for how many milliseconds this one has been active.
+pub const ACTIVE_HEADER: &str = "tandem-active-ms";
+/// On a refusal from a server that stands by, and so did nothing. It holds the servers' public URL, if they have one.
+pub const STANDBY_HEADER: &str = "tandem-standby";

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use client::{CanvasClient, UNREACHABLE};
+use client::{CanvasClient, PATIENCE, UNREACHABLE};
 use local::Failure;
 use local::terminal::{note, one_line, prompt, say};
 use shared::api::fleet::{WorkerState, WorkerView};
@@ -24,8 +24,6 @@ const WORKER_GRACE: Duration = Duration::from_secs(4);
 /// Workers come and go off the record, so a job that nobody holds is looked at this often.
 const UNHELD_SECONDS: u32 = 2;
 const HELD_SECONDS: u32 = 50;
-/// How long a server may be away, as in a restart. Following never starts one, or `tandem stop` would stop nothing.
-const SERVER_GRACE: Duration = Duration::from_secs(15);
 const SERVER_PAUSE: Duration = Duration::from_millis(200);
 
 pub enum JobEnding {
@@ -60,6 +58,7 @@ pub struct Follower<'a> {
 
 impl<'a> Follower<'a> {
     pub fn new(context: &'a Context, canvas: &'a CanvasClient, goal: GoalId, keyboard: Keyboard, yes: bool) -> Self {
+        // Following never starts a server, or `tandem stop` would stop nothing.
         let watched = CanvasClient { client: canvas.client.clone().without_starting(), code: canvas.code.clone() };
         Self {
             context,
@@ -88,7 +87,7 @@ impl<'a> Follower<'a> {
                     if away_since.is_none() {
                         self.narrator.say("Tandem does not answer. Waiting for it to come back…");
                     }
-                    if away_since.get_or_insert_with(Instant::now).elapsed() > SERVER_GRACE {
+                    if away_since.get_or_insert_with(Instant::now).elapsed() > PATIENCE {
                         return Err(Failure::new(Failure::of(&error).message).code(UNREACHABLE).into());
                     }
                     tokio::time::sleep(SERVER_PAUSE).await;
