@@ -62,6 +62,7 @@ impl IntoResponse for ApiError {
         let hint = match self.0.error {
             Code::Unauthorized => Some([(header::WWW_AUTHENTICATE, "Bearer realm=\"Tandem\"")]),
             Code::RateLimited => Some([(header::RETRY_AFTER, "1")]),
+            Code::Unavailable if self == Self::stopping() => Some([(header::RETRY_AFTER, "1")]),
             _ => None,
         };
         (self.status(), hint, Json(self.0)).into_response()

@@ -33,4 +33,4 @@ pub use app::App;
 pub use error::{ApiError, ApiResult};
 pub use http::missing_board;
 pub use rooms::openapi;
-pub use serve::{ServeOptions, Server, StartError, serve};
+pub use serve::{ServeOptions, Server, Serving, StartError, serve};

@@ -53,11 +53,11 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     };
     let served = server::serve(context.home.clone(), options, |server| {
         let info = &server.info;
-        let _ =
-            context.print(info, || format!("Tandem {} is at {}. `tandem open` signs you in.", info.version, info.url));
+        let next = if server.app().is_some() { "`tandem open` signs you in." } else { "It stands by." };
+        let _ = context.print(info, || format!("Tandem {} is at {}. {next}", info.version, info.url));
         server::missing_board().into_iter().for_each(terminal::note);
-        if let Some(clock) = stopped {
-            stopped_clock::obey_stdin(clock, server.app.clone());
+        if let Some((clock, app)) = stopped.zip(server.app()) {
+            stopped_clock::obey_stdin(clock, app.clone());
         }
     });
     match served.await {

@@ -53,6 +53,9 @@ pub struct Config {
     /// How long a lease outlives its last heartbeat. Too low, and a busy computer loses its claims; too high, and a
     /// dead agent holds its task for that long.
     pub lease_seconds: u32,
+    /// How long the active server's lease on a shared database outlives its last renewal. Too low, and a slow moment
+    /// costs a takeover; too high, and nobody is served for that long after a crash.
+    pub takeover_seconds: u32,
     /// Open connections. Keep it under the process's limit on open files, which is often 1,024.
     pub connections: usize,
     /// How long a finished goal's missions keep their logs, inputs and transcripts. By default for ever.
@@ -90,6 +93,7 @@ impl Default for Config {
             share: None,
             database: None,
             lease_seconds: 120,
+            takeover_seconds: 10,
             connections: 900,
             keep_logs: None,
             name: login.unwrap_or_else(|| "owner".to_owned()),
@@ -135,6 +139,9 @@ impl Config {
             share: top.get("share", "an IP address and a port, like \"192.168.1.5:4747\""),
             database: top.get("database", database::AN_ADDRESS),
             lease_seconds: top.get_if("lease_seconds", A_COUNT, |n| *n > 0).unwrap_or(default.lease_seconds),
+            takeover_seconds: top
+                .get_if("takeover_seconds", "a whole number from 2 to 3600", |n| (2..=3_600).contains(n))
+                .unwrap_or(default.takeover_seconds),
             connections: top.get_if("connections", A_COUNT, |n| *n > 0).unwrap_or(default.connections),
             keep_logs: top
                 .get_if("keep_logs_days", "a number of days above 0, up to 36500", |days| {

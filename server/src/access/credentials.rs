@@ -11,16 +11,20 @@ use shared::api::{Credential, IssuedCredential, SUSPENDED, Terms};
 use shared::{Actor, Code, LeaseId, Refusal, Rights, Timestamp, limits};
 use tokio_util::sync::CancellationToken;
 
-use super::{Caller, TokenHash, hash};
+use super::{Caller, HomeTokens, TokenHash, hash};
 use crate::engine::Engine;
 use crate::store::Store;
+use crate::store::postgres::Tenure;
 
 const MISSION_PREFIX: &str = "tdm_mission.";
 
 pub struct Credentials {
     known: Mutex<Known>,
-    /// Keyed by the owner's token, so a mission survives a restart and a backup cannot forge one.
+    /// Keyed by the owner's token, or by what the servers of a shared database keep beside their lease. So a mission
+    /// survives a restart and a takeover, and a backup cannot forge one.
     signer: Hmac<Sha256>,
+    /// Where servers share a database.
+    pub(crate) homes: Option<HomeTokens>,
     /// `owner.token` was missing at this start.
     pub(crate) owner_is_new: bool,
 }
@@ -95,7 +99,7 @@ fn refuse(message: &str) -> Refusal {
 }
 
 impl Credentials {
-    pub(crate) fn load(home: &Home, config: &Config, store: &Store) -> anyhow::Result<Self> {
+    pub(crate) fn load(home: &Home, config: &Config, store: &Store, tenure: Option<Tenure>) -> anyhow::Result<Self> {
         let mut known = Known::default();
         let owner_is_new = home.token(HomeToken::Owner).unwrap_or_default().is_empty();
         for (which, rights) in HomeToken::ALL.into_iter().zip([Rights::Owner, Rights::Agent, Rights::Worker]) {
@@ -109,8 +113,11 @@ impl Credentials {
         for (token, credential) in store.credentials()? {
             known.add(token, credential);
         }
-        let signer = Hmac::new_from_slice(home.token(HomeToken::Owner)?.as_bytes())?;
-        Ok(Self { known: Mutex::new(known), signer, owner_is_new })
+        let (key, homes) = match tenure {
+            Some(Tenure { mission_key, homes, .. }) => (mission_key, Some(HomeTokens::new(homes))),
+            None => (home.token(HomeToken::Owner)?.into_bytes(), None),
+        };
+        Ok(Self { known: Mutex::new(known), signer: Hmac::new_from_slice(&key)?, homes, owner_is_new })
     }
 
     /// The credential with this id, if it still works.

@@ -4,6 +4,7 @@ mod addresses;
 mod allow;
 mod caller;
 mod credentials;
+mod homes;
 mod throttle;
 
 pub use addresses::Addresses;
@@ -11,6 +12,7 @@ pub use allow::Allow;
 pub use caller::Caller;
 pub(crate) use credentials::is_home_token;
 pub use credentials::{Credentials, is_mission_token};
+pub(crate) use homes::HomeTokens;
 use sha2::{Digest, Sha256};
 pub(crate) use throttle::{Failures, LinkRate, Rate};
 

@@ -12,6 +12,7 @@ use shared::api::NewCanvas;
 use shared::{Actor, Command, Observation, Subject, limits};
 use tokio::runtime::Handle;
 use tokio::sync::{Mutex, Notify, Semaphore, watch};
+use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
@@ -48,6 +49,8 @@ pub struct Services {
     pub(crate) program: Option<PathBuf>,
     pub(crate) bring_worker: Option<BringWorker>,
     pub(crate) start_worker: Option<StartWorker>,
+    /// After a takeover, when the workers of the server before have had time to find this one.
+    pub(crate) workers_back_at: Option<Instant>,
     pub(crate) tasks: TaskTracker,
     pub(crate) reactors: Handle,
     /// How many of the engine's canvases have their reactors.
@@ -89,9 +92,17 @@ impl Deref for App {
 }
 
 impl App {
-    /// Runs a reactor until it ends or the server stops.
+    /// Runs a reactor until it ends or the server stops. It takes no step once another server may be active.
     pub fn spawn(&self, reactor: impl Future<Output = ()> + Send + 'static) {
-        self.tasks.spawn(self.stopping.clone().run_until_cancelled_owned(reactor));
+        let (fence, reactor) = (self.store.fence().clone(), Box::pin(reactor));
+        self.tasks.spawn(self.stopping.clone().run_until_cancelled_owned(async move { fence.within(reactor).await }));
+    }
+
+    /// Ends once a worker that is not connected can be taken to be gone.
+    pub(crate) async fn workers_are_back(&self) {
+        if let Some(at) = self.workers_back_at {
+            sleep_until(at).await;
+        }
     }
 
     /// The canvas of a repository, which is made if there is none. Without a repository it is always a new one.

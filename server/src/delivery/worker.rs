@@ -13,6 +13,11 @@ const PATIENCE: Duration = Duration::from_secs(20);
 
 pub(super) async fn bring(job: &Job) -> ApiResult<()> {
     let Some(bring) = job.app.bring_worker else { return Ok(()) };
+    tokio::select! {
+        biased;
+        () = job.app.workers_are_back() => {}
+        () = job.obsolete() => return Ok(()),
+    }
     let fleet = job.canvas.fleet();
     // `tandem merge` is its own worker, for as long as it runs.
     let mut workers = fleet.subscribe();

@@ -74,7 +74,7 @@ pub async fn admit(
     if admission.allow == Allow::Anyone {
         return admit_stranger(&app, Request::from_parts(parts, body), next).await;
     }
-    let caller = authenticate(&app, &parts)?;
+    let caller = authenticate(&app, &parts).await?;
     if !admission.allow.admits(&caller) {
         let who = admission.allow.who();
         return Err(Refusal::forbidden(format!("This is open only to {who}. Ask a person who has the right.")).into());
@@ -99,17 +99,23 @@ async fn admit_stranger(app: &App, request: Request, next: Next) -> ApiResult<Re
     Ok(response)
 }
 
-fn authenticate(app: &App, parts: &Parts) -> Result<Caller, Refusal> {
+async fn authenticate(app: &App, parts: &Parts) -> ApiResult<Caller> {
     let refuse = |problem| {
         let how = "Send `Authorization: Bearer TOKEN`, or sign a browser in with `tandem open`.";
         Refusal::new(Code::Unauthorized, format!("{problem} {how}"))
     };
     let token = presented(&parts.headers).ok_or_else(|| refuse("This needs a credential."))?;
-    app.credentials.identify(&app.engine, &token).unwrap_or_else(|| {
-        // Behind a proxy everyone shares one address, so a good token is never refused for others' failures.
-        app.limits.failures.tokens.spend(remote(&parts.extensions), 1)?;
-        Err(refuse("This server does not know that token."))
-    })
+    if let Some(known) = app.credentials.identify(&app.engine, &token) {
+        return Ok(known?);
+    }
+    if let Some(homes) = &app.credentials.homes
+        && let Some(caller) = homes.identify(&app.credentials, &token).await?
+    {
+        return Ok(caller);
+    }
+    // Behind a proxy everyone shares one address, so a good token is never refused for others' failures.
+    app.limits.failures.tokens.spend(remote(&parts.extensions), 1)?;
+    Err(refuse("This server does not know that token.").into())
 }
 
 /// The token of a bearer header, of git's Basic header, or of a browser's WebSocket, which can set no header.
@@ -135,12 +141,12 @@ pub async fn unrouted(State(app): State<App>, parts: Parts) -> ApiResult<Respons
     {
         return Ok(response);
     }
-    authenticate(&app, &parts)?;
+    authenticate(&app, &parts).await?;
     Err(Refusal::not_found("There is no such route. /api/v1/openapi.json lists them.").into())
 }
 
 pub async fn wrong_method(State(app): State<App>, parts: Parts) -> ApiResult<Response> {
-    authenticate(&app, &parts)?;
+    authenticate(&app, &parts).await?;
     let refusal = Refusal::invalid(format!("This route does not take {}. See /api/v1/openapi.json.", parts.method));
     Ok((StatusCode::METHOD_NOT_ALLOWED, axum::Json(refusal)).into_response())
 }

@@ -9,7 +9,9 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use axum::Router;
+use axum::extract::Request;
 use axum::extract::connect_info::Connected;
+use axum::handler::HandlerWithoutStateExt;
 use axum::serve::{IncomingStream, Listener};
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, ReadBuf};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
@@ -17,6 +19,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Sleep, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
+use super::Reception;
 use crate::App;
 
 const FIRST_REQUEST: Duration = Duration::from_secs(30);
@@ -34,13 +37,22 @@ pub fn bind(address: SocketAddr) -> io::Result<TcpListener> {
     socket.listen(1024)
 }
 
-/// Serves until the server stops, or the token that it returns is cancelled.
+/// Serves on one more address until the term ends, or the token that it returns is cancelled.
 pub fn accept(app: &App, router: Router, listener: TcpListener) -> CancellationToken {
-    let closed = app.stopping.child_token();
-    let service = router.into_make_service_with_connect_info::<Peer>();
-    let serving = axum::serve(Capped::new(listener, app.config.connections), service);
-    app.tasks.spawn(serving.with_graceful_shutdown(closed.clone().cancelled_owned()).into_future());
+    let (closed, reception) = (app.stopping.child_token(), Reception::new(&app.home, None));
+    reception.admit_to(app, router);
+    app.tasks.spawn(reception.listen(listener, app.config.connections, closed.clone()));
     closed
+}
+
+impl Reception {
+    /// Ends once `closed` is cancelled and the requests in flight are answered.
+    pub async fn listen(self, listener: TcpListener, connections: usize, closed: CancellationToken) {
+        let answer = move |request: Request| self.clone().answer(request);
+        let service = answer.into_make_service_with_connect_info::<Peer>();
+        let serving = axum::serve(Capped::new(listener, connections), service);
+        let _ = serving.with_graceful_shutdown(closed.cancelled_owned()).await;
+    }
 }
 
 pub struct Capped {

@@ -6,6 +6,7 @@ mod extract;
 mod layer;
 mod listener;
 mod openapi;
+mod reception;
 mod tether;
 
 use std::sync::Arc;
@@ -22,6 +23,7 @@ pub(crate) use extract::is_modest;
 pub use extract::{JsonBody, Param, Query, Room, read_json_bytes};
 pub(crate) use listener::{accept, bind};
 pub(crate) use openapi::describe;
+pub(crate) use reception::{Reception, Standby};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use shared::api::PREFIX;
 use tokio::runtime::Handle;

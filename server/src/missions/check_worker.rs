@@ -49,6 +49,7 @@ async fn attend(app: App, missions: Arc<Missions>, canvas: CanvasHandle, id: Tas
         let capacities = canvas.fleet().capacities();
         capacities.iter().any(|it| !it.is_on_errand())
     };
+    app.workers_are_back().await;
     if has_workers() && is_attended_within(&canvas, id, PATIENCE).await {
         return;
     }

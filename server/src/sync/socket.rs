@@ -42,7 +42,7 @@ async fn upgrade(
             biased;
             () = caller.ended() => CLOSE_REVOKED,
             () = app.stopping.cancelled() => close_code::RESTART,
-            code = converse(&mut socket, session) => code,
+            code = app.store.fence().within(converse(&mut socket, session)) => code.unwrap_or(close_code::RESTART),
         };
         let _ =
             timeout(CLOSE_TIME_MAX, socket.send(Message::Close(Some(CloseFrame { code, reason: "".into() })))).await;

@@ -6,6 +6,7 @@ mod bulk;
 mod documents;
 mod edits;
 mod ending_access;
+mod failover;
 mod harness;
 mod history;
 mod hosting;

@@ -1,15 +1,18 @@
 //! From an address to a connection.
 
+use std::error::Error as _;
+use std::io;
 use std::net::IpAddr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use anyhow::{Context, anyhow};
+use anyhow::Context;
 use tokio_postgres::config::{Host, TargetSessionAttrs};
 use tokio_postgres::{Client, Config};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
+use super::Unusable;
 use super::tls::TlsOptions;
 
 /// For each host, unless the address has a `connect_timeout`.
@@ -29,6 +32,37 @@ struct Hosts {
     last_good: AtomicUsize,
     tls: MakeRustlsConnect,
     tls_advice: &'static str,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot connect to the database: {why}")]
+struct NoConnection {
+    why: String,
+    refused: bool,
+}
+
+/// Whether an error is one that only a person can mend, such as a wrong password.
+pub fn lasts(error: &anyhow::Error) -> bool {
+    error.is::<Unusable>()
+        || error.downcast_ref().is_some_and(|error: &NoConnection| error.refused)
+        || error.downcast_ref().is_some_and(is_refusal)
+}
+
+/// Whether an error is the database's, and may pass by itself.
+pub fn is_away(error: &anyhow::Error) -> bool {
+    (error.is::<NoConnection>() || error.is::<tokio_postgres::Error>()) && !lasts(error)
+}
+
+fn is_refusal(error: &tokio_postgres::Error) -> bool {
+    let cause = error.source().and_then(|cause| cause.downcast_ref::<io::Error>());
+    match (error.code(), cause) {
+        // The classes of a wrong user or password, of a missing database, and of a missing right.
+        (Some(code), _) => ["28", "3D", "42"].iter().any(|class| code.code().starts_with(class)),
+        // That is how a certificate is refused.
+        (None, Some(cause)) => cause.kind() == io::ErrorKind::InvalidData,
+        // No password where one is wanted, or no TLS.
+        (None, None) => !error.is_closed(),
+    }
 }
 
 impl Connector {
@@ -57,6 +91,7 @@ impl Connector {
     pub async fn connect(&self) -> anyhow::Result<Client> {
         let Hosts { configs, last_good, .. } = &*self.0;
         let (first, mut failures) = (last_good.load(Ordering::Relaxed), Vec::new());
+        let mut refused = false;
         for index in (first..configs.len()).chain(0..first) {
             let wait = configs[index].get_connect_timeout().copied().unwrap_or(CONNECT_WAIT);
             match tokio::time::timeout(wait, self.connect_to(&configs[index])).await {
@@ -64,11 +99,14 @@ impl Connector {
                     last_good.store(index, Ordering::Relaxed);
                     return Ok(client);
                 }
-                Ok(Err(error)) => failures.push(self.explain(error)),
+                Ok(Err(error)) => {
+                    refused |= is_refusal(&error);
+                    failures.push(self.explain(error));
+                }
                 Err(_) => failures.push(format!("no answer in {} s", wait.as_secs())),
             }
         }
-        Err(anyhow!("cannot connect to the database: {}", failures.join("; ")))
+        Err(NoConnection { why: failures.join("; "), refused }.into())
     }
 
     async fn connect_to(&self, config: &Config) -> Result<Client, tokio_postgres::Error> {

@@ -41,6 +41,8 @@ pub async fn check_schema(client: &(impl GenericClient + Sync)) -> anyhow::Resul
 /// Brings the schema up to date in one transaction.
 pub async fn migrate(client: &mut Client) -> anyhow::Result<()> {
     let transaction = client.transaction().await?;
+    // A server that freezes here must not keep the next from migrating.
+    transaction.batch_execute("SET LOCAL idle_in_transaction_session_timeout = '10s'").await?;
     transaction.execute("SELECT pg_advisory_xact_lock($1)", &[&MIGRATING]).await?;
     let version = check_schema(&transaction).await?;
     if version == 0 {

@@ -58,9 +58,7 @@ impl Session {
                 runtime.shutdown_background();
                 let why = failed?.err().map(|error| format!("{error:#}")).unwrap_or_default();
                 tracing::error!("{why}");
-                let message =
-                    "The server cannot reach its database, so nothing was stored. Try again, or read its log.";
-                return Err(ApiError::new(Code::Unavailable, message));
+                return Err(fence.end("it cannot reach its database"));
             }
         };
         let session = Self {
