@@ -18,7 +18,7 @@ export default defineConfig({
     launchOptions: { executablePath: chromium, args: ["--disable-gpu", "--disable-quic"] },
   },
   projects: [
-    { name: "protocol", testMatch: "protocol/**/*.spec.ts" },
+    { name: "protocol", testMatch: ["protocol/**/*.spec.ts", "failover/*.spec.ts"] },
     { name: "browsers", testMatch: "browsers/*.spec.ts" },
     { name: "desktop", testMatch: "journeys/**/*.spec.ts", use: { viewport: { width: 1440, height: 900 } } },
     {

@@ -159,6 +159,11 @@ need_postgres() {
     missing 'PostgreSQL 14 or later is not installed.' 'sudo apt-get install postgresql, or brew install postgresql@17'
 }
 
+need_haproxy() {
+  has haproxy || [[ -x /usr/sbin/haproxy ]] || apt_install haproxy ||
+    missing 'HAProxy is not installed.' 'sudo apt-get install haproxy, or brew install haproxy'
+}
+
 need_time_zones() {
   [[ $OSTYPE != linux* || -e /usr/share/zoneinfo/Europe/Berlin ]] || apt_install tzdata ||
     missing 'The time zones are not installed.' 'sudo apt-get install tzdata'
