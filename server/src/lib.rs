@@ -13,6 +13,7 @@ mod documents;
 pub mod engine;
 mod error;
 mod forge;
+mod git_cache;
 pub mod grants;
 pub mod hosting;
 pub mod http;

@@ -12,7 +12,7 @@ use walkdir::WalkDir;
 const LAYERS: [&str; 5] = ["data", "ui", "components", "screens", "shell"];
 
 /// The server's folders, from the bottom up.
-const ROOMS: &str = "error store engine access app http grants documents search hosting diffs forge delivery schedules \
+const ROOMS: &str = "error store git_cache engine access app http grants documents search hosting diffs forge delivery schedules \
     missions commands sync redaction notify tools transfer team canvases rooms serve";
 
 /// A layer, and a file or a folder directly within it.

@@ -19,6 +19,7 @@ use tokio_util::task::TaskTracker;
 use crate::ApiResult;
 use crate::access::{Addresses, Credentials, Failures, LinkRate};
 use crate::engine::{CanvasHandle, Engine, Order};
+use crate::git_cache::GitCaches;
 use crate::store::Store;
 
 const CANVASES_MAX: usize = 1_000;
@@ -41,6 +42,8 @@ pub struct Services {
     pub home: Home,
     pub config: Config,
     pub store: Store,
+    /// Only where the store holds the commits.
+    pub(crate) git_caches: Option<GitCaches>,
     pub engine: Engine,
     pub credentials: Credentials,
     pub addresses: Addresses,

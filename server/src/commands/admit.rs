@@ -11,7 +11,7 @@ pub async fn admit(app: &App, canvas: &CanvasHandle, actor: &Actor, command: &Co
     let state = canvas.peek();
     let holds =
         |lease: &LeaseId| state.leases.get(lease).is_some_and(|lease| lease.holder.credential == actor.credential);
-    let bare = Bare::open(&app.home, canvas.code());
+    let bare = Bare::open(app, canvas.code());
     match command {
         Command::Run { id, .. } | Command::Approve { run: Some(id), .. } if actor.rights.decides() => {
             match state.goal(*id)? {
@@ -76,7 +76,7 @@ pub async fn admit(app: &App, canvas: &CanvasHandle, actor: &Actor, command: &Co
                     own_commits::bring_in(&bare.await?, &state, commit).await
                 }
                 Some(commit) if own => {
-                    if let (Some(bare), Ok(project)) = (Bare::existing(&app.home, canvas.code()), Project::of(&state))
+                    if let (Some(bare), Ok(project)) = (Bare::existing(app, canvas.code()).await?, Project::of(&state))
                         && let Err(error) = own_commits::show(&bare, &project, *id, commit).await
                     {
                         tracing::warn!("the commit of {id} cannot be shown in the host's repository: {error}");
@@ -116,7 +116,7 @@ async fn can_merge(app: &App, canvas: &CanvasHandle, id: shared::GoalId) -> Resu
         if let Some(why) = project.obstacle(&base.commit).await? {
             return Err(Refusal::conflict(format!("{why} If you merge the tasks' commits by hand, Tandem notices.")));
         }
-        own_commits::bring_in_loose(&Bare::open(&app.home, canvas.code()).await?, &state, goal).await?;
+        own_commits::bring_in_loose(&Bare::open(app, canvas.code()).await?, &state, goal).await?;
     }
     if state.settings.delivery != DeliveryRoute::Local && (gathers || goal.running && goal.branch.is_some()) {
         let project = Project::of(&state)?;

@@ -117,7 +117,7 @@ impl Job {
 
     async fn start_branch(&self) -> ApiResult<()> {
         let state = self.canvas.state();
-        let bare = Bare::open(&self.app.home, self.canvas.code()).await?;
+        let bare = Bare::open(&self.app, self.canvas.code()).await?;
         let base = foundation(&bare, &state, state.goal(self.goal)?).await?;
         // Tasks that a person's own agents finished before the goal was handed to workers.
         for task in state.tasks_of(self.goal).filter(|task| task.state.name() != StateName::Cancelled) {
@@ -135,7 +135,7 @@ impl Job {
     /// unless it is in a stack, where others build on it.
     async fn follow_base(&self, head: &str) -> ApiResult<()> {
         let state = self.canvas.state();
-        let (goal, bare) = (state.goal(self.goal)?, Bare::open(&self.app.home, self.canvas.code()).await?);
+        let (goal, bare) = (state.goal(self.goal)?, Bare::open(&self.app, self.canvas.code()).await?);
         let base = foundation(&bare, &state, goal).await?;
         let is_in_stack = goal.was_stacked || state.children_of(goal.id).next().is_some();
         let has_begun = |task: &Arc<Task>| task.trail.lease.is_some() || task.work.is_some() || !task.merges.is_empty();
@@ -144,7 +144,8 @@ impl Job {
         } else if state.counts_of(goal.id).open() == 0 && goal.plan_wanted.is_none() && !is_in_stack {
             (base.commit, head.to_owned(), Vec::new())
         } else {
-            replay::take_in(&bare, &state.bases_of(goal), head, &base.commit).await?
+            let (bases, onto) = (state.bases_of(goal), &base.commit);
+            bare.change(|draft| async move { Ok(replay::take_in(&draft, &bases, head, onto).await?) }).await?
         };
         let (goal, base, from) = (goal.id, base.branch, head.to_owned());
         self.canvas.observe(Observation::BaseFollowed { goal, base, commit, from, to, conflicts }).await.map(drop)

@@ -13,7 +13,7 @@ use crate::{ApiResult, App, forge};
 pub(super) async fn land(job: &Job, base: &str, commit: &str) -> ApiResult<()> {
     let (app, canvas, id) = (&job.app, &job.canvas, job.goal);
     let state = canvas.state();
-    let (project, bare) = (Project::of(&state)?, Bare::open(&app.home, canvas.code()).await?);
+    let (project, bare) = (Project::of(&state)?, Bare::open(app, canvas.code()).await?);
     let Base { branch, commit: tip, .. } = match state.settings.delivery {
         DeliveryRoute::Local => project.known_base(&state, state.goal(id)?).await?,
         _ => project.fresh_base(&state, state.goal(id)?).await?,
@@ -32,13 +32,13 @@ pub(super) async fn land(job: &Job, base: &str, commit: &str) -> ApiResult<()> {
             return canvas.observe(Observation::Landed { goal: id, commit: base.to_owned() }).await.map(drop);
         }
         let (upstream, remote) = (project.remote_of(&branch).await?, project.push_remote_of(&branch).await?);
-        project.publish(&bare, &remote, id, commit).await?;
+        project.publish(app.store.fence(), &bare, &remote, id, commit).await?;
         if state.settings.delivery == DeliveryRoute::PullRequest {
-            forge::open(canvas, &project, id, &upstream, &remote).await?;
+            forge::open(app, canvas, &project, id, &upstream, &remote).await?;
         }
         return canvas.observe(Observation::Published { goal: id }).await.map(drop);
     }
-    let checkout = job.deliveries.checkouts.of(canvas);
+    let (checkout, fence) = (job.deliveries.checkouts.of(canvas), app.store.fence().clone());
     let (canvas, base, commit) = (canvas.clone(), base.to_owned(), commit.to_owned());
     // A server that is told to stop waits for this, so that it does not leave the checkout half updated.
     let merging = app.tasks.spawn(async move {
@@ -47,7 +47,7 @@ pub(super) async fn land(job: &Job, base: &str, commit: &str) -> ApiResult<()> {
         if canvas.state().goal(id)?.delivery != Some(prepared) {
             return Ok(());
         }
-        let seen = match project.fast_forward(&branch, &base, &commit).await? {
+        let seen = match project.fast_forward(&fence, &branch, &base, &commit).await? {
             FastForward::Done => Observation::Landed { goal: id, commit },
             FastForward::BaseMoved => Observation::BaseMoved { goal: id },
         };
@@ -108,7 +108,7 @@ pub(super) async fn look_for_merge(app: &App, canvas: &CanvasHandle, id: GoalId)
     let Some(tip) = project.upstream_tip(&branch.base).await?.filter(|tip| tip != base || commit == base) else {
         return Ok(());
     };
-    Bare::open(&app.home, canvas.code()).await?.give(&project.git, commit, None).await?;
+    Bare::open(app, canvas.code()).await?.give(&project.git, commit, None).await?;
     if let Some(commit) = project.find_merged(&tip, base, commit).await? {
         if let Some(pull_request) = goal.pull_request.clone().filter(|pull| pull.open) {
             let pull_request = shared::PullRequest { open: false, ..pull_request };

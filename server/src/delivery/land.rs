@@ -7,6 +7,7 @@ use shared::api::git::Base;
 use shared::{GoalId, Refusal};
 
 use crate::hosting::{Bare, Project, QUIET_FETCH, Upstream};
+use crate::store::Fence;
 
 /// Long enough for a hook that runs the tests, or installs dependencies.
 const HOOK_TIME_MAX: Duration = Duration::from_secs(30 * 60);
@@ -23,7 +24,13 @@ fn pushed_ref(goal: GoalId) -> String {
 
 impl Project {
     /// Moves `branch` to `commit`, which was prepared on `base`, unless the branch has moved since.
-    pub async fn fast_forward(&self, branch: &str, base: &str, commit: &str) -> Result<FastForward, Refusal> {
+    pub async fn fast_forward(
+        &self,
+        fence: &Fence,
+        branch: &str,
+        base: &str,
+        commit: &str,
+    ) -> Result<FastForward, Refusal> {
         if self.contains(self.local_tip(branch).await?, commit).await? {
             return Ok(FastForward::Done);
         }
@@ -42,6 +49,8 @@ impl Project {
                 self.git.within(checkout).run(&merge).await
             }
         };
+        // Once begun it is not cut off, which would leave the checkout half updated.
+        fence.check().map_err(|error| error.0)?;
         let moved = tokio::time::timeout(HOOK_TIME_MAX, moving).await;
         // A hook can fail after the branch has moved, so only the branch itself says what happened.
         if self.contains(self.local_tip(branch).await?, commit).await? {
@@ -81,7 +90,14 @@ impl Project {
 
     /// Pushes the goal's branch with the person's credentials and hooks. It replaces an earlier delivery, and only
     /// those commits of others that [`Self::take_additions`] has seen.
-    pub async fn publish(&self, bare: &Bare, remote: &str, goal: GoalId, commit: &str) -> Result<(), Refusal> {
+    pub async fn publish(
+        &self,
+        fence: &Fence,
+        bare: &Bare,
+        remote: &str,
+        goal: GoalId,
+        commit: &str,
+    ) -> Result<(), Refusal> {
         let (branch, name) = (goal.branch(), format!("refs/heads/{}", goal.branch()));
         let refused = |why: String| {
             Refusal::conflict(format!(
@@ -103,9 +119,11 @@ impl Project {
             let (expected, spec) = (format!("--force-with-lease={name}:{present}"), format!("{commit}:{name}"));
             let args = ["push", "--quiet", "--no-follow-tags", &expected, "--", remote, &spec];
             self.git.run(&args).await.map_err(|error| refused(error.to_string()))?;
-            Ok(bare.git.run(&["update-ref", &pushed_ref(goal), commit]).await.map(drop)?)
+            bare.set_ref(&pushed_ref(goal), commit).await
         };
-        tokio::time::timeout(HOOK_TIME_MAX, push).await.unwrap_or_else(|_| Err(refused("it did not answer.".into())))
+        // The fence held when `present` was read, so a push that still comes late undoes none of a later server's.
+        let pushed = fence.within(tokio::time::timeout(HOOK_TIME_MAX, push)).await.map_err(|error| error.0)?;
+        pushed.unwrap_or_else(|_| Err(refused("it did not answer.".into())))
     }
 
     /// The newest of the commits that others have put on a goal's pushed branch, such as a reviewer's suggestion.
@@ -124,7 +142,7 @@ impl Project {
             own.extend(bases.iter().map(String::as_str));
             let own = bare.git.run(&own).await?;
             if !own.is_empty() {
-                bare.git.run(&["update-ref", &added, &tip]).await?;
+                bare.set_ref(&added, &tip).await?;
             }
         }
         Ok(bare.git.resolve(&added).await?)

@@ -9,17 +9,17 @@ use shared::api::git::{Base, Replay};
 use shared::{Canvas, Goal};
 
 use crate::hosting::merging::{Logged, log, merge, newest_within, stand_in};
-use crate::hosting::{Bare, Project};
+use crate::hosting::{Draft, Project};
 
 /// Nothing if the base still has all that the goal was built on.
 pub(super) async fn for_delivery(
-    bare: &Bare,
+    draft: &Draft,
     project: &Project,
     state: &Canvas,
     goal: &Goal,
     base: &Base,
 ) -> Result<Option<Replay>, GitError> {
-    let (git, Some(branch)) = (&bare.git, &goal.branch) else { return Ok(None) };
+    let (git, Some(branch)) = (&draft.git, &goal.branch) else { return Ok(None) };
     let mut bases = state.bases_of(goal);
     let mut old = newest_within(git, &bases, &branch.head).await?;
     if let Some(added) = &base.added {
@@ -55,12 +55,12 @@ pub(super) async fn for_delivery(
 /// Merges another base into a goal's branch. Gives what stands for that base, the new head, and the conflicts for
 /// which the head stayed.
 pub(super) async fn take_in(
-    bare: &Bare,
+    draft: &Draft,
     bases: &[String],
     head: &str,
     base: &str,
 ) -> Result<(String, String, Vec<String>), GitError> {
-    let git = &bare.git;
+    let git = &draft.git;
     let dropped = lacking(git, base, newest_within(git, bases, head).await?).await?;
     if dropped.is_empty() && git.is_ancestor(base, head).await? {
         return Ok((base.to_owned(), head.to_owned(), Vec::new()));

@@ -41,12 +41,14 @@ async fn base(
         }
         base => base?,
     };
-    let bare = Bare::open(&app.home, canvas.code()).await?;
+    let bare = Bare::open(&app, canvas.code()).await?;
     bare.take(&project.git, &base.commit).await?;
     if state.settings.delivery != DeliveryRoute::Local {
         base.added = project.take_additions(&bare, goal.id, &base).await?;
     }
-    base.replay = replay::for_delivery(&bare, &project, &state, goal, &base).await?;
+    let (project, state, onto) = (&project, &state, &base);
+    let replay = |draft| async move { Ok(replay::for_delivery(&draft, project, state, goal, onto).await?) };
+    base.replay = bare.change(replay).await?;
     Ok(Json(base))
 }
 
@@ -54,7 +56,7 @@ async fn look(State(app): State<App>, canvas: CanvasHandle, Param(id): Param<Goa
     let state = canvas.state();
     let goal = state.goal(id)?;
     if let Some(pull) = goal.pull_request.as_ref().filter(|pull| pull.open && goal.is_open()) {
-        forge::look(&canvas, id, &pull.url).await?;
+        forge::look(&app, &canvas, id, &pull.url).await?;
         if let Some(branch) = &goal.branch {
             Project::of(&state)?.fetch(&branch.base).await?;
         }

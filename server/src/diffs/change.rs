@@ -42,7 +42,7 @@ pub async fn look_at_work(app: &App, canvas: &CanvasHandle, actor: &Actor, comma
         | Command::FinishMission { lease, outcome: Outcome::Finished { work: Some(work), .. }, .. }
             if state.leases.get(lease).is_some_and(|lease| lease.holder.credential == actor.credential) =>
         {
-            let git = Bare::open(&app.home, canvas.code()).await?.git;
+            let git = Bare::open(app, canvas.code()).await?.git;
             let parents = git.run(&["rev-parse", &format!("{}^@", work.commit)]).await?;
             let mut parents = parents.lines().map(String::from);
             let (first, second) = (parents.next(), parents.next());
@@ -64,7 +64,7 @@ pub async fn look_at_work(app: &App, canvas: &CanvasHandle, actor: &Actor, comma
 /// It reads the whole tree, so it is worked out only where a security review could follow.
 async fn steers_agents(app: &App, canvas: &CanvasHandle, goal: &Goal, files: &[String]) -> Result<bool, Refusal> {
     let branch = goal.branch.as_ref().filter(|_| goal.policy.review && goal.policy.security);
-    let Some((branch, bare)) = branch.zip(Bare::existing(&app.home, canvas.code())) else { return Ok(false) };
+    let Some((branch, bare)) = branch.zip(Bare::existing(app, canvas.code()).await?) else { return Ok(false) };
     for commit in goal.trusted.iter().chain([&branch.start]) {
         let heeded = AgentFiles::at(&bare.git, commit).await?;
         if files.iter().any(|file| heeded.covers(file)) {

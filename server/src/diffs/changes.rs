@@ -43,7 +43,7 @@ pub(super) async fn show(
 /// What the change lies between, each part with the repository that has it.
 pub(super) async fn spans(app: &App, canvas: &CanvasHandle, id: Subject) -> Result<Vec<(Git, Span)>, Refusal> {
     let state = canvas.state();
-    let bare = Bare::open(&app.home, canvas.code()).await?.git;
+    let bare = Bare::open(app, canvas.code()).await?.git;
     // The work of a goal that no worker ran is only in the person's own repository.
     let repositories: Vec<Git> =
         [bare].into_iter().chain(Project::of(&state).ok().map(|project| project.git)).collect();

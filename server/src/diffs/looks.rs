@@ -48,7 +48,7 @@ impl Comparison {
             return Ok(whole);
         }
 
-        let bare = Bare::existing(&app.home, canvas.code()).map(|bare| bare.git);
+        let bare = Bare::existing(app, canvas.code()).await?.map(|bare| bare.git);
         let project = Project::of(&canvas.state()).ok().map(|project| project.git);
         let overlay = Overlay::over(&Vec::from_iter(bare.into_iter().chain(project))).await?;
         let git = overlay.on(git);

@@ -31,7 +31,7 @@ pub(super) async fn look_up(
     if limits::commit("commit", commit).is_err() {
         return Ok(None);
     }
-    let (bare, goal) = (Bare::existing(&app.home, canvas.code()), state.goal(task.goal)?);
+    let (bare, goal) = (Bare::existing(app, canvas.code()).await?, state.goal(task.goal)?);
     let missing = CommitFacts { commit: commit.to_owned(), ..CommitFacts::default() };
     if let Some(bare) = bare.as_ref().filter(|_| goal.running) {
         let Some(tip) = bare.git.find_commit(commit).await? else { return Ok(Some(missing)) };

@@ -11,7 +11,7 @@ use super::changes;
 use super::looks::Comparison;
 use crate::access::Caller;
 use crate::engine::CanvasHandle;
-use crate::hosting::{Bare, GivenTags, merging, tags};
+use crate::hosting::{Bare, Draft, GivenTags, merging, tags};
 use crate::http::{Param, Query, Room};
 use crate::{ApiResult, App};
 
@@ -45,13 +45,13 @@ pub(super) async fn offer(
     {
         spans.truncate(1);
     }
-    let (bare, mut whole) = (Bare::open(&app.home, canvas.code()).await?, None::<String>);
+    let (bare, mut whole) = (Bare::open(&app, canvas.code()).await?, None::<String>);
     for (git, span) in spans {
         if !bare.has(&span.to).await? {
             bare.take(&git, &span.to).await?;
         }
         whole = Some(match whole {
-            Some(earlier) => join(&bare, id, &earlier, &span.to).await?,
+            Some(earlier) => bare.change(|draft| join(draft, id, &earlier, &span.to)).await?,
             None => span.to,
         });
     }
@@ -63,11 +63,11 @@ pub(super) async fn offer(
 }
 
 /// Own agents leave a goal's work on several branches.
-async fn join(bare: &Bare, id: Subject, one: &str, other: &str) -> Result<String, Refusal> {
-    let merged = merging::merge(&bare.git, one, other).await?;
+async fn join(draft: Draft, id: Subject, one: &str, other: &str) -> Result<String, Refusal> {
+    let merged = merging::merge(&draft.git, one, other).await?;
     if !merged.conflicts.is_empty() {
         let files = local::words::joined(merged.conflicts.iter().take(10));
         return Err(Refusal::conflict(format!("The tasks of {id} conflict in {files}. Try one of those tasks.")));
     }
-    Ok(merging::stand_in(&bare.git, &merged.tree, &[one, other], &format!("The tasks of {id} together")).await?)
+    Ok(merging::stand_in(&draft.git, &merged.tree, &[one, other], &format!("The tasks of {id} together")).await?)
 }

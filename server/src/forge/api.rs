@@ -133,7 +133,7 @@ impl Api {
             return Err(trouble);
         }
         let args = [&["api", "--hostname", host, "--include"], flags, &["--", route]].concat();
-        let output = Gh(self.app.home.path().into()).output(&args, input).await?;
+        let output = Gh::new(&self.app, self.app.home.path()).output(&args, input).await?;
         let general = |message| ApiTrouble { kind: ApiTroubleKind::General, message };
         let signed_out = || general(format!("gh is not signed in to {host}. Run `gh auth login` on the host."));
         let Some(answer) = Answer::of(&String::from_utf8_lossy(&output.stdout)) else {

@@ -12,13 +12,18 @@ use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
 use super::repository::GitHubRepository;
+use crate::App;
+use crate::store::Fence;
 
 const CALL_TIME_MAX: Duration = Duration::from_secs(60);
 /// The exit code with which `gh` asks for a login.
 pub const NEEDS_LOGIN: i32 = 4;
 
-/// `gh`, and the folder that it runs in. Every call names its repository.
-pub struct Gh(pub PathBuf);
+/// `gh`, which runs only while this server is the active one. Every call names its repository.
+pub struct Gh {
+    folder: PathBuf,
+    fence: Fence,
+}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -139,19 +144,15 @@ pub struct Branches<'a> {
 }
 
 impl Gh {
+    pub fn new(app: &App, folder: impl Into<PathBuf>) -> Self {
+        Self { folder: folder.into(), fence: app.store.fence().clone() }
+    }
+
     /// Opens a pull request, or gives the open one of that branch a new body. The result is its address.
     pub async fn propose(&self, branches: &Branches<'_>, title: &str, body: &str) -> Result<String, Refusal> {
         let Branches { repository, base, fork, head } = branches;
-        let (repository, fields) = (repository.to_string(), "url,isCrossRepository,headRepositoryOwner");
-        let open: Vec<Listed> = self
-            .json(&["pr", "list", "--repo", &repository, "--head", head, "--state", "open", "--json", fields])
-            .await?;
-        // Anyone's fork can have a branch of the same name.
-        let is_ours = |listed: &Listed| match fork {
-            Some(fork) => listed.head_repository_owner.as_ref().is_some_and(|it| it.login.eq_ignore_ascii_case(fork)),
-            None => !listed.is_cross_repository,
-        };
-        if let Some(Listed { url, .. }) = open.into_iter().find(is_ours) {
+        let repository = repository.to_string();
+        if let Some(url) = self.open_pull(branches).await? {
             if let Err(refusal) = self.run(&["pr", "edit", &url, "--body-file", "-"], body).await {
                 tracing::warn!("{url} keeps its old description: {refusal}");
             }
@@ -172,7 +173,27 @@ impl Gh {
             "--body-file",
             "-",
         ];
-        Ok(self.run(&args, body).await?.lines().last().unwrap_or_default().trim().to_owned())
+        match self.run(&args, body).await {
+            Ok(printed) => Ok(printed.lines().last().unwrap_or_default().trim().to_owned()),
+            // GitHub allows a branch one, and the last active server's may have arrived late.
+            Err(refusal) => self.open_pull(branches).await.ok().flatten().ok_or(refusal),
+        }
+    }
+
+    async fn open_pull(
+        &self,
+        Branches { repository, fork, head, .. }: &Branches<'_>,
+    ) -> Result<Option<String>, Refusal> {
+        let (repository, fields) = (repository.to_string(), "url,isCrossRepository,headRepositoryOwner");
+        let open: Vec<Listed> = self
+            .json(&["pr", "list", "--repo", &repository, "--head", head, "--state", "open", "--json", fields])
+            .await?;
+        // Anyone's fork can have a branch of the same name.
+        let is_ours = |listed: &Listed| match fork {
+            Some(fork) => listed.head_repository_owner.as_ref().is_some_and(|it| it.login.eq_ignore_ascii_case(fork)),
+            None => !listed.is_cross_repository,
+        };
+        Ok(open.into_iter().find(is_ours).map(|listed| listed.url))
     }
 
     pub async fn change_base(&self, url: &str, base: &str) -> Result<(), Refusal> {
@@ -207,7 +228,7 @@ impl Gh {
 
     pub async fn output(&self, args: &[&str], input: &str) -> Result<Output, Refusal> {
         let mut command = Command::new("gh");
-        command.args(args).current_dir(&self.0).kill_on_drop(true);
+        command.args(args).current_dir(&self.folder).kill_on_drop(true);
         command.env("GH_PROMPT_DISABLED", "1").env("GH_NO_UPDATE_NOTIFIER", "1").env("NO_COLOR", "1");
         command.env_remove("GH_FORCE_TTY").env_remove("CLICOLOR_FORCE");
         let call = async {
@@ -218,7 +239,8 @@ impl Gh {
             }
             child.wait_with_output().await
         };
-        let output = tokio::time::timeout(CALL_TIME_MAX, call).await.unwrap_or_else(|late| Err(late.into()));
+        let output = self.fence.within(tokio::time::timeout(CALL_TIME_MAX, call)).await.map_err(|error| error.0)?;
+        let output = output.unwrap_or_else(|late| Err(late.into()));
         output.map_err(|error| match error.kind() {
             ErrorKind::NotFound => {
                 Refusal::conflict("The host needs the GitHub CLI. Install `gh` and run `gh auth login`.")

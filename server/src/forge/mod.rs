@@ -30,6 +30,7 @@ const BODY_CHARS: usize = 60_000;
 
 /// Opens the pull request of a goal whose branch has been pushed to the remote `pushed_to`, with its closeout as the body.
 pub async fn open(
+    app: &App,
     canvas: &CanvasHandle,
     project: &Project,
     id: GoalId,
@@ -40,7 +41,7 @@ pub async fn open(
     let goal = state.goal(id)?;
     let mut body = Text::from(state.closeout(goal).markdown()).excerpt(BODY_CHARS).to_string();
     body.extend(goal.issue.as_ref().and_then(issues::closing_line).map(|line| format!("\n\n{line}\n")));
-    let (gh, base) = (Gh(project.git.dir().into()), upstream.branch.as_str());
+    let (gh, base) = (Gh::new(app, project.git.dir()), upstream.branch.as_str());
     let proposed = async {
         let repository = GitHubRepository::of_remote(&project.git, &upstream.remote).await?;
         let source = GitHubRepository::of_remote(&project.git, pushed_to).await?;
@@ -75,7 +76,7 @@ pub async fn follow(
         if api.is_limited().await {
             continue;
         }
-        let failure = look(canvas, id, url).await.err();
+        let failure = look(app, canvas, id, url).await.err();
         if let Some(error) = failure.as_ref().filter(|_| failure != last_failure) {
             tracing::warn!("cannot read {url}, and will try again: {error}");
         }
@@ -85,9 +86,9 @@ pub async fn follow(
 }
 
 /// Records what is new on a goal's pull request: its checks, what reviewers ask for, and its end.
-pub async fn look(canvas: &CanvasHandle, id: GoalId, url: &str) -> ApiResult<()> {
+pub async fn look(app: &App, canvas: &CanvasHandle, id: GoalId, url: &str) -> ApiResult<()> {
     let project = Project::of(&canvas.state())?;
-    let gh = Gh(project.git.dir().into());
+    let gh = Gh::new(app, project.git.dir());
     let pull = gh.view(url).await?;
     let ending = match pull.state {
         PullState::Open => None,

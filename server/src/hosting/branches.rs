@@ -47,7 +47,7 @@ async fn catch_up(app: &App, canvas: &CanvasHandle, state: &Arc<Canvas>, project
 /// The open goals that have a branch, and the ended ones whose refs are not as they should be.
 async fn in_doubt(app: &App, canvas: &CanvasHandle, state: Arc<Canvas>) -> ApiResult<Vec<Arc<Goal>>> {
     let (mut hosted, mut shown) = (HashMap::new(), HashMap::new());
-    if let Some(bare) = Bare::existing(&app.home, canvas.code()) {
+    if let Some(bare) = Bare::existing(app, canvas.code()).await? {
         hosted = refs(&bare.git, "refs/heads/tandem").await?;
         if let Ok(project) = Project::of(&state) {
             shown = refs(&project.git, "refs/remotes/tandem").await.unwrap_or_default();
@@ -65,7 +65,7 @@ async fn in_doubt(app: &App, canvas: &CanvasHandle, state: Arc<Canvas>) -> ApiRe
 }
 
 async fn project(app: &App, canvas: &CanvasHandle, state: &Canvas, goals: &[Arc<Goal>]) -> ApiResult<()> {
-    let bare = Bare::open(&app.home, canvas.code()).await?;
+    let bare = Bare::open(app, canvas.code()).await?;
     let present = refs(&bare.git, "refs/heads/tandem").await?;
     let mut intact = Vec::new();
     for (goal, head) in goals.iter().filter_map(|goal| Some((&**goal, goal.branch.as_ref()?.head.as_str()))) {
@@ -81,7 +81,7 @@ async fn project(app: &App, canvas: &CanvasHandle, state: &Canvas, goals: &[Arc<
             }
             // Only this task writes the ref, so a lock on it was left by a crash.
             let _ = std::fs::remove_file(bare.git.dir().join(format!("{name}.lock")));
-            bare.git.run(&["update-ref", &name, head]).await?;
+            bare.set_ref(&name, head).await?;
         }
         intact.push((goal, head));
     }
@@ -111,8 +111,14 @@ async fn show(bare: &Bare, project: &Git, goals: &[(&Goal, &str)]) -> Result<(),
 async fn report_missing(canvas: &CanvasHandle, bare: &Bare, goal: &Goal, head: &str) -> ApiResult<()> {
     if goal.is_open() && goal.need.is_none() {
         let (branch, path) = (goal.id.branch(), bare.git.dir().display());
-        let detail =
-            format!("{branch} is at {head}, which {path} lacks. Copy that folder from the old home, then try again.");
+        let detail = match bare.cache {
+            Some(_) => format!("{branch} is at {head}, which the database lacks. Restore a backup, or close the goal."),
+            None => {
+                format!(
+                    "{branch} is at {head}, which {path} lacks. Copy that folder from the old home, then try again."
+                )
+            }
+        };
         canvas.observe(Observation::Refused { goal: goal.id, detail: detail.into() }).await?;
     }
     Ok(())

@@ -21,7 +21,7 @@ use shared::{Code, Refusal};
 use tokio::io::AsyncWriteExt;
 use tokio_util::io::ReaderStream;
 
-use super::{Bare, Project};
+use super::{Bare, Draft, Project};
 use crate::access::{Allow, Caller};
 use crate::engine::CanvasHandle;
 use crate::http::{JsonBody, Route};
@@ -77,7 +77,7 @@ async fn batch(
     headers: HeaderMap,
     JsonBody(batch): JsonBody<Batch>,
 ) -> ApiResult<Response> {
-    let (bare, project) = (Bare::open(&app.home, canvas.code()).await?, Project::of(&canvas.state())?);
+    let (bare, project) = (Bare::open(&app, canvas.code()).await?, Project::of(&canvas.state())?);
     let (uploaded, store) = (bare.large_files().await?, store_of(&project.git).await?);
     let host = headers.get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
     let origin = app.addresses.public_url().filter(|url| url.ends_with(&format!("//{host}")));
@@ -127,7 +127,7 @@ async fn download(
     {
         return Ok(Body::from_stream(ReaderStream::with_capacity(file, 64 << 10)));
     }
-    let (bare, name) = (Bare::open(&app.home, canvas.code()).await?, format!("{REFS}/{oid}"));
+    let (bare, name) = (Bare::open(&app, canvas.code()).await?, format!("{REFS}/{oid}"));
     if bare.git.ask(&["rev-parse", "--verify", "--quiet", &name]).await?.is_none() {
         return Err(Refusal::not_found("The host has no such LFS file. Run `git lfs fetch` in its checkout.").into());
     }
@@ -146,8 +146,8 @@ async fn upload(
     if !canvas.state().leases.values().any(|lease| lease.holder.credential == caller.actor.credential) {
         return Err(Refusal::forbidden("LFS files are uploaded with a task's work. Claim the task first.").into());
     }
-    let bare = Bare::open(&app.home, canvas.code()).await?;
-    let (file, draft) = tempfile::NamedTempFile::new_in(bare.git.dir()).map_err(unavailable)?.into_parts();
+    let bare = Bare::open(&app, canvas.code()).await?;
+    let (file, path) = tempfile::NamedTempFile::new_in(bare.git.dir()).map_err(unavailable)?.into_parts();
     let (mut file, mut chunks, mut hash, mut size) =
         (tokio::fs::File::from_std(file), body.into_data_stream(), Sha256::new(), 0);
     let cut = || Refusal::invalid("The upload was cut short, or is not the file that its name says. Send it again.");
@@ -167,8 +167,11 @@ async fn upload(
     if hex::encode(hash.finalize()) != oid {
         return Err(cut().into());
     }
-    let blob = bare.git.run(&["hash-object", "-w", "--no-filters", &draft.to_string_lossy()]).await?;
-    Ok(bare.git.run(&["update-ref", &format!("{REFS}/{oid}"), &blob]).await.map(drop)?)
+    let keep = |draft: Draft| async move {
+        let blob = draft.git.run(&["hash-object", "-w", "--no-filters", &path.to_string_lossy()]).await?;
+        Ok(draft.git.run(&["update-ref", &format!("{REFS}/{oid}"), &blob]).await.map(drop)?)
+    };
+    Ok(bare.change(keep).await?)
 }
 
 impl Bare {

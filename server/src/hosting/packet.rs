@@ -14,7 +14,7 @@ pub fn packet(payload: &[u8]) -> Vec<u8> {
 }
 
 /// The part of a push that precedes its pack.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct PushCommands {
     /// The refs to be updated.
     pub refs: Vec<String>,
@@ -61,6 +61,11 @@ impl PushCommands {
             _ => return Err(malformed()),
         }
         Ok(())
+    }
+
+    /// An empty packet, which tells git that the server is still at work.
+    pub fn keepalive(&self) -> Vec<u8> {
+        if self.side_band { packet(&[1]) } else { Vec::new() }
     }
 
     /// The report that makes git print `! [remote rejected] … (reason)` for every ref.

@@ -5,10 +5,10 @@ use std::fs::{self, File};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use local::GitError;
 use tokio::sync::RwLock;
 
-use super::Bare;
+use super::{Bare, Draft};
+use crate::{ApiError, ApiResult};
 
 const OBJECTS: &str = "objects";
 const REFS: &str = "refs";
@@ -23,10 +23,11 @@ impl Bare {
     pub const PARTS: [&str; 3] = [OBJECTS, REFS, SHALLOW];
 
     pub async fn pack_up(&self, folder: &Path) -> Result<()> {
+        let git = self.served();
         // Refs first, so that whatever they name is among the objects.
-        let refs = self.git.run(&["for-each-ref", "--format=update %(refname) %(objectname)"]).await?;
+        let refs = git.run(&["for-each-ref", "--format=update %(refname) %(objectname)"]).await?;
         let listing = LISTING.write().await;
-        let objects = self.git.run(&["cat-file", "--batch-all-objects", "--batch-check=%(objectname)"]).await?;
+        let objects = git.run(&["cat-file", "--batch-all-objects", "--batch-check=%(objectname)"]).await?;
         drop(listing);
         if objects.is_empty() {
             return Ok(());
@@ -34,21 +35,31 @@ impl Bare {
         let list = folder.join("list");
         fs::write(&list, objects + "\n")?;
         let pack = File::create(folder.join(OBJECTS))?;
-        finish(self.git.command(["pack-objects", "--quiet", "--stdout"]).stdin(File::open(list)?).stdout(pack)).await?;
+        finish(git.command(["pack-objects", "--quiet", "--stdout"]).stdin(File::open(list)?).stdout(pack)).await?;
         if !refs.is_empty() {
             fs::write(folder.join(REFS), refs + "\n")?;
         }
-        copy_if_present(&self.git.dir().join(SHALLOW), &folder.join(SHALLOW))
+        copy_if_present(&git.dir().join(SHALLOW), &folder.join(SHALLOW))
     }
 
     /// Packs every loose object, reachable or not, and joins small packs. Its cost follows what is new.
-    pub(super) async fn repack(&self) -> Result<(), GitError> {
+    pub(super) async fn repack(&self) -> ApiResult<()> {
         let _moving = LISTING.read().await;
-        self.git.run(&["repack", "-d", "-q", "-n", "--geometric=2", "--no-write-bitmap-index"]).await.map(drop)
+        if let Some(cache) = &self.cache {
+            return cache.tidy().await;
+        }
+        Ok(self.git.run(&["repack", "-d", "-q", "-n", "--geometric=2", "--no-write-bitmap-index"]).await.map(drop)?)
     }
 
     /// Adds the objects to whatever is here, and sets the refs.
     pub async fn unpack(&self, folder: &Path) -> Result<()> {
+        let unpack = |draft: Draft| async move { draft.unpack(folder).await.map_err(|error| ApiError::from(error).0) };
+        Ok(self.change(unpack).await?)
+    }
+}
+
+impl Draft {
+    async fn unpack(&self, folder: &Path) -> Result<()> {
         copy_if_present(&folder.join(SHALLOW), &self.git.dir().join(SHALLOW))?;
         for (part, command) in [(OBJECTS, "index-pack"), (REFS, "update-ref")] {
             if folder.join(part).exists() {

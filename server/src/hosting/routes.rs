@@ -53,7 +53,7 @@ async fn exchange(
     service: Service,
     headers: HeaderMap,
 ) -> ApiResult<Exchange> {
-    let bare = Bare::open(&app.home, canvas.code()).await?;
+    let bare = Bare::open(app, canvas.code()).await?;
     let state = canvas.state();
     let held = state.leases.values().filter(|lease| lease.holder.credential == caller.actor.credential);
     Ok(Exchange { bare, service, headers, leases: held.map(|lease| lease.grant.id).collect() })
@@ -87,7 +87,7 @@ async fn show_base(bare: &Bare, state: &Canvas) -> Result<(), Refusal> {
     };
     let base = project.base(name, state.settings.delivery).await?;
     bare.take(&project.git, &base.commit).await?;
-    Ok(bare.show_base(&base.branch, &base.commit).await?)
+    bare.show_base(&base.branch, &base.commit).await
 }
 
 async fn fetch(

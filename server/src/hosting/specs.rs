@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use local::GitError;
 use shared::{Canvas, GoalId, Observation, Policy, Refusal, Text};
 
-use super::Bare;
 use super::file_watch::FileWatch;
+use super::{Bare, Draft};
 use crate::engine::CanvasHandle;
 use crate::{ApiResult, App};
 
@@ -54,8 +54,10 @@ pub(super) async fn follow(app: App, canvas: CanvasHandle) {
 
 /// Each version is kept as a blob in the bare repository, so the difference survives a restart.
 async fn look(app: &App, canvas: &CanvasHandle, Cited { goal, path, root }: &Cited) -> ApiResult<()> {
-    let bare = Bare::open(&app.home, canvas.code()).await?;
-    let blob = bare.git.feed(&["hash-object", "-w", "--stdin"], contents(root, path).await?).await?;
+    let bare = Bare::open(app, canvas.code()).await?;
+    let contents = contents(root, path).await?;
+    let keep = |draft: Draft| async move { Ok(draft.git.feed(&["hash-object", "-w", "--stdin"], contents).await?) };
+    let blob = bare.change(keep).await?;
     let diff = match canvas.state().goal(*goal)?.specs.get(path) {
         Some(seen) if *seen == blob => return Ok(()),
         Some(seen) => {

@@ -6,12 +6,11 @@
 use std::fs;
 use std::time::Duration;
 
-use local::GitError;
 use shared::LeaseId;
 
 use super::Bare;
-use crate::App;
 use crate::engine::CanvasHandle;
+use crate::{ApiResult, App};
 
 const LEASE_REFS: &str = "refs/leases";
 const ENDED_REFS_MAX: usize = 16;
@@ -24,10 +23,8 @@ pub(super) async fn follow(app: App, canvas: CanvasHandle) {
     let mut states = canvas.follow();
     loop {
         states.mark_unchanged();
-        if let Some(bare) = Bare::existing(&app.home, canvas.code()).filter(|bare| is_due(bare, &canvas))
-            && let Err(error) = sweep(&bare, &canvas).await
-        {
-            tracing::warn!("{} was not tidied, so missions get slower: {error}", bare.git.dir().display());
+        if let Err(error) = sweep_if_due(&app, &canvas).await {
+            tracing::warn!("the repository of {} was not tidied, so missions get slower: {error}", canvas.code());
             tokio::time::sleep(RETRY).await;
         }
         if states.changed().await.is_err() {
@@ -37,14 +34,23 @@ pub(super) async fn follow(app: App, canvas: CanvasHandle) {
     }
 }
 
-fn is_due(bare: &Bare, canvas: &CanvasHandle) -> bool {
-    let files = fs::read_dir(bare.git.dir().join(LEASE_REFS)).into_iter().flatten().flatten();
-    let leases = files.filter_map(|file| file.file_name().to_str()?.parse::<LeaseId>().ok());
+async fn sweep_if_due(app: &App, canvas: &CanvasHandle) -> ApiResult<()> {
+    let Some(bare) = Bare::existing(app, canvas.code()).await? else { return Ok(()) };
+    let (names, is_untidy) = match &bare.cache {
+        Some(cache) => (cache.refs_under(&format!("{LEASE_REFS}/")).await, cache.is_untidy().await),
+        None => {
+            let files = fs::read_dir(bare.git.dir().join(LEASE_REFS)).into_iter().flatten().flatten();
+            (files.filter_map(|file| file.file_name().into_string().ok()).collect(), false)
+        }
+    };
     let state = canvas.state();
-    leases.filter(|lease| !state.leases.contains_key(lease)).nth(ENDED_REFS_MAX).is_some()
+    let leases = names.iter().filter_map(|name| name.parse::<LeaseId>().ok());
+    let ended = leases.filter(|lease| !state.leases.contains_key(lease)).count();
+    drop(state);
+    if is_untidy || ended > ENDED_REFS_MAX { sweep(&bare, canvas).await } else { Ok(()) }
 }
 
-async fn sweep(bare: &Bare, canvas: &CanvasHandle) -> Result<(), GitError> {
+async fn sweep(bare: &Bare, canvas: &CanvasHandle) -> ApiResult<()> {
     // Also for a `git gc` that a person runs there.
     bare.git.run(&["config", "gc.pruneExpire", "never"]).await?;
     let lock = bare.git.dir().join("packed-refs.lock");
@@ -57,6 +63,6 @@ async fn sweep(bare: &Bare, canvas: &CanvasHandle) -> Result<(), GitError> {
     let has_ended = |name: &str| name.parse::<LeaseId>().is_ok_and(|lease| !leases.contains_key(&lease));
     let ended = listed.lines().filter_map(|line| line.split_once(' ')).filter(|(name, _)| has_ended(name));
     let deletions: String = ended.map(|(name, id)| format!("delete {LEASE_REFS}/{name} {id}\n")).collect();
-    bare.git.feed(&["update-ref", "--stdin"], deletions).await?;
+    bare.change(|draft| async move { Ok(draft.git.feed(&["update-ref", "--stdin"], deletions).await?) }).await?;
     bare.repack().await
 }

@@ -57,7 +57,7 @@ async fn choose(
     let listed = project.git.run(&["for-each-ref", FORMAT, &format!("--merged={tip}"), "refs/tags"]).await?;
     let tags = listed.lines().filter_map(|line| line.split_once(' '));
     let tags: BTreeMap<String, String> = tags.map(|(name, id)| (name.to_owned(), id.to_owned())).collect();
-    Bare::open(&app.home, canvas.code()).await?.take_objects(&project.git, tags.values()).await?;
+    Bare::open(app, canvas.code()).await?.take_objects(&project.git, tags.values()).await?;
     let mut given = locked(&given);
     given.retain(|goal, _| state.goal(*goal).is_ok_and(|goal| goal.is_open()));
     given.insert(id, (source, tags.clone()));

@@ -12,16 +12,21 @@ use local::{Git, GitError};
 use shared::{LeaseId, Refusal};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio_util::io::{ReaderStream, StreamReader};
+use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::Bare;
 use super::packet::{FLUSH, PushCommands, packet};
+use super::{Bare, Draft};
+use crate::ApiError;
 
 /// What git prints for a push that is refused.
 pub const NOT_YOUR_REF: &str = "only refs/leases/LEASE can be pushed, and only while you hold that lease";
 /// Git compresses only a fetch's list of wants and haves, which is far smaller.
 const INFLATED_BYTES_MAX: usize = 64 << 20;
 const REFUSED_BYTES_MAX: u64 = 2 << 30;
+/// Far more than git says of any push, short of a warning for each of its objects.
+const REPORT_BYTES_MAX: u64 = 16 << 20;
+const KEEPALIVE: Duration = Duration::from_secs(2);
 /// A client that has lost its network must not hold a process for ever.
 pub(super) const SILENCE_MAX: Duration = Duration::from_secs(120);
 
@@ -80,23 +85,31 @@ impl Exchange {
 
     pub async fn serve(&self, body: Body) -> Result<Response, Refusal> {
         let mut input = self.decoded(body);
-        let mut commands = PushCommands::default();
-        if self.service == Service::Push {
-            commands = PushCommands::read(&mut input)
-                .await
-                .map_err(|error| Refusal::invalid(format!("Push with git: {error}.")))?;
-            if commands.deletes
-                || !commands.refs.iter().all(|name| self.leases.iter().any(|lease| lease.git_ref() == *name))
-            {
-                // Git reads no answer until it has sent its whole pack.
-                let _ = tokio::io::copy(&mut input.take(REFUSED_BYTES_MAX), &mut tokio::io::sink()).await;
-                let report = commands.refusal(NOT_YOUR_REF);
-                return Ok(self.service.reply("result", report.into()));
-            }
+        if self.service == Service::Fetch {
+            let output = stream(&self.git(), &[self.service.command(), "--stateless-rpc", "."], input)?;
+            return Ok(self.service.reply("result", Body::from_stream(ReaderStream::with_capacity(output, 64 << 10))));
         }
-        let input = Cursor::new(commands.bytes).chain(input);
-        let output = stream(&self.git(), &[self.service.command(), "--stateless-rpc", "."], input)?;
-        Ok(self.service.reply("result", Body::from_stream(ReaderStream::with_capacity(output, 64 << 10))))
+        let commands = PushCommands::read(&mut input)
+            .await
+            .map_err(|error| Refusal::invalid(format!("Push with git: {error}.")))?;
+        if commands.deletes
+            || !commands.refs.iter().all(|name| self.leases.iter().any(|lease| lease.git_ref() == *name))
+        {
+            // Git reads no answer until it has sent its whole pack.
+            let _ = tokio::io::copy(&mut input.take(REFUSED_BYTES_MAX), &mut tokio::io::sink()).await;
+            return Ok(self.service.reply("result", commands.refusal(NOT_YOUR_REF).into()));
+        }
+        let (read, keepalive) = (CancellationToken::new(), commands.keepalive());
+        let reading = read.clone().drop_guard();
+        let end = futures::stream::once(async move {
+            drop(reading);
+            io::Result::Ok(Bytes::new())
+        });
+        let input = input.chain(StreamReader::new(Box::pin(end)));
+        let report = AbortOnDropHandle::new(tokio::spawn(receive(self.bare.clone(), commands, input)));
+        // Some proxies stop passing a request on once its reply has begun.
+        read.cancelled().await;
+        Ok(self.service.reply("result", when_ready(report, keepalive.into())))
     }
 
     fn is_version_2(&self) -> bool {
@@ -105,7 +118,7 @@ impl Exchange {
     }
 
     fn git(&self) -> Git {
-        self.bare.git.clone().env("GIT_PROTOCOL", if self.is_version_2() { "version=2" } else { "" })
+        self.bare.served().env("GIT_PROTOCOL", if self.is_version_2() { "version=2" } else { "" })
     }
 
     fn decoded(&self, body: Body) -> impl AsyncRead + Send + Unpin + use<> {
@@ -123,6 +136,29 @@ impl Exchange {
             })
         })))
     }
+}
+
+/// Git's report on a push, held back until the push is durable.
+async fn receive(bare: Bare, commands: PushCommands, pack: impl AsyncRead + Send + Unpin + 'static) -> Vec<u8> {
+    let input = Cursor::new(commands.bytes.clone()).chain(pack);
+    let take_in = |draft: Draft| async move {
+        let (git, mut report) = (draft.git.env("GIT_PROTOCOL", ""), Vec::new());
+        let output = stream(&git, &[Service::Push.command(), "--stateless-rpc", "."], input)?;
+        output.take(REPORT_BYTES_MAX).read_to_end(&mut report).await.map_err(|error| ApiError::from(error).0)?;
+        Ok(report)
+    };
+    bare.change(take_in).await.unwrap_or_else(|refusal| commands.refusal(&refusal.message.replace('\n', " ")))
+}
+
+/// Storing a large push takes longer than a client or a proxy waits in silence.
+fn when_ready(report: AbortOnDropHandle<Vec<u8>>, keepalive: Bytes) -> Body {
+    Body::from_stream(futures::stream::unfold(Some((report, keepalive)), |waiting| async move {
+        let (mut report, keepalive) = waiting?;
+        Some(match tokio::time::timeout(KEEPALIVE, &mut report).await {
+            Ok(ready) => (ready.map(Bytes::from), None),
+            Err(_) => (Ok(keepalive.clone()), Some((report, keepalive))),
+        })
+    }))
 }
 
 fn inflate(decoder: &mut flate2::write::GzDecoder<Vec<u8>>, total: &mut usize, chunk: &[u8]) -> io::Result<Bytes> {

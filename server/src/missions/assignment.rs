@@ -39,7 +39,7 @@ pub(super) async fn read(
         conflicts: Vec::new(),
         other_work: Vec::new(),
     };
-    let bare = Bare::open(&app.home, canvas.code()).await?;
+    let bare = Bare::open(&app, canvas.code()).await?;
     git_context::add_own_work(&bare, &state, &mut assignment.view).await?;
     assignment.tags = tags::tags_for(&app, &missions.tags, &canvas, &assignment.view).await;
     let view = &assignment.view;

@@ -14,6 +14,7 @@ use crate::App;
 use crate::access::{Addresses, Credentials};
 use crate::app::Services;
 use crate::engine::{Engine, LeaseTiming};
+use crate::git_cache::GitCaches;
 use crate::rooms::Rooms;
 use crate::store::Store;
 use crate::store::postgres::Tenure;
@@ -87,6 +88,7 @@ fn open(premises: &Premises, tenure: Option<Tenure>) -> anyhow::Result<App> {
     let stopping = CancellationToken::new();
     let reactors = crate::app::reactors::start(stopping.clone())?;
     Ok(App(Arc::new(Services {
+        git_caches: GitCaches::of(&home, &store),
         home,
         config,
         store,

@@ -9,6 +9,7 @@ use super::credentials::CredentialRows;
 use super::document_history::HistoryRows;
 use super::documents::ChunkRows;
 use super::events::EventRows;
+use super::git::GitRows;
 use super::papers::PaperRows;
 use super::requests::RequestRows;
 use super::search::SearchRows;
@@ -85,6 +86,11 @@ pub(super) trait Backend: Send + Sync {
 
     /// Writes all that is committed to a new SQLite file, as a backup.
     fn copy_to(&self, target: &Path) -> ApiResult<()>;
+
+    /// Nothing if commits stay on disk beside it.
+    fn git(&self) -> Option<&dyn GitRows> {
+        None
+    }
 
     fn structural_damage(&self) -> ApiResult<Option<String>> {
         Ok(None)

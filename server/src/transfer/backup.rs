@@ -27,9 +27,10 @@ pub(super) async fn download(State(app): State<App>) -> ApiResult<impl IntoRespo
     let target = copy.clone();
     app.store.read(move |store| store.copy_to(&target)).await?;
     // Git comes second, so it has every commit that the copied record names.
-    for canvas in app.engine.canvases().into_iter().filter(|canvas| Bare::path(&app.home, canvas.code()).exists()) {
+    for canvas in app.engine.canvases() {
+        let Some(bare) = Bare::existing(&app, canvas.code()).await? else { continue };
         let (copy, parts) = (copy.clone(), draft(&app.home)?);
-        Bare::open(&app.home, canvas.code()).await?.pack_up(parts.path()).await?;
+        bare.pack_up(parts.path()).await?;
         let add = move || copies::add_files(&copy, canvas.code(), &Bare::PARTS, parts.path());
         tokio::task::spawn_blocking(add).await??;
     }
@@ -94,7 +95,7 @@ pub(crate) async fn finish_restore(app: &App) -> ApiResult<()> {
         let folder = draft(&app.home)?;
         let (code, target) = (canvas.code().to_owned(), folder.path().to_owned());
         if app.store.read(move |store| store.extract_files(&code, &Bare::PARTS, &target)).await? {
-            Bare::open(&app.home, canvas.code()).await?.unpack(folder.path()).await?;
+            Bare::open(app, canvas.code()).await?.unpack(folder.path()).await?;
         }
         if canvas.info().damage.is_none() {
             canvas.observe(restored()).await?;

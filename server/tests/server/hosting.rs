@@ -7,7 +7,7 @@ use tandem_server::hosting::Bare;
 
 use crate::harness::{Client, Site, eventually, task, text};
 
-const GOAL: GoalId = GoalId(1);
+pub const GOAL: GoalId = GoalId(1);
 
 async fn run(site: &Site) -> Result<Value, shared::Refusal> {
     site.owner().command(json!({ "kind": "run", "id": "G-1", "review": false })).await
@@ -17,20 +17,24 @@ async fn run(site: &Site) -> Result<Value, shared::Refusal> {
 async fn running() -> Site {
     let site = Site::start().await;
     site.approved([task("Table"), task("Page")]).await;
-    run(&site).await.unwrap();
-    site.until(|state| state.goals[&GOAL].branch.is_some()).await;
+    hand_to_workers(&site).await;
     site
 }
 
+pub async fn hand_to_workers(site: &Site) {
+    run(site).await.unwrap();
+    site.until(|state| state.goals[&GOAL].branch.is_some()).await;
+}
+
 /// A worker that is played by hand, in a clone of its own.
-struct Hand {
-    client: Client,
-    git: Git,
+pub struct Hand {
+    pub client: Client,
+    pub git: Git,
     url: String,
 }
 
 impl Hand {
-    async fn new(site: &Site, name: &str) -> Self {
+    pub async fn new(site: &Site, name: &str) -> Self {
         let client = site.credential(Rights::Worker, name).await;
         let (url, folder) = (format!("{}/git/{}", site.url(), site.code), site.root.path().join(name));
         std::fs::create_dir(&folder).unwrap();
@@ -43,28 +47,34 @@ impl Hand {
         Self { client, git, url }
     }
 
-    async fn start(&self) -> String {
+    /// The same worker, after a restart.
+    pub fn at(self, site: &Site) -> Self {
+        let url = format!("{}/git/{}", site.url(), site.code);
+        Self { client: self.client.at(site), git: self.git.authorized(&url, &self.client.token), url }
+    }
+
+    pub async fn start(&self) -> String {
         let capacity = json!({ "worker": self.client.token, "computer": "desk", "roles": ["producer"], "models": [] });
         text(&self.client.command(json!({ "kind": "start_mission", "capacity": capacity })).await.unwrap()["lease"])
     }
 
-    async fn commit(&self, files: &[(&str, &[u8])]) -> String {
+    pub async fn commit(&self, files: &[(&str, &[u8])]) -> String {
         files.iter().for_each(|(name, contents)| std::fs::write(self.git.dir().join(name), contents).unwrap());
         self.git.run(&["add", "-A"]).await.unwrap();
         self.git.run(&["commit", "-qm", "Work"]).await.unwrap();
         self.git.run(&["rev-parse", "HEAD"]).await.unwrap()
     }
 
-    async fn push(&self, specs: &[&str]) -> Result<String, String> {
+    pub async fn push(&self, specs: &[&str]) -> Result<String, String> {
         self.git.run(&[&["push", &self.url], specs].concat()).await.map_err(|error| error.to_string())
     }
 
-    async fn finish(&self, lease: &str, outcome: Value) -> Result<Value, shared::Refusal> {
+    pub async fn finish(&self, lease: &str, outcome: Value) -> Result<Value, shared::Refusal> {
         self.client.command(json!({ "kind": "finish_mission", "lease": lease, "outcome": outcome })).await
     }
 
     /// Takes TDM-1 from its claim to the goal's branch, and gives the new head.
-    async fn deliver(&self, files: &[(&str, &[u8])]) -> String {
+    pub async fn deliver(&self, files: &[(&str, &[u8])]) -> String {
         let (lease, from) = (self.start().await, self.git.run(&["rev-parse", "HEAD"]).await.unwrap());
         let to = self.commit(files).await;
         self.push(&[&format!("HEAD:refs/leases/{lease}")]).await.unwrap();
@@ -327,7 +337,7 @@ async fn the_commit_of_a_persons_own_agent_has_a_diff_and_reaches_the_workers() 
 #[tokio::test]
 async fn a_short_hash_reaches_the_workers_and_a_branch_that_is_named_like_a_hash_does_not() {
     let site = running().await;
-    let (agent, bare) = (site.agent("ada").await, Bare::open(&site.home, &site.code).await.unwrap());
+    let (agent, bare) = (site.agent("ada").await, Bare::open(site.app(), &site.code).await.unwrap());
     let complete =
         async |commit: &str| agent.call("task_complete", json!({ "id": 1, "result": "Done", "commit": commit })).await;
     agent.call("task_claim", json!({ "id": 1 })).await.unwrap();

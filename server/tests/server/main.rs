@@ -25,5 +25,6 @@ mod releases;
 mod rights;
 mod schedules;
 mod spec_drift;
+mod stored_commits;
 mod sync;
 mod tools;

@@ -125,8 +125,9 @@ fn a_strangers_issue_goes_from_its_label_to_being_closed_past_a_person() {
     assert!(!pull["body"].as_str().unwrap().contains("/issues/2"), "a stranger closes another issue: {pull}");
     merge_on_github(&remote, &github);
     in_time(site, "the comment says so", || github.hub().tracker.ours(1).contains("merged: "));
+    let comment = github.hub().tracker.ours(1);
     assert_eq!(
-        github.hub().tracker.ours(1),
+        comment.split_once("\n<!-- tandem: canvas ").unwrap().0,
         format!(
             "{MARKER}\nTandem has taken this issue as G-1. The work is merged: {PULL}\n\n<sub>Tandem keeps this comment up to date.</sub>"
         )
@@ -240,6 +241,23 @@ fn an_address_is_a_goal_or_a_job_and_writes_nothing() {
     assert_eq!(site.state("TDM-1"), "proposed");
     let log = github.hub().log.clone();
     assert!(log.iter().all(|line| line.contains(" GET ") || line.ends_with("LastEdit")), "{log:#?}");
+}
+
+#[test]
+fn a_canvas_leaves_anothers_comment_alone_and_takes_up_one_without_a_signature() {
+    let (remote, github) = on_github(Site::serve_with_stopped_clock);
+    let site = &remote.site;
+    let others = format!("{MARKER}\nTandem has taken this issue as G-7.\n<!-- tandem: canvas 000000 -->");
+    github.hub().tracker.open(1, "kim", "Cart", "Show the total.").comment(1, "robin", &others);
+    github.hub().tracker.open(2, "kim", "Tax", "Add it.").comment(2, "robin", &format!("{MARKER}\nOf old"));
+    turn_on(site);
+    site.owner(&["goal", &address(1)]);
+    site.owner(&["goal", &address(2)]);
+    let ours = |number| github.hub().tracker.ours(number);
+    in_time(site, "both have a comment", || ours(1).contains("as G-1.") && ours(2).contains("as G-2."));
+    a_round(site, &github);
+    assert!(ours(1).starts_with(&format!("{others}|")), "{}", ours(1));
+    assert_eq!((ours(1).matches(MARKER).count(), ours(2).matches(MARKER).count()), (2, 1));
 }
 
 #[test]

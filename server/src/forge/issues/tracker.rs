@@ -47,8 +47,8 @@ pub struct Comment {
 }
 
 pub struct Comments {
-    /// Tandem's own.
-    pub status: Option<Comment>,
+    /// Tandem's own: one for each canvas that has taken the issue.
+    pub statuses: Vec<Comment>,
     pub others: Vec<Comment>,
 }
 
@@ -149,11 +149,11 @@ impl<'a> Tracker<'a> {
 
     /// Anyone can type the marker, so it counts only from someone with write access.
     pub async fn comments(&mut self, issue: &Posted) -> Result<Comments, ApiTrouble> {
-        let mut comments = Comments { status: None, others: Vec::new() };
+        let mut comments = Comments { statuses: Vec::new(), others: Vec::new() };
         for comment in self.api.list::<Comment>(&self.route(&format!("issues/{}/comments", issue.number))).await? {
             let is_marked = comment.body.as_deref().is_some_and(|body| body.starts_with(MARKER));
             if is_marked && self.is_writer(comment.user.as_ref()).await? {
-                comments.status.get_or_insert(comment);
+                comments.statuses.push(comment);
             } else {
                 comments.others.push(comment);
             }

@@ -160,7 +160,7 @@ impl<'a> Watcher<'a> {
             return Ok(Some(format!("It was labelled by {by}, who is not a person with write access. {by_hand}")));
         }
         let comments = tracker.comments(posted).await?;
-        if comments.status.is_some() {
+        if !comments.statuses.is_empty() {
             let why = "It has Tandem's comment already, from another canvas or from after a backup that was restored.";
             return Ok(Some(format!("{why} {by_hand}")));
         }
@@ -191,13 +191,14 @@ impl<'a> Watcher<'a> {
         // Its own pull request closing it is no news.
         let pull = self.canvas.state().goal(goal)?.pull_request.clone();
         if let Some(pull) = pull.filter(|pull| pull.open && posted.state == "closed" && self.is_open(goal)) {
-            crate::forge::look(self.canvas, goal, &pull.url).await?;
+            crate::forge::look(self.app, self.canvas, goal, &pull.url).await?;
         }
         let comments = tracker.comments(&posted).await?;
         if self.is_open(goal) {
             self.record(changes(tracker, goal, &issue, &posted, comments.others).await?).await?;
         }
-        self.comment(tracker, goal, issue.comment, &posted, comments.status).await
+        let found = status::own(comments.statuses, self.canvas.code());
+        self.comment(tracker, goal, issue.comment, &posted, found).await
     }
 
     async fn comment(
@@ -210,7 +211,7 @@ impl<'a> Watcher<'a> {
     ) -> Result<(), ApiTrouble> {
         let state = self.canvas.state();
         let goal = state.goal(id)?;
-        let body = status::comment(&state, goal, &tracker.repository);
+        let body = status::comment(&state, self.canvas.code(), goal, &tracker.repository);
         let write = match (found, stage) {
             // A restored goal would take back what its comment has said since.
             _ if goal.is_open() && posted.state == "closed" => return Ok(()),

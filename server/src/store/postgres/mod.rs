@@ -9,6 +9,7 @@ mod credentials;
 mod document_history;
 mod documents;
 mod events;
+mod git;
 mod homes;
 mod lease;
 mod migrations;
@@ -35,6 +36,7 @@ use tokio_postgres::Client;
 use self::pool::Pool;
 use self::session::Purpose;
 use super::backend::{Backend, Lent, Work};
+use super::git::GitRows;
 use super::{Alongside, AnswerRow, EventRow, Fence, READERS_MAX, RequestKey, SearchItem, WholeDocument, snapshots};
 use crate::{ApiError, ApiResult};
 
@@ -157,6 +159,10 @@ impl Backend for Postgres {
         let stamp = self.writers.lend()?.transact(|session| session.value::<String>(restamp, &[]))?;
         snapshots::restamp(&self.home, &stamp.unwrap_or_default())?;
         self.readers.lend()?.batch("VACUUM (TRUNCATE false) events, requests, blobs, document_chunks, search_items")
+    }
+
+    fn git(&self) -> Option<&dyn GitRows> {
+        Some(self)
     }
 
     fn keeps_traces(&self) -> bool {

@@ -102,6 +102,34 @@ CREATE TABLE search_items (
 CREATE UNIQUE INDEX search_items_by_key ON search_items (canvas, kind, sha256(key));
 CREATE INDEX search_items_by_start ON search_items USING gin (starts);
 
+-- Each canvas's packs and their indexes. A file is staged chunk by chunk, and counts only while it is in use.
+CREATE TABLE git_files (
+    id bigint PRIMARY KEY,
+    canvas text COLLATE "C" NOT NULL,
+    name text COLLATE "C" NOT NULL,
+    bytes bigint NOT NULL,
+    sha256 bytea NOT NULL,
+    in_use boolean NOT NULL DEFAULT false
+);
+CREATE INDEX git_files_by_canvas ON git_files (canvas);
+
+CREATE TABLE git_chunks (
+    file bigint NOT NULL REFERENCES git_files ON DELETE CASCADE,
+    number bigint NOT NULL,
+    data bytea NOT NULL,
+    PRIMARY KEY (file, number)
+);
+-- Git has compressed it already.
+ALTER TABLE git_chunks ALTER data SET STORAGE EXTERNAL, ALTER data SET STATISTICS 0;
+
+-- Also the text of `HEAD` and `shallow`, under those names.
+CREATE TABLE git_refs (
+    canvas text COLLATE "C" NOT NULL,
+    name text COLLATE "C" NOT NULL,
+    target text NOT NULL,
+    PRIMARY KEY (canvas, name)
+);
+
 -- The planner would keep samples of these, which no redaction reaches.
 ALTER TABLE events ALTER texts SET STATISTICS 0;
 ALTER TABLE requests ALTER answer SET STATISTICS 0;
