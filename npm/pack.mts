@@ -1,8 +1,9 @@
 // Packs the launcher and one platform's package: node npm/pack.mts VERSION TARGET BINARY FOLDER
+// The third-party notices must be beside the binary.
 import { execSync } from "node:child_process";
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 
 /** Node's platform and architecture for each Rust target that is released. */
 const PLATFORMS: Record<string, [string, string]> = {
@@ -42,6 +43,7 @@ function pack(manifest: object, files: Record<string, string>, destination: stri
 }
 
 const [os, cpu] = platform;
+const notices = "THIRD-PARTY-NOTICES.txt";
 pack(
   {
     name: packageName(platform),
@@ -52,7 +54,7 @@ pack(
     libc: os === "linux" ? ["glibc"] : undefined,
     preferUnplugged: true,
   },
-  { [os === "win32" ? "tandem.exe" : "tandem"]: binary },
+  { [os === "win32" ? "tandem.exe" : "tandem"]: binary, [notices]: join(dirname(binary), notices) },
   folder,
 );
 const optionalDependencies = Object.fromEntries(Object.values(PLATFORMS).map((each) => [packageName(each), version]));

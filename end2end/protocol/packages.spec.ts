@@ -41,6 +41,8 @@ test("the archive matches its checksum, and its program works in an empty home",
   fs.mkdirSync(join(scratch, "unpacked"));
   await run("tar", ["-xzf", ...packaged(".tar.gz"), "--strip-components=1", "-C", "unpacked"]);
   await expectItWorks(join(scratch, "unpacked/tandem"));
+  const notices = fs.readFileSync(join(scratch, "unpacked/THIRD-PARTY-NOTICES.txt"), "utf8");
+  for (const part of [/^tokio v.*: MIT$/m, /^leptos v/m, /Copyright .* Tokio Contributors/]) expect(notices).toMatch(part);
 });
 
 test("the npm packages install with no network and no script, and work in an empty home", async () => {
