@@ -13,13 +13,14 @@ import { job } from "./job.ts";
 import { approval, startup } from "./latency.ts";
 import { figure, type Options } from "./measure.ts";
 import { missions } from "./missions.ts";
+import { postgres } from "./postgres.ts";
 import { sandbox } from "./sandbox.ts";
 import { scale } from "./scale.ts";
 import { takeover } from "./takeover.ts";
 import { tree } from "./tree.ts";
 import { waiters } from "./waiters.ts";
 
-const PARTS: Record<string, (options: Options) => Promise<void>> = { cycle: cycles, bulk, scale, waiters, history, missions, fleet, approval, startup, job, goal, idle, tree, sandbox, board, takeover };
+const PARTS: Record<string, (options: Options) => Promise<void>> = { cycle: cycles, bulk, scale, waiters, history, missions, fleet, postgres, approval, startup, job, goal, idle, tree, sandbox, board, takeover };
 
 const { values, positionals } = parseArgs({
   options: { quick: { type: "boolean", default: false }, peers: { type: "string" }, "no-peers": { type: "boolean" } },

@@ -44,6 +44,20 @@ export class Postgres {
     return execFileSync(this.#psql, args, { input: sql, env: { PGCLIENTENCODING: "UTF8" }, encoding: "utf8" }).trimEnd();
   }
 
+  /** One open connection. `time` gives the milliseconds that a statement took, as psql measures them. */
+  stopwatch(url: string): { time: (sql: string) => Promise<number>; close: () => void } {
+    const psql = spawn(this.#psql, ["-Xq", "-v", "ON_ERROR_STOP=1", "-d", url], { env: {}, stdio: ["pipe", "pipe", "inherit"] });
+    const lines = createInterface(psql.stdout)[Symbol.asyncIterator]();
+    const time = async (sql: string) => {
+      // The last command only makes it flush its output.
+      psql.stdin.write(`\\timing on\n${sql};\n\\timing off\n`);
+      const line = await lines.next();
+      if (line.done) throw new Error("psql has ended. Its reason is on stderr.");
+      return parseFloat(line.value.replace("Time: ", ""));
+    };
+    return { time, close: () => void psql.stdin.end() };
+  }
+
   /** Shuts it down in good order, without waiting for its clients. */
   stop(): Promise<void> {
     return this.#order("stop");

@@ -1,0 +1,60 @@
+// Tandem on a PostgreSQL that waits for the disk: a cycle beside that database's floor, and a fleet beside SQLite's.
+
+import type { Site } from "../support/site.ts";
+import { Postgres } from "../support/postgres.ts";
+import { work } from "./fleet.ts";
+import { figure, median, type Options, percentile, row, timed } from "./measure.ts";
+import { bridge, cycle, fill, withSite } from "./queue.ts";
+import { openBoard } from "./wire.ts";
+
+const WARM_UP = 10;
+const ROUNDS = 3;
+
+function withSiteOn<T>(postgres: Postgres, measure: (site: Site) => Promise<T>): Promise<T> {
+  return withSite(async (site) => {
+    site.env.TANDEM_DATABASE = await postgres.database();
+    return measure(site);
+  });
+}
+
+async function cycles(postgres: Postgres, site: Site, tasks: number): Promise<void> {
+  await fill(await site.serve(), tasks);
+  const [agent, bare] = [await bridge(site), postgres.stopwatch(await postgres.database())];
+  await bare.time("CREATE TABLE t (text text)");
+  await bare.time("PREPARE one AS INSERT INTO t VALUES ('one short row')");
+  const [all, floors]: number[][] = [[], []];
+  // In turns, so that both meet the same disk.
+  for (let turn = 0; turn < tasks / 2; turn++) {
+    all.push(await timed(() => cycle(agent)));
+    floors.push(await bare.time("EXECUTE one"));
+  }
+  bare.close();
+  await agent.close();
+  const [times, floor] = [all.slice(WARM_UP), median(floors)];
+  const measured = `${figure(median(times))} ms (p99 ${figure(percentile(times, 99))}), ${figure(median(times) / floor)} floors of ${figure(floor)} ms`;
+  row(`PostgreSQL: cycle p50, ${figure(tasks)} tasks`, measured, "6 floors", median(times) <= 6 * floor);
+}
+
+async function fleets(sites: [onPostgres: Site, onSqlite: Site], agents: number, tasks: number): Promise<void> {
+  for (const site of sites) await fill(await site.serve(), tasks * (ROUNDS + 1));
+  const boards = await Promise.all(sites.flatMap((site) => Array.from({ length: 20 }, () => openBoard(site))));
+  const rates: number[][] = [[], []];
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const [index, site] of sites.entries()) rates[index].push((await work(site, agents, tasks)).perSecond);
+  }
+  boards.forEach((board) => board.destroy());
+  const [own, sqlite] = rates.map(median);
+  const measured = `${figure(own)} cycles/s, ${figure(own / sqlite)}× SQLite's ${figure(sqlite)}`;
+  row(`PostgreSQL: ${agents} agents over HTTP, 20 boards`, measured, "0.5× SQLite's", own >= sqlite / 2);
+}
+
+export async function postgres({ quick }: Options): Promise<void> {
+  const database = await Postgres.start({ fsync: true });
+  try {
+    await withSiteOn(database, (site) => cycles(database, site, quick ? 100 : 1000));
+    const [agents, tasks] = quick ? [20, 100] : [200, 4000];
+    await withSiteOn(database, (site) => withSite((other) => fleets([site, other], agents, tasks)));
+  } finally {
+    await database.close();
+  }
+}
