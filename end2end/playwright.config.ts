@@ -2,6 +2,11 @@ import { defineConfig } from "@playwright/test";
 import { which } from "./support/programs.ts";
 
 const chromium = process.env.CHROMIUM ?? which("chromium") ?? which("chromium-browser") ?? which("google-chrome");
+/** The same engine with no browser around it, which takes a third less CPU. */
+const shell = process.env.CHROMIUM ?? which("chromium-headless-shell") ?? chromium;
+const launch = (executablePath?: string) => ({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+const journeys = "journeys/**/*.spec.ts";
+const viewport = { width: 1440, height: 900 };
 
 export default defineConfig({
   testMatch: "**/*.spec.ts",
@@ -15,12 +20,14 @@ export default defineConfig({
   use: {
     screenshot: "only-on-failure",
     actionTimeout: 30_000,
-    launchOptions: { executablePath: chromium, args: ["--disable-gpu", "--disable-quic"] },
+    launchOptions: launch(shell),
   },
   projects: [
     { name: "protocol", testMatch: ["protocol/**/*.spec.ts", "failover/*.spec.ts"] },
     { name: "browsers", testMatch: "browsers/*.spec.ts" },
-    { name: "desktop", testMatch: "journeys/**/*.spec.ts", use: { viewport: { width: 1440, height: 900 } } },
+    { name: "desktop", testMatch: journeys, grepInvert: /@installed/, use: { viewport } },
+    // Notifications and installing take the whole browser.
+    { name: "installed", testMatch: journeys, grep: /@installed/, use: { viewport, launchOptions: launch(chromium) } },
     {
       name: "phone",
       // Only the journeys in which the width matters run twice.

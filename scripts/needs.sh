@@ -83,6 +83,9 @@ need_node() {
 
 # end2end/playwright.config.ts uses $CHROMIUM, then one on PATH, then Playwright's own.
 need_chromium() {
+  # Most journeys run faster in the shell, and all can do without it.
+  [[ -n ${CHROMIUM:-} ]] || has chromium-headless-shell ||
+    apt_install chromium chromium-headless-shell fonts-noto-core fonts-noto-color-emoji || true
   [[ -n ${CHROMIUM:-} ]] || has chromium || has chromium-browser || has google-chrome ||
     apt_install chromium fonts-noto-core fonts-noto-color-emoji ||
     (cd end2end && within 300 npx playwright install chromium >&2) ||

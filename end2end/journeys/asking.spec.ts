@@ -97,7 +97,7 @@ test("a goal with nothing to do ends in the inbox, where one tap closes it @phon
   await expect.poll(() => site.state("G-1")).toBe("closed");
 });
 
-test("a pushed question is answered by its button, and an old button says that it was too late", async ({ site, board, receiver }) => {
+test("a pushed question is answered by its button, and an old button says that it was too late @installed", async ({ site, board, receiver }) => {
   const subscriber = new Subscriber();
   await board.context().grantPermissions(["notifications"]);
   const { tasks: [id] } = await site.approved("Lists", [task("Sort")]);

@@ -13,7 +13,7 @@ const main = (board: Page) => board.locator("main");
 
 test.use({ serveFlags: ["--stopped-clock"] });
 
-test("the board agrees with the provider's bill, however missions end @phone", async ({ site, board, model }) => {
+test("the board agrees with the provider's bill, however missions end", async ({ site, board, model }) => {
   test.slow();
   const afterMissions = expect.configure({ timeout: 240_000 });
   const taskOf = (prompt: string) => /Task (TDM-\d)/.exec(prompt)?.[1] ?? "";

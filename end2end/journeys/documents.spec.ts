@@ -13,7 +13,7 @@ async function caretAfter(page: Page, word: string): Promise<void> {
   }, word);
 }
 
-test("two browsers and an agent converge on one briefing, one of them offline and reloaded @phone", async ({ site, board, traveller, tunnel }) => {
+test("two browsers and an agent converge on one briefing, one of them offline and reloaded", async ({ site, board, traveller, tunnel }) => {
   const agent = await site.httpAgent("ada");
   const start = "# 目标 🚀\n\nDesk:\nTrain:\nRule: none.\n";
   await agent.call("doc_write", { name: "briefing", text: start });

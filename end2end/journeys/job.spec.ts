@@ -47,7 +47,7 @@ test("a job is one field, says once that nobody can review, and waits out being 
   expect(await site.owner("show", "G-2")).toMatchObject({ title: "Greet the next one", job: true });
 });
 
-test("the owner's job starts a worker, and its page asks who reviews once that is known @phone", async ({ site, traveller: page }) => {
+test("the owner's job starts a worker, and its page asks who reviews once that is known", async ({ site, traveller: page }) => {
   fs.writeFileSync(join(site.home, "config.toml"), `[[accounts]]\nagent = "command"\nmodel = "alpha"\ncommand = ${JSON.stringify(AGENT)}\n`);
   await visit(page, site, "board");
   await page.getByLabel("A small job").fill("Greet the visitor");

@@ -133,7 +133,7 @@ test("a page that loaded past the service worker still learns of a new release",
   await expect(traveller.getByRole("button", { name: /Reload/ })).toBeVisible();
 });
 
-test("signing out offline says that the server still lists the device @phone", async ({ traveller, tunnel }) => {
+test("signing out offline says that the server still lists the device", async ({ traveller, tunnel }) => {
   await load(traveller, "settings");
   await expect(traveller.getByRole("button", { name: "Sign out" })).toBeVisible();
   tunnel.cut();
@@ -142,7 +142,7 @@ test("signing out offline says that the server still lists the device @phone", a
   await screenshot(traveller, "signed-out-offline");
 });
 
-test("the browser finds the app installable", async ({ traveller }) => {
+test("the browser finds the app installable @installed", async ({ traveller }) => {
   const browser = await traveller.context().newCDPSession(traveller);
   expect((await browser.send("Page.getAppManifest")).errors).toEqual([]);
   const { installabilityErrors } = await browser.send("Page.getInstallabilityErrors");

@@ -15,7 +15,7 @@ async function amend(page: Page, id: string, Title: string): Promise<void> {
   await expect(card(page, id)).toContainText(Title);
 }
 
-test("a connection that dies in silence is called offline, and what was undone on it never happens @phone", async ({ site, traveller, tunnel }) => {
+test("a connection that dies in silence is called offline, and what was undone on it never happens", async ({ site, traveller, tunnel }) => {
   const { goal, tasks: [id] } = await (await site.httpAgent("ada")).propose("Search", [task("Index"), task("Query")]);
   await visit(traveller, site, `goals/${goal}/plan`);
   await expect(card(traveller, id)).toBeVisible();
@@ -113,7 +113,7 @@ test("a refused amendment comes back in sight with its words, and so does the ap
   await expect(returned).not.toBeInViewport();
 });
 
-test("an open tab sends what a closed tab left, and says that all is saved only then @phone", async ({ site, traveller, tunnel }) => {
+test("an open tab sends what a closed tab left, and says that all is saved only then", async ({ site, traveller, tunnel }) => {
   const agent = await site.httpAgent("ada");
   const { goal, tasks: [id] } = await agent.propose("Search", [task("Index"), task("Query")]);
   const closed = await traveller.context().newPage();

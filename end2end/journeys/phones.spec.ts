@@ -81,7 +81,7 @@ test("on plain HTTP a phone is told the cost, and can still decide", async ({ si
   await expect.poll(() => site.state(id)).toBe("approved");
 });
 
-test("a plan sends one notification to each channel, and its link opens that decision @phone", async ({ site, board, receiver }) => {
+test("a plan sends one notification to each channel, and its link opens that decision @installed", async ({ site, board, receiver }) => {
   // Only the browser's call to its vendor's push service is replaced.
   const subscriber = new Subscriber();
   await board.context().grantPermissions(["notifications"]);

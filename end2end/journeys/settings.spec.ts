@@ -69,7 +69,7 @@ test("a draft drops a redacted secret, and a token is never drafted", async ({ s
   await expect.poll(() => holds(board, secret)).toBe(false);
 });
 
-test("a rule is suggested once a reason repeats, and is not counted @phone", async ({ site, board }) => {
+test("a rule is suggested once a reason repeats, and is not counted", async ({ site, board }) => {
   await (await site.httpAgent()).propose("Money", [task("Sum"), task("Round"), task("Print")]);
   const reject = (id: string, reason: string) => command(site, { kind: "reject", tasks: [{ id }], reason });
   await reject("TDM-1", "Never keep money in a float.");

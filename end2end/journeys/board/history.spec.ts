@@ -41,7 +41,7 @@ test("the filter, the counts and a task's relations reach work that has left the
   await expect(board.getByText("No task matches")).toHaveCount(0);
 });
 
-test("Since you left starts anew after an absence while it is open @phone", async ({ site, board }) => {
+test("Since you left starts anew after an absence while it is open", async ({ site, board }) => {
   await board.clock.install();
   await board.reload();
   await visit(board, site, "digest");
@@ -58,7 +58,7 @@ test("Since you left starts anew after an absence while it is open @phone", asyn
   await expect(subtitle).not.toHaveText(before);
 });
 
-test("the Record takes the keyboard and a name in any case, and says who undid an approval @phone", async ({ site, board }) => {
+test("the Record takes the keyboard and a name in any case, and says who undid an approval", async ({ site, board }) => {
   const { tasks: [id] } = await (await site.httpAgent("Ada")).propose("Search", [task("Index")]);
   await site.owner("approve", id);
   await site.owner("undo", id);

@@ -9,7 +9,7 @@ const MARKUP = `<script>ran=1</script><img src=x onerror="ran=1"> [a](JavaScript
 
 const WITHOUT_FREE_TEXT = ["diff", "phones", "import"];
 
-test("script tags and javascript: links are inert in every field @phone", async ({ site, board }) => {
+test("script tags and javascript: links are inert in every field", async ({ site, board }) => {
   test.slow();
   const probes: string[] = [];
   board.on("request", (request) => {

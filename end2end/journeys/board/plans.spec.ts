@@ -149,7 +149,7 @@ test("a half-written answer stays in sight when a teammate answers first, and go
   await expect.poll(() => site.state("TDM-1")).toBe("approved");
 });
 
-test("the Plan page follows its planner, and offers a viewer nothing @phone", async ({ site, board }) => {
+test("the Plan page follows its planner, and offers a viewer nothing", async ({ site, board }) => {
   await command(site, { kind: "new_goal", brief: { intent: "Add login" }, plan: true });
   await visit(board, site, "goals/G-1/plan");
   const says = (name: string) => expect(board.getByRole("heading", { name, exact: true })).toBeVisible();

@@ -77,7 +77,7 @@ test("an amendment keeps an agent's changes, and a long answer is read whole und
   await screenshot(board, "task-answers");
 });
 
-test("a viewer is offered no control, and nobody is once the goal has ended @phone", async ({ site, board, device: viewer }) => {
+test("a viewer is offered no control, and nobody is once the goal has ended", async ({ site, board, device: viewer }) => {
   await site.approved("Prices", [task("Set the price"), task("Show it"), task("Round it")]);
   const agent = await site.httpAgent("ada");
   await agent.call("task_claim", { id: "TDM-1" });
