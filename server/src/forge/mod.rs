@@ -14,7 +14,7 @@ use std::time::Duration;
 use api::Api;
 pub use api::Holds;
 use gh::{Address, Branches, Gh, Pull, PullState};
-use repository::GitHubRepository;
+pub use repository::GitHubRepository;
 use shared::{Actor, Command, GoalId, ImportedGoal, Observation, PullCheck, PullRequest, Refusal, Text};
 
 use crate::engine::CanvasHandle;

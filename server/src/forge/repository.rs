@@ -31,7 +31,7 @@ impl GitHubRepository {
     }
 
     /// Also says whether it is reached by SSH.
-    fn at(address: &str) -> Option<(Self, bool)> {
+    pub fn at(address: &str) -> Option<(Self, bool)> {
         let url = match address.split_once(':')? {
             (_, rest) if rest.starts_with("//") => Url::parse(address),
             (host, path) => Url::parse(&format!("ssh://{host}/{}", path.trim_start_matches('/'))),
@@ -78,28 +78,4 @@ async fn behind_alias(host: &str) -> Option<String> {
     let mut ssh = tokio::process::Command::new("ssh");
     let settings = ssh.args(["-G", host]).stdin(Stdio::null()).kill_on_drop(true).output().await.ok()?.stdout;
     String::from_utf8_lossy(&settings).lines().find_map(|line| line.strip_prefix("hostname ")).map(str::to_owned)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::GitHubRepository;
-
-    #[test]
-    fn every_form_of_a_remote_names_its_repository() {
-        let named =
-            |address| GitHubRepository::at(address).map(|(repository, is_ssh)| (repository.to_string(), is_ssh));
-        for (address, is_ssh) in [
-            ("https://github.com/shop/web", false),
-            ("https://robin:made-up@www.GitHub.com/shop/web.git/", false),
-            ("git@github.com:shop/web.git", true),
-            ("github.com:/shop/web", true),
-            ("ssh://git@ssh.github.com:443/shop/web.git", true),
-        ] {
-            assert_eq!(named(address), Some(("github.com/shop/web".into(), is_ssh)), "{address}");
-        }
-        assert_eq!(named("https://git.example/shop/web.js.git"), Some(("git.example/shop/web.js".into(), false)));
-        for address in ["../origin.git", "file:///shop/web", "https://git.example/a/b/c", "-oX:shop/web"] {
-            assert_eq!(named(address), None, "{address}");
-        }
-    }
 }

@@ -116,27 +116,3 @@ async fn read(
     intake.later.retain(|_| !is_foreign);
     Ok(intake)
 }
-
-#[cfg(test)]
-mod tests {
-    use super::IssueAddress;
-
-    #[test]
-    fn only_an_address_by_itself_names_an_issue() {
-        let named = |text| IssueAddress::of(text).map(|it| (it.repository.to_string(), it.number));
-        for text in
-            ["https://github.com/shop/web/issues/7", "https://www.github.com/shop/web/issues/7/?a=b#issuecomment-1"]
-        {
-            assert_eq!(named(text), Some(("github.com/shop/web".into(), 7)), "{text}");
-        }
-        for text in [
-            "https://github.com/shop/web/issues/7#x is similar",
-            "https://github.com/shop/web/pull/7",
-            "https://github.com/shop/web/issues/new",
-            "https://github.com/shop/%7Brepo%7D/issues/7",
-            "https://git.example/shop/web/-/issues/7",
-        ] {
-            assert_eq!(named(text), None, "{text}");
-        }
-    }
-}

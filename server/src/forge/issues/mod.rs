@@ -7,10 +7,11 @@ mod address;
 mod status;
 mod tracker;
 mod watch;
-mod words;
+pub mod words;
 
-pub use address::{closing_line, read_if_named};
+pub use address::{IssueAddress, closing_line, read_if_named};
 use shared::{Canvas, Refusal};
+pub use tracker::Posted;
 pub use watch::watch;
 
 use super::repository::GitHubRepository;
