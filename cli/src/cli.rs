@@ -100,6 +100,9 @@ fn with_quoting_tip(mut error: clap::Error) -> clap::Error {
 }
 
 fn run(cli: Cli) -> anyhow::Result<()> {
+    if matches!(cli.command, Some(CliCommand::Serve(_) | CliCommand::Worker(_))) {
+        crate::logging::start(cli.json);
+    }
     let context = Context::new(cli.json, cli.canvas)?;
     // One thread starts sooner and takes less memory, which counts for a hook and for each agent's bridge.
     let mut runtime = match cli.command {

@@ -14,6 +14,7 @@ mod demo;
 mod everywhere;
 pub mod hook;
 pub mod instructions;
+pub mod logging;
 mod output;
 mod own_worktree;
 mod patch;

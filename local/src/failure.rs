@@ -60,7 +60,9 @@ impl Failure {
 
     /// Prints it to stderr, as one line of JSON or for a person.
     pub fn report(&self, as_json: bool) -> ExitCode {
-        if as_json {
+        if crate::terminal::logs_remarks() {
+            tracing::error!(error = self.code, hint = self.hint, "{}", self.message);
+        } else if as_json {
             let report = json!({"error": self.code, "message": self.message, "hint": self.hint});
             eprintln!("{}", crate::terminal::escape_json(&report.to_string()));
         } else {

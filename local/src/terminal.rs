@@ -3,6 +3,9 @@
 use std::borrow::Cow;
 use std::fmt::{Display, Write as _};
 use std::io::{ErrorKind, IsTerminal, Write as _, stderr, stdin};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+static LOGS_REMARKS: AtomicBool = AtomicBool::new(false);
 
 /// A terminal acts on these, or they reorder the text around them.
 fn is_unsafe(character: char) -> bool {
@@ -80,7 +83,19 @@ pub fn say_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
 
 /// Prints a remark to stderr, where it does not disturb a script.
 pub fn note(text: impl Display) {
+    if logs_remarks() {
+        return tracing::info!("{text}");
+    }
     let _ = writeln!(std::io::stderr().lock(), "{}", clean(&text.to_string()));
+}
+
+/// From now on a program reads stderr, so remarks and the last error are entries of the log, and nobody is asked.
+pub fn log_remarks() {
+    LOGS_REMARKS.store(true, Ordering::Relaxed);
+}
+
+pub(crate) fn logs_remarks() -> bool {
+    LOGS_REMARKS.load(Ordering::Relaxed)
 }
 
 /// Whether a person can be asked. Agents' shells have no terminal on their input.
@@ -111,7 +126,7 @@ pub fn typed_line() -> Option<String> {
 
 /// Asks a yes-or-no question. Anything but a yes, and having no terminal, means no.
 pub fn confirm(question: &str) -> anyhow::Result<bool> {
-    if !has_terminal() {
+    if !has_terminal() || logs_remarks() {
         return Ok(false);
     }
     eprint!("{} [y/N] ", clean(question));

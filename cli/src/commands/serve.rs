@@ -1,4 +1,3 @@
-use std::io::IsTerminal;
 use std::net::IpAddr;
 use std::path::Path;
 use std::process::Stdio;
@@ -33,10 +32,6 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
-    let level = std::env::var("TANDEM_LOG").ok().and_then(|level| level.parse().ok()).unwrap_or(tracing::Level::WARN);
-    let log = tracing_subscriber::fmt().with_max_level(level).with_writer(std::io::stderr);
-    log.with_ansi(std::io::stderr().is_terminal()).init();
-
     let Args { port, host, public_url, on_demand, .. } = args;
     let stopped = args.stopped_clock.then(|| stopped_clock::for_new_home(&context.home)).transpose()?;
     let clock = stopped.clone().map_or(LeaseClock::Running, LeaseClock::Stopped);

@@ -22,6 +22,7 @@ mod hook;
 mod importing;
 mod layers;
 mod lifecycle;
+mod logs;
 mod manual;
 mod mistakes;
 mod names;

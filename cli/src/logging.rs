@@ -1,0 +1,76 @@
+//! What a server or a worker prints while it runs: text, or with `--json` one object a line. No secret is in either.
+
+use std::backtrace::{Backtrace, BacktraceStatus};
+use std::io::{self, IsTerminal, Write};
+use std::panic::PanicHookInfo;
+
+use local::{Redactor, terminal};
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+const BLANK: &str = "[redacted]";
+
+pub fn start(as_json: bool) {
+    let level = std::env::var("TANDEM_LOG").ok().and_then(|level| level.parse::<tracing::Level>().ok());
+    let level = level.map_or(LevelFilter::INFO, LevelFilter::from_level);
+    // Below warnings, libraries log whole requests and the values of queries.
+    let filter = Targets::new().with_default(level.min(LevelFilter::WARN)).with_target("tandem", level);
+    let secrets = Redactor::from_environment();
+    let lines = tracing_subscriber::fmt::layer().with_writer(move || Screened { secrets: secrets.clone(), as_json });
+    let lines = match as_json {
+        true => lines.json().flatten_event(true).with_current_span(false).with_span_list(false).boxed(),
+        false => lines.with_ansi(io::stderr().is_terminal()).boxed(),
+    };
+    tracing_subscriber::registry().with(lines).with(filter).init();
+    std::panic::set_hook(Box::new(log_panic));
+    if as_json {
+        terminal::log_remarks();
+    }
+}
+
+fn log_panic(panic: &PanicHookInfo) {
+    let backtrace = Some(Backtrace::capture()).filter(|trace| trace.status() == BacktraceStatus::Captured);
+    tracing::error!(backtrace = backtrace.map(tracing::field::display), "{panic}");
+}
+
+/// Standard error. Each write is one whole entry.
+struct Screened {
+    secrets: Redactor,
+    as_json: bool,
+}
+
+impl Write for Screened {
+    fn write(&mut self, entry: &[u8]) -> io::Result<usize> {
+        let text = without_logins(&without_tokens(&self.secrets.redact(&String::from_utf8_lossy(entry))));
+        let text = if self.as_json { terminal::escape_json(&text) } else { text };
+        // A log that nobody reads any more must not stop the work.
+        let _ = io::stderr().write_all(text.as_bytes());
+        Ok(entry.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+fn without_tokens(text: &str) -> String {
+    let is_in_token = |character: char| character.is_ascii_alphanumeric() || matches!(character, '.' | '-');
+    blank_after(text, "tdm_", |rest| rest.find(|character| !is_in_token(character)).or(Some(rest.len())))
+}
+
+/// Git and other programs quote an address whole when they fail on it.
+fn without_logins(text: &str) -> String {
+    let ends_host = |character: char| character.is_whitespace() || matches!(character, '/' | '"' | '\\');
+    blank_after(text, "://", |rest| rest.split(ends_host).next()?.rfind('@'))
+}
+
+/// `length` says how many bytes of what follows a marker are secret.
+fn blank_after(text: &str, marker: &str, length: impl Fn(&str) -> Option<usize>) -> String {
+    let mut parts = text.split(marker);
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |text, rest| match length(rest) {
+        Some(length) => text + marker + BLANK + &rest[length..],
+        None => text + marker + rest,
+    })
+}
