@@ -9,7 +9,6 @@ x-server: &server
     - serve
     - --json
     - --host=0.0.0.0
-    - --behind-proxy
     - --public-url=${TANDEM_PUBLIC_URL:?set it in .env, such as https://tandem.example.com}
   environment:
     TANDEM_DATABASE: postgres://tandem:${POSTGRES_PASSWORD:?set it in .env}@postgres/tandem?sslmode=disable

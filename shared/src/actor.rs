@@ -19,6 +19,8 @@ pub enum Rights {
     Reviewer,
     Agent,
     Worker,
+    /// A scraper, which reads the metrics and nothing else.
+    Monitor,
     /// A model that a worker launched. It reaches one lease's subject and dies with it.
     Mission(LeaseId),
     /// Tandem itself, for what it observes.

@@ -19,7 +19,7 @@ pub struct Args {
 enum Action {
     /// Make a token, such as for a CI runner. It is shown once
     Create {
-        /// agent, worker, reviewer, viewer, member or owner
+        /// agent, worker, reviewer, monitor, viewer, member or owner
         #[arg(long, default_value = "agent", value_parser = words::variant::<Rights>)]
         role: Rights,
         /// What its commands are recorded under [default: its role]
@@ -28,6 +28,9 @@ enum Action {
         /// How long it works [default: until it is revoked]
         #[arg(long)]
         days: Option<u32>,
+        /// For a monitor: the whole server, with every canvas
+        #[arg(long)]
+        all: bool,
     },
     /// List who has access
     List,
@@ -51,12 +54,19 @@ enum Action {
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     let canvas = || context.canvas(Access::Person);
     match args.action {
-        Action::Create { role, name, days } => {
-            let issued: IssuedCredential =
-                canvas().await?.post("/tokens", &NewToken { rights: role, name, days }).await?;
+        Action::Create { role, name, days, all } => {
+            let new = NewToken { rights: role, name, days };
+            let issued: IssuedCredential = match all {
+                true => context.client(Access::Person).await?.post("/tokens", &new).await?,
+                false => canvas().await?.post("/tokens", &new).await?,
+            };
             context.print(&issued, || {
                 let id = &issued.credential.id;
-                note(format!("Set TANDEM_TOKEN to this. It is not shown again; `tandem token revoke {id}` ends it."));
+                let usage = match role {
+                    Rights::Monitor => "Send this to /metrics as a bearer token.",
+                    _ => "Set TANDEM_TOKEN to this.",
+                };
+                note(format!("{usage} It is not shown again; `tandem token revoke {id}` ends it."));
                 &issued.token
             })
         }

@@ -46,6 +46,8 @@ pub struct Config {
     pub port: u16,
     /// The address that others use, behind a proxy or a tunnel.
     pub public_url: Option<String>,
+    /// Every request comes through a proxy, whose `X-Forwarded-For` is believed.
+    pub behind_proxy: bool,
     /// One more address to listen on, which `tandem share` sets.
     pub share: Option<SocketAddr>,
     /// Where the record is kept. By default in SQLite, in the home.
@@ -90,6 +92,7 @@ impl Default for Config {
             host: Ipv4Addr::LOCALHOST.into(),
             port: 4747,
             public_url: None,
+            behind_proxy: false,
             share: None,
             database: None,
             lease_seconds: 120,
@@ -136,6 +139,7 @@ impl Config {
             host: top.get("host", "an IP address like \"127.0.0.1\"").unwrap_or(default.host),
             port: top.get("port", "a whole number from 0 to 65535").unwrap_or(default.port),
             public_url: top.get_if("public_url", an_address, |url: &String| public_url(url).is_some()),
+            behind_proxy: top.get("behind_proxy", "true or false").unwrap_or(default.behind_proxy),
             share: top.get("share", "an IP address and a port, like \"192.168.1.5:4747\""),
             database: top.get("database", database::AN_ADDRESS),
             lease_seconds: top.get_if("lease_seconds", A_COUNT, |n| *n > 0).unwrap_or(default.lease_seconds),

@@ -2,7 +2,8 @@ use shared::Rights;
 
 use super::Caller;
 
-/// Who may call a route. For commands, the rules then decide who may do what.
+/// Who may call a route. For commands, the rules then decide who may do what. A monitor's credential counts only where
+/// it is named.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Allow {
     /// No credential is needed, or read.
@@ -11,6 +12,8 @@ pub enum Allow {
     Credential,
     /// Every credential but a mission's.
     Reader,
+    /// The same, and a monitor's.
+    Scraper,
     /// Every credential but a viewer's.
     Contributor,
     Worker,
@@ -27,8 +30,10 @@ impl Allow {
     pub fn admits(self, caller: &Caller) -> bool {
         let rights = caller.rights();
         match self {
-            Self::Anyone | Self::Credential => true,
-            Self::Reader => !matches!(rights, Rights::Mission(_)),
+            Self::Anyone => true,
+            _ if rights == Rights::Monitor => self == Self::Scraper,
+            Self::Credential => true,
+            Self::Reader | Self::Scraper => !matches!(rights, Rights::Mission(_)),
             Self::Contributor => rights != Rights::Viewer,
             Self::Worker => rights == Rights::Worker,
             Self::Person => rights.is_person(),
@@ -43,6 +48,7 @@ impl Allow {
             Self::Anyone => "anyone",
             Self::Credential => "every credential",
             Self::Reader => "every credential but a mission's",
+            Self::Scraper => "monitors, and every credential but a mission's",
             Self::Contributor => "every credential but a viewer's",
             Self::Worker => "workers",
             Self::Person => "people",

@@ -195,7 +195,9 @@ impl Credentials {
     /// Checks terms and makes their token. It works once it is stored and [`Self::admit`]ted.
     pub(crate) fn mint(&self, mut terms: Terms) -> Result<IssuedCredential, Refusal> {
         if matches!(terms.rights, Rights::Mission(_) | Rights::Server) {
-            return Err(Refusal::invalid("A credential is for an owner, member, viewer, reviewer, agent or worker."));
+            return Err(Refusal::invalid(
+                "A credential is for an owner, member, viewer, reviewer, agent, worker or monitor.",
+            ));
         }
         limits::name("name", &terms.name)?;
         terms.device.as_deref().map(|device| limits::name("device", device)).transpose()?;

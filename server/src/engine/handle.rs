@@ -5,6 +5,7 @@ use shared::record::Hash;
 use shared::{Actor, Canvas, Command, Observation, Reply};
 use tokio::sync::{oneshot, watch};
 
+use super::commit_times::CommitTimes;
 use super::leases::{Deadlines, LeaseTiming};
 use super::replay::LoadedCanvas;
 use super::turns::{WriterJob, WriterQueue};
@@ -63,6 +64,7 @@ pub(super) struct LiveCanvas {
     pub turns: WriterQueue,
     fleet: Fleet,
     calendar: Calendar,
+    commit_times: CommitTimes,
     pub state: watch::Sender<Arc<Canvas>>,
     /// The same state, with fewer wake-ups.
     paced: watch::Sender<Arc<Canvas>>,
@@ -94,6 +96,7 @@ impl CanvasHandle {
             turns,
             fleet: Fleet::default(),
             calendar,
+            commit_times: CommitTimes::default(),
             paced: watch::Sender::new(state.clone()),
             state: watch::Sender::new(state),
             tip: Mutex::new(Tip { hash: loaded.hash, snapshot_seq: loaded.snapshot_seq, reloads: 0 }),
@@ -106,6 +109,10 @@ impl CanvasHandle {
 
     pub fn code(&self) -> &str {
         &self.0.code
+    }
+
+    pub fn commit_times(&self) -> &CommitTimes {
+        &self.0.commit_times
     }
 
     pub fn calendar(&self) -> &Calendar {

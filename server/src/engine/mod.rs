@@ -5,6 +5,7 @@
 
 mod calendar;
 mod clock;
+mod commit_times;
 mod fleet;
 mod handle;
 mod leases;
@@ -17,6 +18,7 @@ mod writer;
 
 pub use calendar::Calendar;
 pub use clock::{LeaseClock, StoppedClock};
+pub use commit_times::CommitTimes;
 pub use fleet::Fleet;
 pub(crate) use fleet::{Visit, follow_missions};
 pub use handle::{Answered, CanvasHandle, Order};

@@ -67,7 +67,8 @@ impl Writer {
             });
         }
         if !open.events.is_empty() || open.alongside.is_some() {
-            self.store.append(canvas.code(), &open.events, &open.answers, open.alongside.as_ref())?;
+            let append = || self.store.append(canvas.code(), &open.events, &open.answers, open.alongside.as_ref());
+            canvas.commit_times().time(append)?;
         }
         if open.has_redaction {
             // No snapshot may be under way, or begin, while its texts are blanked. `reload` reports a failure.

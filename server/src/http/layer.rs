@@ -6,7 +6,7 @@ use axum::response::{IntoResponse, Response};
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use shared::api::VERSION_HEADER;
-use shared::{Code, Refusal};
+use shared::{Code, Refusal, Rights};
 
 use super::listener::Peer;
 use super::{Admission, assets};
@@ -76,7 +76,10 @@ pub async fn admit(
     }
     let caller = authenticate(&app, &parts).await?;
     if !admission.allow.admits(&caller) {
-        let who = admission.allow.who();
+        let who = match caller.rights() {
+            Rights::Monitor => "other credentials, since a monitor's reads /metrics and nothing else",
+            _ => admission.allow.who(),
+        };
         return Err(Refusal::forbidden(format!("This is open only to {who}. Ask a person who has the right.")).into());
     }
     let params = RawPathParams::from_request_parts(&mut parts, &app).await;
@@ -90,7 +93,7 @@ pub async fn admit(
 
 /// An open route takes a code in place of a credential, so its failures are counted and guessing is cut off.
 async fn admit_stranger(app: &App, request: Request, next: Next) -> ApiResult<Response> {
-    let (failures, from) = (&app.limits.failures, remote(request.extensions()));
+    let (failures, from) = (&app.limits.failures, remote(app, request.headers(), request.extensions()));
     failures.codes.check(&from)?;
     let response = next.run(request).await;
     if response.status() == StatusCode::UNAUTHORIZED {
@@ -113,8 +116,8 @@ async fn authenticate(app: &App, parts: &Parts) -> ApiResult<Caller> {
     {
         return Ok(caller);
     }
-    // Behind a proxy everyone shares one address, so a good token is never refused for others' failures.
-    app.limits.failures.tokens.spend(remote(&parts.extensions), 1)?;
+    // Many may share one address, so a good token is never refused for others' failures.
+    app.limits.failures.tokens.spend(remote(app, &parts.headers, &parts.extensions), 1)?;
     Err(refuse("This server does not know that token.").into())
 }
 
@@ -155,6 +158,9 @@ fn text(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
     headers.get(name)?.to_str().ok()
 }
 
-fn remote(extensions: &axum::http::Extensions) -> Option<std::net::IpAddr> {
-    extensions.get::<ConnectInfo<Peer>>().map(|peer| peer.remote)
+/// A proxy puts the address that it saw last. Any before that is the client's own word.
+fn remote(app: &App, headers: &HeaderMap, extensions: &axum::http::Extensions) -> Option<std::net::IpAddr> {
+    let last = headers.get_all("x-forwarded-for").iter().next_back().filter(|_| app.config.behind_proxy);
+    let forwarded = last.and_then(|list| list.to_str().ok()?.rsplit(',').next()?.trim().parse().ok());
+    forwarded.or_else(|| extensions.get::<ConnectInfo<Peer>>().map(|peer| peer.remote))
 }

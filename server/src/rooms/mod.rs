@@ -15,6 +15,7 @@ use crate::engine::{self, CanvasHandle};
 use crate::forge::{self, Holds};
 use crate::hosting::{self, GivenTags};
 use crate::http::{self, Route};
+use crate::metrics::{self, ActiveSince};
 use crate::missions::{self, Missions};
 use crate::redaction::{self, Redactions};
 use crate::search::{self, Indexes};
@@ -36,6 +37,7 @@ pub struct Rooms {
     redactions: Arc<Redactions>,
     tools: Arc<Tools>,
     imports: Arc<Imports>,
+    active_since: Arc<ActiveSince>,
     extra: share::Extra,
 }
 
@@ -62,6 +64,7 @@ pub fn routes() -> Vec<Route<Rooms>> {
         stateless(schedules::routes()),
         stateless(team::routes()),
         share::routes(),
+        of(metrics::routes(), |rooms| rooms.active_since.clone()),
         of(transfer::routes(), |rooms| rooms.imports.clone()),
     ];
     all.into_iter().flatten().collect()
@@ -83,6 +86,7 @@ impl Rooms {
             redactions: Arc::new(Redactions::new(shelves.clone(), indexes.clone(), boards.clone())),
             tools: Arc::new(Tools::new(commands.clone(), shelves.clone(), indexes.clone(), missions.clone())),
             imports: Arc::new(Imports::new(commands.clone())),
+            active_since: Arc::new(ActiveSince(local::now())),
             extra: share::Extra::default(),
             shelves,
             indexes,

@@ -28,6 +28,9 @@ pub fn routes() -> Vec<Route> {
             revoke,
         )
         .reply::<Credential>(),
+        Route::post("/tokens", Allow::HostOwner, "Make a monitor's credential for every canvas", create_for_all)
+            .body::<NewToken>()
+            .reply::<IssuedCredential>(),
         Route::get("/suspended", Allow::HostOwner, "List the credentials that a restore suspended", suspended)
             .reply::<Vec<Credential>>(),
         Route::post("/suspended/{id}/resume", Allow::HostOwner, "Resume one, and all that it gave out", resume)
@@ -37,7 +40,10 @@ pub fn routes() -> Vec<Route> {
 
 fn team(app: &App, canvas: &CanvasHandle, caller: &Caller) -> Team {
     let mut credentials = app.credentials.list();
-    credentials.retain(|credential| credential.terms.canvas.as_deref() == Some(canvas.code()));
+    credentials.retain(|Credential { terms, .. }| match &terms.canvas {
+        Some(code) => code == canvas.code(),
+        None => terms.rights == Rights::Monitor && Allow::HostOwner.admits(caller),
+    });
     let you = Credential::clone(&caller.credential);
     Team { host: app.config.name.clone(), url: app.addresses.public_url(), you, credentials }
 }
@@ -52,27 +58,45 @@ async fn create(
     caller: Caller,
     JsonBody(new): JsonBody<NewToken>,
 ) -> ApiResult<Json<IssuedCredential>> {
+    issue(&app, Some(canvas.code()), &caller, new).await.map(Json)
+}
+
+async fn create_for_all(
+    State(app): State<App>,
+    caller: Caller,
+    JsonBody(new): JsonBody<NewToken>,
+) -> ApiResult<Json<IssuedCredential>> {
+    if new.rights != Rights::Monitor {
+        return Err(
+            Refusal::invalid("Only a monitor's token can be for every canvas. Make this one for a canvas.").into()
+        );
+    }
+    issue(&app, None, &caller, new).await.map(Json)
+}
+
+async fn issue(app: &App, canvas: Option<&str>, caller: &Caller, new: NewToken) -> ApiResult<IssuedCredential> {
     let (is_owner, for_person) = (caller.rights() == Rights::Owner, new.rights.is_person());
     if for_person && !is_owner {
         return Err(Refusal::forbidden(
-            "Only an owner can let another person in. You can make agent, worker and reviewer tokens.",
+            "Only an owner can let another person in. You can make agent, worker, reviewer and monitor tokens.",
         )
         .into());
     }
     if new.days == Some(0) {
         return Err(Refusal::invalid("A token lasts one day or more. Leave the days out for no limit.").into());
     }
-    shared::limits::few("credentials", team(&app, &canvas, &caller).credentials.len() + 1, CREDENTIALS_MAX)?;
+    let others = app.credentials.list().iter().filter(|other| other.terms.canvas.as_deref() == canvas).count();
+    shared::limits::few("credentials", others + 1, CREDENTIALS_MAX)?;
     let name = new.name.filter(|name| !name.trim().is_empty()).unwrap_or_else(|| shared::json_name(&new.rights));
     let terms = Terms {
         person: (!for_person).then(|| caller.actor.name.to_string()),
-        canvas: Some(canvas.code().to_owned()),
+        canvas: canvas.map(str::to_owned),
         // A teammate's tokens leave with them. The host's own must outlive the browser that made them.
         parent: caller.scope().filter(|_| !for_person).map(|_| caller.credential.id.clone()),
         expires_at: new.days.map(|days| now().plus_seconds(i64::from(days) * 86_400)),
         ..Terms::new(new.rights, name.trim())
     };
-    grants::issue(&app, &caller.actor, terms).await.map(Json)
+    grants::issue(app, &caller.actor, terms).await
 }
 
 async fn revoke(

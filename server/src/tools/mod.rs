@@ -95,7 +95,7 @@ fn audience(app: &App, caller: &Caller) -> Audience {
             step().filter(|step| step.role().is_some()).map_or(Audience::Viewer, Audience::Mission)
         }
         Rights::Reviewer => Audience::Reviewer,
-        Rights::Viewer => Audience::Viewer,
+        Rights::Viewer | Rights::Monitor => Audience::Viewer,
         Rights::Owner | Rights::Member | Rights::Agent | Rights::Worker | Rights::Server => Audience::Agent,
     }
 }

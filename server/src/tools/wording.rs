@@ -22,7 +22,7 @@ pub fn instructions(rights: Rights) -> &'static str {
     match rights {
         Rights::Mission(_) => FOR_MISSIONS,
         Rights::Reviewer => FOR_REVIEWERS,
-        Rights::Viewer => FOR_VIEWERS,
+        Rights::Viewer | Rights::Monitor => FOR_VIEWERS,
         Rights::Owner | Rights::Member | Rights::Agent | Rights::Worker | Rights::Server => FOR_AGENTS,
     }
 }

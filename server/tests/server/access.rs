@@ -126,6 +126,28 @@ async fn guessing_is_cut_off_and_a_good_token_still_works() {
 }
 
 #[tokio::test]
+async fn behind_a_proxy_one_clients_guesses_lock_nobody_else_out() {
+    let mut site = Site::start().await;
+    for behind_proxy in [false, true] {
+        site.stop().await;
+        local::Config::set(&site.home, "behind_proxy", Some(behind_proxy.into())).unwrap();
+        site.serve().await;
+        let stranger = site.client("");
+        let is_cut_off = async |forwarded_for: String| {
+            let guess = stranger.request(Method::POST, "/sign-in").header("x-forwarded-for", forwarded_for);
+            outcome(guess.json(&json!({ "code": "guess" }))).await.unwrap_err().error == Code::RateLimited
+        };
+        let (mut guesser, mut others) = (false, false);
+        // Far more than the burst, so that the steady rate cannot let all of them through.
+        for number in 0..100 {
+            guesser |= is_cut_off(format!("198.51.100.{number}, 192.0.2.1")).await;
+            others |= is_cut_off(format!("192.0.2.1, 198.51.100.{number}")).await;
+        }
+        assert_eq!((guesser, others), (true, !behind_proxy));
+    }
+}
+
+#[tokio::test]
 async fn an_agent_never_decides_and_its_handle_is_tied_to_its_credential() {
     let site = Site::start().await;
     let agent = site.owner().connect(json!({ "name": "ada" })).await;

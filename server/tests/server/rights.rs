@@ -23,6 +23,7 @@ fn admitted(allow: Allow) -> &'static str {
     match allow {
         Allow::Anyone | Allow::Credential => "host owner member viewer reviewer agent worker mission",
         Allow::Reader => "host owner member viewer reviewer agent worker",
+        Allow::Scraper => "host owner member viewer reviewer agent worker monitor",
         Allow::Contributor => "host owner member reviewer agent worker mission",
         Allow::Worker => "worker",
         Allow::Person => "host owner member viewer",
@@ -51,7 +52,7 @@ async fn cast() -> Cast {
     let (ended, lease) = site.mission(&goal).await;
     site.canvas().observe(shared::Observation::Expired { lease }).await.unwrap();
     let mut good = vec![("host", site.owner()), ("mission", mission.clone())];
-    for name in ["owner", "member", "viewer", "reviewer", "agent", "worker"] {
+    for name in ["owner", "member", "viewer", "reviewer", "agent", "worker", "monitor"] {
         good.push((name, site.credential(serde_json::from_value(json!(name)).unwrap(), name).await));
     }
     let revoked = site.credential(Rights::Owner, "revoked").await;

@@ -39,7 +39,9 @@ pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
         Event::Spent { lease, subject, cost, model } => match canvas.leases.get_mut(lease).map(Arc::make_mut) {
             Some(open) => (open.cost, open.observed_model) = (*cost, model.clone()),
             None => {
-                canvas.trail_mut(*subject)?.missions.iter_mut().rfind(|mission| mission.lease == *lease)?.cost = *cost;
+                let mission = canvas.trail_mut(*subject)?.missions.iter_mut().rfind(|it| it.lease == *lease)?;
+                let old = std::mem::replace(&mut mission.cost, *cost);
+                Arc::make_mut(&mut canvas.totals).correct_cost(old, *cost);
                 // Summed anew, since this figure may be the one that made the goal's unknown.
                 let goal = canvas.goal_of(*subject).ok()?.clone();
                 let missions = canvas.trails_of(&goal).flat_map(|(_, trail)| &trail.missions);
@@ -49,6 +51,7 @@ pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
         Event::LeaseEnded { lease, subject, ending, reason, produced, trace } => {
             let Lease { grant, holder, since, .. } = Arc::unwrap_or_clone(canvas.leases.remove(lease)?);
             let Trace { model, cost, input, transcript } = trace.clone();
+            Arc::make_mut(&mut canvas.totals).count_ending(*ending, cost);
             if let (Subject::Goal(id), Step::Trial, Ending::Finished | Ending::Blocked) = (subject, grant.step, ending)
             {
                 canvas.goal_mut(*id)?.trial = Trial::Over;

@@ -115,6 +115,9 @@ impl Canvas {
         let task = Arc::make_mut(self.tasks.get_mut(&id)?);
         let old = self.index.before_change(task);
         edit(task);
+        if old.state.is_open() && (old.state, old.since) != (task.state.name(), task.since) {
+            Arc::make_mut(&mut self.totals).count_stay(old.state, old.since, task.since);
+        }
         self.index.follow(Some(&old), task);
         self.follow_waiters(id, &old);
         Some(())

@@ -41,6 +41,8 @@ pub struct Canvas {
     /// The latest runs that passed, each as a receipt that reuses it would give it.
     #[serde(default)]
     pub(crate) passes: OrdMap<ReceiptId, Arc<Run>>,
+    /// It has no default, so that a snapshot without it is passed over and the record is replayed.
+    pub totals: Arc<Totals>,
     pub(crate) issued: Issued,
     pub(crate) index: Index,
     #[serde(skip)]

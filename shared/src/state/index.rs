@@ -44,6 +44,10 @@ impl Counts {
         self.open() + self.done + self.cancelled.saturating_sub(self.withdrawn)
     }
 
+    pub fn in_state(mut self, state: StateName) -> u32 {
+        *self.of(state)
+    }
+
     /// Counts one task under another state.
     pub fn shift(&mut self, from: StateName, to: StateName) {
         if let Some(rest) = self.of(from).checked_sub(1) {
@@ -111,11 +115,11 @@ pub(crate) struct Index {
 
 /// What the index needs to remember of a task in order to follow a change to it.
 pub(crate) struct Indexed {
-    pub(super) state: StateName,
+    pub(crate) state: StateName,
     pub(super) held: Arc<[LockPath]>,
     pub(super) awaited: Vec<LockPath>,
     was_withdrawn: bool,
-    since: Timestamp,
+    pub(crate) since: Timestamp,
     depends_on: Vec<TaskId>,
 }
 

@@ -218,6 +218,11 @@ pub enum Ending {
     Revoked,
 }
 
+impl Ending {
+    pub const ALL: [Self; 7] =
+        [Self::Finished, Self::Blocked, Self::Failed, Self::HandedBack, Self::Question, Self::Expired, Self::Revoked];
+}
+
 /// What a launch leaves behind, as its worker reports it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Trace {

@@ -41,6 +41,8 @@ impl Board {
             self.canvas.digest(Timestamp(0), &[]).cost,
         ];
         assert_eq!(others, [goal.cost; 4]);
+        let Spending { micros, input_tokens, unknown, .. } = self.canvas.spending_in_all();
+        assert_eq!((micros, input_tokens, unknown > 0), (goal.cost.micros, goal.cost.input_tokens, goal.cost.unknown));
         goal.cost
     }
 }
