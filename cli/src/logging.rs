@@ -17,7 +17,8 @@ pub fn start(as_json: bool) {
     // Below warnings, libraries log whole requests and the values of queries.
     let filter = Targets::new().with_default(level.min(LevelFilter::WARN)).with_target("tandem", level);
     let secrets = Redactor::from_environment();
-    let lines = tracing_subscriber::fmt::layer().with_writer(move || Screened { secrets: secrets.clone(), as_json });
+    let lines =
+        tracing_subscriber::fmt::layer().with_writer(move || ScreenedStderr { secrets: secrets.clone(), as_json });
     let lines = match as_json {
         true => lines.json().flatten_event(true).with_current_span(false).with_span_list(false).boxed(),
         false => lines.with_ansi(io::stderr().is_terminal()).boxed(),
@@ -35,12 +36,12 @@ fn log_panic(panic: &PanicHookInfo) {
 }
 
 /// Standard error. Each write is one whole entry.
-struct Screened {
+struct ScreenedStderr {
     secrets: Redactor,
     as_json: bool,
 }
 
-impl Write for Screened {
+impl Write for ScreenedStderr {
     fn write(&mut self, entry: &[u8]) -> io::Result<usize> {
         let text = without_logins(&without_tokens(&self.secrets.redact(&String::from_utf8_lossy(entry))));
         let text = if self.as_json { terminal::escape_json(&text) } else { text };

@@ -4,8 +4,8 @@ import { bareCommit, figure, median, type Options, percentile, row, timed } from
 import { PEERS, type Queue, requireOnlyLoopback } from "./peers.ts";
 import { bridge, cycle, fill, shortCycle, withSite } from "./queue.ts";
 
-const WARM_UP = 10;
-const DRIVER_WARM_UPS = 3;
+export const WARM_UP = 10;
+export const DRIVER_WARM_UPS = 3;
 /** The slowest tool takes seconds over a cycle. */
 const PEER_MS_MAX = 15_000;
 

@@ -2,12 +2,12 @@
 
 import type { Site } from "../support/site.ts";
 import { Postgres } from "../support/postgres.ts";
+import { DRIVER_WARM_UPS, WARM_UP } from "./cycle.ts";
 import { work } from "./fleet.ts";
 import { figure, median, type Options, percentile, row, timed } from "./measure.ts";
 import { bridge, cycle, fill, withSite } from "./queue.ts";
 import { openBoard } from "./wire.ts";
 
-const WARM_UP = 10;
 const ROUNDS = 3;
 
 function withSiteOn<T>(postgres: Postgres, measure: (site: Site) => Promise<T>): Promise<T> {
@@ -17,7 +17,7 @@ function withSiteOn<T>(postgres: Postgres, measure: (site: Site) => Promise<T>):
   });
 }
 
-async function cycles(postgres: Postgres, site: Site, tasks: number): Promise<void> {
+async function cycles(postgres: Postgres, site: Site, tasks: number): Promise<{ times: number[]; floor: number }> {
   await fill(await site.serve(), tasks);
   const [agent, bare] = [await bridge(site), postgres.stopwatch(await postgres.database())];
   await bare.time("CREATE TABLE t (text text)");
@@ -30,7 +30,13 @@ async function cycles(postgres: Postgres, site: Site, tasks: number): Promise<vo
   }
   bare.close();
   await agent.close();
-  const [times, floor] = [all.slice(WARM_UP), median(floors)];
+  return { times: all.slice(WARM_UP), floor: median(floors) };
+}
+
+async function reportCycles(postgres: Postgres, tasks: number, warmUps: number): Promise<void> {
+  const measure = () => withSiteOn(postgres, (site) => cycles(postgres, site, tasks));
+  for (let round = 0; round < warmUps; round++) await measure();
+  const { times, floor } = await measure();
   const measured = `${figure(median(times))} ms (p99 ${figure(percentile(times, 99))}), ${figure(median(times) / floor)} floors of ${figure(floor)} ms`;
   row(`PostgreSQL: cycle p50, ${figure(tasks)} tasks`, measured, "6 floors", median(times) <= 6 * floor);
 }
@@ -51,7 +57,7 @@ async function fleets(sites: [onPostgres: Site, onSqlite: Site], agents: number,
 export async function postgres({ quick }: Options): Promise<void> {
   const database = await Postgres.start({ fsync: true });
   try {
-    await withSiteOn(database, (site) => cycles(database, site, quick ? 100 : 1000));
+    await (quick ? reportCycles(database, 100, 0) : reportCycles(database, 1000, DRIVER_WARM_UPS));
     const [agents, tasks] = quick ? [20, 100] : [200, 4000];
     await withSiteOn(database, (site) => withSite((other) => fleets([site, other], agents, tasks)));
   } finally {

@@ -82,7 +82,7 @@ impl Collector for Scrape {
 }
 
 /// A label besides `canvas`.
-type Label = Option<(&'static str, String)>;
+type OwnLabel = Option<(&'static str, String)>;
 
 struct Families<'a, 'e> {
     encoder: DescriptorEncoder<'e>,
@@ -140,7 +140,7 @@ impl Families<'_, '_> {
         &mut self,
         name: &str,
         help: &str,
-        read: impl Fn(&CanvasReading) -> [(Label, M); N],
+        read: impl Fn(&CanvasReading) -> [(OwnLabel, M); N],
     ) -> fmt::Result {
         let of_canvas = |canvas| read(canvas).map(|(label, metric)| (canvas, label, metric));
         let metrics: Vec<(&CanvasReading, _, _)> = self.canvases.iter().flat_map(of_canvas).collect();
@@ -154,7 +154,7 @@ impl Families<'_, '_> {
     }
 }
 
-fn label(name: &'static str, word: impl serde::Serialize) -> Label {
+fn label(name: &'static str, word: impl serde::Serialize) -> OwnLabel {
     Some((name, json_name(&word)))
 }
 
