@@ -48,17 +48,33 @@ pub struct Actor {
     /// The person whose credential an agent or a worker uses.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub person: Option<Arc<str>>,
+    /// That person, or this one, as an identity provider vouched for them: a hash of its issuer and their subject.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub account: Option<Arc<str>>,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub agent: Option<AgentId>,
 }
 
 impl Actor {
     pub fn new(rights: Rights, credential: &str, name: &str) -> Self {
-        Self { rights, credential: credential.into(), name: name.into(), person: None, agent: None }
+        Self { rights, credential: credential.into(), name: name.into(), person: None, account: None, agent: None }
     }
 
     pub fn server() -> Self {
         Self::new(Rights::Server, "server", "Tandem")
+    }
+
+    /// The name of the person who acts, or whose agent or worker does.
+    pub fn whose(&self) -> Option<&str> {
+        self.person.as_deref().or(self.rights.is_person().then_some(&*self.name))
+    }
+
+    /// On any device, and through any agent or worker. Within a canvas a name is one person's.
+    pub fn is_same_person(&self, other: &Self) -> bool {
+        match (&self.account, &other.account) {
+            (Some(own), Some(other)) => own == other,
+            _ => self.whose().is_some() && self.whose() == other.whose(),
+        }
     }
 
     /// The same credential and the same agent, whatever they are called.

@@ -40,6 +40,8 @@ pub enum Event {
         key: String,
         settings: Arc<Settings>,
     },
+    /// The first of the two owners that it takes to switch `second_approver` off.
+    SwitchOffAsked,
     Restored {
         epoch: u32,
     },
@@ -542,6 +544,7 @@ impl Event {
             | CanvasRenamed { .. }
             | CanvasBound { .. }
             | SettingsChanged { .. }
+            | SwitchOffAsked
             | IssuesTroubled { .. }
             | Restored { .. }
             | Redacted { .. }

@@ -201,7 +201,7 @@ impl Canvas {
 
     fn step_due_of_goal(&self, goal: &Goal) -> Option<Step> {
         let counts = self.counts_of(goal.id);
-        let awaits_judge = counts.proposed > 0 && goal.policy.gate == Gate::Reviewer;
+        let awaits_judge = counts.proposed > 0 && self.gate_of(goal) == Gate::Reviewer;
         if goal.need.is_some() || self.awaited_by(goal).is_some() {
             None
         } else if goal.plan_wanted.is_some() && !(goal.trial == Trial::Again && self.wants_trial(goal)) {

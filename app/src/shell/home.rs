@@ -5,6 +5,7 @@ use leptos_router::NavigateOptions;
 use leptos_router::hooks::use_navigate;
 use shared::api::CanvasInfo;
 
+use crate::components::access::{OtherCanvases, is_verified};
 use crate::data::{self, remembered};
 use crate::ui::*;
 
@@ -43,6 +44,7 @@ pub fn NoSuchCanvas() -> impl IntoView {
         <Page title="No such canvas">
             <p class="muted">"This server has no such canvas, or you have no access to it."</p>
             <Canvases />
+            <OtherCanvases path=location().pathname().unwrap_or_default() />
         </Page>
     }
 }
@@ -53,7 +55,8 @@ pub fn CanvasSwitcher() -> impl IntoView {
     view! {
         <Dialog title="Canvases" light=true>
             <Canvases />
-            <p class="hint">"To add one, run tandem init in its repository."</p>
+            <OtherCanvases path="/".to_owned() />
+            <p class="hint" hidden=is_verified()>"To add one, run tandem init in its repository."</p>
         </Dialog>
     }
 }

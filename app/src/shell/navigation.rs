@@ -94,10 +94,12 @@ pub fn canvas_name() -> String {
 
 #[component]
 fn SwitchButton() -> impl IntoView {
+    let verified = untrack(data::me).filter(|me| me.terms.account.is_some());
+    let under = verified.map_or_else(|| data::store().code(), |me| me.terms.name);
     view! {
         <button class="switcher" title="Switch canvas" on:click=|_| modal::open(CanvasSwitcher)>
             <Monogram name=Signal::derive(canvas_name) />
-            <span class="grow"><strong class="truncate">{canvas_name}</strong><span class="id">{data::store().code()}</span></span>
+            <span class="grow"><strong class="truncate">{canvas_name}</strong><span class="id truncate">{under}</span></span>
             <Icon name=IconName::Switch />
         </button>
     }

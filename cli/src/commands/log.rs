@@ -57,7 +57,10 @@ fn print(entry: &Entry, as_json: bool) -> anyhow::Result<()> {
     if as_json {
         return say_json(entry);
     }
-    let sentence = one_line(&format!("{} {}", entry.actor.name, entry.event.sentence(&entry.actor)));
+    // An agent picks its own name, and cannot pick whose it is.
+    let verified = entry.actor.person.as_ref().filter(|_| entry.actor.account.is_some());
+    let whose = verified.map(|person| format!(" (for {person})")).unwrap_or_default();
+    let sentence = one_line(&format!("{}{whose} {}", entry.actor.name, entry.event.sentence(&entry.actor)));
     say(format!("{:>6}  {}  {sentence}", entry.seq, words::date_time(entry.at)));
     Ok(())
 }

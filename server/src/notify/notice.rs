@@ -72,7 +72,7 @@ fn asked(item: &InboxItem) -> Option<LeaseId> {
 
 /// The person waits to hear what came of their reply, even if that is nothing.
 pub fn was_being_revised(old: &Canvas, goal: GoalId) -> bool {
-    old.goals.get(&goal).is_some_and(|goal| goal.is_being_revised() && goal.policy.gate != Gate::Reviewer)
+    old.goals.get(&goal).is_some_and(|goal| goal.is_being_revised() && old.gate_of(goal) != Gate::Reviewer)
 }
 
 pub fn few(code: &str, canvas: &Canvas, notices: Vec<Notice>) -> Vec<Notice> {
@@ -129,9 +129,10 @@ fn kind_of(ask: &Ask) -> Option<NoticeKind> {
 /// Goals in which an agent proposed something that a person is to decide. A person's own undo is no news.
 fn revised_plans(old: &Canvas, new: &Canvas, changed: &Changed) -> HashSet<GoalId> {
     let tasks = changed.tasks.iter().filter_map(|id| new.tasks.get(id));
-    let proposed = tasks.filter(|task| task.state == State::Proposed && !task.proposed_by.rights.decides());
+    let is_news = |task: &shared::Task| new.settings.second_approver || !task.proposed_by.rights.decides();
+    let proposed = tasks.filter(|task| task.state == State::Proposed && is_news(task));
     let revised = proposed.filter(|task| old.tasks.get(&task.id).is_none_or(|old| old.revision != task.revision));
-    let for_a_person = |goal: &GoalId| new.goals.get(goal).is_some_and(|goal| goal.policy.gate != Gate::Reviewer);
+    let for_a_person = |goal: &GoalId| new.goals.get(goal).is_some_and(|goal| new.gate_of(goal) != Gate::Reviewer);
     revised.map(|task| task.goal).filter(for_a_person).collect()
 }
 

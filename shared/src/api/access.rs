@@ -1,10 +1,13 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Rights, Timestamp};
+use crate::{Actor, Rights, Timestamp};
 
 /// Why a suspended credential is refused. A browser that reads this keeps its token.
 pub const SUSPENDED: &str = "This credential is suspended, since the server was restored from a backup. Ask its host to run `tandem token resume`.";
+
+/// After the API's prefix: where a browser begins to sign in through the identity provider.
+pub const OIDC_START: &str = "/oidc/start";
 
 /// A running server, as `server.json` and `GET /status` describe it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -23,6 +26,9 @@ pub struct Terms {
     /// The person whose agent or worker uses it.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub person: Option<String>,
+    /// The verified person, as in an event's actor. It works only while their identity provider vouches for them.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub account: Option<String>,
     /// The one canvas that it reaches. Without one it reaches all.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub canvas: Option<String>,
@@ -38,7 +44,16 @@ pub struct Terms {
 
 impl Terms {
     pub fn new(rights: Rights, name: &str) -> Self {
-        Self { rights, name: name.to_owned(), person: None, canvas: None, device: None, parent: None, expires_at: None }
+        Self {
+            rights,
+            name: name.to_owned(),
+            person: None,
+            account: None,
+            canvas: None,
+            device: None,
+            parent: None,
+            expires_at: None,
+        }
     }
 }
 
@@ -62,6 +77,13 @@ pub struct Credential {
 impl Credential {
     pub fn new(id: String, terms: Terms, created_at: Timestamp) -> Self {
         Self { id, terms, created_at, revoked_at: None, signed_out: false, suspended: false }
+    }
+
+    /// What its commands are recorded under.
+    pub fn actor(&self) -> Actor {
+        let Terms { rights, name, person, account, .. } = &self.terms;
+        let (person, account) = (person.as_deref().map(Into::into), account.as_deref().map(Into::into));
+        Actor { person, account, ..Actor::new(*rights, &self.id, name) }
     }
 
     /// This one, its parent, and so on, as far as `all` has them.

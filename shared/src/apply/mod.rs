@@ -53,10 +53,12 @@ fn apply_to_canvas(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
         Event::SettingsChanged { settings, .. } => {
             let is_shared_anew = canvas.settings.shared_paths != settings.shared_paths;
             canvas.settings = settings.clone();
+            canvas.switch_off_asked.take_if(|_| !settings.second_approver);
             if is_shared_anew {
                 canvas.sort_waiters();
             }
         }
+        Event::SwitchOffAsked => canvas.switch_off_asked = Some((entry.actor.clone(), at)),
         Event::Redacted { .. } => canvas.redactions += 1,
         Event::Restored { epoch } => canvas.epoch = *epoch,
         Event::AgentConnected { agent: id, connection } => {
@@ -67,6 +69,7 @@ fn apply_to_canvas(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
                 credential: entry.actor.credential.clone(),
                 name: name?.into(),
                 person: entry.actor.person.clone().or_else(|| entry.actor.rights.decides().then(by)),
+                account: entry.actor.account.clone(),
                 agent: Some(*id),
             };
             canvas.index.standing.extend(standing.then_some(*id));

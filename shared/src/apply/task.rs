@@ -25,6 +25,7 @@ pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
                 since: at,
                 proposed_at: at,
                 proposed_by: entry.actor.clone(),
+                edited_by: Vec::new(),
                 chain: 0,
                 previous: None,
                 set_aside: None,
@@ -92,7 +93,11 @@ pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
             let before = canvas.tasks.get(id)?;
             let was_seen = canvas.goals.get(&before.goal)?.planning.revision_seen(*id) == Some(&before.revision);
             let mut relinked = before.spec.depends_on.clone();
+            let counts_editors = canvas.settings.second_approver;
             canvas.edit_task(*id, |task| {
+                if counts_editors {
+                    task.add_editor(&entry.actor);
+                }
                 if *sets_aside {
                     task.set_aside = Some(task.version());
                 }
@@ -259,6 +264,17 @@ fn add_all(files: &[LockPath], to: &mut Vec<LockPath>) {
 }
 
 impl Task {
+    fn add_editor(&mut self, editor: &Arc<Actor>) {
+        if self.approval.is_some() {
+            self.edited_by.clear();
+        } else if self.edited_by.is_empty() {
+            self.edited_by.push(self.proposed_by.clone());
+        }
+        // Each of a person's edits can be undone. An agent's cannot, and a loop of them must not grow the list.
+        self.edited_by.retain(|earlier| earlier.rights.decides() || earlier != editor);
+        self.edited_by.push(editor.clone());
+    }
+
     fn was_reverted_since(&self, claim: &Claim) -> bool {
         let holds = |merge: &Merge| merge.work.as_ref().is_some_and(|work| Some(&work.commit) == claim.commit.as_ref());
         self.merges.iter().skip_while(|merge| !holds(merge)).any(|merge| merge.work.is_none())
@@ -273,6 +289,12 @@ impl Task {
             VerdictOutcome::SentBack => was(DecisionKind::SentBack),
         });
         self.reserved_for.take_if(|_| was(DecisionKind::TakenOver));
+        // The edit, and the one that put the earlier words back.
+        if let (Some(DecisionKind::Amended), [_, .., editor, _]) = (undone, &self.edited_by[..])
+            && editor.rights.decides()
+        {
+            self.edited_by.truncate(self.edited_by.len() - 2);
+        }
         self.previous = None;
     }
 

@@ -51,11 +51,15 @@ impl Draft {
         }
         if is_revised && !person {
             self.pass_gate(id);
-        } else if is_revised && task.awaits_own_check() && task.trail.lease.is_none() {
+        } else if is_revised
+            && self.canvas.tasks[&id].approval.is_some()
+            && task.awaits_own_check()
+            && task.trail.lease.is_none()
+        {
             // It may have no check any more.
             self.advance(id);
         }
-        self.moved(id, Vec::new())
+        self.moved(id, self.awaiting_second_approver(&[id]).into_iter().filter(|_| is_revised).collect())
     }
 
     fn check_agent_may_amend(&self, task: &Task, withdraw: bool) -> Result<(), Refusal> {
@@ -94,6 +98,12 @@ impl Draft {
     /// Gives a task a new revision.
     pub(super) fn respecify(&mut self, task: &Task, spec: Spec, reason: Text) -> Result<(), Refusal> {
         self.check_links(task, &spec)?;
+        if task.reverting && self.canvas.settings.second_approver {
+            return Err(not_now(
+                task,
+                "It is being reverted, and an edit would need approving. Undo the revert first.",
+            ));
+        }
         let person = self.actor.rights.decides();
         if person
             && task.state.name().holds_locks()
@@ -107,6 +117,7 @@ impl Draft {
         let gate = (person && spec.check != task.spec.check).then_some(Gate::Human);
         let sets_aside = task.approval.is_some() && matches!(self.actor.rights, Rights::Mission(_));
         self.emit(Event::Amended { task: task.id, revision: spec.revision(), spec, reason, gate, sets_aside });
+        self.return_to_gate(task.id);
         Ok(())
     }
 

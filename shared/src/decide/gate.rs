@@ -25,6 +25,7 @@ impl Draft {
         for task in tasks {
             match task.state {
                 State::Proposed => {
+                    self.may_approve(&task)?;
                     self.admit(task.id, if self.actor.rights.decides() { Gate::Human } else { Gate::Reviewer }, None);
                     approved.push(task.id);
                 }
@@ -129,7 +130,7 @@ impl Draft {
         tasks.sort_by_key(|task| task.id);
         tasks.dedup_by_key(|task| task.id);
         for task in &tasks {
-            let gate = self.open_goal(task.goal)?.policy.gate;
+            let gate = self.canvas.gate_of(&*self.open_goal(task.goal)?);
             if !self.actor.rights.decides() && gate != Gate::Reviewer {
                 return Err(Refusal::forbidden(format!(
                     "A reviewer does not gate {}. Ask the person to decide.",
@@ -169,6 +170,9 @@ impl Draft {
 
     /// Approves a task just proposed if a person wrote it, or if one of their rules lets it in.
     pub(super) fn pass_gate(&mut self, id: TaskId) {
+        if self.canvas.settings.second_approver {
+            return;
+        }
         let task = &self.canvas.tasks[&id];
         // No rule overrules a person's no.
         let refused_before = task

@@ -48,7 +48,8 @@ impl Draft {
             self.pass_gate(task);
         }
         self.run_goal(goal, Some(reviews))?;
-        Ok(Reply::Planned { goal, tasks: vec![task], warnings: Vec::new() })
+        let warnings = self.awaiting_second_approver(&[task]).into_iter().collect();
+        Ok(Reply::Planned { goal, tasks: vec![task], warnings })
     }
 
     /// A job has no planner to follow a new brief, and its reviewer would hold the work to the old words.

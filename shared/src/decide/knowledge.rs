@@ -89,6 +89,7 @@ impl Draft {
 
     pub(super) fn change_settings(&mut self, changes: Vec<SettingChange>) -> Answer {
         limits::few("changes", changes.len(), limits::SETTING_CHANGES)?;
+        changes.iter().try_for_each(|change| self.keep_second_approver(&change.key, &change.value))?;
         for SettingChange { key, value, seen } in changes {
             let stored = if key == "name" { (*self.canvas.name).into() } else { self.canvas.settings.value_of(&key) };
             self.configure(key.clone(), &value)?;

@@ -32,6 +32,7 @@ mod review;
 mod rights;
 mod rules;
 mod schedule;
+mod second_approver;
 mod stack;
 mod steer;
 mod train;
@@ -133,7 +134,9 @@ impl Draft {
             Command::AddSchedule(terms) => self.add_schedule(terms),
             Command::SteerSchedule { id, action } => self.steer_schedule(id, action),
             Command::ChangeSettings { changes } => self.change_settings(changes),
-            Command::Configure { key, value } => self.configure(key, &value),
+            Command::Configure { key, value } => {
+                self.keep_second_approver(&key, &value).and_then(|()| self.configure(key, &value))
+            }
             Command::ConfirmDocument { name } => self.confirm_document(name),
             Command::DismissOverlaps { name, versions } => self.dismiss_overlaps(name, versions),
             Command::AcceptRule { id, text, paths, seen } => self.accept_rule(id, text, &paths, seen.as_deref()),

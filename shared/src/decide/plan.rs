@@ -69,6 +69,7 @@ impl Draft {
         self.emit(Event::PlanProposed { goal, tasks: ids.clone() });
         self.explain(goal, &plan)?;
         ids.iter().for_each(|&id| self.pass_gate(id));
+        warnings.extend(self.awaiting_second_approver(&ids));
         warnings.extend(self.plan_warnings(goal, &ids));
         Ok(Reply::Planned { goal, tasks: ids, warnings })
     }

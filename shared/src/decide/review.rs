@@ -263,7 +263,7 @@ impl Draft {
         summary: &Text,
         findings: &[Objection],
     ) {
-        if self.canvas.goals[&goal].policy.gate != Gate::Reviewer {
+        if self.canvas.gate_of(&self.canvas.goals[&goal]) != Gate::Reviewer {
             return;
         }
         let reason =

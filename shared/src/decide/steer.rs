@@ -41,7 +41,7 @@ impl Draft {
         self.uphold_escalated(task.id);
         // Work that was imported as done has never been through the gate.
         self.move_task(task.id, if task.approval.is_some() { State::Approved } else { State::Proposed });
-        if task.approval.is_none() {
+        if task.approval.is_none() && self.may_approve(&task).is_ok() {
             self.admit(task.id, Gate::Human, None);
         }
         self.offer_rule(&ruling.reason, &[task.id]);

@@ -26,6 +26,9 @@ pub struct Canvas {
     #[serde(default)]
     pub redactions: u32,
     pub settings: Arc<Settings>,
+    /// Who last asked to switch `second_approver` off, and when.
+    #[serde(default)]
+    pub(crate) switch_off_asked: Option<(Arc<Actor>, Timestamp)>,
     pub goals: Paged<GoalId, Arc<Goal>>,
     pub tasks: Paged<TaskId, Arc<Task>>,
     pub agents: Paged<AgentId, Arc<Agent>>,

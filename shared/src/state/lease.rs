@@ -187,7 +187,7 @@ impl Lease {
         let role = self.grant.step.role().map_or_else(|| self.grant.step.to_string(), |role| role.to_string());
         let actor =
             Actor::new(Rights::Mission(id), &format!("mission-{id}"), &format!("{role} on {}", self.holder.name));
-        Actor { person: self.holder.person.clone(), ..actor }
+        Actor { person: self.holder.person.clone(), account: self.holder.account.clone(), ..actor }
     }
 }
 

@@ -34,6 +34,8 @@ pub struct Settings {
     pub gate: Gate,
     /// What the `policy` gate lets in.
     pub gate_rules: Vec<GateRule>,
+    /// Only a person approves, and never what they or their agents wrote. Switching it off takes two owners.
+    pub second_approver: bool,
     /// Paths that are never locked.
     pub shared_paths: Vec<LockPath>,
     /// Paths whose change asks for a security review, besides dependencies, CI and agents' instructions.
@@ -120,6 +122,7 @@ impl Default for Settings {
             review: None,
             gate: Gate::Human,
             gate_rules: Vec::new(),
+            second_approver: false,
             shared_paths: LOCKFILES.map(|path| path.to_owned().into()).into(),
             security_paths: Vec::new(),
             base: None,

@@ -105,6 +105,7 @@ impl Event {
                 format!("bound the canvas to {}", repository.as_deref().unwrap_or("no repository"))
             }
             SettingsChanged { key, .. } => format!("changed the setting {key}"),
+            SwitchOffAsked => "asked to switch second_approver off".to_owned(),
             Restored { .. } => "restored the canvas from a copy".to_owned(),
             Redacted { texts } => format!("blanked stored text ({} in all)", texts.len()),
             AccessChanged { credential, rights, granted, .. } if *actor.credential == **credential => match granted {

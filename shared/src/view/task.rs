@@ -254,7 +254,7 @@ impl Canvas {
             },
             proposed_by: task.proposed_by.name.clone(),
             approved_by: task.approval.as_ref().map(|approval| approval.by.name.clone()),
-            gate: task.approval.as_ref().map_or(self.goals[&task.goal].policy.gate, |approval| approval.gate),
+            gate: task.approval.as_ref().map_or(self.gate_of(&self.goals[&task.goal]), |approval| approval.gate),
             gate_rule: task.approval.as_ref().and_then(|approval| approval.rule.clone()),
             claimed_by: producer.or(finisher.map(|mission| &mission.holder)).map(|holder| holder.name.clone()),
             hold: lease.map(|lease| Hold::from(&**lease)),

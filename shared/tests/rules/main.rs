@@ -28,6 +28,7 @@ mod record;
 mod roles;
 mod runners;
 mod schedules;
+mod second_approver;
 mod settings;
 mod shelving;
 mod simulator;

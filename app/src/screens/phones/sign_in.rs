@@ -3,7 +3,8 @@
 use leptos::prelude::*;
 use leptos_router::hooks::use_navigate;
 
-use crate::components::access::code_after;
+use crate::components::access::{code_after, sign_in_link};
+use crate::components::remote;
 use crate::data::{self, outbox};
 use crate::ui::*;
 
@@ -23,17 +24,22 @@ pub fn SignInPage() -> impl IntoView {
             data::sign_in(code_after("code=", &pasted).unwrap_or(pasted.trim()).to_owned(), None).await
         }
     };
+    let start = remote::ask::<String>(|| data::Request::get("/oidc"));
+    let here = location().pathname().unwrap_or_default();
     view! {
         <main class="empty sign-in">
             <img src="/icon.svg" alt="" width="44" height="44" />
             <h1>"Sign in to Tandem"</h1>
             <Problem message=Signal::derive(move || data::sign_in_problem().filter(|_| !tried.get())) />
-            <p>"On the computer that runs Tandem, this opens the board signed in:"</p>
-            <Copyable text="tandem open" />
-            <p>"For a phone, scan the code that " <code>"tandem pair"</code> " shows, or paste its link here."</p>
-            <Form submit="Sign in" for_anyone=true action>
-                <TextInput label="Pairing link or invite" value=link required=true mono=true />
-            </Form>
+            {move || start.get().map(|start| sign_in_link(&start, &here, "btn primary", "Sign in with your organisation"))}
+            <div class="by-link" hidden=move || start.get().is_some()>
+                <p>"On the computer that runs Tandem, this opens the board signed in:"</p>
+                <Copyable text="tandem open" />
+                <p>"For a phone, scan the code that " <code>"tandem pair"</code> " shows, or paste its link here."</p>
+                <Form submit="Sign in" for_anyone=true action>
+                    <TextInput label="Pairing link or invite" value=link required=true mono=true />
+                </Form>
+            </div>
             <Show when=|| outbox::count_all() != 0>
                 <p>
                     "This device keeps "{|| plural(outbox::count_all(), "unsent decision")}

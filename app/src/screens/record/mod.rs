@@ -21,7 +21,7 @@ const GROUPS: [(&str, &str); 8] = [
         "Documents, memory and rules",
     ),
     (
-        "settings_changed,policy_set,schedule_added,schedule_changed,access_changed,redacted,restored",
+        "settings_changed,switch_off_asked,policy_set,schedule_added,schedule_changed,access_changed,redacted,restored",
         "Settings and access",
     ),
 ];

@@ -7,7 +7,7 @@ use leptos::prelude::*;
 
 use self::group::{SettingsDraft, SettingsGroup};
 use self::lists::{GATE_RULES, PATH_CHECKS, Records};
-use crate::components::access::sign_out;
+use crate::components::access::{sign_out, signed_in_as};
 use crate::components::links::SettingsTabs;
 use crate::components::rule::RuleList;
 use crate::components::stall::IssueTroubles;
@@ -68,6 +68,7 @@ fn Gate() -> impl IntoView {
             <Select label="Who approves a new goal's tasks" value=draft.text("gate") options=options(&GATES) />
             <Select label="Who reviews new work" value=draft.text("review") options=options(&REVIEWS) />
             <Records list=&GATE_RULES draft />
+            <Checkbox label="Second approver: only a person approves, and never what they or their agents wrote" value=draft.flag("second_approver") />
         </SettingsGroup>
     }
 }
@@ -127,7 +128,7 @@ fn ThisBrowser() -> impl IntoView {
         <Section title="This browser">
             <div class="card stack">
                 <Select label="Theme" value=chosen options=options(&THEMES) />
-                <div class="row"><Button on_press=sign_out>"Sign out"</Button></div>
+                <div class="row"><span class="grow">{signed_in_as()}</span><Button on_press=sign_out>"Sign out"</Button></div>
             </div>
         </Section>
     }

@@ -99,9 +99,11 @@ fn IssuedToken(token: String) -> impl IntoView {
 pub fn RevokeDialog(credential: Credential) -> impl IntoView {
     let path = data::store().path(&format!("/tokens/{}", credential.id));
     let action = move || Request::delete(&path).text().map_ok(drop);
+    let may_return = credential.terms.account.is_some() && credential.terms.parent.is_none();
     view! {
         <FormDialog title=format!("Revoke {}?", credential.terms.name) submit="Revoke" class="danger" for_anyone=true action>
             <p>"It stops working at once, and so does all that is listed under it. Tasks that they hold go back to the queue."</p>
+            <p hidden=!may_return>"They can sign in again for as long as the host gives them a role."</p>
         </FormDialog>
     }
 }

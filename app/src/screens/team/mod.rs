@@ -12,6 +12,7 @@ use shared::api::team::Team;
 use self::forms::{InviteDialog, ResumeDialog, RevokeDialog, TokenDialog};
 use self::invites::UnusedInvites;
 pub use self::join::JoinPage;
+use crate::components::access::is_verified;
 use crate::components::links::SettingsTabs;
 use crate::components::remote::{self, Fetched};
 use crate::components::words;
@@ -29,19 +30,19 @@ pub fn TeamPage() -> impl IntoView {
         store.seq();
         "/team".to_owned()
     });
-    let is_owner = || data::me().is_some_and(|me| me.terms.rights == Rights::Owner);
+    let may_invite = || data::me().is_some_and(|me| me.terms.rights == Rights::Owner) && !is_verified();
     let invite = move || modal::open(move || view! { <InviteDialog made=invited /> });
     let actions = move || {
         view! {
             <Button decides=true on_press=|| modal::open(TokenDialog)>"New token"</Button>
-            <Show when=is_owner><Button decides=true class="primary" on_press=invite>"Invite"</Button></Show>
+            <Show when=may_invite><Button decides=true class="primary" on_press=invite>"Invite"</Button></Show>
         }
     };
     view! {
         <Page title="Team" actions>
             <SettingsTabs />
             <Fetched remote=team let:team><Access team /></Fetched>
-            <Show when=is_owner><UnusedInvites changed=invited /></Show>
+            <Show when=may_invite><UnusedInvites changed=invited /></Show>
             <Section title="Computers">
                 <Show when=move || store.fleet().is_empty()>
                     <p class="muted">"No worker is connected. Each teammate starts one with: tandem worker"</p>
@@ -103,6 +104,7 @@ fn CredentialRow(team: StoredValue<Team>, credential: Credential) -> impl IntoVi
     let role = words::name_of(&terms.rights);
     let badges = [
         (terms.name != role).then_some((Tone::Plain, role)),
+        (terms.account.is_some() && terms.parent.is_none()).then(|| (Tone::Good, "verified".into())),
         (id == team.you.id).then(|| (Tone::Info, "you".into())),
         signed_out.then(|| (Tone::Plain, "signed out".into())),
         (suspended && !signed_out).then(|| (Tone::Warn, "suspended".into())),

@@ -54,9 +54,10 @@ pub async fn new_job(
     let check = args.check.clone().or(proof).map(Text::from);
     // Its worker is started from here, with this terminal's PATH and keys.
     let job = JobOrder { text: text.into(), check, review, base, start_worker: false };
-    let Reply::Planned { goal, .. } = canvas.command(Command::NewJob(job)).await? else {
+    let Reply::Planned { goal, warnings, .. } = canvas.command(Command::NewJob(job)).await? else {
         bail!("The server did not answer with a job.")
     };
+    warnings.iter().for_each(note);
     if let Some(repository) = context.repository.as_ref().filter(|_| !context.json) {
         mention_uncommitted(repository).await;
     }
