@@ -10,10 +10,15 @@ pub async fn sign_in_link(client: &Client, canvas: Option<&str>) -> anyhow::Resu
 
 /// Opens a sign-in link, and says what became of it. A missing browser is no error.
 pub fn open(link: &str) -> String {
-    match has_desktop() && webbrowser::open(link).is_ok() {
+    match show(link) {
         true => "The board is open in your browser.".into(),
         false => format!("Open this link in a browser. It signs you in, once:\n{link}"),
     }
+}
+
+/// Whether a browser opened it.
+pub fn show(link: &str) -> bool {
+    has_desktop() && webbrowser::open(link).is_ok()
 }
 
 /// Without one, a text browser might take over the terminal.

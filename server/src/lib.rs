@@ -4,6 +4,7 @@
 //! which commits it to the [`store`] before anyone sees it. `docs/architecture.md` gives the order of the folders.
 
 pub mod access;
+mod accounts;
 mod app;
 mod canvases;
 mod commands;

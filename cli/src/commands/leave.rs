@@ -20,7 +20,9 @@ pub struct Args {
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     let nothing = || Failure::new("This computer has joined no canvas.").hint("`tandem status` lists its own.");
     let JoinedHost { url, canvas, token, .. } = JoinedHost::load(&context.home)?.ok_or_else(nothing)?;
-    if !args.yes && !terminal::confirm(&format!("Leave canvas {canvas} at {url}? Coming back takes a new invite."))? {
+    if !args.yes
+        && !terminal::confirm(&format!("Leave canvas {canvas} at {url}? Coming back takes a new invite or sign-in."))?
+    {
         return Err(Failure::new("You have not left.").hint("answer yes at a terminal, or pass --yes.").into());
     }
     // The worker first, since it hands its work to the host.

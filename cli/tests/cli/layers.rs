@@ -13,7 +13,7 @@ const LAYERS: [&str; 5] = ["data", "ui", "components", "screens", "shell"];
 
 /// The server's folders, from the bottom up.
 const ROOMS: &str = "error store git_cache engine access app http grants documents search hosting diffs forge delivery schedules \
-    missions commands sync redaction notify tools transfer team canvases metrics rooms serve";
+    missions commands sync redaction notify tools transfer team canvases accounts metrics rooms serve";
 
 /// A layer, and a file or a folder directly within it.
 type Part = (String, String);

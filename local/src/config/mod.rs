@@ -7,6 +7,7 @@ pub(crate) mod database;
 mod error;
 mod file;
 mod mcp_server;
+mod oidc;
 mod reader;
 mod sandbox;
 
@@ -21,6 +22,7 @@ pub use self::account::{AccountEntry, Models, Price};
 pub use self::database::{BadAddress, PostgresAddress, take_database_variable};
 pub use self::error::ConfigError;
 pub use self::mcp_server::McpServerEntry;
+pub use self::oidc::{CLIENT_SECRET_VARIABLE, OidcSecret, OidcSettings, RoleEntry};
 use self::reader::{ConfigReader, Section};
 pub use self::sandbox::SandboxSettings;
 use crate::Home;
@@ -64,6 +66,8 @@ pub struct Config {
     pub keep_logs: Option<Duration>,
     /// What the owner's decisions are recorded under. By default the login name.
     pub name: String,
+    /// With it, people come in only through an identity provider.
+    pub oidc: Option<OidcSettings>,
     pub worker: WorkerLimits,
     pub sandbox: SandboxSettings,
     /// In the order that they are tried. What each kind of agent needs of its entry is for `agents` to say.
@@ -100,6 +104,7 @@ impl Default for Config {
             connections: 900,
             keep_logs: None,
             name: login.unwrap_or_else(|| "owner".to_owned()),
+            oidc: None,
             worker: WorkerLimits::default(),
             sandbox: SandboxSettings::default(),
             accounts: Vec::new(),
@@ -118,6 +123,7 @@ impl Config {
         }
         config.database = database::from_variable(home)?.or(config.database);
         config.sandbox.apply_environment()?;
+        config.oidc.iter_mut().for_each(OidcSettings::apply_environment);
         Ok(config)
     }
 
@@ -153,6 +159,7 @@ impl Config {
                 })
                 .map(|days: f64| Duration::from_secs_f64(days * 86_400.0)),
             name: top.get_if("name", A_NAME, |name: &String| is_name(name)).unwrap_or(default.name),
+            oidc: top.table("oidc", OidcSettings::read),
             worker: top.table("worker", WorkerLimits::read).unwrap_or_default(),
             sandbox: top.table("sandbox", SandboxSettings::read).unwrap_or_default(),
             accounts: top.tables("accounts", AccountEntry::read),

@@ -145,6 +145,12 @@ impl<'a> Section<'a> {
         }
     }
 
+    pub fn require_any(&mut self, keys: &[&str], problem: &str) {
+        if self.table.is_some_and(|table| !keys.iter().any(|key| table.contains_key(key))) {
+            self.reader.problems.push((self.line, problem.to_owned()));
+        }
+    }
+
     pub fn table<T>(&mut self, key: &'static str, read: fn(&mut Section) -> T) -> Option<T> {
         let (place, form) = match self.place == TOP {
             true => (format!("under [{key}]"), format!("[{key}] on a line of its own")),
@@ -161,11 +167,13 @@ impl<'a> Section<'a> {
 
     /// Each `[[key]]`, in order.
     pub fn tables<T>(&mut self, key: &'static str, read: fn(&mut Section) -> T) -> Vec<T> {
-        let place = format!("under [[{key}]]");
+        let within = self.place.strip_prefix("under [").and_then(|rest| rest.strip_suffix(']'));
+        let header = within.map_or_else(|| format!("[[{key}]]"), |table| format!("[[{table}.{key}]]"));
+        let place = format!("under {header}");
         Section { reader: self.reader, table: None, place: place.clone(), line: self.line }.read(read);
         let Some((line, item)) = self.item(key) else { return Vec::new() };
         let Some(tables) = list_of_tables(item) else {
-            self.reader.problems.push((line, format!("begin each of the `{key}` with [[{key}]], in two brackets.")));
+            self.reader.problems.push((line, format!("begin each of the `{key}` with {header}, in two brackets.")));
             return Vec::new();
         };
         let read = |(span, table)| {

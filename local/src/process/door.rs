@@ -11,8 +11,8 @@ use crate::Git;
 use crate::git::INHERITED_LOCATIONS;
 use crate::sandbox::Cell;
 
-/// The worker's own credential can post receipts.
-const CREDENTIAL_VARIABLES: [&str; 2] = ["TANDEM_TOKEN", "TANDEM_TOKEN_FILE"];
+/// The worker's own credential can post receipts, and a worker on the host has the server's environment.
+const CREDENTIAL_VARIABLES: [&str; 3] = ["TANDEM_TOKEN", "TANDEM_TOKEN_FILE", crate::config::CLIENT_SECRET_VARIABLE];
 
 /// Decides what a process is given of the worker's environment, and what it can reach.
 #[derive(Clone)]

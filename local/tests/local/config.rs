@@ -198,3 +198,60 @@ fn setting_a_key_keeps_the_rest_and_a_link() {
     fs::write(&dotfile, format!("key = {SECRET}")).unwrap();
     assert!(!format!("{:?}", Config::set(&home, "port", None).unwrap_err()).contains(SECRET));
 }
+
+const OIDC: &str = r#"[oidc]
+issuer = "https://login.example.com"
+client_id = "tandem"
+client_secret = "Zq7Xw9Lm2Kp4Rt8Vb6Ny3Hd5"
+
+[[oidc.roles]]
+role = "viewer"
+canvases = ["*"]
+emails = ["*@example.com"]
+
+[[oidc.roles]]
+role = "owner"
+canvases = ["abcd2345"]
+groups = ["leads"]
+emails = ["ada@other.example"]
+"#;
+
+#[test]
+fn a_person_gets_the_highest_role_that_a_group_or_an_address_has_and_otherwise_none() {
+    use shared::Rights::{Owner, Viewer};
+    let config = load(OIDC).unwrap();
+    assert!(!format!("{config:?}").contains(SECRET));
+    let oidc = config.oidc.unwrap();
+    for (canvas, group, email, role) in [
+        ("ABCD2345", "leads", Some("bo@example.com"), Some(Owner)),
+        ("ABCD2345", "", Some("Ada@Other.example"), Some(Owner)),
+        ("WXYZ2345", "leads", Some("bo@EXAMPLE.com"), Some(Viewer)),
+        ("WXYZ2345", "leads", None, None),
+        ("ABCD2345", "Leads", Some("bo@not-example.com"), None),
+        ("ABCD2345", "", Some("bo@example.com.other.example"), None),
+        ("ABCD2345", "", Some("bo@other.example@example.com"), None),
+    ] {
+        assert_eq!(oidc.role_on(canvas, &[group.to_owned()], email), role, "{canvas} {group} {email:?}");
+    }
+}
+
+#[test]
+fn a_mistake_under_oidc_spoils_the_file_and_never_shows_the_secret() {
+    for (right, wrong, said) in [
+        ("https://login", "http://login", "Line 2: `issuer` must be"),
+        ("example.com\"\nclient", "example.com/.well-known/openid-configuration\"\nclient", "`issuer` must be"),
+        ("client_id = \"tandem\"", "", "`client_id` is missing under [oidc]"),
+        ("client_secret", "client_secrt", "Did you mean `client_secret`?"),
+        ("client_id", "parameters = { nonce = \"1\" }\nclient_id", "`parameters` must be"),
+        ("\"owner\"", "\"worker\"", "Line 12: `role` must be"),
+        ("\"abcd2345\"", "\"shop\"", "`canvases` must be"),
+        ("*@example.com", "*", "`emails` must be"),
+        ("emails = [\"*@example.com\"]", "", "Line 6: this role is nobody's"),
+        ("groups", "group", "Did you mean `groups`?"),
+        ("canvases = [\"*\"]", "", "`canvases` is missing under [[oidc.roles]]"),
+        (&OIDC[OIDC.find("[[").unwrap()..], "", "nobody could sign in"),
+    ] {
+        let error = load(OIDC.replace(right, wrong)).unwrap_err();
+        assert!(error.contains(said) && !error.contains(SECRET), "{wrong}: {error}");
+    }
+}

@@ -8,7 +8,7 @@ use local::locked;
 use local::{Config, Home, HomeToken, new_token, now};
 use sha2::Sha256;
 use shared::api::{Credential, IssuedCredential, SUSPENDED, Terms};
-use shared::{Actor, Code, LeaseId, Refusal, Rights, Timestamp, limits};
+use shared::{Code, LeaseId, Refusal, Rights, Timestamp, limits};
 use tokio_util::sync::CancellationToken;
 
 use super::{Caller, HomeTokens, TokenHash, hash};
@@ -39,18 +39,20 @@ struct Held {
     caller: Caller,
     /// Cancelled when it or a forebear is revoked. Signing out cancels only the caller's own token, a child of this.
     line: CancellationToken,
+    /// Why it does not work for now. That is never stored, and ends nothing.
+    paused: Option<Refusal>,
 }
 
 impl Known {
     fn add(&mut self, token: TokenHash, credential: Credential) {
         let Credential { id, terms, .. } = &credential;
-        let actor =
-            Actor { person: terms.person.as_deref().map(Arc::from), ..Actor::new(terms.rights, id, &terms.name) };
         let parent = terms.parent.as_ref().and_then(|parent| self.held.get(parent));
         let line = parent.map_or_else(CancellationToken::new, |parent| parent.line.child_token());
-        let caller = Caller { credential: Arc::new(credential.clone()), actor, stopped: line.child_token() };
+        let paused = parent.and_then(|parent| parent.paused.clone());
+        let caller =
+            Caller { credential: Arc::new(credential.clone()), actor: credential.actor(), stopped: line.child_token() };
         self.ids.insert(token, id.clone());
-        self.held.entry(id.clone()).insert_entry(Held { caller, line }).get_mut().change(credential);
+        self.held.entry(id.clone()).insert_entry(Held { caller, line, paused }).get_mut().change(credential);
     }
 
     /// The credential with this id, its parent, and so on.
@@ -77,6 +79,15 @@ impl Held {
         self.caller.credential = Arc::new(credential);
     }
 
+    fn pause(&mut self, why: Option<Refusal>) {
+        if why.is_some() {
+            self.caller.stopped.cancel();
+        } else if self.paused.is_some() {
+            self.caller.stopped = self.line.child_token();
+        }
+        self.paused = why;
+    }
+
     /// It is neither revoked nor expired, so what it gave out may still work.
     fn stands(&self) -> bool {
         !self.line.is_cancelled() && self.caller.credential.terms.expires_at.is_none_or(|at| at > now())
@@ -89,7 +100,7 @@ impl Held {
             () if !self.stands() => "This credential has expired. Sign in again, or ask the owner for a new one.",
             () if credential.signed_out => "This credential was signed out. Sign in again.",
             () if credential.suspended => SUSPENDED,
-            () => return Ok(self.caller.clone()),
+            () => return self.paused.clone().map_or_else(|| Ok(self.caller.clone()), Err),
         }))
     }
 }
@@ -146,6 +157,24 @@ impl Credentials {
         issued
     }
 
+    /// A verified person's own credentials, from which all their others descend.
+    pub(crate) fn roots_of(&self, account: &str) -> Vec<Credential> {
+        let known = locked(&self.known);
+        let standing =
+            known.held.values().filter(|held| !held.line.is_cancelled()).map(|held| &*held.caller.credential);
+        standing
+            .filter(|it| it.terms.parent.is_none() && it.terms.account.as_deref() == Some(account))
+            .cloned()
+            .collect()
+    }
+
+    /// Has each credential that it `picks` refused for the reason that `why` gives, or with none work again.
+    pub(crate) fn pause(&self, picks: impl Fn(&Credential) -> bool, why: impl Fn(&Credential) -> Option<Refusal>) {
+        for held in locked(&self.known).held.values_mut().filter(|held| picks(&held.caller.credential)) {
+            held.pause(why(&held.caller.credential));
+        }
+    }
+
     /// The terms of every credential that there has been.
     pub(crate) fn ever(&self) -> Vec<Terms> {
         locked(&self.known).held.values().map(|held| held.caller.credential.terms.clone()).collect()
@@ -184,6 +213,7 @@ impl Credentials {
         let actor = lease.mission_actor();
         let terms = Terms {
             person: actor.person.as_deref().map(str::to_owned),
+            account: actor.account.as_deref().map(str::to_owned),
             canvas: Some(code.to_owned()),
             parent: Some(worker.credential.id.clone()),
             ..Terms::new(actor.rights, &actor.name)
@@ -204,6 +234,7 @@ impl Credentials {
         if let Some(parent) = &terms.parent {
             let parent = self.get(parent).ok_or_else(|| refuse("Whoever gave this access has lost their own."))?;
             terms.expires_at = terms.expires_at.into_iter().chain(parent.credential.terms.expires_at).min();
+            terms.account.clone_from(&parent.credential.terms.account);
         }
         let id = hex::encode(local::random::<6>());
         Ok(IssuedCredential { token: new_token(), credential: Credential::new(id, terms, now()) })

@@ -9,11 +9,14 @@ use shared::api::team::{CodeFate, UnusedInvite};
 use shared::api::{IssuedCredential, SignIn, SignInLink, Terms};
 use shared::{Actor, Code, Refusal};
 
+use super::issuing::refuse_unverified;
 use super::names::{self, NamedBy};
 use crate::access::hash;
 use crate::store::{CodeOffer, StoredCode};
 use crate::{ApiError, ApiResult, App};
 
+/// How long a browser stays signed in.
+pub const BROWSER_SECONDS: i64 = 90 * 86_400;
 /// A proxy may cut a request that is silent for longer.
 const WAIT_MAX: Duration = Duration::from_secs(25);
 
@@ -29,6 +32,7 @@ pub async fn invite(app: &App, by: &Actor, page: &str, terms: Terms, seconds: i6
 }
 
 async fn make(app: &App, page: &str, offer: CodeOffer, seconds: i64) -> ApiResult<SignInLink> {
+    refuse_unverified(app, &offer.terms)?;
     app.limits.links.0.spend(offer.terms.name.clone(), 1)?;
     let code = hex::encode(local::random::<16>());
     let (stored, expires_at) = (hash(&code), now().plus_seconds(seconds));
@@ -48,7 +52,7 @@ async fn offer(app: &App, code: &str) -> ApiResult<CodeOffer> {
         Some(code) if code.used => USED,
         Some(code) if code.expires_at <= now() => "has expired",
         Some(code) if inviter_has_left(app, &code) => "ended with the access of whoever made it",
-        Some(code) => return Ok(code.offer),
+        Some(code) => return Ok(refuse_unverified(app, &code.offer.terms).map(|()| code.offer)?),
     };
     Err(refuse(problem).into())
 }
@@ -120,8 +124,7 @@ pub async fn redeem(app: &App, sign_in: SignIn) -> ApiResult<IssuedCredential> {
     app.credentials.admit(&issued);
     app.code_ended.notify_waiters();
     let credential = &issued.credential;
-    let newcomer = Actor::new(credential.terms.rights, &credential.id, &credential.terms.name);
-    super::issuing::record(app, &inviter.unwrap_or(newcomer), credential, true).await;
+    super::issuing::record(app, &inviter.unwrap_or_else(|| credential.actor()), credential, true).await;
     Ok(issued)
 }
 

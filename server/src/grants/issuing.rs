@@ -10,6 +10,7 @@ use crate::{ApiResult, App};
 
 /// Makes a credential. The route that calls this decides whether `by` may hand out these terms.
 pub async fn issue(app: &App, by: &Actor, mut terms: Terms) -> ApiResult<IssuedCredential> {
+    refuse_unverified(app, &terms)?;
     let _turn = app.naming.lock().await;
     terms.name = names::unused(app, &terms, NamedBy::Giver);
     let issued = app.credentials.mint(terms)?;
@@ -17,6 +18,18 @@ pub async fn issue(app: &App, by: &Actor, mut terms: Terms) -> ApiResult<IssuedC
     app.credentials.admit(&issued);
     record(app, by, &issued.credential, true).await;
     Ok(issued)
+}
+
+/// An invite or a token for a person would be a way around the host's identity provider.
+pub(super) fn refuse_unverified(app: &App, terms: &Terms) -> Result<(), Refusal> {
+    if app.config.oidc.is_none() || !terms.rights.is_person() || terms.parent.is_some() || terms.account.is_some() {
+        return Ok(());
+    }
+    Err(Refusal::forbidden(format!(
+        "This host lets people in only through its identity provider. They sign in at {}, once its config.toml gives \
+         them a role.",
+        app.addresses.best_url()
+    )))
 }
 
 /// Ends a credential at once, and with it those that it gave out, their invites, connections and leases.

@@ -18,18 +18,28 @@ pub enum NamedBy {
 }
 
 /// The name in `terms`, with a number after it if it is taken. Programs may share one, but not with a person.
+/// A verified person has one name on every canvas, for good.
 pub fn unused(app: &App, terms: &Terms, by: NamedBy) -> String {
     let is_another_device = terms.rights.is_person() && terms.parent.is_some();
     if is_another_device || terms.name.trim().is_empty() {
         return terms.name.clone();
     }
-    let others = match by {
+    let is_verified = terms.rights.is_person() && terms.account.is_some();
+    let others: Vec<Terms> = match by {
+        NamedBy::Giver if is_verified => app.credentials.ever(),
         NamedBy::Newcomer => app.credentials.ever(),
         NamedBy::Giver => app.credentials.list().into_iter().filter(|it| !it.signed_out).map(|it| it.terms).collect(),
     };
-    let rivals = others.into_iter().filter(|other| {
-        (other.canvas.is_none() || other.canvas == terms.canvas)
-            && (other.rights.is_person() || terms.rights.is_person())
+    if let Some(own) = others.iter().find(|it| is_verified && it.rights.is_person() && it.account == terms.account) {
+        return own.name.clone();
+    }
+    let rivals = others.into_iter().filter(|other| match is_verified {
+        // Or anyone could keep a newcomer from their name, by calling a token so.
+        true => other.rights.is_person(),
+        false => {
+            (other.canvas.is_none() || other.canvas == terms.canvas)
+                && (other.rights.is_person() || terms.rights.is_person())
+        }
     });
     let names = rivals.map(|other| other.name).chain([app.config.name.clone(), Actor::server().name.to_string()]);
     let taken: HashSet<_> = names.flat_map(|name| looks(&name)).collect();

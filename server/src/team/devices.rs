@@ -12,7 +12,6 @@ use crate::http::{JsonBody, Param, Route};
 use crate::{ApiResult, App};
 
 const LINK_SECONDS: i64 = 300;
-const BROWSER_SECONDS: i64 = 90 * 86_400;
 const UNREACHABLE: &str = "A phone cannot reach this server, which listens only on this computer. Run `tandem share`, \
     or put an HTTPS proxy before it and pass that address as --public-url.";
 
@@ -57,7 +56,7 @@ async fn sign_in_link(
     let terms = Terms {
         parent: Some(caller.credential.id.clone()),
         device: Some("browser".to_owned()),
-        expires_at: Some(local::now().plus_seconds(BROWSER_SECONDS)),
+        expires_at: Some(local::now().plus_seconds(codes::BROWSER_SECONDS)),
         ..caller.credential.terms.clone()
     };
     // Only the home's own token is known to be used on this computer.

@@ -5,7 +5,7 @@ use axum::Json;
 use axum::extract::State;
 use shared::api::team::{Invitation, Invite, InviteCode, Join, Joined, NewInvite, UnusedInvite, WithdrawnInvites};
 use shared::api::{SignIn, Terms};
-use shared::{Actor, Refusal, Rights, limits};
+use shared::{Refusal, Rights, limits};
 
 use crate::access::{Allow, Caller};
 use crate::engine::CanvasHandle;
@@ -93,7 +93,8 @@ async fn withdraw(
 
 pub(super) async fn read(app: &App, code: &str) -> ApiResult<Invitation> {
     let terms = codes::peek(app, code).await?;
-    let Some(canvas) = terms.canvas.as_deref().filter(|_| terms.parent.is_none()) else {
+    let may_join = terms.parent.is_none() || terms.account.is_some();
+    let Some(canvas) = terms.canvas.as_deref().filter(|_| may_join) else {
         return Err(Refusal::invalid(
             "This link signs a browser in, and is no invite. Ask the owner to run `tandem invite`.",
         )
@@ -126,7 +127,7 @@ async fn join(State(app): State<App>, JsonBody(join): JsonBody<Join>) -> ApiResu
     if !terms.rights.decides() {
         return Ok(Json(Joined { person, agent: None, worker: None, first_commit }));
     }
-    let by = Actor::new(terms.rights, id, &terms.name);
+    let by = person.credential.actor();
     let for_their = |rights, name: &str| Terms {
         rights,
         name: name.to_owned(),

@@ -1,4 +1,5 @@
 pub(super) mod checkout;
+mod sign_in;
 
 use std::path::PathBuf;
 
@@ -12,12 +13,12 @@ use shared::api::team::{self, Invitation, InviteCode, Join};
 
 use crate::{Context, browser};
 
-/// Join a teammate's canvas with their invite link
+/// Join a teammate's canvas with their invite link, or by signing in
 ///
 /// It fetches the project, starts a worker with the agents that are installed here, and opens the board.
 #[derive(clap::Args)]
 pub struct Args {
-    /// The link from `tandem invite`, in quotes
+    /// The link from `tandem invite`, in quotes, or the address of a host that has sign-in
     link: String,
     /// Agree, without being asked, that the host's approved tasks run commands on this computer
     #[arg(long, short)]
@@ -28,7 +29,7 @@ pub struct Args {
     /// Open no browser
     #[arg(long)]
     no_open: bool,
-    /// Your name on the record [default: git's user.name]
+    /// Your name on the record, unless you sign in [default: git's user.name]
     #[arg(long)]
     name: Option<String>,
     /// Where to clone the project [default: a new folder here, unless this is a clone of it already]
@@ -51,12 +52,24 @@ struct Membership {
 }
 
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
-    let (url, code) = read_link(&args.link)?;
+    let link = read_link(&args.link)?;
+    let url = link.origin().ascii_serialization();
     let stranger = Client::at(&url, "")?;
-    let invitation: Invitation = stranger.post("/invitation", &InviteCode { code: code.clone() }).await?;
+    let invite = link.fragment().and_then(|fragment| fragment.strip_prefix("invite="));
+    let code = match invite {
+        Some(code) => code.to_owned(),
+        None => sign_in::code(&stranger, &link, !args.no_open).await?,
+    };
+    let invitation: Invitation = match stranger.post("/invitation", &InviteCode { code: code.clone() }).await {
+        Err(error) if invite.is_none() && Failure::is(&error, "unauthorized") => {
+            let failure = Failure::new("That code is mistyped, used or expired.").code("unauthorized");
+            return Err(failure.hint("run this again, and sign in for a new one.").into());
+        }
+        invitation => invitation?,
+    };
     // The invite works once, so all that can be known to fail is tried before it is used.
     check_ready(&args, context, &invitation)?;
-    consent(&args, context, &url, &invitation)?;
+    consent(&args, context, &url, &invitation, invite.is_some())?;
     let join = Join {
         code,
         name: own_name(args.name, context).await,
@@ -112,15 +125,13 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     context.print(&outcome, || lines.join("\n"))
 }
 
-/// The host's address and the invite's code.
-fn read_link(link: &str) -> Result<(String, String), Failure> {
-    let url = Url::parse(link.trim()).ok();
-    let parts = url.and_then(|url| {
-        Some((url.origin().ascii_serialization(), url.fragment()?.strip_prefix("invite=")?.to_owned()))
-    });
-    parts.ok_or_else(|| {
-        Failure::usage("That is not an invite link.")
-            .hint("pass all of it, in quotes: 'https://HOST/join#invite=CODE'.")
+fn read_link(link: &str) -> Result<Url, Failure> {
+    // The page of an invite without its code is a link that was cut short.
+    let is_whole = |url: &Url| url.fragment().map_or(url.path() != "/join", |fragment| fragment.starts_with("invite="));
+    Url::parse(link.trim()).ok().filter(|url| url.has_host() && is_whole(url)).ok_or_else(|| {
+        Failure::usage("That is not an invite link.").hint(
+            "pass all of it, in quotes: 'https://HOST/join#invite=CODE'. For a host that has sign-in, pass https://HOST.",
+        )
     })
 }
 
@@ -142,9 +153,13 @@ fn is_own_server(context: &Context, link: &str) -> bool {
     context.home.running_server().is_some_and(|server| link.starts_with(&format!("{}/", server.url)))
 }
 
-fn consent(args: &Args, context: &Context, url: &str, invitation: &Invitation) -> anyhow::Result<()> {
-    let Invitation { host, project, rights, .. } = invitation;
-    note(format!("{host} invites you to {project} at {url}, as {}.", words::name(rights)));
+fn consent(args: &Args, context: &Context, url: &str, invitation: &Invitation, is_invite: bool) -> anyhow::Result<()> {
+    let Invitation { host, project, rights, name, .. } = invitation;
+    let offer = match name.as_ref().filter(|_| !is_invite) {
+        Some(name) => format!("You signed in as {name}, and may join"),
+        None => format!("{host} invites you to"),
+    };
+    note(format!("{offer} {project} at {url}, as {}.", words::name(rights)));
     if rights.decides() {
         note(
             "A worker on this computer will take the tasks that the host's team approves. They run commands here, with your\n\
@@ -164,7 +179,7 @@ fn consent(args: &Args, context: &Context, url: &str, invitation: &Invitation) -
     if args.yes || terminal::confirm("Join?")? {
         return Ok(());
     }
-    Err(Failure::new("You have not joined, and the link still works.")
+    Err(Failure::new(format!("You have not joined, and the {} still works.", if is_invite { "link" } else { "code" }))
         .hint("answer yes at a terminal, or pass --yes.")
         .into())
 }
