@@ -16,7 +16,7 @@ const KIND: &str = "sign-in";
 pub const LIFETIME_SECONDS: i64 = 600;
 const PATH_BYTES_MAX: usize = 200;
 
-pub struct Attempt {
+pub struct SignInAttempt {
     started_at: Timestamp,
     secret: String,
     /// It ends in a code for `tandem join`, and signs the browser in to nothing.
@@ -25,7 +25,7 @@ pub struct Attempt {
     pub path: String,
 }
 
-impl Attempt {
+impl SignInAttempt {
     pub fn begin(is_for_terminal: bool, path: &str) -> Self {
         Self { started_at: now(), secret: hex::encode(random::<32>()), is_for_terminal, path: plain_part(path) }
     }

@@ -9,7 +9,7 @@ use shared::{Rights, limits};
 const NAME_BYTES_MAX: usize = limits::NAME_BYTES - 10;
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Identity {
+pub struct VerifiedIdentity {
     pub subject: String,
     /// What they would be called if they were new.
     pub name: String,
@@ -18,7 +18,7 @@ pub struct Identity {
     pub groups: Vec<String>,
 }
 
-impl Identity {
+impl VerifiedIdentity {
     /// Each claim is taken from the first of `sources` that has it.
     pub fn read(settings: &OidcSettings, subject: &str, sources: &[Value]) -> Self {
         let source_of = |name: &str| sources.iter().find(|claims| !claims[name].is_null());

@@ -21,8 +21,8 @@ use shared::api::Credential;
 use shared::{Code, Refusal};
 use tokio::sync::Semaphore;
 
-use self::person::{ACCOUNT, Account, Person};
-use self::provider::Provider;
+use self::person::{ACCOUNT, Person, VerifiedAccount};
+use self::provider::IdentityProvider;
 pub(crate) use self::routes::routes;
 use crate::store::SERVER;
 use crate::{ApiResult, App};
@@ -34,19 +34,23 @@ const INVITED: &str = "This host now lets people in only through its identity pr
 const OTHER_PROVIDER: &str = "This credential came of a sign-in that this host no longer accepts. Sign in again, or \
     ask its owner for access.";
 
-pub struct Accounts {
-    provider: Provider,
-    people: Mutex<HashMap<String, Arc<Person>>>,
+pub struct People {
+    provider: IdentityProvider,
+    followed: Mutex<HashMap<String, Arc<Person>>>,
     checks: Semaphore,
 }
 
-impl Default for Accounts {
+impl Default for People {
     fn default() -> Self {
-        Self { provider: Provider::default(), people: Mutex::default(), checks: Semaphore::new(CHECKS_AT_ONCE_MAX) }
+        Self {
+            provider: IdentityProvider::default(),
+            followed: Mutex::default(),
+            checks: Semaphore::new(CHECKS_AT_ONCE_MAX),
+        }
     }
 }
 
-impl Accounts {
+impl People {
     /// Puts the config in force, before any request. It asks the provider nothing.
     pub(crate) async fn start(self: &Arc<Self>, app: &App) -> anyhow::Result<()> {
         let refused = |why| Some(Refusal::new(Code::Unauthorized, why));
@@ -63,7 +67,7 @@ impl Accounts {
         let invited = invited_and_theirs(app.credentials.list());
         app.credentials.pause(|it| invited.contains(&it.id), |_| refused(INVITED));
 
-        for account in app.store.blobs_json::<Account>(SERVER, ACCOUNT).await? {
+        for account in app.store.blobs_json::<VerifiedAccount>(SERVER, ACCOUNT).await? {
             if account.issuer == settings.issuer {
                 self.person(app, account.id()).resume(app, settings, &account).await?;
             }
@@ -78,7 +82,7 @@ impl Accounts {
             app.spawn(recheck::follow(app.clone(), self.clone(), person.clone()));
             person
         };
-        locked(&self.people).entry(id).or_insert_with_key(follow).clone()
+        locked(&self.followed).entry(id).or_insert_with_key(follow).clone()
     }
 }
 

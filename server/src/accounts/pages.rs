@@ -5,12 +5,12 @@ use axum::response::{Html, IntoResponse, Response};
 use shared::api::{OIDC_START, PREFIX};
 use shared::{Rights, Text, json_name};
 
-use super::attempt::{Attempt, LIFETIME_SECONDS};
-use super::identity::Identity;
-use super::provider::ProviderError;
+use super::attempt::{LIFETIME_SECONDS, SignInAttempt};
+use super::identity::VerifiedIdentity;
+use super::provider::OidcError;
 use crate::{ApiError, App};
 
-pub struct Page {
+pub struct SignInPage {
     status: StatusCode,
     title: String,
     /// HTML.
@@ -18,20 +18,20 @@ pub struct Page {
 }
 
 /// A canvas to choose.
-pub struct Choice {
+pub struct CanvasChoice {
     pub name: String,
     pub role: Rights,
     pub link: String,
 }
 
-impl Page {
+impl SignInPage {
     fn failure(status: StatusCode, why: &str, next: &str) -> Self {
         let body = format!("<p class=\"notice bad\" role=\"alert\">{}</p><p>{}</p>", escaped(why), escaped(next));
         Self { status, title: "You are not signed in".to_owned(), body }
     }
 
     /// Adds the button that begins anew, for the same page or terminal.
-    pub fn with_way_back(mut self, attempt: Option<&Attempt>) -> Self {
+    pub fn with_way_back(mut self, attempt: Option<&SignInAttempt>) -> Self {
         let query = attempt.map(|it| format!("?path={}&terminal={}", it.path, it.is_for_terminal)).unwrap_or_default();
         let link = escaped(&format!("{PREFIX}{OIDC_START}{query}"));
         self.body += &format!("<p><a class=\"btn\" href=\"{link}\">Sign in again</a></p>");
@@ -56,21 +56,17 @@ impl Page {
         Self::failure(StatusCode::FORBIDDEN, &why, &format!("If you did not cancel it yourself, ask {}.", contact(app)))
     }
 
-    pub fn of_provider(app: &App, error: &ProviderError) -> Self {
+    pub fn of_provider(app: &App, error: &OidcError) -> Self {
         tracing::warn!("a sign-in failed, since {error}");
         let (status, why) = match error {
-            ProviderError::Refused(_) => {
-                (StatusCode::UNAUTHORIZED, "The identity provider did not accept this sign-in.")
-            }
-            ProviderError::Untrusted(_) => {
-                (StatusCode::UNAUTHORIZED, "The identity provider's token is not valid here.")
-            }
+            OidcError::Refused(_) => (StatusCode::UNAUTHORIZED, "The identity provider did not accept this sign-in."),
+            OidcError::Untrusted(_) => (StatusCode::UNAUTHORIZED, "The identity provider's token is not valid here."),
             _ => (StatusCode::BAD_GATEWAY, "The identity provider cannot be reached, or does not accept this host."),
         };
         Self::failure(status, why, &format!("If that goes on, tell {}. The server's log says why.", contact(app)))
     }
 
-    pub fn no_role(app: &App, identity: &Identity) -> Self {
+    pub fn no_role(app: &App, identity: &VerifiedIdentity) -> Self {
         let address = match &identity.email {
             Some(email) => format!("the verified address {email}"),
             None => "no verified address".to_owned(),
@@ -91,12 +87,12 @@ impl Page {
     }
 
     /// `missing` is the code of the canvas that was wanted.
-    pub fn choices(app: &App, choices: &[Choice], missing: Option<&str>) -> Self {
+    pub fn choices(app: &App, choices: &[CanvasChoice], missing: Option<&str>) -> Self {
         let notice = missing.map(|code| {
             let said = format!("You have no role on the canvas {code}. Ask {} for one.", contact(app));
             format!("<p class=\"notice warn\" role=\"alert\">{}</p>", escaped(&said))
         });
-        let row = |Choice { name, role, link }: &Choice| {
+        let row = |CanvasChoice { name, role, link }: &CanvasChoice| {
             let (name, role, link) = (escaped(name), json_name(role), escaped(link));
             format!(
                 "<a class=\"line\" href=\"{link}\"><span class=\"grow\">{name}</span><span class=\"muted\">{role}</span></a>"
@@ -121,13 +117,13 @@ impl Page {
     }
 }
 
-impl From<ApiError> for Page {
+impl From<ApiError> for SignInPage {
     fn from(error: ApiError) -> Self {
         Self::failure(error.status(), &error.to_string(), "")
     }
 }
 
-impl IntoResponse for Page {
+impl IntoResponse for SignInPage {
     fn into_response(self) -> Response {
         let Self { status, title, body } = self;
         let page = format!(

@@ -8,7 +8,7 @@ use shared::api::{Credential, Terms};
 use shared::{Actor, Code, Refusal, Rights, Timestamp};
 use tokio::sync::{Mutex, watch};
 
-use super::identity::Identity;
+use super::identity::VerifiedIdentity;
 use crate::store::SERVER;
 use crate::{ApiResult, App, grants};
 
@@ -21,14 +21,14 @@ const UNCONFIRMED: &str = "The identity provider has not confirmed this access i
 const LAPSED: &str = "This sign-in has run out. Sign in again on the host's board, and your agents and workers go on.";
 
 #[derive(Serialize, Deserialize)]
-pub struct Account {
+pub struct VerifiedAccount {
     pub issuer: String,
-    pub identity: Identity,
+    pub identity: VerifiedIdentity,
     pub confirmed_at: Timestamp,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Renewal {
+pub struct StoredRefreshToken {
     pub token: String,
     /// It was sent and no answer is known, so the provider may have replaced it.
     pub unanswered: bool,
@@ -50,7 +50,7 @@ pub struct Vouching {
 
 const NOT_VOUCHED_FOR: Vouching = Vouching { confirmed_at: Timestamp(0), is_renewable: false };
 
-impl Account {
+impl VerifiedAccount {
     pub fn id(&self) -> String {
         hex::encode(&Sha256::digest(format!("{} {}", self.issuer, self.identity.subject))[..12])
     }
@@ -73,26 +73,28 @@ impl Person {
         Self { id: id.to_owned(), turn: Mutex::default(), vouching: watch::Sender::new(NOT_VOUCHED_FOR) }
     }
 
-    pub async fn account(&self, app: &App) -> ApiResult<Option<Account>> {
+    pub async fn account(&self, app: &App) -> ApiResult<Option<VerifiedAccount>> {
         app.store.blob_json(SERVER, ACCOUNT, &self.id).await
     }
 
-    pub async fn renewal(&self, app: &App) -> ApiResult<Option<Renewal>> {
+    pub async fn renewal(&self, app: &App) -> ApiResult<Option<StoredRefreshToken>> {
         app.store.blob_json(SERVER, REFRESH_TOKEN, &self.id).await
     }
 
     pub async fn keep_renewal(&self, app: &App, token: &str, unanswered: bool) -> ApiResult<()> {
-        app.store.put_blob_json(SERVER, REFRESH_TOKEN, &self.id, &Renewal { token: token.to_owned(), unanswered }).await
+        app.store
+            .put_blob_json(SERVER, REFRESH_TOKEN, &self.id, &StoredRefreshToken { token: token.to_owned(), unanswered })
+            .await
     }
 
     /// Takes the provider's latest word.
-    pub async fn confirm(&self, app: &App, settings: &OidcSettings, account: &Account) -> ApiResult<()> {
+    pub async fn confirm(&self, app: &App, settings: &OidcSettings, account: &VerifiedAccount) -> ApiResult<()> {
         app.store.put_blob_json(SERVER, ACCOUNT, &self.id, account).await?;
         self.resume(app, settings, account).await
     }
 
     /// Revokes what a stored account has no role for, and lets the rest work for as long as it is vouched for.
-    pub async fn resume(&self, app: &App, settings: &OidcSettings, account: &Account) -> ApiResult<()> {
+    pub async fn resume(&self, app: &App, settings: &OidcSettings, account: &VerifiedAccount) -> ApiResult<()> {
         let roles = account.roles(app, settings);
         if roles.is_empty() {
             return self.remove(app, settings).await;
@@ -122,7 +124,13 @@ impl Person {
     }
 
     /// Their own credential on a canvas, which is made at their first sign-in there.
-    pub async fn standing_on(&self, app: &App, account: &Account, canvas: &str, role: Rights) -> ApiResult<Credential> {
+    pub async fn standing_on(
+        &self,
+        app: &App,
+        account: &VerifiedAccount,
+        canvas: &str,
+        role: Rights,
+    ) -> ApiResult<Credential> {
         let fits =
             |it: &Credential| it.terms.canvas.as_deref() == Some(canvas) && it.terms.rights == role && !it.suspended;
         if let Some(known) = app.credentials.roots_of(&self.id).into_iter().find(fits) {

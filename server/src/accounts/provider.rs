@@ -21,8 +21,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use tokio::sync::OnceCell;
 
-use super::attempt::Attempt;
-use super::identity::Identity;
+use super::attempt::SignInAttempt;
+use super::identity::VerifiedIdentity;
 
 const REQUEST_TIME_MAX: Duration = Duration::from_secs(10);
 /// A new key is fetched as soon as a token needs it. This bounds how long a withdrawn one is believed.
@@ -35,7 +35,7 @@ type TokenError = RequestTokenError<reqwest::Error, StandardErrorResponse<CoreEr
 type WholeIdToken = IdToken<OtherClaims, CoreGenderClaim, CoreJweContentEncryptionAlgorithm, CoreJwsSigningAlgorithm>;
 
 #[derive(Debug, thiserror::Error)]
-pub enum ProviderError {
+pub enum OidcError {
     /// The code or the refresh token is no good.
     #[error("the identity provider refused: {0}")]
     Refused(String),
@@ -49,10 +49,10 @@ pub enum ProviderError {
     Untrusted(String),
 }
 
-use ProviderError::{NoAnswer, NotAsked, Refused, Untrusted};
+use OidcError::{NoAnswer, NotAsked, Refused, Untrusted};
 
 #[derive(Default)]
-pub struct Provider {
+pub struct IdentityProvider {
     http: OnceCell<Http>,
     discovered: Mutex<Option<Arc<Discovered>>>,
 }
@@ -65,12 +65,12 @@ struct Discovered {
 }
 
 /// An answer of the token endpoint, of which nothing is believed yet.
-pub struct Tokens(CoreTokenResponse);
+pub struct TokenAnswer(CoreTokenResponse);
 
 /// What the tokens have to be about.
 #[derive(Clone, Copy)]
 pub enum Expected<'a> {
-    SignIn(&'a Attempt),
+    SignIn(&'a SignInAttempt),
     Subject(&'a str),
 }
 
@@ -82,20 +82,20 @@ struct OtherClaims {
 
 impl AdditionalClaims for OtherClaims {}
 
-impl Tokens {
+impl TokenAnswer {
     pub fn refresh_token(&self) -> Option<String> {
         self.0.refresh_token().map(|token| token.secret().clone())
     }
 }
 
-impl Provider {
+impl IdentityProvider {
     /// Where a browser signs in, to come back to `callback`.
     pub async fn sign_in_url(
         &self,
         settings: &OidcSettings,
-        attempt: &Attempt,
+        attempt: &SignInAttempt,
         callback: String,
-    ) -> Result<String, ProviderError> {
+    ) -> Result<String, OidcError> {
         let known = self.known(settings).await?;
         let (state, nonce) = (CsrfToken::new(attempt.state()), Nonce::new(attempt.nonce()));
         let mut request = known
@@ -115,30 +115,30 @@ impl Provider {
     pub async fn redeem(
         &self,
         settings: &OidcSettings,
-        attempt: &Attempt,
+        attempt: &SignInAttempt,
         callback: String,
         code: String,
-    ) -> Result<Tokens, ProviderError> {
+    ) -> Result<TokenAnswer, OidcError> {
         let known = self.known(settings).await?;
         let request = known.client.exchange_code(AuthorizationCode::new(code)).map_err(|it| NotAsked(causes(&it)))?;
         let request =
             request.set_pkce_verifier(PkceCodeVerifier::new(attempt.verifier())).set_redirect_uri(redirect(callback)?);
-        request.request_async(&known.http).await.map(Tokens).map_err(token_error)
+        request.request_async(&known.http).await.map(TokenAnswer).map_err(token_error)
     }
 
-    pub async fn renew(&self, settings: &OidcSettings, refresh_token: &str) -> Result<Tokens, ProviderError> {
+    pub async fn renew(&self, settings: &OidcSettings, refresh_token: &str) -> Result<TokenAnswer, OidcError> {
         let (known, token) = (self.known(settings).await?, RefreshToken::new(refresh_token.to_owned()));
         let request = known.client.exchange_refresh_token(&token).map_err(|it| NotAsked(causes(&it)))?;
-        request.request_async(&known.http).await.map(Tokens).map_err(token_error)
+        request.request_async(&known.http).await.map(TokenAnswer).map_err(token_error)
     }
 
     /// Providers differ in whether they put a claim in the ID token or give it as user info, so both are read.
     pub async fn identify(
         &self,
         settings: &OidcSettings,
-        Tokens(tokens): &Tokens,
+        TokenAnswer(tokens): &TokenAnswer,
         expected: Expected<'_>,
-    ) -> Result<Identity, ProviderError> {
+    ) -> Result<VerifiedIdentity, OidcError> {
         let mut known = self.known(settings).await?;
         let mut sources = Vec::new();
         let subject = match (tokens.id_token().map(ToString::to_string), expected) {
@@ -160,10 +160,10 @@ impl Provider {
                 request.request_async(&known.http).await.map_err(|it| NoAnswer(causes(&it)))?;
             sources.push(serde_json::to_value(info).unwrap_or_default());
         }
-        Ok(Identity::read(settings, &subject, &sources))
+        Ok(VerifiedIdentity::read(settings, &subject, &sources))
     }
 
-    async fn known(&self, settings: &OidcSettings) -> Result<Arc<Discovered>, ProviderError> {
+    async fn known(&self, settings: &OidcSettings) -> Result<Arc<Discovered>, OidcError> {
         let fresh = locked(&self.discovered).clone().filter(|known| known.at.elapsed() < DISCOVERY_LIFETIME);
         match fresh {
             Some(known) => Ok(known),
@@ -171,7 +171,7 @@ impl Provider {
         }
     }
 
-    async fn discover(&self, settings: &OidcSettings) -> Result<Arc<Discovered>, ProviderError> {
+    async fn discover(&self, settings: &OidcSettings) -> Result<Arc<Discovered>, OidcError> {
         let http = self.http.get_or_try_init(|| async { Http::new(settings) }).await;
         let http = http.map_err(|it| NotAsked(causes(&it)))?.clone();
         let issuer = IssuerUrl::new(settings.issuer.clone()).map_err(|it| NotAsked(causes(&it)))?;
@@ -212,11 +212,11 @@ impl Discovered {
     }
 }
 
-fn redirect(callback: String) -> Result<Cow<'static, RedirectUrl>, ProviderError> {
+fn redirect(callback: String) -> Result<Cow<'static, RedirectUrl>, OidcError> {
     RedirectUrl::new(callback).map(Cow::Owned).map_err(|it| NotAsked(causes(&it)))
 }
 
-fn token_error(error: TokenError) -> ProviderError {
+fn token_error(error: TokenError) -> OidcError {
     match &error {
         RequestTokenError::ServerResponse(said) => match said.error() {
             CoreErrorResponseType::InvalidGrant => Refused(said.to_string()),

@@ -8,19 +8,19 @@ use local::now;
 use shared::Timestamp;
 use tokio::time::sleep;
 
-use super::Accounts;
-use super::person::{Account, Person, Renewal};
-use super::provider::{Expected, ProviderError};
+use super::People;
+use super::person::{Person, StoredRefreshToken, VerifiedAccount};
+use super::provider::{Expected, OidcError};
 use crate::App;
 
 const RETRY_DELAY_MAX: Duration = Duration::from_secs(30);
 /// A timer stands still while its computer sleeps, and the clock does not.
 const NAP_MAX: Duration = Duration::from_secs(60);
 
-pub async fn follow(app: App, accounts: Arc<Accounts>, person: Arc<Person>) {
+pub async fn follow(app: App, people: Arc<People>, person: Arc<Person>) {
     let Some(settings) = &app.config.oidc else { return };
     // Apart, so that a provider which hangs cannot put the pause off.
-    tokio::join!(keep_asking(&app, settings, &accounts, &person), pause_when_overdue(&app, settings, &person));
+    tokio::join!(keep_asking(&app, settings, &people, &person), pause_when_overdue(&app, settings, &person));
 }
 
 async fn pause_when_overdue(app: &App, settings: &OidcSettings, person: &Person) {
@@ -36,7 +36,7 @@ async fn pause_when_overdue(app: &App, settings: &OidcSettings, person: &Person)
 }
 
 /// After a third of the time, which leaves two thirds for an outage to pass unnoticed.
-async fn keep_asking(app: &App, settings: &OidcSettings, accounts: &Arc<Accounts>, person: &Arc<Person>) {
+async fn keep_asking(app: &App, settings: &OidcSettings, people: &Arc<People>, person: &Arc<Person>) {
     let (mut changes, mut was_told) = (person.vouching.subscribe(), false);
     loop {
         let vouching = *changes.borrow_and_update();
@@ -45,9 +45,9 @@ async fn keep_asking(app: &App, settings: &OidcSettings, accounts: &Arc<Accounts
             _ = changes.changed() => continue,
             () = until(due_at), if vouching.is_renewable => {}
         }
-        let place = accounts.checks.acquire().await;
+        let place = people.checks.acquire().await;
         // A task of its own, which a stop waits for: it may be about to store a new refresh token.
-        let asked = app.tasks.spawn(ask(app.clone(), accounts.clone(), person.clone())).await;
+        let asked = app.tasks.spawn(ask(app.clone(), people.clone(), person.clone())).await;
         drop(place);
         let failure = asked.unwrap_or_else(|error| Err(error.into())).err();
         if let Some(error) = failure.as_ref().filter(|_| !was_told) {
@@ -60,36 +60,36 @@ async fn keep_asking(app: &App, settings: &OidcSettings, accounts: &Arc<Accounts
     }
 }
 
-async fn ask(app: App, accounts: Arc<Accounts>, person: Arc<Person>) -> anyhow::Result<()> {
+async fn ask(app: App, people: Arc<People>, person: Arc<Person>) -> anyhow::Result<()> {
     let (settings, _turn) = (super::settings(&app)?, person.turn.lock().await);
     let (Some(account), Some(renewal)) = (person.account(&app).await?, person.renewal(&app).await?) else {
         return Ok(person.lapse(&app, settings).await?);
     };
-    let Renewal { token, unanswered } = renewal;
+    let StoredRefreshToken { token, unanswered } = renewal;
     // A server that has lost its lease fails here, before it can use up the token that its successor needs.
     person.keep_renewal(&app, &token, true).await?;
     let asked_at = now();
-    let tokens = match accounts.provider.renew(settings, &token).await {
+    let tokens = match people.provider.renew(settings, &token).await {
         Ok(tokens) => tokens,
         // That may be no more than a token whose successor was lost on the way.
-        Err(ProviderError::Refused(_)) if unanswered => {
+        Err(OidcError::Refused(_)) if unanswered => {
             tracing::warn!("account {} is paused until its person signs in again", person.id);
             return Ok(person.lapse(&app, settings).await?);
         }
-        Err(error @ ProviderError::Refused(_)) => {
+        Err(error @ OidcError::Refused(_)) => {
             tracing::warn!("account {} has lost its access, since {error}", person.id);
             return Ok(person.remove(&app, settings).await?);
         }
         Err(error) => {
-            if matches!(error, ProviderError::NotAsked(_)) {
+            if matches!(error, OidcError::NotAsked(_)) {
                 person.keep_renewal(&app, &token, unanswered).await?;
             }
             return Err(error.into());
         }
     };
     person.keep_renewal(&app, &tokens.refresh_token().unwrap_or(token), false).await?;
-    let identity = accounts.provider.identify(settings, &tokens, Expected::Subject(&account.identity.subject)).await?;
-    Ok(person.confirm(&app, settings, &Account { identity, confirmed_at: asked_at, ..account }).await?)
+    let identity = people.provider.identify(settings, &tokens, Expected::Subject(&account.identity.subject)).await?;
+    Ok(person.confirm(&app, settings, &VerifiedAccount { identity, confirmed_at: asked_at, ..account }).await?)
 }
 
 async fn until(at: Timestamp) {

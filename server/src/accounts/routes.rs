@@ -11,11 +11,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use shared::api::{OIDC_START, PREFIX, Terms};
 
-use super::attempt::{Attempt, LIFETIME_SECONDS};
-use super::pages::{Choice, Page};
-use super::person::Account;
+use super::attempt::{LIFETIME_SECONDS, SignInAttempt};
+use super::pages::{CanvasChoice, SignInPage};
+use super::person::VerifiedAccount;
 use super::provider::Expected;
-use super::{Accounts, settings};
+use super::{People, settings};
 use crate::App;
 use crate::access::Allow;
 use crate::grants::codes::{self, BROWSER_SECONDS};
@@ -49,7 +49,7 @@ struct Chosen {
     canvas: Option<String>,
 }
 
-pub fn routes() -> Vec<Route<Accounts>> {
+pub fn routes() -> Vec<Route<People>> {
     vec![
         Route::get("/oidc", Allow::Anyone, "Where a browser signs in, if this host has an identity provider", offer)
             .reply::<Option<String>>(),
@@ -70,63 +70,71 @@ async fn offer(State(app): State<App>) -> Json<Option<String>> {
 
 async fn start(
     State(app): State<App>,
-    Room(accounts): Room<Accounts>,
+    Room(people): Room<People>,
     Query(wanted): Query<Wanted>,
-) -> Result<Response, Page> {
-    let attempt = Attempt::begin(wanted.terminal, &wanted.path);
-    let url = accounts.provider.sign_in_url(settings(&app)?, &attempt, address(&app, CALLBACK)).await;
-    let url = url.map_err(|error| Page::of_provider(&app, &error).with_way_back(Some(&attempt)))?;
+) -> Result<Response, SignInPage> {
+    let attempt = SignInAttempt::begin(wanted.terminal, &wanted.path);
+    let url = people.provider.sign_in_url(settings(&app)?, &attempt, address(&app, CALLBACK)).await;
+    let url = url.map_err(|error| SignInPage::of_provider(&app, &error).with_way_back(Some(&attempt)))?;
     Ok(([(header::SET_COOKIE, attempt.cookie(&app, LIFETIME_SECONDS))], Redirect::to(&url)).into_response())
 }
 
 async fn callback(
     State(app): State<App>,
-    Room(accounts): Room<Accounts>,
+    Room(people): Room<People>,
     headers: HeaderMap,
     Query(returned): Query<Returned>,
-) -> Result<Redirect, Page> {
+) -> Result<Redirect, SignInPage> {
     let attempt = attempt_of(&app, &headers, &returned.state)?;
-    verify(&app, &accounts, &attempt, returned).await.map_err(|page| page.with_way_back(Some(&attempt)))?;
+    verify(&app, &people, &attempt, returned).await.map_err(|page| page.with_way_back(Some(&attempt)))?;
     Ok(Redirect::to(&format!("{PREFIX}{ENTER}?state={}", attempt.state())))
 }
 
 async fn enter(
     State(app): State<App>,
-    Room(accounts): Room<Accounts>,
+    Room(people): Room<People>,
     headers: HeaderMap,
     Query(chosen): Query<Chosen>,
-) -> Result<Response, Page> {
+) -> Result<Response, SignInPage> {
     let attempt = attempt_of(&app, &headers, &chosen.state)?;
-    let finished = finish(&app, &accounts, &attempt, chosen.canvas.as_deref()).await;
+    let finished = finish(&app, &people, &attempt, chosen.canvas.as_deref()).await;
     finished.map_err(|page| page.with_way_back(Some(&attempt)))
 }
 
-fn attempt_of(app: &App, headers: &HeaderMap, state: &str) -> Result<Attempt, Page> {
+fn attempt_of(app: &App, headers: &HeaderMap, state: &str) -> Result<SignInAttempt, SignInPage> {
     settings(app)?;
-    Attempt::of(app, headers, state).ok_or_else(|| Page::unknown_attempt().with_way_back(None))
+    SignInAttempt::of(app, headers, state).ok_or_else(|| SignInPage::unknown_attempt().with_way_back(None))
 }
 
 /// Finds out who came back.
-async fn verify(app: &App, accounts: &Arc<Accounts>, attempt: &Attempt, returned: Returned) -> Result<(), Page> {
-    let (settings, provider) = (settings(app)?, &accounts.provider);
+async fn verify(
+    app: &App,
+    people: &Arc<People>,
+    attempt: &SignInAttempt,
+    returned: Returned,
+) -> Result<(), SignInPage> {
+    let (settings, provider) = (settings(app)?, &people.provider);
     let Some(code) = returned.code else {
-        return Err(Page::denied(app, returned.error_description.or(returned.error).as_deref().unwrap_or("nothing")));
+        return Err(SignInPage::denied(
+            app,
+            returned.error_description.or(returned.error).as_deref().unwrap_or("nothing"),
+        ));
     };
-    Attempt::forget_old_ones(app).await?;
+    SignInAttempt::forget_old_ones(app).await?;
     // A provider that sees a code twice takes back the tokens that it gave for it.
     if !attempt.takes(app, "return").await? {
-        return Err(Page::used_attempt());
+        return Err(SignInPage::used_attempt());
     }
-    let failed = |error| Page::of_provider(app, &error);
+    let failed = |error| SignInPage::of_provider(app, &error);
     let tokens = provider.redeem(settings, attempt, address(app, CALLBACK), code).await.map_err(failed)?;
     let identity = provider.identify(settings, &tokens, Expected::SignIn(attempt)).await.map_err(failed)?;
-    let account = Account { issuer: settings.issuer.clone(), identity, confirmed_at: now() };
+    let account = VerifiedAccount { issuer: settings.issuer.clone(), identity, confirmed_at: now() };
 
-    let person = accounts.person(app, account.id());
+    let person = people.person(app, account.id());
     let _turn = person.turn.lock().await;
     if account.roles(app, settings).is_empty() {
         person.remove(app, settings).await?;
-        return Err(Page::no_role(app, &account.identity));
+        return Err(SignInPage::no_role(app, &account.identity));
     }
     if let Some(token) = tokens.refresh_token() {
         person.keep_renewal(app, &token, false).await?;
@@ -140,15 +148,15 @@ async fn verify(app: &App, accounts: &Arc<Accounts>, attempt: &Attempt, returned
 
 async fn finish(
     app: &App,
-    accounts: &Arc<Accounts>,
-    attempt: &Attempt,
+    people: &Arc<People>,
+    attempt: &SignInAttempt,
     chosen: Option<&str>,
-) -> Result<Response, Page> {
+) -> Result<Response, SignInPage> {
     let settings = settings(app)?;
-    let person = accounts.person(app, attempt.account(app).await?.ok_or_else(Page::unknown_attempt)?);
+    let person = people.person(app, attempt.account(app).await?.ok_or_else(SignInPage::unknown_attempt)?);
     let _turn = person.turn.lock().await;
     let account = person.account(app).await?.filter(|account| account.issuer == settings.issuer);
-    let account = account.ok_or_else(Page::used_attempt)?;
+    let account = account.ok_or_else(SignInPage::used_attempt)?;
     let (roles, wanted) = (account.roles(app, settings), chosen.or(attempt.canvas()));
     let name_of = |code: &str| app.engine.canvas(code).map(|it| it.state().name.to_string()).unwrap_or_default();
     let found = match wanted {
@@ -157,12 +165,14 @@ async fn finish(
     };
     let Some((canvas, role)) = found else {
         let link = |code: &str| format!("{PREFIX}{ENTER}?state={}&canvas={code}", attempt.state());
-        let choices: Vec<_> =
-            roles.iter().map(|(code, role)| Choice { name: name_of(code), role: *role, link: link(code) }).collect();
-        return Ok(Page::choices(app, &choices, wanted).into_response());
+        let choices: Vec<_> = roles
+            .iter()
+            .map(|(code, role)| CanvasChoice { name: name_of(code), role: *role, link: link(code) })
+            .collect();
+        return Ok(SignInPage::choices(app, &choices, wanted).into_response());
     };
     if !attempt.takes(app, "enter").await? {
-        return Err(Page::used_attempt());
+        return Err(SignInPage::used_attempt());
     }
 
     let own = person.standing_on(app, &account, canvas, *role).await?;
@@ -170,7 +180,7 @@ async fn finish(
     let terms = Terms { parent: Some(own.id), device: Some("browser".to_owned()), ..own.terms };
     if attempt.is_for_terminal {
         let link = codes::link(app, "", terms, LIFETIME_SECONDS).await?;
-        return Ok((forget, Page::code_for_terminal(&name, &name_of(canvas), &link.code)).into_response());
+        return Ok((forget, SignInPage::code_for_terminal(&name, &name_of(canvas), &link.code)).into_response());
     }
     // Without a refresh token it soon gives way to another sign-in, and would only lengthen the list of devices.
     let vouching = *person.vouching.borrow();

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use axum::Router;
 
-use crate::accounts::{self, Accounts};
+use crate::accounts::{self, People};
 use crate::app::reactors::{self, keep_running, keep_running_in};
 use crate::commands::{self, Commands};
 use crate::delivery::{self, Deliveries};
@@ -39,7 +39,7 @@ pub struct Rooms {
     tools: Arc<Tools>,
     imports: Arc<Imports>,
     active_since: Arc<ActiveSince>,
-    pub(crate) accounts: Arc<Accounts>,
+    pub(crate) people: Arc<People>,
     extra: share::Extra,
 }
 
@@ -65,7 +65,7 @@ pub fn routes() -> Vec<Route<Rooms>> {
         of(missions::routes(), |rooms| rooms.missions.clone()),
         stateless(schedules::routes()),
         stateless(team::routes()),
-        of(accounts::routes(), |rooms| rooms.accounts.clone()),
+        of(accounts::routes(), |rooms| rooms.people.clone()),
         share::routes(),
         of(metrics::routes(), |rooms| rooms.active_since.clone()),
         of(transfer::routes(), |rooms| rooms.imports.clone()),
@@ -90,7 +90,7 @@ impl Rooms {
             tools: Arc::new(Tools::new(commands.clone(), shelves.clone(), indexes.clone(), missions.clone())),
             imports: Arc::new(Imports::new(commands.clone())),
             active_since: Arc::new(ActiveSince(local::now())),
-            accounts: Arc::default(),
+            people: Arc::default(),
             extra: share::Extra::default(),
             shelves,
             indexes,

@@ -47,7 +47,7 @@ impl ActiveTerm {
 
         crate::transfer::backup::finish_restore(app).await.context("cannot finish restoring the backup")?;
         crate::grants::end_replaced_tokens(app).await.context("cannot end what came of a replaced token")?;
-        rooms.accounts.start(app).await?;
+        rooms.people.start(app).await?;
         rooms.attend(app);
         app.spawn(stop_without_database(app.clone()));
         rooms.resume_sharing(app);
