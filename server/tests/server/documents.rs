@@ -8,7 +8,18 @@ use shared::api::sync::{Down, FRAME_BYTES_MAX, GENESIS, Up};
 use shared::{Code, Rights};
 
 use crate::browser::{Browser, Page};
-use crate::harness::{Client, Site, text};
+use crate::harness::{Client, Site, also_on_postgres, text};
+
+also_on_postgres!(
+    rewrites_of_one_version_merge_and_each_author_can_go_on_without_reading,
+    history_names_each_author_and_a_restore_is_one_more_edit,
+    a_bad_or_repeated_write_changes_nothing,
+    confirmed_keystrokes_survive_a_restart_and_are_one_entry_of_the_history,
+    a_redacted_secret_is_in_no_version_and_an_old_copy_cannot_bring_it_back,
+    people_who_type_together_share_an_entry_and_flood_neither_the_history_nor_the_record,
+    all_that_was_saved_and_then_deleted_is_in_some_version,
+    an_agent_that_writes_again_on_one_base_makes_each_edit_once,
+);
 
 async fn write(agent: &Client, text: &str, base: &Value) -> Value {
     let write = json!({ "name": "briefing", "text": text, "base": base });

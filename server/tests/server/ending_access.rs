@@ -9,8 +9,13 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 
 use crate::access::sign_in;
-use crate::harness::{Client, Site, outcome, task, text};
+use crate::harness::{Client, Site, also_on_postgres, outcome, task, text};
 use crate::invites::{invite, join, member, revoke};
+
+also_on_postgres!(
+    signing_out_ends_one_device_and_its_person_can_still_be_revoked_whole,
+    an_unused_invite_ends_with_its_maker,
+);
 
 async fn works(client: &Client) -> bool {
     client.get("/whoami").await.inspect_err(|refusal| assert_eq!(refusal.error, Code::Unauthorized)).is_ok()

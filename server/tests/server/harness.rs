@@ -2,6 +2,7 @@
 
 #![allow(dead_code, reason = "each test uses some of it")]
 
+use std::cell::Cell;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -15,10 +16,34 @@ use tandem_server::rooms::Rooms;
 use tandem_server::{App, ServeOptions, Server, StartError, grants};
 use tempfile::TempDir;
 
+use crate::postgres::Database;
+
 /// Far above any real wait. It only turns a hang into a failure.
 pub const PATIENCE: Duration = Duration::from_secs(120);
 
 pub type Answer = Result<Value, Refusal>;
+
+thread_local!(pub static ON_POSTGRES: Cell<bool> = const { Cell::new(false) });
+
+/// Runs these tests of a file once more, with each of their sites on PostgreSQL.
+macro_rules! also_on_postgres {
+    ($($test:ident),+ $(,)?) => {
+        mod on_postgres {
+            $(#[test]
+            fn $test() {
+                crate::harness::ON_POSTGRES.set(true);
+                super::$test();
+                crate::harness::ON_POSTGRES.set(false);
+            })+
+        }
+    };
+}
+pub(crate) use also_on_postgres;
+
+/// A new database, if this test runs on PostgreSQL.
+pub fn chosen_database() -> Option<Database> {
+    ON_POSTGRES.get().then(Database::new)
+}
 
 pub struct Site {
     server: Option<Server>,
@@ -27,6 +52,8 @@ pub struct Site {
     pub repository: PathBuf,
     pub code: String,
     pub root: TempDir,
+    /// Empty on SQLite.
+    pub database: Option<Database>,
 }
 
 impl Site {
@@ -49,13 +76,37 @@ impl Site {
         let repository = root.path().canonicalize().unwrap().join("my repo");
         std::fs::create_dir(&repository).unwrap();
         let (home, options) = (Home::at(root.path().join("home")), ServeOptions { port: Some(0), ..options });
-        let mut site = Self { server: None, options, home, repository, code: String::new(), root };
+        let (code, database) = (String::new(), chosen_database());
+        let mut site = Self { server: None, options, home, repository, code, root, database };
+        if site.database.is_some() {
+            site.home.create().unwrap();
+            site.configure("");
+        }
         site.git(&["init", "-q", "-b", "main"]);
         site.commit("Start", &[("README.md", "# Shop\n")]);
         site.serve().await;
         let canvas = site.owner().post("/canvases", json!({ "repository": site.repository })).await.unwrap();
         site.code = text(&canvas["code"]);
         site
+    }
+
+    /// Takes effect at the next start.
+    pub fn configure(&self, settings: &str) {
+        // No wait for a busy computer ends its term.
+        let shared = |it: &Database| format!("database = {:?}\ntakeover_seconds = 3600\n", it.url());
+        let database = self.database.as_ref().map(shared).unwrap_or_default();
+        self.home.write("config.toml", database + settings).unwrap();
+    }
+
+    /// Runs SQL behind the server's back, and gives the first value of each row as text.
+    pub fn sql(&self, sql: &str) -> String {
+        if let Some(database) = &self.database {
+            return database.sql(sql);
+        }
+        let db = rusqlite::Connection::open(self.home.database()).unwrap();
+        let mut statement = db.prepare(sql).unwrap();
+        let rows = statement.query_map([], |row| row.get::<_, String>(0)).unwrap();
+        rows.map(Result::unwrap).collect::<Vec<_>>().join("\n")
     }
 
     pub async fn stop(&mut self) {
@@ -164,7 +215,7 @@ impl Site {
         self.canvas().send(worker, serde_json::from_value(command).unwrap()).await.unwrap().reply
     }
 
-    /// The files of the home whose bytes contain this.
+    /// The files of the home whose bytes contain this, and on PostgreSQL the tables whose rows do.
     pub fn files_with(&self, needle: &str) -> Vec<String> {
         let (mut paths, mut found) = (vec![self.home.path().to_owned()], Vec::new());
         while let Some(path) = paths.pop() {
@@ -173,6 +224,16 @@ impl Site {
             } else if std::fs::read(&path).is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains(needle)) {
                 found.push(path.strip_prefix(self.home.path()).unwrap().display().to_string());
             }
+        }
+        if let Some(database) = &self.database {
+            let holding = format!(
+                "SELECT 'table ' || tablename FROM pg_tables, query_to_xml(
+                     format('SELECT whole::text FROM %I whole', tablename), false, false, '') AS dumped
+                 WHERE schemaname = 'public'
+                 AND (strpos(dumped::text, convert_from('\\x{0}', 'UTF8')) > 0 OR strpos(dumped::text, '{0}') > 0)",
+                hex::encode(needle)
+            );
+            found.extend(database.sql(&holding).lines().map(str::to_owned));
         }
         found.sort();
         found

@@ -4,7 +4,14 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use shared::{Code, Rights};
 
-use crate::harness::{Answer, Client, Site, eventually, outcome, task, text};
+use crate::harness::{Answer, Client, Site, also_on_postgres, eventually, outcome, task, text};
+
+also_on_postgres!(
+    an_invite_works_once_and_says_why_it_no_longer_does,
+    withdrawing_ends_this_canvass_unused_invites_and_nothing_else,
+    unused_invites_are_listed_and_withdrawn_one_by_one_and_whoever_shows_one_learns_its_fate,
+    revoking_a_teammate_ends_all_that_is_theirs_at_once,
+);
 
 pub async fn invite(site: &Site, terms: Value) -> String {
     let link = text(&site.owner().post("invites", terms).await.unwrap()["link"]);

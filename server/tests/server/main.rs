@@ -28,5 +28,6 @@ mod rights;
 mod schedules;
 mod spec_drift;
 mod stored_commits;
+mod store;
 mod sync;
 mod tools;

@@ -3,7 +3,12 @@
 use serde_json::{Value, json};
 use shared::Code;
 
-use crate::harness::{Site, task};
+use crate::harness::{Site, also_on_postgres, task};
+
+also_on_postgres!(
+    an_agent_gets_each_message_once_and_a_lost_reply_is_repeated_after_a_restart,
+    messages_are_found_exported_and_redacted,
+);
 
 async fn tell(site: &Site, id: &str, text: &str) {
     site.owner().command(json!({ "kind": "tell", "id": id, "text": text })).await.unwrap();

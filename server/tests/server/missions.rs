@@ -1,8 +1,14 @@
 //! What a person reads of a mission.
 
 use serde_json::json;
+use tandem_server::store::Store;
 
-use crate::harness::{Site, eventually, task, text};
+use crate::harness::{Site, also_on_postgres, eventually, task, text};
+
+also_on_postgres!(
+    a_running_missions_log_has_no_colour_codes_and_its_transcript_is_said_to_be_on_its_way,
+    old_papers_are_pruned_once_their_goal_is_finished_and_say_so,
+);
 
 #[tokio::test]
 async fn a_running_missions_log_has_no_colour_codes_and_its_transcript_is_said_to_be_on_its_way() {
@@ -38,13 +44,17 @@ async fn old_papers_are_pruned_once_their_goal_is_finished_and_say_so() {
     };
     let log =
         async |site: &Site, lease| site.owner().get(&format!("missions/{lease}/log")).await.unwrap()["lines"].take();
-    let megabytes = |site: &Site| site.home.database().metadata().unwrap().len() >> 20;
+    // PostgreSQL gives space back in its own time.
+    let megabytes = |site: &Site| match &site.database {
+        Some(database) => database.sql("SELECT sum(length(value)) >> 20 FROM blobs").parse::<u64>().unwrap(),
+        None => site.home.database().metadata().unwrap().len() >> 20,
+    };
     let [(open, spared), (finished, pruned)] = &missions[..] else { unreachable!() };
     close(&site, finished).await;
     site.restart().await;
     assert_eq!((log(&site, *pruned).await, megabytes(&site)), (json!(["One", "Two"]), 2));
 
-    site.home.write("config.toml", "keep_logs_days = 0.00002").unwrap();
+    site.configure("keep_logs_days = 0.00002");
     site.restart().await;
     eventually(|| megabytes(&site) == 1).await;
     assert!(text(&log(&site, *pruned).await[0]).starts_with(&format!("The log of {pruned} was pruned on ")));
@@ -53,7 +63,7 @@ async fn old_papers_are_pruned_once_their_goal_is_finished_and_say_so() {
         assert!(refusal.message.starts_with(&format!("The {paper} of {pruned} was pruned on ")), "{refusal}");
     }
     assert_eq!(log(&site, *spared).await, json!(["One", "Two"]));
-    assert_eq!(tandem_server::transfer::backup::inspect(&site.home.database()).unwrap().log_bytes, (1 << 20) + 12);
+    assert_eq!(site.app().store.read(Store::paper_bytes).await.unwrap(), (1 << 20) + 12);
 
     close(&site, open).await;
     eventually(|| megabytes(&site) == 0).await;

@@ -8,7 +8,12 @@ use serde_json::json;
 use shared::{Code, StateName, TaskId};
 use tandem_server::ServeOptions;
 
-use crate::harness::{Site, task, task_on, text};
+use crate::harness::{Site, also_on_postgres, task, task_on, text};
+
+also_on_postgres!(
+    a_plan_is_approved_claimed_and_completed_with_a_receipt,
+    a_retry_gets_its_first_answer_even_after_a_restart,
+);
 
 #[tokio::test]
 async fn a_plan_is_approved_claimed_and_completed_with_a_receipt() {

@@ -1,20 +1,25 @@
 //! Reading the record, and what happens when it is damaged, restored or redacted.
 
-use rusqlite::Connection;
 use serde_json::{Value, json};
 use shared::{Code, Observation};
 use tandem_server::{ServeOptions, Server};
 
-use crate::harness::{Site, eventually, task, text};
+use crate::harness::{Site, also_on_postgres, eventually, task, text};
+
+also_on_postgres!(
+    the_record_is_filtered_paged_and_followed,
+    an_edited_record_is_reported_at_its_first_bad_event_and_takes_no_more,
+    an_edit_behind_a_snapshot_is_found_without_being_asked,
+    a_redacted_secret_is_in_no_file_and_the_record_still_verifies,
+    a_redaction_says_what_it_cannot_blank,
+    a_redacted_secret_is_found_again_in_unsent_work,
+    the_record_is_filtered_by_a_name_in_any_case,
+);
 
 const SECRET: &str = "hunter2xyzzy0042";
 
 fn seqs(page: &Value) -> Vec<u64> {
     page["events"].as_array().unwrap().iter().map(|event| event["seq"].as_u64().unwrap()).collect()
-}
-
-fn edit(site: &Site, sql: &str) {
-    Connection::open(site.home.database()).unwrap().execute_batch(sql).unwrap();
 }
 
 /// Enough events that a clean stop leaves a snapshot.
@@ -60,13 +65,16 @@ async fn the_record_is_filtered_paged_and_followed() {
 
 #[tokio::test]
 async fn an_edited_record_is_reported_at_its_first_bad_event_and_takes_no_more() {
+    // A text is stored as its hash of 32 letters, its salt of 24, and itself.
+    const BLANK_A_TEXT: &str = r#"UPDATE events SET texts = substr(texts, 1, 52) || '","text":"[redacted]'
+        || substr(texts, 90) WHERE seq = 4 AND substr(texts, 87, 3) = 'One'"#;
     let edits = [
         ("UPDATE events SET body = replace(body, 'TDM-1', 'TDM-9') WHERE seq >= 4", 4),
         ("UPDATE events SET texts = replace(texts, 'Two', 'Too')", 5),
-        ("UPDATE events SET texts = json_set(texts, '$[0].salt', '', '$[0].text', '[redacted]') WHERE seq = 4", 4),
+        (BLANK_A_TEXT, 4),
         ("UPDATE events SET texts = NULL WHERE seq = 4", 4),
         ("UPDATE events SET texts = 'not json' WHERE seq = 4", 4),
-        ("UPDATE events SET hash = x'00' WHERE seq = 3", 3),
+        ("UPDATE events SET hash = substr(hash, 1, 1) WHERE seq = 3", 3),
         ("DELETE FROM events WHERE seq = 5", 5),
         ("DELETE FROM events WHERE seq > 6", 7),
     ];
@@ -74,10 +82,10 @@ async fn an_edited_record_is_reported_at_its_first_bad_event_and_takes_no_more()
         let mut site = Site::start().await;
         site.approved([task("One"), task("Two")]).await;
         site.stop().await;
-        edit(&site, sql);
-        let dump = |site: &Site| -> String {
-            let all = "SELECT group_concat(seq || body || ifnull(texts, '') || hex(hash)) FROM events";
-            Connection::open(site.home.database()).unwrap().query_row(all, [], |row| row.get(0)).unwrap()
+        site.sql(sql);
+        let dump = |site: &Site| {
+            let hash = if site.database.is_some() { "encode(hash, 'hex')" } else { "hex(hash)" };
+            site.sql(&format!("SELECT seq || body || coalesce(texts, '') || {hash} FROM events ORDER BY seq"))
         };
         let before = dump(&site);
         site.serve().await;
@@ -95,7 +103,7 @@ async fn an_edited_record_is_reported_at_its_first_bad_event_and_takes_no_more()
 #[tokio::test]
 async fn an_edit_behind_a_snapshot_is_found_without_being_asked() {
     let mut site = with_snapshot().await;
-    edit(&site, "UPDATE events SET texts = replace(texts, 'Task 0', 'Task O') WHERE seq = 4");
+    site.sql("UPDATE events SET texts = replace(texts, 'Task 0', 'Task O') WHERE seq = 4");
     site.serve().await;
     eventually(|| site.canvas().info().damage.is_some_and(|damage| damage.seq == 4)).await;
 }
@@ -133,8 +141,8 @@ async fn a_file_that_is_broken_foreign_or_newer_is_refused_and_left_as_it_is() {
             |site| std::fs::File::options().write(true).open(site.home.database()).unwrap().set_len(5_000).unwrap(),
             "malformed",
         ),
-        (|site| edit(site, "PRAGMA user_version = 0"), "another program's"),
-        (|site| edit(site, "PRAGMA user_version = 9999"), "newer Tandem"),
+        (|site| drop(site.sql("PRAGMA user_version = 0")), "another program's"),
+        (|site| drop(site.sql("PRAGMA user_version = 9999")), "newer Tandem"),
     ];
     for (spoil, reason) in cases {
         let mut site = Site::start().await;
@@ -202,12 +210,19 @@ async fn a_redacted_secret_is_in_no_file_and_the_record_still_verifies() {
     let holding: Vec<_> =
         site.files_with(SECRET).iter().map(|name| name.split('-').next().unwrap().to_owned()).collect();
     let in_snapshot = |name: &str| format!("snapshots/{}/{name}", site.code);
-    assert_eq!(holding, [in_snapshot("pages"), in_snapshot("state"), "tandem.db".to_owned()]);
+    assert_eq!(holding[..2], [in_snapshot("pages"), in_snapshot("state")]);
+    match site.database {
+        Some(_) => {
+            assert_eq!(holding[2..], ["table document_chunks", "table events", "table requests", "table search_items"])
+        }
+        None => assert_eq!(holding[2..], ["tandem.db"]),
+    }
 
     let planned = site.owner().post("redactions", json!({ "secret": SECRET, "dry_run": true })).await.unwrap();
     assert!(site.owner().get("tasks/1").await.unwrap().to_string().contains(SECRET));
     assert_eq!(site.owner().post("redactions", json!({ "secret": SECRET })).await.unwrap(), planned);
     assert_eq!(planned["documents"], json!(["briefing"]));
+    assert_eq!(planned["database_keeps_traces"] == true, site.database.is_some());
     for _ in 0..2 {
         assert_eq!(site.files_with(SECRET), [""; 0]);
         assert_eq!(hits(&site).await, json!([]));

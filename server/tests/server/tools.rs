@@ -5,7 +5,9 @@ use serde_json::{Value, json};
 use shared::{Code, Rights, Step};
 use tandem_server::tools::{self, Audience};
 
-use crate::harness::{Client, Site, task, text};
+use crate::harness::{Client, Site, also_on_postgres, task, text};
+
+also_on_postgres!(search_finds_what_was_just_written_and_pages_through_it,);
 
 async fn names(client: &Client) -> Vec<String> {
     let listed = client.rpc("tools/list", json!({})).await.unwrap();
