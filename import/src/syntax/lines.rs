@@ -52,7 +52,7 @@ pub fn classify(text: &str) -> Result<Vec<SourceLine<'_>>, ImportError> {
     let (_, body) = split_metadata(text);
     let first = text[..text.len() - body.len()].matches('\n').count() + 1;
     let mut lines: Vec<SourceLine> = Vec::new();
-    let (mut fence, mut in_comment) = (Fence::default(), false);
+    let (mut fence, mut in_comment) = (CodeFence::default(), false);
     // Where the open fence or comment began, and whether it has hidden a list item.
     let (mut opened, mut hides_items) = (0, false);
     for (number, written) in (first..).zip(body.lines()) {
@@ -132,9 +132,9 @@ impl<'a> SourceLine<'a> {
 
 /// Follows code fences from line to line.
 #[derive(Default)]
-pub struct Fence(Option<(char, usize)>);
+pub struct CodeFence(Option<(char, usize)>);
 
-impl Fence {
+impl CodeFence {
     /// Whether the next line is code, or a fence around code.
     pub fn covers(&mut self, line: &str) -> bool {
         let line = line.trim();

@@ -1,13 +1,13 @@
 //! Finds the parts of a field: the done condition in a description, and the entries of a list.
 
-use super::lines::{Fence, heading};
+use super::lines::{CodeFence, heading};
 use crate::words::names_done_condition;
 
 /// Splits Markdown into the rest and its done condition: the part under the first heading such as "Acceptance
 /// criteria", or after the first label such as "Done when:". The condition is empty if there is neither.
 pub fn split_done_condition(markdown: &str) -> (String, String) {
     let lines: Vec<&str> = markdown.lines().collect();
-    let mut fence = Fence::default();
+    let mut fence = CodeFence::default();
     let is_prose: Vec<bool> = lines.iter().map(|line| !fence.covers(line)).collect();
     let heading_level = |at: usize| heading(lines[at]).filter(|_| is_prose[at]).map(|(level, _)| level);
     let found = (0..lines.len()).filter(|at| is_prose[*at]).find_map(|at| Some((at, after_label(lines[at])?)));

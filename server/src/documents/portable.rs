@@ -7,7 +7,7 @@ use shared::api::DocumentEdit;
 
 use super::text::SharedText;
 use crate::ApiResult;
-use crate::store::{DocumentKey, Reader, WholeDocument};
+use crate::store::{DocumentKey, StoreView, WholeDocument};
 
 #[derive(Serialize, Deserialize)]
 pub struct Portable {
@@ -20,7 +20,7 @@ pub struct Portable {
 }
 
 impl Portable {
-    pub fn all(reader: &Reader, canvas: &str) -> ApiResult<Vec<Self>> {
+    pub fn all(reader: &StoreView, canvas: &str) -> ApiResult<Vec<Self>> {
         let read = |name: String| {
             let key = DocumentKey { canvas: canvas.to_owned(), name };
             let bytes = reader.chunks(&key)?.concat();

@@ -9,7 +9,7 @@ use shared::record::{self, GENESIS, Hash, Sealed};
 use shared::{Canvas, Entry, Event};
 
 use crate::ApiResult;
-use crate::store::{Reader, Scanned, Store, snapshots};
+use crate::store::{Scanned, Store, StoreView, snapshots};
 
 /// A state, as far as its record could be trusted.
 #[derive(Default)]
@@ -62,7 +62,7 @@ impl Chain {
     /// Hands each good event to `take`, up to the end or the first damage. `take` may stop it early.
     pub fn follow(
         &mut self,
-        reader: &Reader,
+        reader: &StoreView,
         code: &str,
         mut take: impl FnMut(Entry) -> bool,
     ) -> ApiResult<Option<Damage>> {
@@ -130,7 +130,7 @@ pub(super) fn catch_up(store: &Store, code: &str, canvas: Canvas, hash: Hash) ->
 }
 
 /// Also says whether it passed a redaction.
-fn replay(reader: &Reader, code: &str, mut canvas: Canvas, hash: Hash) -> ApiResult<(LoadedCanvas, bool)> {
+fn replay(reader: &StoreView, code: &str, mut canvas: Canvas, hash: Hash) -> ApiResult<(LoadedCanvas, bool)> {
     let (snapshot_seq, mut redacted) = (canvas.seq, false);
     let mut chain = Chain::after(canvas.seq, hash);
     let damage = chain.follow(reader, code, |entry| {

@@ -12,7 +12,7 @@ use super::Missions;
 use crate::access::Caller;
 use crate::engine::CanvasHandle;
 use crate::http::{JsonBody, Param, Query, Room};
-use crate::store::Log;
+use crate::store::StoredLog;
 use crate::{ApiResult, App};
 
 /// Short enough for a proxy's patience.
@@ -47,9 +47,9 @@ pub(super) async fn read(
         // Read first, so that a log which is said to have ended is whole.
         let live = canvas.state().leases.contains_key(&lease);
         let lines = match app.store.log(canvas.code(), lease, from).await? {
-            Log::Lines(lines) => lines,
+            StoredLog::Lines(lines) => lines,
             // As its one line, so that whatever shows a log says so.
-            Log::Pruned(at) => Vec::from_iter((from == 0).then(|| super::retention::notice("log", lease, at))),
+            StoredLog::Pruned(at) => Vec::from_iter((from == 0).then(|| super::retention::notice("log", lease, at))),
         };
         let page = LogLines { from, lines, live };
         if !live || !page.lines.is_empty() {

@@ -9,7 +9,7 @@ use shared::api::{Search, SearchHit, SearchKind, SearchResults};
 use shared::{Canvas, GoalId, Message, Refusal, Subject, Task, TaskId, Text, limits};
 
 use crate::engine::{CanvasHandle, PerCanvas};
-use crate::store::{Found, Reader, SearchItem, SearchQuery, Store};
+use crate::store::{Found, SearchItem, SearchQuery, Store, StoreView};
 use crate::{ApiResult, App};
 
 const PAGE: usize = 20;
@@ -77,7 +77,7 @@ fn newest<'a>(state: &'a Canvas, search: &'a Search) -> impl Iterator<Item = Sea
 }
 
 fn matches(
-    reader: &Reader,
+    reader: &StoreView,
     code: &str,
     state: &Canvas,
     search: &Search,

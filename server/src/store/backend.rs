@@ -23,12 +23,12 @@ pub(super) trait Tables:
 }
 
 /// A connection that goes back to its database when it is dropped.
-pub(super) trait Loan {
+pub(super) trait LentConnection {
     fn tables(&self) -> &dyn Tables;
 }
 
-pub(super) type Lent<'a> = Box<dyn Loan + 'a>;
-pub(super) type Work<'a> = Box<dyn FnOnce(&dyn Tables) -> ApiResult<()> + 'a>;
+pub(super) type Lent<'a> = Box<dyn LentConnection + 'a>;
+pub(super) type Writes<'a> = Box<dyn FnOnce(&dyn Tables) -> ApiResult<()> + 'a>;
 
 pub(super) trait Backend: Send + Sync {
     /// All of its reads see the same commits.
@@ -40,7 +40,7 @@ pub(super) trait Backend: Send + Sync {
     }
 
     /// One transaction, beside which no other that names this canvas runs.
-    fn write(&self, canvas: &str, work: Work) -> ApiResult<()>;
+    fn write(&self, canvas: &str, work: Writes) -> ApiResult<()>;
 
     /// Called between two transactions of bulk work.
     fn catch_breath(&self) -> ApiResult<()> {

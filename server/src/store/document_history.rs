@@ -6,7 +6,7 @@ use shared::Timestamp;
 use shared::api::DocumentEdit;
 
 use super::backend::Tables;
-use super::{DocumentKey, Reader, Store};
+use super::{DocumentKey, Store, StoreView};
 use crate::ApiResult;
 
 /// A pause in typing after which the history gets a new entry.
@@ -93,7 +93,7 @@ impl Store {
     }
 }
 
-impl Reader<'_> {
+impl StoreView<'_> {
     /// The latest first.
     pub fn document_history(&self, key: &DocumentKey, count: usize) -> ApiResult<Vec<DocumentEdit>> {
         let mut entries: Vec<DocumentEdit> = Vec::new();

@@ -6,7 +6,7 @@ use shared::Timestamp;
 use shared::api::{DocumentEdit, SearchKind};
 
 use super::backend::Tables;
-use super::{MadeBy, Reader, SearchItem, Store, document_history};
+use super::{MadeBy, SearchItem, Store, StoreView, document_history};
 use crate::ApiResult;
 
 /// A document's canvas and name.
@@ -92,7 +92,7 @@ impl Store {
     }
 }
 
-impl Reader<'_> {
+impl StoreView<'_> {
     pub fn document_names(&self, canvas: &str) -> ApiResult<Vec<String>> {
         self.0.tables().document_names(canvas)
     }

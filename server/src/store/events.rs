@@ -7,7 +7,7 @@ use shared::record::{self, Hash, Sealed};
 use shared::{Entry, Subject, Timestamp};
 
 use super::backend::Tables;
-use super::{AnswerRow, Blanking, DocumentSave, Reader, Store, WholeDocument};
+use super::{AnswerRow, Blanking, DocumentSave, Store, StoreView, WholeDocument};
 use crate::{ApiError, ApiResult};
 
 /// A page ends early once it holds this much.
@@ -76,15 +76,15 @@ pub(super) struct Selection<'a> {
     pub count: usize,
 }
 
-pub(super) type Visit<'a> = &'a mut dyn FnMut(u64, Sealed) -> ControlFlow<()>;
+pub(super) type VisitEvent<'a> = &'a mut dyn FnMut(u64, Sealed) -> ControlFlow<()>;
 
 pub(super) trait EventRows {
     /// Every canvas's code, oldest first.
     fn canvases(&self) -> ApiResult<Vec<String>>;
     fn head(&self, canvas: &str) -> ApiResult<u64>;
     fn hash_at(&self, canvas: &str, seq: u64) -> ApiResult<Option<Hash>>;
-    fn scan(&self, canvas: &str, after: u64, visit: Visit) -> ApiResult<Scanned>;
-    fn select_events(&self, canvas: &str, selection: &Selection, visit: Visit) -> ApiResult<()>;
+    fn scan(&self, canvas: &str, after: u64, visit: VisitEvent) -> ApiResult<Scanned>;
+    fn select_events(&self, canvas: &str, selection: &Selection, visit: VisitEvent) -> ApiResult<()>;
     /// The events whose stored bytes contain this, in their texts or in their body.
     fn events_containing(&self, canvas: &str, json: &str) -> ApiResult<Vec<(u64, Sealed)>>;
     fn texts(&self, canvas: &str, seq: u64) -> ApiResult<Option<String>>;
@@ -135,7 +135,7 @@ impl Store {
         self.read(move |store| store.look(|tables| tables.hash_at(&canvas, seq))).await
     }
 
-    /// As [`Reader::events`].
+    /// As [`StoreView::events`].
     pub async fn events(
         &self,
         canvas: &str,
@@ -164,7 +164,7 @@ impl Store {
     }
 }
 
-impl Reader<'_> {
+impl StoreView<'_> {
     /// The number of the last event that was committed.
     pub fn head(&self, canvas: &str) -> ApiResult<u64> {
         self.0.tables().head(canvas)

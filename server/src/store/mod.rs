@@ -37,7 +37,7 @@ pub use fence::Fence;
 pub use git::{GitChange, GitFile};
 use local::Home;
 pub(crate) use page_file::PageFile;
-pub use papers::{INPUT, Log, TRANSCRIPT};
+pub use papers::{INPUT, StoredLog, TRANSCRIPT};
 pub use requests::{Answer, AnswerRow, CarriedOut, RequestKey};
 pub use restored_access::CHANNEL;
 pub use search::{Found, SearchItem, SearchQuery};
@@ -63,7 +63,7 @@ struct Opened {
 }
 
 /// One consistent view of what is committed. Making it, using it and dropping it all block.
-pub struct Reader<'a>(Lent<'a>);
+pub struct StoreView<'a>(Lent<'a>);
 
 impl Store {
     /// Opens or makes the home's SQLite database. One that is damaged, foreign or too new is left exactly as it is.
@@ -104,8 +104,8 @@ impl Store {
         self.run(work).await
     }
 
-    pub fn reader(&self) -> ApiResult<Reader<'_>> {
-        self.0.backend.view().map(Reader)
+    pub fn reader(&self) -> ApiResult<StoreView<'_>> {
+        self.0.backend.view().map(StoreView)
     }
 
     /// What the database finds wrong with its own files.

@@ -16,7 +16,7 @@ pub const TRANSCRIPT: &str = "transcript";
 const PRUNED: &str = "pruned";
 
 #[derive(Debug, PartialEq)]
-pub enum Log {
+pub enum StoredLog {
     Lines(Vec<String>),
     Pruned(Timestamp),
 }
@@ -74,14 +74,14 @@ impl Store {
     }
 
     /// From the line of this number on.
-    pub async fn log(&self, canvas: &str, lease: LeaseId, from: u64) -> ApiResult<Log> {
+    pub async fn log(&self, canvas: &str, lease: LeaseId, from: u64) -> ApiResult<StoredLog> {
         let (canvas, first) = (canvas.to_owned(), Extent { lines: from, bytes: 0 }.key());
         self.read(move |store| {
             store.look(|tables| {
                 // In this order, a log that is pruned meanwhile is never taken for an empty one.
                 let batches = tables.blobs_from(&canvas, &log_kind(lease), &first)?;
                 if let Some(at) = tables.json(&canvas, PRUNED, &lease.to_string())? {
-                    return Ok(Log::Pruned(at));
+                    return Ok(StoredLog::Pruned(at));
                 }
                 let mut lines = Vec::new();
                 for (key, text) in batches {
@@ -90,7 +90,7 @@ impl Store {
                     let seen = batch.len().saturating_sub(wanted as usize);
                     lines.extend(batch.into_iter().skip(seen));
                 }
-                Ok(Log::Lines(lines))
+                Ok(StoredLog::Lines(lines))
             })
         })
         .await

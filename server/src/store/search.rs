@@ -2,7 +2,7 @@
 
 use shared::api::SearchKind;
 
-use super::{Reader, Store};
+use super::{Store, StoreView};
 use crate::ApiResult;
 
 const WORDS_MAX: usize = 32;
@@ -83,7 +83,7 @@ impl Store {
     }
 }
 
-impl Reader<'_> {
+impl StoreView<'_> {
     /// The matches that `wanted` keeps, best first and from `skip` on, each with a few words around the match.
     pub fn search(
         &self,

@@ -12,7 +12,7 @@ use shared::{Canvas, Goal, Refusal, StateName, Task};
 
 use crate::documents::Portable;
 use crate::engine::RecordReplay;
-use crate::store::{EventRow, Reader, Scanned};
+use crate::store::{EventRow, Scanned, StoreView};
 use crate::{ApiError, ApiResult};
 
 const VERSION: u32 = 1;
@@ -53,7 +53,7 @@ pub(super) struct Archive {
     pub state: Canvas,
 }
 
-pub(super) fn write(reader: &Reader, code: &str, published: &Canvas) -> ApiResult<Vec<u8>> {
+pub(super) fn write(reader: &StoreView, code: &str, published: &Canvas) -> ApiResult<Vec<u8>> {
     let mut out = Vec::new();
     push(&mut out, &Header { tandem_export: VERSION, code: code.to_owned() })?;
     // The documents are as new as this read, so the state catches up with it too.

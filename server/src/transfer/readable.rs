@@ -6,12 +6,12 @@ use shared::{Canvas, StateName, Task, Trail};
 
 use crate::ApiResult;
 use crate::documents::Portable;
-use crate::store::Reader;
+use crate::store::StoreView;
 
 const COLUMNS: [&str; 10] =
     ["id", "title", "state", "goal", "priority", "depends_on", "files", "done_when", "body", "result"];
 
-pub(super) fn markdown(reader: &Reader, code: &str, canvas: &Canvas) -> ApiResult<String> {
+pub(super) fn markdown(reader: &StoreView, code: &str, canvas: &Canvas) -> ApiResult<String> {
     let mut page = format!("# {}\n", inline(&canvas.name));
     for goal in canvas.goals.values() {
         let _ = writeln!(page, "\n## {}\n", inline(&goal.title));

@@ -27,7 +27,7 @@ mod releases;
 mod rights;
 mod schedules;
 mod spec_drift;
-mod stored_commits;
 mod store;
+mod stored_commits;
 mod sync;
 mod tools;

@@ -3,7 +3,7 @@ use tokio_postgres::Row;
 use tokio_postgres::types::ToSql;
 
 use super::session::{Session, words};
-use crate::store::events::{EventRows, Scanned, Selection, Visit};
+use crate::store::events::{EventRows, Scanned, Selection, VisitEvent};
 use crate::{ApiError, ApiResult};
 
 /// How many are fetched at once.
@@ -27,7 +27,7 @@ impl EventRows for Session {
         Ok(self.value::<Vec<u8>>(select, &[&canvas, &(seq as i64)])?.and_then(|hash| hash.try_into().ok()))
     }
 
-    fn scan(&self, canvas: &str, mut after: u64, visit: Visit) -> ApiResult<Scanned> {
+    fn scan(&self, canvas: &str, mut after: u64, visit: VisitEvent) -> ApiResult<Scanned> {
         let select = "SELECT seq, body, texts, hash FROM events WHERE canvas = $1 AND seq > $2 ORDER BY seq LIMIT $3";
         loop {
             let rows = match self.try_query(select, &[&canvas, &(after as i64), &(BATCH as i64)])? {
@@ -52,7 +52,7 @@ impl EventRows for Session {
         }
     }
 
-    fn select_events(&self, canvas: &str, selection: &Selection, visit: Visit) -> ApiResult<()> {
+    fn select_events(&self, canvas: &str, selection: &Selection, visit: VisitEvent) -> ApiResult<()> {
         let subjects = selection.subjects.map(|subjects| Vec::from_iter(subjects.iter().map(ToString::to_string)));
         let kinds = selection.kinds.as_ref().map(|kinds| Vec::from_iter(kinds.iter().copied().map(without_nul)));
         let actor = selection.actor.as_deref().map(|name| in_any_case(&without_nul(name)));

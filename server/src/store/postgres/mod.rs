@@ -35,7 +35,7 @@ use tokio_postgres::Client;
 
 use self::pool::Pool;
 use self::session::Purpose;
-use super::backend::{Backend, Lent, Work};
+use super::backend::{Backend, Lent, Writes};
 use super::git::GitRows;
 use super::{Alongside, AnswerRow, EventRow, Fence, READERS_MAX, RequestKey, SearchItem, WholeDocument, snapshots};
 use crate::{ApiError, ApiResult};
@@ -112,7 +112,7 @@ impl Backend for Postgres {
         Ok(Box::new(self.readers.lend()?))
     }
 
-    fn write(&self, canvas: &str, work: Work) -> ApiResult<()> {
+    fn write(&self, canvas: &str, work: Writes) -> ApiResult<()> {
         let _turn = self.turns[self.hasher.hash_one(canvas) as usize % TURNS].blocking_lock();
         self.writers.lend()?.transact(|session| work(session))
     }

@@ -9,7 +9,7 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 use super::Connector;
 use super::session::{Purpose, Session};
 use crate::store::Fence;
-use crate::store::backend::{Loan, Tables};
+use crate::store::backend::{LentConnection, Tables};
 use crate::{ApiError, ApiResult};
 
 pub(super) struct Pool {
@@ -57,7 +57,7 @@ impl Deref for Pooled<'_> {
     }
 }
 
-impl Loan for Pooled<'_> {
+impl LentConnection for Pooled<'_> {
     fn tables(&self) -> &dyn Tables {
         &**self
     }

@@ -4,7 +4,7 @@ use shared::record::{Hash, Sealed};
 
 use super::staging::last_visible;
 use crate::ApiResult;
-use crate::store::events::{EventRow, EventRows, Scanned, Selection, Visit};
+use crate::store::events::{EventRow, EventRows, Scanned, Selection, VisitEvent};
 
 impl EventRows for Connection {
     fn canvases(&self) -> ApiResult<Vec<String>> {
@@ -24,7 +24,7 @@ impl EventRows for Connection {
         Ok(self.query_row(select, wanted, |row| row.get(0)).optional()?)
     }
 
-    fn scan(&self, canvas: &str, after: u64, visit: Visit) -> ApiResult<Scanned> {
+    fn scan(&self, canvas: &str, after: u64, visit: VisitEvent) -> ApiResult<Scanned> {
         let select = "SELECT seq, body, texts, hash FROM events WHERE canvas = ? AND seq > ? AND seq <= ? ORDER BY seq";
         let scanned = self.prepare_cached(select).and_then(|mut select| {
             visit_each(select.query(params![canvas, after as i64, last_visible(self, canvas)?])?, visit)
@@ -32,7 +32,7 @@ impl EventRows for Connection {
         Ok(scanned.unwrap_or_else(|error| Scanned::Unreadable(error.to_string())))
     }
 
-    fn select_events(&self, canvas: &str, selection: &Selection, visit: Visit) -> ApiResult<()> {
+    fn select_events(&self, canvas: &str, selection: &Selection, visit: VisitEvent) -> ApiResult<()> {
         let kinds = selection.kinds.as_ref().map(serde_json::to_string).transpose()?;
         let subjects = selection.subjects.map(serde_json::to_string).transpose()?;
         // Without statistics the planner would walk the whole record in order.
@@ -103,7 +103,7 @@ pub(super) fn insert(db: &Connection, canvas: &str, row: &EventRow) -> ApiResult
     Ok(())
 }
 
-fn visit_each(mut rows: Rows, visit: Visit) -> rusqlite::Result<Scanned> {
+fn visit_each(mut rows: Rows, visit: VisitEvent) -> rusqlite::Result<Scanned> {
     while let Some(row) = rows.next()? {
         let (seq, sealed) = stored(row)?;
         if visit(seq, sealed).is_break() {

@@ -33,7 +33,7 @@ use tokio::sync::watch;
 
 use self::checkpoints::Checkpoints;
 use self::file::{DatabaseFile, Loss};
-use super::backend::{self, Backend, Lent, Loan, Tables, Work};
+use super::backend::{self, Backend, Lent, LentConnection, Tables, Writes};
 use super::requests::RequestRows;
 use super::{Alongside, AnswerRow, EventRow, RequestKey, SearchItem, WholeDocument, for_a_slice};
 use crate::{ApiError, ApiResult};
@@ -69,7 +69,7 @@ impl Reading<'_> {
     }
 }
 
-impl Loan for Reading<'_> {
+impl LentConnection for Reading<'_> {
     fn tables(&self) -> &dyn Tables {
         self.db()
     }
@@ -89,7 +89,7 @@ impl Backend for Sqlite {
         Ok(Box::new(self.begin_reading()?))
     }
 
-    fn write(&self, _: &str, work: Work) -> ApiResult<()> {
+    fn write(&self, _: &str, work: Writes) -> ApiResult<()> {
         self.writing(|db| work(db))
     }
 

@@ -6,8 +6,8 @@ use shared::api::{Credential, DocumentEdit, EventFilter, Terms};
 use shared::record::{self, REDACTED};
 use shared::{Actor, Code, DecisionKind, Entry, Event, LeaseId, Refusal, Rights, Subject, Timestamp};
 use tandem_server::store::{
-    Alongside, AnswerRow, Chunk, CodeOffer, DocumentKey, DocumentSave, INPUT, Keystrokes, Log, MadeBy, RequestKey,
-    SERVER, Scanned, Store, TRANSCRIPT, WholeDocument, WholeWrite,
+    Alongside, AnswerRow, Chunk, CodeOffer, DocumentKey, DocumentSave, INPUT, Keystrokes, MadeBy, RequestKey, SERVER,
+    Scanned, Store, StoredLog, TRANSCRIPT, WholeDocument, WholeWrite,
 };
 
 use super::{CANVAS, OTHER, Record, Rig, long_key};
@@ -174,11 +174,11 @@ fn logs_grow_once_and_are_redacted_and_pruned() {
     assert_eq!([true, false, false].map(|dry_run| store.redact_papers(CANVAS, "\"key\"", dry_run).unwrap()), [2, 2, 0]);
     let all = ["a", "b", "c [redacted]", "d"];
     for from in 0..=4 {
-        assert_eq!(rig.wait(store.log(CANVAS, lease, from as u64)), Log::Lines(lines(&all[from..])));
+        assert_eq!(rig.wait(store.log(CANVAS, lease, from as u64)), StoredLog::Lines(lines(&all[from..])));
     }
     assert_eq!(store.paper_bytes(), Ok(3 + 14 + 12 + 5));
     store.prune(CANVAS, &[lease], Timestamp(9)).unwrap();
-    assert_eq!(rig.wait(store.log(CANVAS, lease, 0)), Log::Pruned(Timestamp(9)));
+    assert_eq!(rig.wait(store.log(CANVAS, lease, 0)), StoredLog::Pruned(Timestamp(9)));
     assert_eq!([lease, spared].map(|lease| store.has_papers(CANVAS, lease).unwrap()), [false, true]);
     assert_eq!(store.paper_bytes(), Ok(5));
 }

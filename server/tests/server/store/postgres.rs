@@ -32,7 +32,8 @@ fn no_kind_of_write_passes_the_fence_after_a_takeover() {
     let item =
         || SearchItem { kind: shared::api::SearchKind::Task, key: "k".into(), title: "t".into(), body: "b".into() };
     let lease = shared::LeaseId { epoch: 0, number: 1 };
-    let writes: [&dyn Fn(&Store) -> ApiResult<()>; 5] = [
+    type Write<'a> = &'a dyn Fn(&Store) -> ApiResult<()>;
+    let writes: [Write; 5] = [
         &|store| store.append(CANVAS, std::slice::from_ref(&next), &[], None),
         &|store| store.adopt(OTHER, &[Record::new().rename("One")], &[]),
         &|store| store.prune(CANVAS, &[lease], Timestamp(0)),
