@@ -59,6 +59,8 @@ impl Bare {
         }
         let path = &Self::path(&app.home, code);
         if !path.exists() {
+            // A deleted home would come back, and take a push that no record will ever name.
+            app.store.look_for_loss().await.map_err(|error| error.0)?;
             let cannot = |error| Refusal::new(Code::Unavailable, format!("Cannot create {}: {error}.", path.display()));
             let folder = path.parent().unwrap_or(path);
             let draft = std::fs::create_dir_all(folder).and_then(|()| tempfile::tempdir_in(folder)).map_err(cannot)?;

@@ -118,6 +118,11 @@ impl Store {
         self.0.backend.loss()
     }
 
+    /// Fails on such a [loss](Self::loss), which otherwise only the next write finds.
+    pub async fn look_for_loss(&self) -> ApiResult<()> {
+        self.run(|store| store.write(SERVER, |_| Ok(()))).await
+    }
+
     /// Ends once there is such a [loss](Self::loss).
     pub async fn lost(&self) {
         self.0.backend.lost().await;

@@ -44,6 +44,19 @@ async fn the_server_acknowledges_nothing_more_and_stops() {
 }
 
 #[tokio::test]
+async fn a_push_does_not_bring_a_deleted_home_back() {
+    let site = Site::start().await;
+    let push =
+        site.worker().raw(reqwest::Method::GET, &format!("/git/{}/info/refs?service=git-receive-pack", site.code));
+    // A reactor may be writing in it.
+    fs::rename(site.home.path(), site.root.path().join("gone")).unwrap();
+    // The server may have found out by itself, and no longer answer.
+    assert!(!push.send().await.is_ok_and(|answer| answer.status().is_success()));
+    site.app().stopping.cancelled().await;
+    assert!(!site.home.path().exists());
+}
+
+#[tokio::test]
 async fn a_database_that_was_moved_or_lost_its_log_has_all_that_was_acknowledged() {
     let mut site = Site::start().await;
     let (database, moved) = (site.home.database(), site.root.path().join("moved.db"));
