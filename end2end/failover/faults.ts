@@ -17,11 +17,13 @@ export interface Scene {
   laptop: Site;
 }
 
-async function killLeader({ cluster }: Scene): Promise<number> {
+async function killLeader({ cluster, code }: Scene): Promise<number> {
   const leader = await cluster.leader();
   const seconds = await cluster.takeover(leader, "SIGKILL");
   fs.rmSync(leader.home, { recursive: true, maxRetries: 10 });
   await cluster.start(leader);
+  // Its commands go on to the active server, which knows its new tokens.
+  assert.notDeepEqual(await leader.owner("list", "--canvas", code), []);
   return seconds;
 }
 

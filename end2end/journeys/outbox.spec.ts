@@ -31,6 +31,18 @@ test("a connection that dies in silence is called offline, and what was undone o
   expect((await site.api<{ events: unknown[] }>("events?kind=approved")).events).toEqual([]);
 });
 
+test("a decision that a standby turns away waits for the server that takes over", async ({ site, board }) => {
+  const { goal, tasks: [id] } = await (await site.httpAgent("ada")).propose("Search", [task("Index"), task("Query")]);
+  await visit(board, site, `goals/${goal}/plan`);
+  const json = { error: "unavailable", message: "This server stands by." };
+  await board.route("**/commands", (route) => route.fulfill({ status: 503, headers: { "retry-after": "1" }, json }));
+  await button(card(board, id), "Approve").click();
+  await expect(status(board)).toContainText("1 decision");
+  await board.unrouteAll();
+  await expect(status(board)).toHaveText("Live · all saved");
+  expect(await site.state(id)).toBe("approved");
+});
+
 test("a rejection that arrived unanswered is undone when it is withdrawn", async ({ site, traveller, tunnel }) => {
   const { goal, tasks: [id] } = await (await site.httpAgent("ada")).propose("Search", [task("Index"), task("Query")]);
   await visit(traveller, site, `goals/${goal}/plan`);

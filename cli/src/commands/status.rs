@@ -14,13 +14,14 @@ pub struct Args {}
 
 pub async fn run(_: Args, context: &Context) -> anyhow::Result<()> {
     let question = async |client: Client| {
-        let server = ServerInfo { url: client.url().await?, ..client.get("/status").await? };
+        let (was_local, active) = (client.is_local(), client.get::<ServerInfo>("/status").await?);
+        let (server, stands_by) = (ServerInfo { url: client.url().await?, ..active }, was_local && !client.is_local());
         let canvases: Vec<CanvasInfo> = client.get("/canvases").await?;
         // A mission's credential reads no inbox.
         let joint: JointInbox = client.get("/inbox").await.unwrap_or_default();
-        anyhow::Ok((server, canvases, joint.canvases))
+        anyhow::Ok((server, stands_by, canvases, joint.canvases))
     };
-    let Some((server, canvases, inboxes)) = running_server::ask(context, question).await? else {
+    let Some((server, stands_by, canvases, inboxes)) = running_server::ask(context, question).await? else {
         return context.print(&json!({"running": false}), || "Tandem is not running. `tandem start` starts it.");
     };
     let here = context.repository.as_ref().map(|repository| repository.main.to_string_lossy());
@@ -34,7 +35,7 @@ pub async fn run(_: Args, context: &Context) -> anyhow::Result<()> {
     let troubles = inboxes.iter().filter(|inbox| !inbox.issue_troubles.is_empty());
     let status = json!({
         "running": true, "url": url, "pid": pid, "version": version, "code": current, "canvases": canvases,
-        "stalls": stalls.collect::<Vec<_>>(),
+        "stands_by": stands_by, "stalls": stalls.collect::<Vec<_>>(),
         "issue_troubles": troubles.clone().map(|it| json!({"canvas": it.canvas.code, "troubles": it.issue_troubles})).collect::<Vec<_>>(),
     });
     context.print(&status, || {
@@ -47,7 +48,8 @@ pub async fn run(_: Args, context: &Context) -> anyhow::Result<()> {
             [mark.into(), canvas.code.clone(), canvas.name.to_string(), place, tasks]
         }));
         let table = table.or("It has no canvas yet. Run `tandem init` in a repository.");
-        let mut text = format!("Tandem {version} is running at {url} (process {pid}).{skew}\n\n{}", table.trim_end());
+        let own = if stands_by { ". This computer's server stands by".to_owned() } else { format!(" (process {pid})") };
+        let mut text = format!("Tandem {version} is running at {url}{own}.{skew}\n\n{}", table.trim_end());
         for inbox in inboxes.iter().filter(|inbox| !inbox.stalls.is_empty()) {
             let lines = stall::lines(&inbox.stalls, Some(&inbox.canvas.code));
             text += &format!("\n\nOn {}:\n{lines}", everywhere::name(&inbox.canvas));
