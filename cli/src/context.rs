@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use client::{Access, CanvasClient, Client, JoinedHost, daemon};
-use local::{Failure, Home, HomeToken, Repository, terminal};
+use local::{Failure, Git, Home, HomeToken, RemoteAddress, Repository, terminal};
 use serde::Serialize;
 use shared::Rights;
 use shared::api::{CanvasFilter, CanvasInfo, Credential, Terms};
@@ -120,18 +120,32 @@ impl Context {
         Ok(CanvasClient { client, code })
     }
 
-    /// The canvas that is bound to this repository, or to the one that has it as a submodule.
+    /// The canvas that is bound to this repository, to the one that has it as a submodule, or to one of its remotes.
     pub async fn bound_canvas(&self, client: &Client) -> anyhow::Result<Option<CanvasInfo>> {
         if client.is_local() && self.joined_project()?.is_some() {
             return Ok(None);
         }
         for repository in std::iter::successors(self.repository.clone(), Repository::superproject) {
-            let filter = CanvasFilter { repository: Some(repository.main.to_string_lossy().into()) };
+            let filter = CanvasFilter { repository: Some(repository.main.to_string_lossy().into()), remote: None };
             if let Some(canvas) = client.query::<Vec<CanvasInfo>>("/canvases", &filter).await?.pop() {
                 return Ok(Some(canvas));
             }
         }
-        Ok(None)
+        match self.repository {
+            Some(_) => Ok(self.canvas_of_clone(&client.get::<Vec<CanvasInfo>>("/canvases").await?).await.cloned()),
+            None => Ok(None),
+        }
+    }
+
+    /// Of these canvases, the one that is bound to a remote of this repository.
+    pub async fn canvas_of_clone<'a>(&self, canvases: &'a [CanvasInfo]) -> Option<&'a CanvasInfo> {
+        let repository = self.repository.as_ref().filter(|_| canvases.iter().any(|it| it.remote.is_some()))?;
+        let settings =
+            Git::at(&repository.main).list(&["config", "-z", "--get-regexp", r"^remote\..*\.url$"]).await.ok()?;
+        settings.iter().find_map(|setting| {
+            let own = RemoteAddress::parse(setting.split_once('\n')?.1).ok()?;
+            canvases.iter().find(|canvas| canvas.remote.as_deref().is_some_and(|remote| own.is(remote)))
+        })
     }
 
     /// The client and, for a joined host, its canvas.

@@ -11,6 +11,7 @@ pub mod own_process;
 mod paths;
 pub mod process;
 mod redactor;
+mod remote_address;
 mod repository;
 pub mod sandbox;
 mod task_worktree;
@@ -29,6 +30,7 @@ pub use home::{Home, HomeToken, ServerSighting, private_file, replace_file};
 pub use paths::real_path;
 pub use process::find_program;
 pub use redactor::Redactor;
+pub use remote_address::{RemoteAddress, without_logins};
 pub use repository::Repository;
 pub use task_worktree::TaskWorktree;
 

@@ -22,6 +22,7 @@ mod metrics;
 mod missions;
 mod notify;
 mod redaction;
+mod remotes;
 pub mod rooms;
 mod schedules;
 mod search;

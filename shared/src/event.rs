@@ -32,9 +32,12 @@ pub enum Event {
     CanvasRenamed {
         name: Text,
     },
+    /// To a checkout, to a remote, or to neither.
     CanvasBound {
         #[serde(default, skip_serializing_if = "crate::is_default")]
         repository: Option<String>,
+        #[serde(default, skip_serializing_if = "crate::is_default")]
+        remote: Option<String>,
     },
     SettingsChanged {
         key: String,

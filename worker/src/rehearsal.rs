@@ -14,7 +14,7 @@ use shared::{Run, RunBasis, RunOrigin, Settings, limits};
 use crate::allowance::Allowance;
 use crate::log::MissionLog;
 use crate::workshop::variables;
-use crate::workspace::{Attempt, Checkout, Fittings, Mirror, Room, Slot, Workspace, remove};
+use crate::workspace::{Attempt, Checkout, Fittings, Mirror, RunRoom, Slot, Workspace, remove};
 
 /// In a canvas's folder: the last trial's runs, each under its digest.
 const RUNS: &str = "rehearsed";
@@ -80,9 +80,9 @@ impl Rehearsal<'_> {
         let checks = self.settings.full_checks();
         remove(&self.folder().join(RUNS))?;
         for check in checks.iter().map(|check| &**check).chain(checks.is_empty().then_some("true")) {
-            let basis = workspace.basis(Room::Warm, commit, check).await?;
-            let attempt = workspace.run(Room::Warm, commit, check).await?;
-            if let Some(basis) = workspace.confirm(basis, Room::Warm, commit, check).await {
+            let basis = workspace.basis(RunRoom::Warm, commit, check).await?;
+            let attempt = workspace.run(RunRoom::Warm, commit, check).await?;
+            if let Some(basis) = workspace.confirm(basis, RunRoom::Warm, commit, check).await {
                 self.keep_run(basis, &attempt)?;
             }
             let (command, finished) = match attempt {

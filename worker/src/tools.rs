@@ -7,20 +7,20 @@ use local::Failure;
 use serde_json::{Value, json};
 use shared::api::ToolCall;
 
-pub struct Tools {
+pub struct WorkerTools {
     /// Has the mission's credential.
     canvas: CanvasClient,
     /// The folder of the repository that the model works in.
     folder: Option<String>,
 }
 
-impl Tools {
+impl WorkerTools {
     pub fn new(canvas: CanvasClient, folder: Option<String>) -> Self {
         Self { canvas, folder }
     }
 }
 
-impl MissionTools for Tools {
+impl MissionTools for WorkerTools {
     fn list(&self) -> BoxFuture<'_, Result<Vec<ToolSpec>, String>> {
         Box::pin(async {
             let tools: Vec<rmcp::model::Tool> =

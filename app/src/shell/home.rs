@@ -78,7 +78,7 @@ fn CanvasLink(canvas: CanvasInfo) -> impl IntoView {
             <Monogram name=name.clone() />
             <div class="grow">
                 <span class="truncate">{name}</span>
-                <span class="id truncate">{canvas.repository.unwrap_or(canvas.code.clone())}</span>
+                <span class="id truncate">{canvas.repository.or(canvas.remote).unwrap_or(canvas.code.clone())}</span>
             </div>
             {canvas.sample.then(|| view! { <Badge tone=Tone::Info>"sample"</Badge> })}
             {(waiting > 0).then(|| view! { <Badge tone=Tone::Warn>{waiting}" to decide"</Badge> })}

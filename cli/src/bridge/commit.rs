@@ -1,9 +1,9 @@
-//! Takes a commit that an agent made on this computer to a host on another.
+//! Takes a commit that an agent made on this computer to a host that does not share its checkout.
 
 use client::{CanvasClient, Client};
 use local::{Failure, Git, GitError};
 use server::tools::argument;
-use shared::api::{ToolCall, ToolReply};
+use shared::api::{CanvasInfo, ToolCall, ToolReply};
 use shared::{LeaseId, TaskId, limits};
 
 use super::text;
@@ -16,7 +16,11 @@ pub async fn push(context: &Context, client: &Client, completion: &ToolCall) -> 
     let commit = text(&completion.arguments, "commit").filter(|commit| limits::commit("commit", commit).is_ok());
     let (Some(repository), Some(task), Some(commit)) = (&context.repository, task, commit) else { return Ok(()) };
     // A mission's commits are its worker's to push.
-    if client.is_local() || server::access::is_mission_token(client.token()) {
+    if server::access::is_mission_token(client.token()) {
+        return Ok(());
+    }
+    let own: Vec<CanvasInfo> = if client.is_local() { client.get("/canvases").await? } else { Vec::new() };
+    if client.is_local() && own.iter().all(|canvas| canvas.remote.is_none()) {
         return Ok(());
     }
     let git = Git::at(&repository.checkout);
@@ -26,6 +30,9 @@ pub async fn push(context: &Context, client: &Client, completion: &ToolCall) -> 
         text(&completion.arguments, "agent").map(|agent| ("agent".to_owned(), agent.into())).into_iter().collect();
     let asking = ToolCall { arguments, request: None, ..completion.clone() };
     let ToolReply { result, canvas, .. } = client.call_tool("context_get", &asking).await?;
+    if own.iter().any(|own| own.code == canvas && own.remote.is_none()) {
+        return Ok(());
+    }
     let held = result["holding"].as_array().into_iter().flatten().find(|held| held["id"] == task.to_string());
     let lease = held.map(|held| &held["lease"]).or(argument(&completion.arguments, "lease"));
     let Some(lease) = lease.and_then(|lease| lease.as_str()?.parse::<LeaseId>().ok()) else { return Ok(()) };

@@ -180,7 +180,7 @@ pub(super) fn outcome(goal: &GoalView) -> String {
         (Some(Delivery::Published { .. }), Some(pull)) => format!("{id} waits in a pull request: {}", pull.url),
         (Some(Delivery::Published { .. }), None) => {
             format!(
-                "{id} is pushed as {}. Merge it into {base} there; Tandem notices at your next fetch or pull.",
+                "{id} is pushed as {}. Merge it into {base} there; Tandem notices at the next fetch, or at `tandem merge {id}`.",
                 id.branch()
             )
         }

@@ -29,7 +29,8 @@ pub async fn run(_: Args, context: &Context) -> anyhow::Result<()> {
         Some(code) => code.eq_ignore_ascii_case(&canvas.code),
         None => here.is_some() && canvas.repository.as_deref() == here.as_deref(),
     };
-    let current = canvases.iter().find(is_current).map(|canvas| &canvas.code);
+    let of_clone = context.canvas_of_clone(&canvases).await.filter(|_| context.code.is_none());
+    let current = canvases.iter().find(is_current).or(of_clone).map(|canvas| &canvas.code);
     let ServerInfo { url, pid, version } = &server;
     let stalls = inboxes.iter().flat_map(|inbox| inbox.stalls.iter().map(|stall| OnCanvas::new(&inbox.canvas, stall)));
     let troubles = inboxes.iter().filter(|inbox| !inbox.issue_troubles.is_empty());
@@ -42,7 +43,11 @@ pub async fn run(_: Args, context: &Context) -> anyhow::Result<()> {
         let skew = if version == VERSION { String::new() } else { format!(" This command is {VERSION}.") };
         let table = Table::new(["", "CANVAS", "NAME", "REPOSITORY", "TASKS"]).rows(canvases.iter().map(|canvas| {
             let mark = if current == Some(&canvas.code) { "*" } else { "" };
-            let place = if canvas.sample { "(a sample)".into() } else { words::optional(canvas.repository.as_ref()) };
+            let place = if canvas.sample {
+                "(a sample)".into()
+            } else {
+                words::optional(canvas.repository.as_ref().or(canvas.remote.as_ref()))
+            };
             let damage = canvas.damage.as_ref().map(|damage| format!("damaged at event {}", damage.seq));
             let tasks = damage.unwrap_or_else(|| words::counts(canvas.counts));
             [mark.into(), canvas.code.clone(), canvas.name.to_string(), place, tasks]

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use shared::Text;
 
-use super::manifest::Commands;
+use super::manifest::ProjectCommands;
 use crate::instructions::without_block;
 
 const READMES: [&str; 5] = ["README.md", "readme.md", "Readme.md", "README.txt", "README"];
@@ -16,7 +16,7 @@ const SUMMARY_CHARS: usize = 600;
 const RULE_LINES: usize = 15;
 const RULE_CHARS: usize = 300;
 
-pub fn draft(checkout: &Path, commands: &Commands) -> Option<String> {
+pub fn draft(checkout: &Path, commands: &ProjectCommands) -> Option<String> {
     // A link could lead out of the repository, and the briefing is shared.
     let is_own = |name: &str| checkout.join(name).symlink_metadata().is_ok_and(|found| found.is_file());
     let read = |name: &str| fs::read_to_string(checkout.join(name)).ok().filter(|_| is_own(name));

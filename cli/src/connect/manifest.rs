@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 
 #[derive(Debug, Default)]
-pub struct Commands {
+pub struct ProjectCommands {
     pub setup: Option<String>,
     pub check: Option<String>,
 }
@@ -38,10 +38,10 @@ const NODE_MANAGERS: [(&str, &str, &str); 5] = [
     ("package-lock.json", "npm", "npm ci"),
 ];
 
-pub fn suggest(repository: &Path) -> Commands {
+pub fn suggest(repository: &Path) -> ProjectCommands {
     let given = |command: &str| Some(command.to_owned()).filter(|command| !command.is_empty());
     let project = PROJECTS.iter().find(|(file, ..)| repository.join(file).is_file());
-    let project = project.map(|(_, setup, check)| Commands { setup: given(setup), check: given(check) });
+    let project = project.map(|(_, setup, check)| ProjectCommands { setup: given(setup), check: given(check) });
     let found = project.or_else(|| node(repository)).unwrap_or_default();
     // A project's own test target knows better than a convention.
     let has_test_target = |file: &str| {
@@ -49,15 +49,15 @@ pub fn suggest(repository: &Path) -> Commands {
     };
     let own =
         [("justfile", "just test"), ("Makefile", "make test")].into_iter().find(|(file, _)| has_test_target(file));
-    Commands { check: own.and_then(|(_, check)| given(check)).or(found.check), ..found }
+    ProjectCommands { check: own.and_then(|(_, check)| given(check)).or(found.check), ..found }
 }
 
-fn node(repository: &Path) -> Option<Commands> {
+fn node(repository: &Path) -> Option<ProjectCommands> {
     let text = fs::read_to_string(repository.join("package.json")).ok()?;
     let manifest: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;
     let locked = NODE_MANAGERS.into_iter().find(|(lockfile, ..)| repository.join(lockfile).is_file());
     let (_, manager, install) = locked.unwrap_or(("", "npm", "npm install --no-package-lock"));
     // `npm init` writes a test script that only fails.
     let test = manifest["scripts"]["test"].as_str().filter(|script| !script.contains("no test specified"));
-    Some(Commands { setup: Some(install.to_owned()), check: test.map(|_| format!("{manager} test")) })
+    Some(ProjectCommands { setup: Some(install.to_owned()), check: test.map(|_| format!("{manager} test")) })
 }

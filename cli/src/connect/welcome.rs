@@ -57,7 +57,7 @@ async fn offer_briefing(canvas: &CanvasClient, draft: Option<String>) -> Result<
     Ok(())
 }
 
-async fn offer_commands(canvas: &CanvasClient, commands: manifest::Commands) -> Result<()> {
+async fn offer_commands(canvas: &CanvasClient, commands: manifest::ProjectCommands) -> Result<()> {
     let purposes = [("setup", commands.setup, "prepare each worktree"), ("check", commands.check, "test each task")];
     for (key, command, purpose) in purposes {
         let Some(command) = command else { continue };

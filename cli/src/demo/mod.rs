@@ -37,8 +37,12 @@ impl Demo {
         let repository = sample_repository::make(&folder.join("corner-shop"), "Start the till").await?;
         let client = |token| anyhow::Ok(Client::of_home(home, &home.token(token)?)?.without_starting());
         let owner = client(HomeToken::Owner)?;
-        let sample =
-            NewCanvas { name: Some(NAME.into()), repository: Some(repository.to_string_lossy().into()), sample: true };
+        let sample = NewCanvas {
+            name: Some(NAME.into()),
+            repository: Some(repository.to_string_lossy().into()),
+            remote: None,
+            sample: true,
+        };
         let code = owner.post::<CanvasInfo>("/canvases", &sample).await?.code;
         let canvas = CanvasClient { client: owner, code: code.clone() };
         canvas.command(Command::Configure { key: "check".into(), value: story.check.into() }).await?;

@@ -12,8 +12,9 @@ use walkdir::WalkDir;
 const LAYERS: [&str; 5] = ["data", "ui", "components", "screens", "shell"];
 
 /// The server's folders, from the bottom up.
-const ROOMS: &str = "error store git_cache engine access app http grants documents search hosting diffs forge delivery schedules \
-    missions commands sync redaction notify tools transfer team canvases accounts metrics rooms serve";
+const ROOMS: &str = "error store git_cache engine access remotes app http grants documents search hosting diffs \
+    forge delivery schedules missions commands sync redaction notify tools transfer team canvases accounts metrics \
+    rooms serve";
 
 /// A layer, and a file or a folder directly within it.
 type Part = (String, String);

@@ -27,6 +27,7 @@ mod manual;
 mod mistakes;
 mod names;
 mod namespaces;
+mod no_checkout;
 #[path = "../../../server/tests/server/postgres.rs"]
 mod postgres;
 mod provenance;

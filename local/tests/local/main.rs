@@ -8,6 +8,7 @@ mod database;
 mod links;
 #[cfg(unix)]
 mod memory;
+mod remote_address;
 #[cfg(unix)]
 mod sandbox;
 #[cfg(unix)]

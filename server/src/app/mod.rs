@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
-use local::{Config, Home};
+use local::{Config, Home, RemoteAddress};
 use shared::api::NewCanvas;
 use shared::{Actor, Command, Observation, Subject, limits};
 use tokio::runtime::Handle;
@@ -20,6 +20,7 @@ use crate::ApiResult;
 use crate::access::{Addresses, Credentials, Failures, LinkRate};
 use crate::engine::{CanvasHandle, Engine, Order};
 use crate::git_cache::GitCaches;
+use crate::remotes::{RemoteClone, Remotes};
 use crate::store::Store;
 
 const CANVASES_MAX: usize = 1_000;
@@ -27,8 +28,8 @@ const LARGE_BODIES_MAX: usize = 4;
 /// Far fewer than the runtime has, since a handler on one of those threads may wait for another.
 const BLOCKING_HANDLERS_MAX: usize = 64;
 
-/// Runs a worker until it has prepared a goal's delivery or checked a task, given the home, the canvas's code and its
-/// repository. Dropping the future ends that worker.
+/// Runs a worker until it has prepared a goal's delivery or checked a task, given the home, the canvas's code and the
+/// folder to run in. Dropping the future ends that worker.
 pub type BringWorker = fn(&Home, &str, &Path, Subject) -> BoxFuture<'static, anyhow::Result<()>>;
 
 /// Makes sure that the home's background worker runs.
@@ -59,6 +60,7 @@ pub struct Services {
     /// How many of the engine's canvases have their reactors.
     pub(crate) attended: watch::Sender<usize>,
     pub(crate) limits: Limits,
+    pub(crate) remotes: Remotes,
     /// Held while a canvas is found or made, so that a repository never gets two.
     pub(crate) creating: Mutex<()>,
     /// Held from choosing a name until its credential is known.
@@ -108,19 +110,32 @@ impl App {
         }
     }
 
-    /// The canvas of a repository, which is made if there is none. Without a repository it is always a new one.
+    pub(crate) fn clone_of(&self, remote: RemoteAddress) -> Arc<RemoteClone> {
+        self.remotes.clone_of(remote, &self.home, &self.stopping)
+    }
+
+    /// The canvas of a checkout or a remote, which is made if there is none. With neither it is always a new one.
     pub async fn find_or_create_canvas(&self, actor: Actor, new: NewCanvas) -> ApiResult<CanvasHandle> {
         let app = self.clone();
         // A task of its own, so that a caller who hangs up never leaves a canvas half made.
         tokio::spawn(async move {
             let _creating = app.creating.lock().await;
-            if let Some(found) = new.repository.as_deref().and_then(|path| app.engine.bound_to(path)) {
+            let remote = new.remote.as_deref().map(RemoteAddress::parse).transpose()?;
+            let found = new.repository.as_deref().and_then(|path| app.engine.bound_to(path));
+            if let Some(found) = found.or_else(|| app.engine.bound_to_remote(remote.as_ref()?)) {
                 return Ok(found);
             }
             limits::few("canvases", app.engine.canvases().len() + 1, CANVASES_MAX)?;
             let folder = new.repository.as_deref().and_then(|path| Path::new(path).file_name()?.to_str());
-            let name = new.name.as_deref().or(folder).unwrap_or("Untitled").into();
-            let created = Observation::Created { name, repository: new.repository, sample: new.sample };
+            let name = new
+                .name
+                .as_deref()
+                .or(folder)
+                .or(remote.as_ref().map(RemoteAddress::name))
+                .unwrap_or("Untitled")
+                .into();
+            let remote = remote.map(|remote| remote.to_string());
+            let created = Observation::Created { name, repository: new.repository, remote, sample: new.sample };
             let canvas = app.engine.create(Order::new(actor, Command::Observe(created))).await?;
             app.all_attended().await;
             Ok(canvas)

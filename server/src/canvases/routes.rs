@@ -4,10 +4,11 @@ use std::path::Path;
 
 use axum::Json;
 use axum::extract::State;
+use local::RemoteAddress;
 use shared::api::{CalledOff, CanvasFilter, CanvasInfo, Heartbeat, HeartbeatReply, NewCanvas};
 use shared::{Command, Observation, Refusal, Rights, limits};
 
-use crate::access::{Allow, Caller};
+use crate::access::{Allow, Caller, is_home_token};
 use crate::engine::CanvasHandle;
 use crate::http::{JsonBody, Param, Query, Route};
 use crate::{ApiResult, App};
@@ -24,7 +25,7 @@ pub fn routes() -> Vec<Route> {
         Route::put(
             "/canvases/{canvas}/repository",
             Allow::HostOwner,
-            "Bind a canvas to a repository, or to none",
+            "Bind a canvas to a checkout, to a remote, or to neither",
             bind,
         )
         .body::<CanvasFilter>()
@@ -42,10 +43,17 @@ pub fn routes() -> Vec<Route> {
     ]
 }
 
-async fn list(State(app): State<App>, caller: Caller, Query(filter): Query<CanvasFilter>) -> Json<Vec<CanvasInfo>> {
+async fn list(
+    State(app): State<App>,
+    caller: Caller,
+    Query(filter): Query<CanvasFilter>,
+) -> ApiResult<Json<Vec<CanvasInfo>>> {
+    let remote = filter.remote.as_deref().map(RemoteAddress::parse).transpose()?;
     let wanted = filter.repository.map(|path| checkout(&path).unwrap_or(path));
     let reached = app.engine.canvases().into_iter().filter(|canvas| caller.reaches(canvas)).map(|canvas| canvas.info());
-    Json(reached.filter(|info| wanted.is_none() || info.repository == wanted).collect())
+    let has_remote =
+        |info: &CanvasInfo| remote.as_ref().is_none_or(|it| info.remote.as_ref().is_some_and(|own| it.is(own)));
+    Ok(Json(reached.filter(|info| (wanted.is_none() || info.repository == wanted) && has_remote(info)).collect()))
 }
 
 async fn create(
@@ -57,15 +65,46 @@ async fn create(
         return Err(Refusal::forbidden("This credential cannot make canvases. Ask the server's owner.").into());
     }
     new.name.as_deref().map(|name| limits::name("name", name)).transpose()?;
-    let repository = new.repository.as_deref().map(checkout).transpose()?;
-    Ok(Json(app.find_or_create_canvas(caller.actor, NewCanvas { repository, ..new }).await?.info()))
+    let (repository, remote) = project(&app, &caller, new.repository.as_deref(), new.remote.as_deref()).await?;
+    let remote = remote.map(|remote| remote.to_string());
+    Ok(Json(app.find_or_create_canvas(caller.actor, NewCanvas { repository, remote, ..new }).await?.info()))
+}
+
+/// What a canvas may be bound to for this caller. A path opens the host's files to the canvas's people, and a remote
+/// whatever the host's git credentials reach.
+async fn project(
+    app: &App,
+    caller: &Caller,
+    repository: Option<&str>,
+    remote: Option<&str>,
+) -> Result<(Option<String>, Option<RemoteAddress>), Refusal> {
+    let is_owner = Allow::HostOwner.admits(caller);
+    match (repository, remote) {
+        (None, None) => Ok((None, None)),
+        (Some(_), Some(_)) => Err(Refusal::invalid("A canvas has a `repository` or a `remote`. Leave one out.")),
+        (Some(path), None) if is_owner || is_home_token(&caller.credential.id) => Ok((Some(checkout(path)?), None)),
+        (None, Some(remote)) if is_owner => {
+            let clone = app.clone_of(RemoteAddress::parse(remote)?);
+            clone.reach().await?;
+            let address = clone.address.clone();
+            // Whoever needs it first hears of a failure.
+            app.spawn(async move { clone.fill().await.unwrap_or_default() });
+            Ok((None, Some(address)))
+        }
+        _ => Err(Refusal::forbidden("Only the server's owner gives a canvas this repository. Ask them.")),
+    }
 }
 
 /// One spelling for each folder, so that a link to it finds the same canvas.
 fn checkout(path: &str) -> Result<String, Refusal> {
     limits::fits("repository", path, 4096)?;
     let real = Path::new(path).canonicalize().ok().filter(|real| Path::new(path).is_absolute() && real.is_dir());
-    let missing = || Refusal::invalid("`repository` must be the absolute path of a folder on the server's computer.");
+    let missing = || {
+        Refusal::invalid(
+            "`repository` must be the absolute path of a folder on the server's computer. From another computer, run \
+             `tandem init --remote`.",
+        )
+    };
     let real = real.as_deref().and_then(Path::to_str).ok_or_else(missing)?;
     // Git for Windows does not take the verbatim form of a drive's path.
     Ok(real.strip_prefix(r"\\?\").filter(|rest| !rest.starts_with("UNC")).unwrap_or(real).to_owned())
@@ -81,8 +120,10 @@ async fn bind(
     canvas: CanvasHandle,
     JsonBody(to): JsonBody<CanvasFilter>,
 ) -> ApiResult<Json<CanvasInfo>> {
-    let repository = to.repository.as_deref().map(checkout).transpose()?;
+    let (repository, remote) = project(&app, &caller, to.repository.as_deref(), to.remote.as_deref()).await?;
+    let _turn = app.creating.lock().await;
     let taken = repository.as_deref().and_then(|path| app.engine.bound_to(path));
+    let taken = taken.or_else(|| app.engine.bound_to_remote(remote.as_ref()?));
     if let Some(other) = taken.filter(|other| other.code() != canvas.code()) {
         // A `tandem start` in the moved folder has usually made it, just before.
         if other.state().open_goals().next().is_some() {
@@ -92,7 +133,9 @@ async fn bind(
         }
         other.send(caller.actor.clone(), Command::Observe(Observation::Bound { repository: None })).await?;
     }
-    canvas.send(caller.actor, Command::Observe(Observation::Bound { repository })).await?;
+    let bound =
+        remote.map_or(Observation::Bound { repository }, |it| Observation::BoundToRemote { remote: it.to_string() });
+    canvas.send(caller.actor, Command::Observe(bound)).await?;
     Ok(Json(canvas.info()))
 }
 

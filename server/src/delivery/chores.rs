@@ -118,11 +118,11 @@ impl Job {
     async fn start_branch(&self) -> ApiResult<()> {
         let state = self.canvas.state();
         let bare = Bare::open(&self.app, self.canvas.code()).await?;
-        let base = foundation(&bare, &state, state.goal(self.goal)?).await?;
+        let base = foundation(&self.app, &bare, &state, state.goal(self.goal)?).await?;
         // Tasks that a person's own agents finished before the goal was handed to workers.
         for task in state.tasks_of(self.goal).filter(|task| task.state.name() != StateName::Cancelled) {
             if let Some(commit) = task.claim.as_ref().and_then(|claim| claim.commit.as_deref()) {
-                own_commits::bring_in(&bare, &state, commit).await?;
+                own_commits::bring_in(&self.app, &bare, &state, commit).await?;
             }
         }
         self.canvas
@@ -136,7 +136,7 @@ impl Job {
     async fn follow_base(&self, head: &str) -> ApiResult<()> {
         let state = self.canvas.state();
         let (goal, bare) = (state.goal(self.goal)?, Bare::open(&self.app, self.canvas.code()).await?);
-        let base = foundation(&bare, &state, goal).await?;
+        let base = foundation(&self.app, &bare, &state, goal).await?;
         let is_in_stack = goal.was_stacked || state.children_of(goal.id).next().is_some();
         let has_begun = |task: &Arc<Task>| task.trail.lease.is_some() || task.work.is_some() || !task.merges.is_empty();
         let (commit, to, conflicts) = if !state.tasks_of(goal.id).any(has_begun) {
@@ -153,8 +153,8 @@ impl Job {
 }
 
 /// What a goal is to build on now: its parent's branch until that is merged, and otherwise its base.
-async fn foundation(bare: &Bare, state: &Canvas, goal: &Goal) -> ApiResult<Base> {
-    let project = Project::of(state)?;
+async fn foundation(app: &App, bare: &Bare, state: &Canvas, goal: &Goal) -> ApiResult<Base> {
+    let project = Project::open(app, state).await?;
     if let Some(commit) = state.unmerged_footing(goal) {
         return Ok(Base { branch: project.base_name(state, Some(goal)).await?, commit, added: None, replay: None });
     }

@@ -13,7 +13,7 @@ use crate::{ApiResult, App, forge};
 pub(super) async fn land(job: &Job, base: &str, commit: &str) -> ApiResult<()> {
     let (app, canvas, id) = (&job.app, &job.canvas, job.goal);
     let state = canvas.state();
-    let (project, bare) = (Project::of(&state)?, Bare::open(app, canvas.code()).await?);
+    let (project, bare) = (Project::open(app, &state).await?, Bare::open(app, canvas.code()).await?);
     let Base { branch, commit: tip, .. } = match state.settings.delivery {
         DeliveryRoute::Local => project.known_base(&state, state.goal(id)?).await?,
         _ => project.fresh_base(&state, state.goal(id)?).await?,
@@ -78,11 +78,13 @@ async fn name_what_is_left_behind(canvas: &CanvasHandle, bare: &Bare, id: GoalId
     Ok(())
 }
 
-/// Looks for a pushed branch's merge now and whenever the person fetches or pulls, so nothing has to poll.
+/// Looks for a pushed branch's merge now and whenever the project is fetched, so nothing has to poll.
 pub(super) async fn await_merge(job: &Job) -> ApiResult<()> {
     let mut watch = FileWatch::default();
     loop {
-        if let Ok(project) = Project::of(&job.canvas.state()) {
+        if let Ok(Some(clone)) = Project::clone_for(&job.app, &job.canvas.state()) {
+            watch.set([clone.signal()]);
+        } else if let Ok(project) = Project::checkout(&job.canvas.state()) {
             let fetch_head =
                 project.git.run(&["rev-parse", "--path-format=absolute", "--git-path", "FETCH_HEAD"]).await;
             watch.set(fetch_head.map(Into::into));
@@ -104,7 +106,7 @@ pub(super) async fn look_for_merge(app: &App, canvas: &CanvasHandle, id: GoalId)
     let (Some(Delivery::Published { commit, base }), Some(branch)) = (&goal.delivery, &goal.branch) else {
         return Ok(());
     };
-    let project = Project::of(&state)?;
+    let project = Project::open(app, &state).await?;
     let Some(tip) = project.upstream_tip(&branch.base).await?.filter(|tip| tip != base || commit == base) else {
         return Ok(());
     };
@@ -116,17 +118,17 @@ pub(super) async fn look_for_merge(app: &App, canvas: &CanvasHandle, id: GoalId)
         }
         return canvas.observe(Observation::Landed { goal: id, commit }).await.map(drop);
     }
-    notice_rewrite(canvas, id).await
+    notice_rewrite(app, canvas, id).await
 }
 
 /// Tells the person if merging a pushed branch would bring back what its base has dropped since.
-pub(super) async fn notice_rewrite(canvas: &CanvasHandle, id: GoalId) -> ApiResult<()> {
+pub(super) async fn notice_rewrite(app: &App, canvas: &CanvasHandle, id: GoalId) -> ApiResult<()> {
     let state = canvas.state();
     let goal = state.goal(id)?;
     let (Some(Delivery::Published { base, .. }), Some(branch)) = (&goal.delivery, &goal.branch) else {
         return Ok(());
     };
-    let project = Project::of(&state)?;
+    let project = Project::open(app, &state).await?;
     let tip = project.upstream_tip(&branch.base).await?;
     if tip.is_none() || project.contains(tip, base).await? || canvas.state().goal(id)?.delivery != goal.delivery {
         return Ok(());

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use local::GitError;
+use local::{GitError, without_logins};
 use shared::api::git::Base;
 use shared::{GoalId, Refusal};
 
@@ -100,6 +100,8 @@ impl Project {
     ) -> Result<(), Refusal> {
         let (branch, name) = (goal.branch(), format!("refs/heads/{}", goal.branch()));
         let refused = |why: String| {
+            let why = without_logins(&why);
+            let remote = self.remote.as_ref().map_or(remote, |clone| clone.address.as_str());
             Refusal::conflict(format!(
                 "{branch} was not pushed to {remote}, and its work is kept. Put this right, then merge again: {why}"
             ))
@@ -116,6 +118,7 @@ impl Project {
                     }
                 }));
             }
+            self.push_large_files(remote, commit).await.map_err(|error| refused(error.to_string()))?;
             let (expected, spec) = (format!("--force-with-lease={name}:{present}"), format!("{commit}:{name}"));
             let args = ["push", "--quiet", "--no-follow-tags", &expected, "--", remote, &spec];
             self.git.run(&args).await.map_err(|error| refused(error.to_string()))?;
@@ -124,6 +127,15 @@ impl Project {
         // The fence held when `present` was read, so a push that still comes late undoes none of a later server's.
         let pushed = fence.within(tokio::time::timeout(HOOK_TIME_MAX, push)).await.map_err(|error| error.0)?;
         pushed.unwrap_or_else(|_| Err(refused("it did not answer.".into())))
+    }
+
+    /// In a checkout, the hook of Git LFS does this.
+    async fn push_large_files(&self, remote: &str, commit: &str) -> Result<(), GitError> {
+        let search = ["grep", "--quiet", "-E", "^[^#]*filter=lfs", commit, "--", ":(glob)**/.gitattributes"];
+        if self.remote.is_some() && self.git.ask(&search).await?.is_some() {
+            self.git.run(&["lfs", "push", remote, commit]).await?;
+        }
+        Ok(())
     }
 
     /// The newest of the commits that others have put on a goal's pushed branch, such as a reviewer's suggestion.

@@ -2,7 +2,7 @@ use axum::Json;
 use axum::extract::State;
 use shared::api::git::{Base, BaseRequest};
 use shared::view::GoalView;
-use shared::{Delivery, DeliveryRoute, GoalId, Observation};
+use shared::{Delivery, DeliveryRoute, GoalId, Observation, Refusal};
 
 use super::{deliver, replay};
 use crate::access::Allow;
@@ -32,14 +32,18 @@ async fn base(
     JsonBody(asked): JsonBody<BaseRequest>,
 ) -> ApiResult<Json<Base>> {
     let state = canvas.state();
-    let (goal, project) = (state.goal(asked.goal)?, Project::of(&state)?);
-    let mut base = match project.fresh_base(&state, goal).await {
+    let goal = state.goal(asked.goal)?;
+    let fetched = async {
+        let project = Project::open(&app, &state).await?;
+        Ok::<_, Refusal>((project.fresh_base(&state, goal).await?, project))
+    };
+    let (mut base, project) = match fetched.await {
         // No other worker would fare better, and it is not this one's failure.
         Err(refusal) if goal.delivery == Some(Delivery::Requested) => {
             canvas.observe(Observation::Refused { goal: goal.id, detail: refusal.message.as_str().into() }).await?;
             return Err(refusal.into());
         }
-        base => base?,
+        fetched => fetched?,
     };
     let bare = Bare::open(&app, canvas.code()).await?;
     bare.take(&project.git, &base.commit).await?;
@@ -58,11 +62,11 @@ async fn look(State(app): State<App>, canvas: CanvasHandle, Param(id): Param<Goa
     if let Some(pull) = goal.pull_request.as_ref().filter(|pull| pull.open && goal.is_open()) {
         forge::look(&app, &canvas, id, &pull.url).await?;
         if let Some(branch) = &goal.branch {
-            Project::of(&state)?.fetch(&branch.base).await?;
+            Project::open(&app, &state).await?.fetch(&branch.base).await?;
         }
-        deliver::notice_rewrite(&canvas, id).await?;
+        deliver::notice_rewrite(&app, &canvas, id).await?;
     } else if let Some(branch) = &goal.branch {
-        Project::of(&state)?.fetch(&branch.base).await?;
+        Project::open(&app, &state).await?.fetch(&branch.base).await?;
         deliver::look_for_merge(&app, &canvas, id).await?;
     }
     let state = canvas.state();

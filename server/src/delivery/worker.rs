@@ -30,8 +30,8 @@ pub(super) async fn bring(job: &Job) -> ApiResult<()> {
     if !fleet.workers().is_empty() && tokio::time::timeout(PATIENCE, job.obsolete()).await.is_ok() {
         return Ok(());
     }
-    let project = Project::of(&job.canvas.state())?;
-    match bring(&job.app.home, job.canvas.code(), project.git.dir(), job.goal.into()).await {
+    let folder = Project::workers_folder(&job.app, &job.canvas.state())?;
+    match bring(&job.app.home, job.canvas.code(), &folder, job.goal.into()).await {
         Ok(()) => Ok(()),
         Err(problem) => Err(Refusal::conflict(format!(
             "No worker could prepare the merge. Run `tandem merge {}` in a terminal: {problem:#}",

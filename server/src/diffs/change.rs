@@ -30,9 +30,9 @@ pub async fn look_at_work(app: &App, canvas: &CanvasHandle, actor: &Actor, comma
                     let goal = state.goal(state.task(*id)?.goal)?;
                     facts.steers_agents = steers_agents(app, canvas, goal, &facts.files).await?;
                     if facts.exists && !goal.running {
-                        facts.on_base = landing::base_with(&state, goal, &facts.commit).await.unwrap_or_default();
+                        facts.on_base = landing::base_with(app, &state, goal, &facts.commit).await.unwrap_or_default();
                         if state.task(*id)?.approved_check().is_some() {
-                            facts.out_of_reach = own_commits::out_of_reach(&state, &facts.commit).await;
+                            facts.out_of_reach = own_commits::out_of_reach(app, &state, &facts.commit).await;
                         }
                     }
                 }

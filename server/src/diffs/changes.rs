@@ -46,7 +46,7 @@ pub(super) async fn spans(app: &App, canvas: &CanvasHandle, id: Subject) -> Resu
     let bare = Bare::open(app, canvas.code()).await?.git;
     // The work of a goal that no worker ran is only in the person's own repository.
     let repositories: Vec<Git> =
-        [bare].into_iter().chain(Project::of(&state).ok().map(|project| project.git)).collect();
+        [bare].into_iter().chain(Project::at_hand(app, &state).map(|project| project.git)).collect();
     let spans = match id {
         Subject::Task(id) => Vec::from_iter(of_task(&repositories, state.task(id)?).await?),
         Subject::Goal(id) => of_goal(&repositories, &state, state.goal(id)?).await?,

@@ -49,7 +49,7 @@ impl Comparison {
         }
 
         let bare = Bare::existing(app, canvas.code()).await?.map(|bare| bare.git);
-        let project = Project::of(&canvas.state()).ok().map(|project| project.git);
+        let project = Project::at_hand(app, &canvas.state()).map(|project| project.git);
         let overlay = Overlay::over(&Vec::from_iter(bare.into_iter().chain(project))).await?;
         let git = overlay.on(git);
         let Some(interdiff) = Interdiff::between(&git, &earlier.spans, &present).await? else { return Ok(whole) };

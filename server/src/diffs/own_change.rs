@@ -27,7 +27,10 @@ pub(super) async fn look_up(
     commit: &str,
 ) -> Result<Option<CommitFacts>, Refusal> {
     let state = canvas.state();
-    let Ok(project) = Project::of(&state) else { return Ok(None) };
+    let project = Project::at_hand(app, &state);
+    if project.is_none() && state.remote.is_none() {
+        return Ok(None);
+    }
     if limits::commit("commit", commit).is_err() {
         return Ok(None);
     }
@@ -35,6 +38,8 @@ pub(super) async fn look_up(
     let missing = CommitFacts { commit: commit.to_owned(), ..CommitFacts::default() };
     if let Some(bare) = bare.as_ref().filter(|_| goal.running) {
         let Some(tip) = bare.git.find_commit(commit).await? else { return Ok(Some(missing)) };
+        // Without the base, its commits could not be told from the task's.
+        let project = Project::open(app, &state).await?;
         let base = project.known_base(&state, goal).await.ok().map(|base| base.commit);
         if let Some(base) = &base {
             bare.take(&project.git, base).await?;
@@ -43,7 +48,7 @@ pub(super) async fn look_up(
     }
     let find = async {
         // A teammate's commit has only been pushed to the server's own repository.
-        for git in [&project.git].into_iter().chain(bare.as_ref().map(|bare| &bare.git)) {
+        for git in project.iter().map(|project| &project.git).chain(bare.as_ref().map(|bare| &bare.git)) {
             if let Some(tip) = git.find_commit(commit).await? {
                 return Search { git, state: &state, task, tip }.in_history().await;
             }

@@ -168,6 +168,7 @@ impl CanvasHandle {
             code: self.code().to_owned(),
             name: state.name.clone(),
             repository: state.repository.as_deref().map(str::to_owned),
+            remote: state.remote.as_deref().map(str::to_owned),
             sample: state.sample,
             seq: state.seq,
             counts: state.counts(),

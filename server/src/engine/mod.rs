@@ -23,6 +23,7 @@ pub use fleet::Fleet;
 pub(crate) use fleet::{Visit, follow_missions};
 pub use handle::{Answered, CanvasHandle, Order};
 pub(crate) use leases::{LeaseTiming, expire_leases};
+use local::RemoteAddress;
 pub use per_canvas::PerCanvas;
 pub(crate) use replay::RecordReplay;
 use shared::Refusal;
@@ -86,6 +87,11 @@ impl Engine {
     /// The canvas of the repository whose main checkout is at this path.
     pub fn bound_to(&self, repository: &str) -> Option<CanvasHandle> {
         self.canvases().into_iter().find(|canvas| canvas.state().repository.as_deref() == Some(repository))
+    }
+
+    /// The canvas of a remote, by any of its addresses.
+    pub fn bound_to_remote(&self, remote: &RemoteAddress) -> Option<CanvasHandle> {
+        self.canvases().into_iter().find(|canvas| canvas.state().remote.as_deref().is_some_and(|own| remote.is(own)))
     }
 
     pub(crate) async fn verify(&self, canvas: &CanvasHandle) -> ApiResult<Verification> {

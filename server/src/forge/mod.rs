@@ -87,7 +87,7 @@ pub async fn follow(
 
 /// Records what is new on a goal's pull request: its checks, what reviewers ask for, and its end.
 pub async fn look(app: &App, canvas: &CanvasHandle, id: GoalId, url: &str) -> ApiResult<()> {
-    let project = Project::of(&canvas.state())?;
+    let project = Project::open(app, &canvas.state()).await?;
     let gh = Gh::new(app, project.git.dir());
     let pull = gh.view(url).await?;
     let ending = match pull.state {

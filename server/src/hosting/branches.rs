@@ -49,7 +49,7 @@ async fn in_doubt(app: &App, canvas: &CanvasHandle, state: Arc<Canvas>) -> ApiRe
     let (mut hosted, mut shown) = (HashMap::new(), HashMap::new());
     if let Some(bare) = Bare::existing(app, canvas.code()).await? {
         hosted = refs(&bare.git, "refs/heads/tandem").await?;
-        if let Ok(project) = Project::of(&state) {
+        if let Ok(project) = Project::checkout(&state) {
             shown = refs(&project.git, "refs/remotes/tandem").await.unwrap_or_default();
         }
     }
@@ -73,7 +73,7 @@ async fn project(app: &App, canvas: &CanvasHandle, state: &Canvas, goals: &[Arc<
         if present.get(&name).map(String::as_str) != Some(head) {
             if !bare.has(head).await? && goal.is_open() {
                 // After a restore, the person's repository may still have what the old home had.
-                super::own_commits::bring_in(&bare, state, head).await?;
+                super::own_commits::bring_in(app, &bare, state, head).await?;
             }
             if !bare.has(head).await? {
                 report_missing(canvas, &bare, goal, head).await?;
@@ -85,7 +85,7 @@ async fn project(app: &App, canvas: &CanvasHandle, state: &Canvas, goals: &[Arc<
         }
         intact.push((goal, head));
     }
-    if let Ok(project) = Project::of(state)
+    if let Ok(project) = Project::checkout(state)
         && let Err(error) = show(&bare, &project.git, &intact).await
     {
         tracing::warn!("goal branches cannot be shown in {}: {error}", project.git.dir().display());

@@ -7,10 +7,10 @@ use std::time::Duration;
 use local::GitError;
 use shared::{Canvas, DeliveryRoute, Goal, GoalId, Landing, Observation, Refusal, Subject};
 
-use super::Project;
 use super::file_watch::FileWatch;
-use crate::ApiResult;
+use super::{Bare, Project};
 use crate::engine::CanvasHandle;
+use crate::{ApiResult, App};
 
 /// Commits that come close together are looked at as one.
 const BATCH_TIME: Duration = Duration::from_millis(200);
@@ -25,7 +25,7 @@ struct Harbour {
 }
 
 /// Looks when a goal has new work and when git moves one of its bases, so nothing has to poll.
-pub(super) async fn follow(canvas: CanvasHandle) {
+pub(super) async fn follow(app: App, canvas: CanvasHandle) {
     let (mut states, mut watch) = (canvas.watch(), FileWatch::default());
     let mut looked = HashMap::<GoalId, (Vec<(Subject, String)>, Vec<PathBuf>)>::new();
     loop {
@@ -39,7 +39,7 @@ pub(super) async fn follow(canvas: CanvasHandle) {
             let (known, mut files) = before.remove(&goal.id).unwrap_or_default();
             let new: Vec<_> = awaited.iter().filter(|work| !known.contains(work)).cloned().collect();
             if !new.is_empty() {
-                files = files_of_bases(&state, goal).await.unwrap_or_default();
+                files = files_of_bases(&app, &state, goal).await.unwrap_or_default();
                 fresh.push((goal, new));
             }
             looked.insert(goal.id, (awaited, files));
@@ -49,7 +49,7 @@ pub(super) async fn follow(canvas: CanvasHandle) {
             watch.set(files.into_iter().cloned());
         }
         for (goal, new) in fresh {
-            if let Err(error) = look_for(&canvas, &state, goal, new).await {
+            if let Err(error) = look_for(&app, &canvas, &state, goal, new).await {
                 tracing::debug!("cannot tell whether {} is on its base: {error}", goal.id);
             }
         }
@@ -62,18 +62,21 @@ pub(super) async fn follow(canvas: CanvasHandle) {
 }
 
 /// Records all of a goal's work that is on its base now.
-pub async fn look(canvas: &CanvasHandle, id: GoalId) -> ApiResult<()> {
+pub async fn look(app: &App, canvas: &CanvasHandle, id: GoalId) -> ApiResult<()> {
     let state = canvas.state();
     let goal = state.goal(id)?;
     match state.awaited_on_base(goal) {
         awaited if awaited.is_empty() => Ok(()),
-        awaited => look_for(canvas, &state, goal, awaited).await,
+        awaited => {
+            Project::open_fresh(app, &state).await?;
+            look_for(app, canvas, &state, goal, awaited).await
+        }
     }
 }
 
 /// The base that has this commit already.
-pub async fn base_with(state: &Canvas, goal: &Goal, commit: &str) -> Result<Option<String>, Refusal> {
-    let project = Project::of(state)?;
+pub async fn base_with(app: &App, state: &Canvas, goal: &Goal, commit: &str) -> Result<Option<String>, Refusal> {
+    let project = Project::open(app, state).await?;
     for Harbour { branch, tip, .. } in harbours(&project, state, goal).await? {
         if project.contains(tip, commit).await? {
             return Ok(Some(branch));
@@ -82,12 +85,22 @@ pub async fn base_with(state: &Canvas, goal: &Goal, commit: &str) -> Result<Opti
     Ok(None)
 }
 
-async fn look_for(canvas: &CanvasHandle, state: &Canvas, goal: &Goal, works: Vec<(Subject, String)>) -> ApiResult<()> {
-    let project = Project::of(state)?;
+async fn look_for(
+    app: &App,
+    canvas: &CanvasHandle,
+    state: &Canvas,
+    goal: &Goal,
+    works: Vec<(Subject, String)>,
+) -> ApiResult<()> {
+    let project = Project::open(app, state).await?;
     let harbours = harbours(&project, state, goal).await?;
     for (subject, work) in works {
         if project.git.resolve(&work).await?.is_none() {
-            continue;
+            if project.remote.is_none() {
+                continue;
+            }
+            // A squash is told by its files, and a new clone has only what the remote has.
+            Bare::open(app, canvas.code()).await?.give(&project.git, &work, None).await?;
         }
         let from = match subject {
             Subject::Task(id) => state.task(id)?.work.as_ref().and_then(|work| work.base.as_ref()),
@@ -126,8 +139,11 @@ async fn harbours(project: &Project, state: &Canvas, goal: &Goal) -> Result<Vec<
     Ok(harbours)
 }
 
-async fn files_of_bases(state: &Canvas, goal: &Goal) -> Result<Vec<PathBuf>, Refusal> {
-    let project = Project::of(state)?;
+async fn files_of_bases(app: &App, state: &Canvas, goal: &Goal) -> Result<Vec<PathBuf>, Refusal> {
+    if let Some(clone) = Project::clone_for(app, state)? {
+        return Ok(vec![clone.signal()]);
+    }
+    let project = Project::checkout(state)?;
     let folder = PathBuf::from(project.git.run(&["rev-parse", "--path-format=absolute", "--git-common-dir"]).await?);
     let references = harbours(&project, state, goal).await?.into_iter().map(|harbour| harbour.reference);
     Ok(references.chain(["reftable/tables.list".to_owned()]).map(|name| folder.join(name)).collect())

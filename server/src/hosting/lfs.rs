@@ -1,7 +1,7 @@
 //! Git LFS's batch API and basic transfers, for workers and teammates.
 //!
 //! An uploaded file is a blob of the bare repository, so it is as durable as a commit and a backup holds it. What the
-//! project had before is served from the host's checkout.
+//! project had before is served from the host's checkout, or through the server's clone of its remote.
 
 use std::path::PathBuf;
 use std::process::Stdio;
@@ -12,6 +12,7 @@ use axum::extract::{Path, State};
 use axum::http::{HeaderMap, header};
 use axum::response::{IntoResponse, Response};
 use futures::TryStreamExt;
+use futures::future::OptionFuture;
 use local::Git;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -77,16 +78,18 @@ async fn batch(
     headers: HeaderMap,
     JsonBody(batch): JsonBody<Batch>,
 ) -> ApiResult<Response> {
-    let (bare, project) = (Bare::open(&app, canvas.code()).await?, Project::of(&canvas.state())?);
-    let (uploaded, store) = (bare.large_files().await?, store_of(&project.git).await?);
+    let (uploaded, state) = (Bare::open(&app, canvas.code()).await?.large_files().await?, canvas.state());
+    // Work is taken in, and handed on, while a remote is away.
+    let project = Project::open(&app, &state).await.ok();
+    let store = OptionFuture::from(project.as_ref().map(|project| store_of(&project.git))).await.transpose()?;
     let host = headers.get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
     let origin = app.addresses.public_url().filter(|url| url.ends_with(&format!("//{host}")));
     let origin = origin.unwrap_or_else(|| format!("http://{host}"));
     let mut objects: Vec<Value> = Vec::new();
     for LargeFile { oid, size } in &batch.objects {
         check_id(oid)?;
-        let is_here = || uploaded.contains(oid) || place_in(&store, oid).is_file();
-        if batch.operation == "download" && !is_here() {
+        let is_here = || uploaded.contains(oid) || store.as_ref().is_some_and(|store| place_in(store, oid).is_file());
+        if let Some(project) = project.as_ref().filter(|_| batch.operation == "download" && !is_here()) {
             fetch_from_upstream(&project.git, oid, *size).await;
         }
         let action = json!({"href": format!("{origin}/git/{}/info/lfs/files/{oid}", canvas.code())});
@@ -95,7 +98,12 @@ async fn batch(
             (true, false) => json!({"oid": oid, "size": size, "actions": {"upload": action}}),
             (false, true) => json!({"oid": oid, "size": size, "actions": {"download": action}}),
             (false, false) => {
-                let message = "The host's checkout lacks this file. Run `git lfs fetch` there.";
+                let message = match state.remote {
+                    Some(_) => {
+                        "The host did not get this file from the remote. Check git-lfs there, and `tandem doctor`."
+                    }
+                    None => "The host's checkout lacks this file. Run `git lfs fetch` there.",
+                };
                 json!({"oid": oid, "size": size, "error": {"code": 404, "message": message}})
             }
         });
@@ -122,7 +130,7 @@ async fn download(
     Path((_, oid)): Path<(String, String)>,
 ) -> ApiResult<Body> {
     check_id(&oid)?;
-    if let Ok(project) = Project::of(&canvas.state())
+    if let Some(project) = Project::at_hand(&app, &canvas.state())
         && let Ok(file) = tokio::fs::File::open(place_in(&store_of(&project.git).await?, &oid)).await
     {
         return Ok(Body::from_stream(ReaderStream::with_capacity(file, 64 << 10)));

@@ -6,12 +6,17 @@ use shared::{Canvas, Goal, LeaseId, Refusal, State, Subject, Task, TaskId, Text}
 
 use super::merging::log;
 use super::{Bare, Project};
+use crate::App;
+use crate::engine::CanvasHandle;
 
 const SHOWN_UNDER: &str = "refs/remotes/tandem";
 
 /// Copies a commit from the host's repository, if it is there. A teammate's has been pushed already.
-pub async fn bring_in(bare: &Bare, state: &Canvas, commit: &str) -> Result<(), Refusal> {
-    if let Ok(project) = Project::of(state)
+pub async fn bring_in(app: &App, bare: &Bare, state: &Canvas, commit: &str) -> Result<(), Refusal> {
+    if state.remote.is_some() && bare.git.find_commit(commit).await?.is_some() {
+        return Ok(());
+    }
+    if let Ok(project) = Project::open(app, state).await
         && let Some(commit) = project.git.find_commit(commit).await?
     {
         bare.take(&project.git, &commit).await?;
@@ -19,19 +24,32 @@ pub async fn bring_in(bare: &Bare, state: &Canvas, commit: &str) -> Result<(), R
     Ok(())
 }
 
+/// Keeps a commit that an agent pushed to the canvas's remote, and not to the host. Either way the clone is ready then.
+pub async fn bring_from_remote(app: &App, canvas: &CanvasHandle, commit: &str) -> Result<(), Refusal> {
+    let (bare, state) = (Bare::open(app, canvas.code()).await?, canvas.state());
+    let _ = match bare.git.find_commit(commit).await? {
+        Some(_) => Project::open(app, &state).await,
+        None => Project::open_fresh(app, &state).await,
+    };
+    bring_in(app, &bare, &state, commit).await
+}
+
 /// Why no worker could run a check on a commit of this canvas's repository.
-pub async fn out_of_reach(state: &Canvas, commit: &str) -> Option<Text> {
-    let Ok(project) = Project::of(state) else { return Some("This canvas has no git repository.".into()) };
+pub async fn out_of_reach(app: &App, state: &Canvas, commit: &str) -> Option<Text> {
+    let Ok(project) = Project::open(app, state).await else {
+        // A remote that is away may be back when the check is run.
+        return state.remote.is_none().then(|| "This canvas has no git repository.".into());
+    };
     // A failure of git itself says nothing of the repository.
     project.obstacle(commit).await.ok()?.map(Text::from)
 }
 
 /// Makes sure that a worker can fetch every commit that Merge is to gather.
-pub async fn bring_in_loose(bare: &Bare, state: &Canvas, goal: &Goal) -> Result<(), Refusal> {
+pub async fn bring_in_loose(app: &App, bare: &Bare, state: &Canvas, goal: &Goal) -> Result<(), Refusal> {
     let loose: Vec<&Task> = state.loose_tasks(goal).collect();
     for task in loose {
         let Some(work) = &task.work else { continue };
-        bring_in(bare, state, &work.commit).await?;
+        bring_in(app, bare, state, &work.commit).await?;
         if !bare.has(&work.commit).await? {
             return Err(Refusal::conflict(format!(
                 "The commit of {}, {}, is no longer in the repository. Send the task back, or close {}.",
@@ -63,12 +81,12 @@ pub async fn foundations_left_out(
 }
 
 /// Makes what the tasks of these leases build on fetchable. Until a holder asks, it stays private to the host.
-pub async fn offer_foundations(bare: &Bare, state: &Canvas, leases: &[LeaseId]) -> Result<(), Refusal> {
+pub async fn offer_foundations(app: &App, bare: &Bare, state: &Canvas, leases: &[LeaseId]) -> Result<(), Refusal> {
     for lease in leases.iter().filter_map(|id| state.leases.get(id)) {
         let Subject::Task(id) = lease.grant.subject else { continue };
         for commit in state.start_from(state.task(id)?) {
             if !bare.has(&commit).await? {
-                bring_in(bare, state, &commit).await?;
+                bring_in(app, bare, state, &commit).await?;
             }
         }
     }

@@ -1,13 +1,16 @@
-//! The person's own repository on the host: where goals start from, and its upstream.
+//! Where goals start from: the person's own repository on the host, or the server's clone of the canvas's remote.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
-use local::{Git, GitError};
+use local::{Git, GitError, RemoteAddress};
 use shared::api::git::Base;
 use shared::{Canvas, DeliveryRoute, Goal, Refusal};
 
 use super::QUIET_FETCH;
+use crate::App;
+use crate::remotes::RemoteClone;
 
 const FETCH_TIME_MAX: Duration = Duration::from_secs(60);
 /// A worker's repository does not have their keys, and would commit a secret file unencrypted.
@@ -15,6 +18,8 @@ const UNSUPPORTED_FILTERS: [(&str, &str); 2] = [("filter=git-crypt", "git-crypt"
 
 pub struct Project {
     pub git: Git,
+    /// None for a checkout. A clone has no branches of its own, only the remote's.
+    pub remote: Option<Arc<RemoteClone>>,
 }
 
 /// The branch of a remote that a local branch follows.
@@ -35,7 +40,48 @@ pub enum Fetched {
 }
 
 impl Project {
-    pub fn of(canvas: &Canvas) -> Result<Self, Refusal> {
+    /// It waits for a remote that this server has not fetched yet.
+    pub async fn open(app: &App, canvas: &Canvas) -> Result<Self, Refusal> {
+        let Some(clone) = Self::clone_for(app, canvas)? else { return Self::checkout(canvas) };
+        clone.fill().await?;
+        Ok(Self::cloned(clone))
+    }
+
+    /// The same, with a remote's news: nobody pulls into its clone, as a person does into their checkout.
+    pub async fn open_fresh(app: &App, canvas: &Canvas) -> Result<Self, Refusal> {
+        if let Some(clone) = Self::clone_for(app, canvas)?.filter(|clone| clone.is_filled()) {
+            fetch_clone(&clone).await;
+        }
+        Self::open(app, canvas).await
+    }
+
+    /// The project, if no remote has to be asked for it.
+    pub fn at_hand(app: &App, canvas: &Canvas) -> Option<Self> {
+        match Self::clone_for(app, canvas).ok()? {
+            Some(clone) => clone.is_filled().then(|| Self::cloned(clone)),
+            None => Self::checkout(canvas).ok(),
+        }
+    }
+
+    /// The address is read anew, since a record may have been imported from anywhere.
+    pub fn clone_for(app: &App, canvas: &Canvas) -> Result<Option<Arc<RemoteClone>>, Refusal> {
+        canvas.remote.as_deref().map(|remote| Ok(app.clone_of(RemoteAddress::parse(remote)?))).transpose()
+    }
+
+    fn cloned(clone: Arc<RemoteClone>) -> Self {
+        Self { git: clone.git.clone(), remote: Some(clone) }
+    }
+
+    /// Where to start a worker. It takes hooks, signing and `copy` files from a checkout, and a clone has none.
+    pub fn workers_folder(app: &App, canvas: &Canvas) -> Result<PathBuf, Refusal> {
+        match canvas.remote {
+            Some(_) => Ok(app.home.path().to_owned()),
+            None => Ok(Self::checkout(canvas)?.git.dir().to_owned()),
+        }
+    }
+
+    /// The host's checkout, and never a clone.
+    pub fn checkout(canvas: &Canvas) -> Result<Self, Refusal> {
         let Some(path) = canvas.repository.as_deref() else {
             return Err(Refusal::conflict(
                 "This canvas has no git repository, and workers need one. Run `tandem init` in a repository and plan the goal there.",
@@ -46,7 +92,7 @@ impl Project {
                 "The repository is no longer at {path}. Run `tandem init` where it is now."
             )));
         }
-        Ok(Self { git: Git::at(path) })
+        Ok(Self { git: Git::at(path), remote: None })
     }
 
     /// The branch that a goal started from or will start from; without a goal, the one that a new goal would.
@@ -68,6 +114,11 @@ impl Project {
 
     async fn checked_out(&self) -> Result<String, Refusal> {
         let head = self.git.ask(&["symbolic-ref", "--quiet", "HEAD"]).await?;
+        if self.remote.is_some() {
+            let name = head.as_deref().and_then(|name| name.strip_prefix("refs/remotes/origin/"));
+            let none = "The remote has no default branch. Push a first commit, or name one with `tandem config set base NAME`.";
+            return name.map(str::to_owned).ok_or_else(|| Refusal::conflict(none));
+        }
         head.and_then(|name| name.strip_prefix("refs/heads/").map(str::to_owned)).ok_or_else(|| {
             Refusal::conflict("No branch is checked out. Check one out, or name it with `tandem config set base main`.")
         })
@@ -116,6 +167,10 @@ impl Project {
 
     /// Being offline is no reason to stop work, so a failure is only logged.
     pub async fn fetch_from(&self, Upstream { remote, branch, tracking }: &Upstream) -> Fetched {
+        if let Some(clone) = &self.remote {
+            let is_gone = fetch_clone(clone).await && self.git.resolve(tracking).await.is_ok_and(|tip| tip.is_none());
+            return if is_gone { Fetched::Gone } else { Fetched::AsKnown };
+        }
         let spec = format!("+refs/heads/{branch}:{tracking}");
         let args = [&QUIET_FETCH[..], &[remote, &spec]].concat();
         match tokio::time::timeout(FETCH_TIME_MAX, self.git.run(&args)).await {
@@ -173,7 +228,7 @@ impl Project {
                 if behind || route != DeliveryRoute::Local { upstream } else { local }
             }
             (Some(only), None) | (None, Some(only)) => only,
-            (None, None) if self.git.resolve("HEAD").await?.is_none() => {
+            (None, None) if self.remote.is_none() && self.git.resolve("HEAD").await?.is_none() => {
                 return Err(Refusal::conflict(
                     "This repository has no commits yet. Make a first commit, then try again.",
                 ));
@@ -181,7 +236,7 @@ impl Project {
             (None, None) => {
                 return Err(Refusal::conflict(format!(
                     "There is no branch {branch} in {}. Create it, or choose another with `--base NAME` or `tandem config set base NAME`.",
-                    self.git.dir().display()
+                    self.remote.as_ref().map_or(self.git.dir().display().to_string(), |it| it.address.to_string())
                 )));
             }
         };
@@ -219,4 +274,14 @@ impl Project {
         }
         Ok(None)
     }
+}
+
+/// Whether it has the remote's news now.
+async fn fetch_clone(clone: &Arc<RemoteClone>) -> bool {
+    match tokio::time::timeout(FETCH_TIME_MAX, clone.fetch()).await {
+        Ok(Ok(())) => return true,
+        Ok(Err(refusal)) => tracing::warn!("using what was last fetched: {refusal}"),
+        Err(_) => tracing::warn!("using what was last fetched of {}, while a long fetch goes on", clone.address),
+    }
+    false
 }

@@ -34,6 +34,7 @@ pub fn routes() -> Vec<Route> {
             obstacle,
         )
         .reply::<Option<String>>(),
+        Route::post("/canvases/{canvas}/git/fetch", Allow::Contributor, "Fetch the canvas's remote now", fetch_remote),
     ];
     routes.extend(super::lfs::routes());
     routes
@@ -70,17 +71,20 @@ async fn advertise(
     // Workers name the commits that they want. Everyone else works from the base as it is now.
     if caller.rights() != Rights::Worker {
         let state = canvas.state();
-        if let Err(refusal) = show_base(&exchange.bare, &state).await {
+        if let Err(refusal) = show_base(&app, &exchange, &state).await {
             tracing::debug!("{} has no base to offer: {refusal}", canvas.code());
         }
-        own_commits::offer_foundations(&exchange.bare, &state, &exchange.leases).await?;
+        own_commits::offer_foundations(&app, &exchange.bare, &state, &exchange.leases).await?;
     }
     Ok(exchange.advertise()?)
 }
 
 /// It stays with the branch that was first shown, so that the host's other branches stay private.
-async fn show_base(bare: &Bare, state: &Canvas) -> Result<(), Refusal> {
-    let project = Project::of(state)?;
+async fn show_base(app: &App, Exchange { bare, service, .. }: &Exchange, state: &Canvas) -> Result<(), Refusal> {
+    let project = match service {
+        Service::Fetch => Project::open_fresh(app, state).await?,
+        Service::Push => Project::open(app, state).await?,
+    };
     let name = match bare.shown_base().await?.filter(|_| state.settings.base.is_none()) {
         Some(name) => name,
         None => project.base_name(state, None).await?,
@@ -110,6 +114,11 @@ async fn push(
     Ok(exchange(&app, &canvas, &caller, Service::Push, headers).await?.serve(body).await?)
 }
 
-async fn obstacle(canvas: CanvasHandle) -> Json<Option<String>> {
-    Json(own_commits::out_of_reach(&canvas.state(), "HEAD").await.map(|why| why.to_string()))
+async fn obstacle(State(app): State<App>, canvas: CanvasHandle) -> Json<Option<String>> {
+    Json(own_commits::out_of_reach(&app, &canvas.state(), "HEAD").await.map(|why| why.to_string()))
+}
+
+async fn fetch_remote(State(app): State<App>, canvas: CanvasHandle) -> ApiResult<Json<()>> {
+    let none = || Refusal::conflict("This canvas is bound to no remote. Run `git fetch` in its checkout.");
+    Ok(Json(Project::clone_for(&app, &canvas.state())?.ok_or_else(none)?.fetch().await?))
 }

@@ -42,7 +42,7 @@ async fn choose(
     is_delivery: bool,
 ) -> Result<Tags, Refusal> {
     let (state, given) = (canvas.state(), given.0.of(canvas));
-    let project = Project::of(&state)?;
+    let project = Project::open(app, &state).await?;
     let all = project.git.run(&["for-each-ref", FORMAT, "refs/tags"]).await?;
     let Some(branch) = state.goal(id)?.branch.as_ref().filter(|_| !all.is_empty()) else { return Ok(BTreeMap::new()) };
     // After a move to another base, `start` is a stand-in that only the server has.

@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use shared::{Refusal, misread};
 
-use super::{Admission, Scope};
+use super::{Admission, HandlerState};
 use crate::access::Caller;
 use crate::engine::CanvasHandle;
 use crate::{ApiError, ApiResult, App};
@@ -37,18 +37,18 @@ pub struct Param<T>(pub T);
 /// The state of the room that a route belongs to.
 pub struct Room<R>(pub Arc<R>);
 
-impl<R: Send + Sync> FromRequestParts<Scope<R>> for Room<R> {
+impl<R: Send + Sync> FromRequestParts<HandlerState<R>> for Room<R> {
     type Rejection = ApiError;
 
-    async fn from_request_parts(_: &mut Parts, scope: &Scope<R>) -> ApiResult<Self> {
+    async fn from_request_parts(_: &mut Parts, scope: &HandlerState<R>) -> ApiResult<Self> {
         Ok(Self(scope.room.clone()))
     }
 }
 
-impl<R: Send + Sync, T: DeserializeOwned + Send + 'static> FromRequest<Scope<R>> for JsonBody<T> {
+impl<R: Send + Sync, T: DeserializeOwned + Send + 'static> FromRequest<HandlerState<R>> for JsonBody<T> {
     type Rejection = ApiError;
 
-    async fn from_request(request: Request, scope: &Scope<R>) -> ApiResult<Self> {
+    async fn from_request(request: Request, scope: &HandlerState<R>) -> ApiResult<Self> {
         let (_, bytes) = read_json_bytes(&scope.app, request).await?;
         let read = match bytes.len() {
             0 => serde_json::from_slice(b"{}"),

@@ -37,22 +37,22 @@ pub const BODY_BYTES: usize = 8 << 20;
 type Describe = fn(&mut SchemaGenerator) -> Schema;
 
 /// Gives a handler its state, once there is a server.
-type Furnish<R> = Box<dyn FnOnce(Scope<R>) -> MethodRouter<App>>;
+type Furnish<R> = Box<dyn FnOnce(HandlerState<R>) -> MethodRouter<App>>;
 
 /// What a handler can reach: the services of every room, and the state of its own.
-pub struct Scope<R> {
+pub struct HandlerState<R> {
     app: App,
     room: Arc<R>,
 }
 
-impl<R> Clone for Scope<R> {
+impl<R> Clone for HandlerState<R> {
     fn clone(&self) -> Self {
         Self { app: self.app.clone(), room: self.room.clone() }
     }
 }
 
-impl<R> FromRef<Scope<R>> for App {
-    fn from_ref(scope: &Scope<R>) -> Self {
+impl<R> FromRef<HandlerState<R>> for App {
+    fn from_ref(scope: &HandlerState<R>) -> Self {
         scope.app.clone()
     }
 }
@@ -79,14 +79,14 @@ macro_rules! constructor {
             path: &str,
             allow: Allow,
             summary: &'static str,
-            handler: impl Handler<T, Scope<R>>,
+            handler: impl Handler<T, HandlerState<R>>,
         ) -> Self {
             Self {
                 method: Method::$method,
                 path: format!("{PREFIX}{path}"),
                 allow,
                 summary,
-                handler: Box::new(move |scope: Scope<R>| on(MethodFilter::$method, handler).with_state(scope)),
+                handler: Box::new(move |scope: HandlerState<R>| on(MethodFilter::$method, handler).with_state(scope)),
                 is_blocking: false,
                 body_bytes: BODY_BYTES,
                 query: None,
@@ -121,7 +121,9 @@ impl<R: Send + Sync + 'static> Route<R> {
     /// The same route, for a struct that holds its room.
     pub fn within<Whole: 'static>(self, room: fn(&Whole) -> Arc<R>) -> Route<Whole> {
         let Self { method, path, allow, summary, handler, is_blocking, body_bytes, query, body, reply } = self;
-        let handler = Box::new(move |whole: Scope<Whole>| handler(Scope { room: room(&whole.room), app: whole.app }));
+        let handler = Box::new(move |whole: HandlerState<Whole>| {
+            handler(HandlerState { room: room(&whole.room), app: whole.app })
+        });
         Route { method, path, allow, summary, handler, is_blocking, body_bytes, query, body, reply }
     }
 
@@ -153,7 +155,7 @@ pub(crate) struct Admission {
 pub(crate) fn router<R>(app: &App, room: &Arc<R>, routes: Vec<Route<R>>) -> Router {
     let mut router = Router::new();
     for Route { path, allow, handler, is_blocking, body_bytes, .. } in routes {
-        let mut handler = handler(Scope { app: app.clone(), room: room.clone() });
+        let mut handler = handler(HandlerState { app: app.clone(), room: room.clone() });
         if is_blocking {
             handler = handler.route_layer(from_fn_with_state(app.clone(), on_blocking_thread));
         }

@@ -40,7 +40,7 @@ pub(super) async fn read(
         other_work: Vec::new(),
     };
     let bare = Bare::open(&app, canvas.code()).await?;
-    git_context::add_own_work(&bare, &state, &mut assignment.view).await?;
+    git_context::add_own_work(&app, &bare, &state, &mut assignment.view).await?;
     assignment.tags = tags::tags_for(&app, &missions.tags, &canvas, &assignment.view).await;
     let view = &assignment.view;
     if view.step.role().is_some() {

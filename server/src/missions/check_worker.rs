@@ -76,8 +76,8 @@ async fn bring(app: &App, missions: &Missions, canvas: &CanvasHandle, id: TaskId
     let task = state.task(id)?;
     let Some(work) = task.work.as_ref().filter(|_| is_unattended(&state, task)) else { return Ok(()) };
     // The first copy of a large repository would outlast the worker's request for its assignment.
-    own_commits::bring_in(&Bare::open(app, canvas.code()).await?, &state, &work.commit).await?;
-    let project = Project::of(&state)?;
-    let brought = bring(&app.home, canvas.code(), project.git.dir(), id.into()).await;
+    own_commits::bring_in(app, &Bare::open(app, canvas.code()).await?, &state, &work.commit).await?;
+    let folder = Project::workers_folder(app, &state)?;
+    let brought = bring(&app.home, canvas.code(), &folder, id.into()).await;
     Ok(brought.map_err(|problem| shared::Refusal::conflict(format!("{problem:#}")))?)
 }

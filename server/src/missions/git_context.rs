@@ -5,6 +5,7 @@ use shared::view::MissionView;
 use shared::{Branch, Canvas, Refusal, Sides, Step};
 
 use super::other_work;
+use crate::App;
 use crate::diffs::change::Span;
 use crate::diffs::conflicts::{self, Collision};
 use crate::diffs::{changes, own_change};
@@ -15,20 +16,20 @@ const PATCH_BYTES_MAX: usize = 256 << 10;
 
 /// Lets a worker fetch own agents' commits, in a goal that no worker runs. Their check takes the base as it is now for
 /// the branch that the goal lacks.
-pub async fn add_own_work(bare: &Bare, state: &Canvas, view: &mut MissionView) -> Result<(), Refusal> {
+pub async fn add_own_work(app: &App, bare: &Bare, state: &Canvas, view: &mut MissionView) -> Result<(), Refusal> {
     let goal = state.goal(view.goal)?;
     if goal.running {
         return Ok(());
     }
-    let Some(work) = &view.work else { return own_commits::bring_in_loose(bare, state, goal).await };
-    own_commits::bring_in(bare, state, &work.commit).await?;
-    let project = Project::of(state)?;
+    let Some(work) = &view.work else { return own_commits::bring_in_loose(app, bare, state, goal).await };
+    own_commits::bring_in(app, bare, state, &work.commit).await?;
+    let project = Project::open(app, state).await?;
     // With no branch checked out, the work is still worth checking.
     let (base, head) = match project.known_base(state, goal).await {
         Ok(base) => (base.branch, base.commit),
         Err(_) => ("main".to_owned(), work.base.clone().unwrap_or_else(|| work.commit.clone())),
     };
-    own_commits::bring_in(bare, state, &head).await?;
+    own_commits::bring_in(app, bare, state, &head).await?;
     view.branch = Some(Branch { base, start: head.clone(), head });
     Ok(())
 }

@@ -47,7 +47,7 @@ fn standing(state: &Canvas, schedule: &Schedule) -> String {
         _ if schedule.was_redacted() => "It cannot run, since its brief was redacted. Remove it and add it again. ",
         Some(SchedulePause::Person) => "Paused. ",
         Some(SchedulePause::Failures) => "Paused after three failed runs. ",
-        None if state.repository.is_none() => "It cannot run, since the canvas has no repository. ",
+        None if !state.has_repository() => "It cannot run, since the canvas has no repository. ",
         None => "",
     };
     let Some(run) = schedule.last else { return format!("{obstacle}It has not run yet.") };

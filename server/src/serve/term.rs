@@ -105,6 +105,7 @@ fn open(premises: &Premises, tenure: Option<Tenure>) -> anyhow::Result<App> {
         tasks: Default::default(),
         attended: Default::default(),
         limits: Default::default(),
+        remotes: Default::default(),
         creating: Default::default(),
         naming: Default::default(),
         code_ended: Default::default(),

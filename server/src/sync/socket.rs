@@ -15,7 +15,7 @@ use super::session::SyncSession;
 use crate::access::{Allow, Caller};
 use crate::engine::CanvasHandle;
 use crate::http::{Room, Route};
-use crate::{ApiResult, App};
+use crate::{ApiResult, App, hosting};
 
 /// Keeps proxies from closing a quiet socket, and finds one whose browser has gone.
 const PING_INTERVAL: Duration = Duration::from_secs(45);
@@ -36,6 +36,7 @@ async fn upgrade(
 ) -> ApiResult<Response> {
     let upgrade = upgrade.map_err(|_| Refusal::invalid("This is a WebSocket. A proxy must pass `Upgrade` on."))?;
     let upgrade = upgrade.protocols([PROTOCOL]).max_message_size(FRAME_BYTES_MAX).max_frame_size(FRAME_BYTES_MAX);
+    hosting::fetch_awaited_news(&app, &canvas);
     Ok(upgrade.read_buffer_size(8 << 10).on_upgrade(async move |mut socket| {
         let session = SyncSession::new(app.clone(), boards, canvas, caller.actor.clone());
         let code = tokio::select! {

@@ -117,7 +117,7 @@ async fn invitation(State(app): State<App>, JsonBody(invite): JsonBody<InviteCod
 
 async fn join(State(app): State<App>, JsonBody(join): JsonBody<Join>) -> ApiResult<Json<Joined>> {
     let canvas = app.engine.canvas(&read(&app, &join.code).await?.canvas)?;
-    let first_commit = match Project::of(&canvas.state()) {
+    let first_commit = match Project::open(&app, &canvas.state()).await {
         Ok(project) => project.git.run(&["rev-list", "--first-parent", "--max-parents=0", "HEAD"]).await.ok(),
         Err(_) => None,
     };

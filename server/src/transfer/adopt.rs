@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use local::RemoteAddress;
 use local::words::count;
 use shared::api::{ImportReport, ImportRequest};
 use shared::{Actor, Canvas, Command, Observation, Refusal, StateName};
@@ -15,6 +16,8 @@ use crate::{ApiResult, App};
 /// Where the canvas will be bound.
 struct Binding {
     repository: Option<String>,
+    /// It stays bound to the remote that its record names.
+    keeps_remote: bool,
     /// An empty canvas of that repository, such as a first `tandem start` makes, which gives way.
     displaced: Option<CanvasHandle>,
 }
@@ -79,15 +82,23 @@ fn refuse_unless_contained(app: &App, Archive { code, events, state, .. }: &Arch
 fn bind(app: &App, archive: &Archive, wanted: Option<String>, warnings: &mut Vec<String>) -> Binding {
     let recorded = archive.state.repository.as_deref().filter(|path| Path::new(path).is_dir());
     let repository = wanted.or(recorded.map(str::to_owned));
+    let is_clean = |text: &&str| RemoteAddress::parse(text).ok().filter(|address| address.as_str() == *text);
+    let remote = archive.state.remote.as_deref().filter(|_| repository.is_none()).as_ref().and_then(is_clean);
     let present = repository.as_deref().and_then(|path| app.engine.bound_to(path));
+    let present = present.or_else(|| app.engine.bound_to_remote(remote.as_ref()?));
     let is_empty = |state: &Canvas| state.goals.is_empty() && state.documents.is_empty() && state.memory.is_empty();
     match present {
         Some(present) if !is_empty(&present.state()) => {
             let (code, other) = (&archive.code, present.code());
             warnings.push(format!("The repository keeps its canvas {other}. Reach this one with `--canvas {code}`."));
-            Binding { repository: None, displaced: None }
+            Binding { repository: None, keeps_remote: false, displaced: None }
         }
-        displaced => Binding { repository, displaced },
+        displaced => {
+            let warning =
+                |remote| format!("It stays bound to {remote}, and delivers there with this host's credentials.");
+            warnings.extend(remote.as_ref().map(warning));
+            Binding { repository, keeps_remote: remote.is_some(), displaced }
+        }
     }
 }
 
@@ -99,11 +110,13 @@ fn commands(state: &Canvas) -> Option<String> {
     })
 }
 
-fn store(app: &App, owner: Actor, archive: Archive, Binding { repository, displaced }: Binding) -> ApiResult<()> {
+fn store(app: &App, owner: Actor, archive: Archive, binding: Binding) -> ApiResult<()> {
+    let Binding { repository, keeps_remote, displaced } = binding;
     let Archive { code, events: mut record, documents, state } = archive;
     // Nothing is added to the record unless it must be, so that an export of the copy equals the original.
     let restored = (!state.leases.is_empty()).then(super::backup::restored);
-    let bound = (repository.as_deref() != state.repository.as_deref()).then_some(Observation::Bound { repository });
+    let is_moved = repository.as_deref() != state.repository.as_deref() || state.remote.is_some() && !keeps_remote;
+    let bound = is_moved.then_some(Observation::Bound { repository });
     let observed = restored.into_iter().chain(bound).map(|it| (Actor::server(), Command::Observe(it)));
     // Comments would go out under the login of someone who never turned them on, and to whatever repository is bound.
     let unset = Command::Configure { key: "issue_label".to_owned(), value: serde_json::Value::Null };

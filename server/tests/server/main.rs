@@ -24,6 +24,7 @@ mod postgres;
 mod queue;
 mod record;
 mod releases;
+mod remotes;
 mod rights;
 mod schedules;
 mod spec_drift;

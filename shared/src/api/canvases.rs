@@ -11,6 +11,9 @@ pub struct CanvasInfo {
     pub name: Text,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub repository: Option<String>,
+    /// The address of a git remote, in place of a checkout.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub remote: Option<String>,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub sample: bool,
     pub seq: u64,
@@ -35,9 +38,12 @@ pub struct CanvasFilter {
     /// The absolute path of a main checkout on the host.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub repository: Option<String>,
+    /// The address of a git remote, in place of a checkout. Credentials in it are dropped.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub remote: Option<String>,
 }
 
-/// Makes a canvas, or finds the one that is bound to `repository`.
+/// Makes a canvas, or finds the one that is bound to `repository` or `remote`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct NewCanvas {
     /// By default the repository's folder name.
@@ -46,6 +52,9 @@ pub struct NewCanvas {
     /// The absolute path of a main checkout on the host.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub repository: Option<String>,
+    /// The address of a git remote, in place of a checkout. Credentials in it are dropped.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub remote: Option<String>,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub sample: bool,
 }

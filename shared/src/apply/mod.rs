@@ -49,7 +49,10 @@ fn apply_to_canvas(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
                 (name.clone(), repository.as_deref().map(Arc::from), *sample);
         }
         Event::CanvasRenamed { name } => canvas.name = name.clone(),
-        Event::CanvasBound { repository } => canvas.repository = repository.as_deref().map(Arc::from),
+        Event::CanvasBound { repository, remote } => {
+            (canvas.repository, canvas.remote) =
+                (repository.as_deref().map(Arc::from), remote.as_deref().map(Arc::from));
+        }
         Event::SettingsChanged { settings, .. } => {
             let is_shared_anew = canvas.settings.shared_paths != settings.shared_paths;
             canvas.settings = settings.clone();

@@ -362,11 +362,16 @@ pub enum Observation {
     Created {
         name: Text,
         repository: Option<String>,
+        remote: Option<String>,
         sample: bool,
     },
     /// The repository has moved, or the canvas got one.
     Bound {
         repository: Option<String>,
+    },
+    /// It works from a git remote from now on, and from no checkout.
+    BoundToRemote {
+        remote: String,
     },
     /// A schedule has fallen due, once or more, after `since`.
     ScheduleDue {

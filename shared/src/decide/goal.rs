@@ -4,8 +4,13 @@ use super::{Answer, Draft};
 use crate::*;
 
 impl Canvas {
+    /// A checkout or a remote.
+    pub fn has_repository(&self) -> bool {
+        self.repository.is_some() || self.remote.is_some()
+    }
+
     pub(super) fn may_run(&self) -> Result<(), Refusal> {
-        if self.repository.is_some() {
+        if self.has_repository() {
             return Ok(());
         }
         Err(Refusal::conflict("Workers need a git repository, and this canvas has none. Run `tandem init` inside one."))

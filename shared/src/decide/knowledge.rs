@@ -109,6 +109,12 @@ impl Draft {
             return self.done(Event::CanvasRenamed { name: name.into() });
         }
         let settings = self.canvas.settings.with(&key, value)?;
+        if self.canvas.remote.is_some() && settings.delivery == DeliveryRoute::Local {
+            return Err(Refusal::conflict(
+                "This canvas has a remote and no checkout to merge into. Set `delivery` to `push` or `pull_request`, or \
+                 run `tandem init --bind CODE` in a checkout on the host.",
+            ));
+        }
         let unshared = settings.shared_paths != self.canvas.settings.shared_paths;
         self.emit(Event::SettingsChanged { key, settings: Arc::new(settings) });
         let mut holders = self.canvas.index.holding.iter().filter(|_| unshared);

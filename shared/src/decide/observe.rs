@@ -4,13 +4,25 @@ use super::{Answer, Draft};
 use crate::*;
 
 impl Draft {
+    fn bind_to_remote(&mut self, remote: String) {
+        self.emit(Event::CanvasBound { repository: None, remote: Some(remote) });
+        if self.canvas.settings.delivery == DeliveryRoute::Local {
+            let settings = Settings { delivery: DeliveryRoute::Push, ..Settings::clone(&self.canvas.settings) };
+            self.emit(Event::SettingsChanged { key: "delivery".into(), settings: settings.into() });
+        }
+    }
+
     pub(super) fn observe(&mut self, observation: Observation) -> Answer {
         match observation {
-            Observation::Created { name, repository, sample } => {
+            Observation::Created { name, repository, remote, sample } => {
                 limits::name("name", &name)?;
                 self.emit(Event::CanvasCreated { name, repository, sample });
+                if let Some(remote) = remote {
+                    self.bind_to_remote(remote);
+                }
             }
-            Observation::Bound { repository } => self.emit(Event::CanvasBound { repository }),
+            Observation::Bound { repository } => self.emit(Event::CanvasBound { repository, remote: None }),
+            Observation::BoundToRemote { remote } => self.bind_to_remote(remote),
             Observation::ScheduleDue { schedule, since } => return self.run_when_due(schedule, since),
             Observation::Expired { lease } => {
                 if let Some(lease) = self.canvas.leases.get(&lease).cloned() {

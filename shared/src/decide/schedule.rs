@@ -9,7 +9,7 @@ use crate::*;
 impl Canvas {
     /// Whether a run would start if one were due.
     pub fn awaits_next_run(&self, schedule: &Schedule) -> bool {
-        let can_run = self.repository.is_some() && !schedule.was_redacted();
+        let can_run = self.has_repository() && !schedule.was_redacted();
         can_run && schedule.paused.is_none() && self.run_in_the_way(schedule).is_none()
     }
 

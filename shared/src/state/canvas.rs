@@ -18,6 +18,9 @@ pub struct Canvas {
     pub name: Text,
     /// The main checkout on the host.
     pub repository: Option<Arc<str>>,
+    /// The address of the git remote that it works from, in place of a checkout.
+    #[serde(default)]
+    pub remote: Option<Arc<str>>,
     /// Made by `tandem demo`.
     pub sample: bool,
     /// Changes on every restore.

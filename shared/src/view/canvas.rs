@@ -12,6 +12,9 @@ pub struct CanvasView {
     pub name: Text,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub repository: Option<Arc<str>>,
+    /// The git remote that it works from, in place of a checkout on the host.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub remote: Option<Arc<str>>,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub sample: bool,
     pub epoch: u32,
@@ -70,6 +73,7 @@ impl Canvas {
         CanvasView {
             name: self.name.clone(),
             repository: self.repository.clone(),
+            remote: self.remote.clone(),
             sample: self.sample,
             epoch: self.epoch,
             seq: self.seq,
@@ -100,5 +104,12 @@ impl Canvas {
             let subject = lease.grant.subject;
             Working { subject, title: self.title_of(subject).excerpt(120), hold: Hold::from(&**lease) }
         })
+    }
+}
+
+impl CanvasView {
+    /// Its checkout's path or its remote's address.
+    pub fn project(&self) -> Option<Arc<str>> {
+        self.repository.clone().or_else(|| self.remote.clone())
     }
 }

@@ -101,8 +101,11 @@ impl Event {
         match self {
             CanvasCreated { name, .. } => format!("created the canvas {name}"),
             CanvasRenamed { name } => format!("renamed the canvas to {name}"),
-            CanvasBound { repository } => {
-                format!("bound the canvas to {}", repository.as_deref().unwrap_or("no repository"))
+            CanvasBound { repository, remote } => {
+                format!(
+                    "bound the canvas to {}",
+                    repository.as_deref().or(remote.as_deref()).unwrap_or("no repository")
+                )
             }
             SettingsChanged { key, .. } => format!("changed the setting {key}"),
             SwitchOffAsked => "asked to switch second_approver off".to_owned(),

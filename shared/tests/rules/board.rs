@@ -50,7 +50,12 @@ pub struct Board {
 impl Board {
     pub fn new() -> Self {
         let mut board = Self { canvas: Canvas::default(), record: vec![], now: Timestamp(1_000_000) };
-        board.observe(Observation::Created { name: "Shop".into(), repository: Some("/repo".into()), sample: false });
+        board.observe(Observation::Created {
+            name: "Shop".into(),
+            repository: Some("/repo".into()),
+            remote: None,
+            sample: false,
+        });
         board
     }
 

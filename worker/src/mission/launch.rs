@@ -17,7 +17,7 @@ use crate::prompt::Situation;
 use crate::roster::{Casting, cost_of};
 use crate::silences::Silence;
 use crate::step_in::TerminalSession;
-use crate::tools::Tools;
+use crate::tools::WorkerTools;
 
 /// Who plays a mission's role.
 #[derive(Clone)]
@@ -182,7 +182,7 @@ impl Mission {
             time_limit: self.time_limit(),
             cancel: self.halt.token.clone(),
             sink: self.log.clone(),
-            tools: Arc::new(Tools::new(link.as_mission(&token), self.inner_folder())),
+            tools: Arc::new(WorkerTools::new(link.as_mission(&token), self.inner_folder())),
         })
     }
 

@@ -8,7 +8,7 @@ use shared::{Command, Fact, Outcome, ReceiptId, Reply, Run, RunBasis, Text, limi
 use super::reuse::Reuse;
 use crate::fault::Fault;
 use crate::mission::Mission;
-use crate::workspace::{Attempt, Room};
+use crate::workspace::{Attempt, RunRoom};
 
 /// `python -m pytest` fails like any test where pytest is not installed.
 const NO_PYTEST: &str = ": No module named pytest";
@@ -70,7 +70,7 @@ impl Mission {
 
     /// One run, whatever comes of it, and its receipt.
     pub(super) async fn check_once(&self, check: &str, commit: &str) -> Result<Result<(Run, ReceiptId), FailedSetup>> {
-        Ok(match self.run_or_reuse(Room::Warm, Reuse::Any, check, commit).await? {
+        Ok(match self.run_or_reuse(RunRoom::Warm, Reuse::Any, check, commit).await? {
             Ok(run) => Ok((run.clone(), self.post(Fact::Check(run)).await?)),
             Err(failed) => Err(failed),
         })
@@ -79,19 +79,19 @@ impl Mission {
     /// The check's last run, which is the second if the first failed, and its receipt. An agent that waits hears of the
     /// first failure, since a second run may outlast it. Its completing again is then the second run.
     pub(super) async fn run_check(&self, check: &str, commit: &str) -> Result<Result<(Run, ReceiptId), FailedSetup>> {
-        self.run_check_in(Room::Warm, check, commit).await
+        self.run_check_in(RunRoom::Warm, check, commit).await
     }
 
     /// A proof is to pass from cold in any case, and one such run does for both. An agent that waits needs the quick one.
-    pub(super) fn room_for(&self, check: &str) -> Room {
+    pub(super) fn room_for(&self, check: &str) -> RunRoom {
         let of_batch = self.view().batch.iter().flat_map(|car| &car.proof);
         let is_proof = self.view().proofs.iter().chain(of_batch).any(|order| *order.command == *check);
-        if is_proof && self.view().awaited_until.is_none() { Room::Cold } else { Room::Warm }
+        if is_proof && self.view().awaited_until.is_none() { RunRoom::Cold } else { RunRoom::Warm }
     }
 
     pub(super) async fn run_check_in(
         &self,
-        room: Room,
+        room: RunRoom,
         check: &str,
         commit: &str,
     ) -> Result<Result<(Run, ReceiptId), FailedSetup>> {
@@ -104,7 +104,7 @@ impl Mission {
         loop {
             let ran = match is_rerun {
                 false => self.run_or_reuse(room, Reuse::Any, check, commit).await?,
-                true => self.run_command(Room::Warm, check, commit).await?,
+                true => self.run_command(RunRoom::Warm, check, commit).await?,
             };
             let run = match ran {
                 Ok(run) => run,
@@ -128,8 +128,8 @@ impl Mission {
         let has_failed_before =
             receipts.any(|it| matches!(&it.fact, Fact::Check(run) if *run.command == *check && !run.passed()));
         let run = match has_failed_before {
-            true => self.run_command(Room::Warm, check, base).await?,
-            false => self.run_or_reuse(Room::Warm, Reuse::OfThisPlace, check, base).await?,
+            true => self.run_command(RunRoom::Warm, check, base).await?,
+            false => self.run_or_reuse(RunRoom::Warm, Reuse::OfThisPlace, check, base).await?,
         };
         let Ok(run) = run else { return Ok(true) };
         let failed = run.exit_code != Some(0);
@@ -140,14 +140,14 @@ impl Mission {
     }
 
     /// Runs a command on exactly this commit, where no agent has written. Only a failed `setup` leaves a receipt.
-    pub async fn run_command(&self, room: Room, command: &str, commit: &str) -> Result<Result<Run, FailedSetup>> {
+    pub async fn run_command(&self, room: RunRoom, command: &str, commit: &str) -> Result<Result<Run, FailedSetup>> {
         self.run_on(self.workspace().basis(room, commit, command).await?, room, command, commit).await
     }
 
     pub(super) async fn run_on(
         &self,
         basis: RunBasis,
-        room: Room,
+        room: RunRoom,
         command: &str,
         commit: &str,
     ) -> Result<Result<Run, FailedSetup>> {

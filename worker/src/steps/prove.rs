@@ -11,7 +11,7 @@ use shared::{Doubt, Fact, Outcome, ProofOrder, ProofRun, ProofStage, ProofState,
 use super::checks::FailedSetup;
 use super::reuse::Reuse;
 use crate::mission::Mission;
-use crate::workspace::Room;
+use crate::workspace::RunRoom;
 
 /// The files that one round of a task's work changed, and the commit that it found.
 type Round<'a> = (&'a str, &'a [String]);
@@ -131,16 +131,16 @@ impl Mission {
     /// Runs the proof on `place`, for a receipt that names `commit`.
     async fn run_cold(&self, order: &ProofOrder, stage: ProofStage, place: &str, commit: &str) -> Result<ProofRun> {
         let reuse = if stage == ProofStage::WithWork { Reuse::ColdOfThisMission } else { Reuse::Cold };
-        Ok(attempted(order, stage, self.run_or_reuse(Room::Cold, reuse, &order.command, place).await?, commit))
+        Ok(attempted(order, stage, self.run_or_reuse(RunRoom::Cold, reuse, &order.command, place).await?, commit))
     }
 
     /// Where nothing else was built, since the output of work that is gone would let its proof pass.
     async fn run_twice_if_red(&self, command: &str, commit: &str) -> Result<Result<Run, FailedSetup>> {
-        match self.run_or_reuse(Room::Cold, Reuse::Cold, command, commit).await? {
+        match self.run_or_reuse(RunRoom::Cold, Reuse::Cold, command, commit).await? {
             Ok(run) if !run.passed() => self.log().say("It failed. Running it once more, in case it is flaky."),
             other => return Ok(other),
         }
-        Ok(self.run_command(Room::Cold, command, commit).await?.map(|run| Run { flaky: run.passed(), ..run }))
+        Ok(self.run_command(RunRoom::Cold, command, commit).await?.map(|run| Run { flaky: run.passed(), ..run }))
     }
 
     async fn tests_assert_nothing(&self, commit: &str, tests: &[String]) -> Result<bool> {

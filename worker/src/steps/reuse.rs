@@ -7,7 +7,7 @@ use shared::{Run, RunBasis};
 use super::checks::FailedSetup;
 use crate::mission::Mission;
 use crate::rehearsal;
-use crate::workspace::Room;
+use crate::workspace::RunRoom;
 
 /// Which passes on the same tree, command and set-up can stand for a run.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,13 +24,13 @@ pub(super) enum Reuse {
 impl Mission {
     /// A command that a model asks for.
     pub async fn run_for_model(&self, command: &str, commit: &str) -> Result<Run> {
-        self.run_or_reuse(Room::Evidence, Reuse::Any, command, commit).await?.map_err(FailedSetup::into_error)
+        self.run_or_reuse(RunRoom::Evidence, Reuse::Any, command, commit).await?.map_err(FailedSetup::into_error)
     }
 
     /// As [`Self::run_command`], unless it has passed already.
     pub(super) async fn run_or_reuse(
         &self,
-        room: Room,
+        room: RunRoom,
         reuse: Reuse,
         command: &str,
         commit: &str,

@@ -4,14 +4,14 @@ use anyhow::Result;
 use shared::{Outcome, Text};
 
 use crate::mission::Mission;
-use crate::workspace::Room;
+use crate::workspace::RunRoom;
 
 impl Mission {
     pub async fn try_base(&self) -> Result<Outcome> {
         let head = &self.branch()?.head;
         let red = |receipt| Ok(Outcome::Red { receipt, on_base: true, against: None, added: false });
         if self.view().checks.is_empty()
-            && let Err(failed) = self.run_command(Room::Warm, "true", head).await?
+            && let Err(failed) = self.run_command(RunRoom::Warm, "true", head).await?
         {
             return red(failed.receipt);
         }

@@ -9,13 +9,13 @@ use hmac::{Hmac, KeyInit, Mac};
 use sha2::{Digest, Sha256};
 use shared::RunBasis;
 
-use super::{Room, Workspace, furnish};
+use super::{RunRoom, Workspace, furnish};
 
 /// A command that names one of these is another command in each mission.
 const MISSION_VARIABLES: [&str; 3] = ["TANDEM_TASK", "TANDEM_GOAL", "TANDEM_ROLE"];
 
 impl Workspace {
-    pub async fn basis(&self, room: Room, commit: &str, command: &str) -> Result<RunBasis> {
+    pub async fn basis(&self, room: RunRoom, commit: &str, command: &str) -> Result<RunBasis> {
         let (fittings, variables) = (&self.fixtures.fittings, self.fixtures.variables());
         let key = own_key(self.mirror().folder())?;
         let (tree, copies) = tokio::try_join!(self.mirror().tree_of(commit), self.copies_under(key.clone()))?;
@@ -30,12 +30,12 @@ impl Workspace {
         Ok(RunBasis {
             digest: hex::encode(digest),
             place: hex::encode(&place.into_bytes()[..8]),
-            cold: room == Room::Cold,
+            cold: room == RunRoom::Cold,
         })
     }
 
     /// The basis from before a run, unless a `copy` file has changed since, so that nobody knows which the run saw.
-    pub async fn confirm(&self, basis: RunBasis, room: Room, commit: &str, command: &str) -> Option<Box<RunBasis>> {
+    pub async fn confirm(&self, basis: RunBasis, room: RunRoom, commit: &str, command: &str) -> Option<Box<RunBasis>> {
         let copies_nothing = self.fixtures.fittings.copy.is_empty();
         let holds = copies_nothing || self.basis(room, commit, command).await.is_ok_and(|now| now == basis);
         holds.then(|| basis.into())

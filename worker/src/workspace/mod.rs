@@ -95,7 +95,7 @@ pub struct Workspace {
 
 /// Where a command runs.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Room {
+pub enum RunRoom {
     /// With what `setup` and earlier checks built.
     Warm,
     /// For the commands that a model chooses, which could otherwise leave something for a check to find.
@@ -183,13 +183,14 @@ impl Workspace {
     }
 
     /// Runs a command on exactly this commit, whatever ran here before.
-    pub async fn run(&self, room: Room, commit: &str, command: &str) -> Result<Attempt> {
+    pub async fn run(&self, room: RunRoom, commit: &str, command: &str) -> Result<Attempt> {
         let folder = match room {
-            Room::Warm => &self.checks,
-            Room::Evidence => &self.evidence,
-            Room::Cold => &self.cold,
+            RunRoom::Warm => &self.checks,
+            RunRoom::Evidence => &self.evidence,
+            RunRoom::Cold => &self.cold,
         };
-        if room == Room::Cold && self.cold_commit.lock().await.replace(commit.to_owned()).as_deref() != Some(commit) {
+        if room == RunRoom::Cold && self.cold_commit.lock().await.replace(commit.to_owned()).as_deref() != Some(commit)
+        {
             self.cold.discard()?;
         }
         folder.check_out(commit).await?;

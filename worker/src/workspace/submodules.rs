@@ -49,7 +49,11 @@ impl Folder {
         if let Some(checkout) = &self.fixtures.fittings.checkout {
             self.git.run(&["config", "remote.origin.url", &checkout.origin().await?]).await?;
         }
-        update_submodules(&self.git, &["--force"]).await?;
+        let updated = update_submodules(&self.git, &["--force"]).await;
+        match self.fixtures.fittings.checkout {
+            Some(_) => updated?,
+            None => updated.context("If a submodule's URL is relative, start this worker in a clone of the project")?,
+        }
         let describe = r#"git clean --quiet -ffd &&
             printf '%s\0' "$displaypath" "$sha1" "$(git rev-parse --absolute-git-dir)" "$(git config remote.origin.url)""#;
         let listed = self.git.list(&["submodule", "foreach", "--quiet", "--recursive", describe]).await?;

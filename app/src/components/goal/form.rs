@@ -74,7 +74,7 @@ pub fn BriefFields(drafts: BriefDrafts, #[prop(optional)] required: bool) -> imp
 #[component]
 fn NewGoalDialog() -> impl IntoView {
     let (store, form, navigate) = (data::store(), FormDraft::new("new_goal"), use_navigate());
-    let can_plan = move || store.canvas().is_some_and(|canvas| canvas.repository.is_some());
+    let can_plan = move || store.canvas().is_some_and(|canvas| canvas.project().is_some());
     let usual = Memo::new(move |_| {
         store.canvas().map(|canvas| Policy::of_new_goal(&canvas.settings, can_plan())).unwrap_or_default()
     });

@@ -37,7 +37,7 @@ pub fn JobForm() -> impl IntoView {
         }
     };
     view! {
-        <div class="job-form stack tight" hidden=move || store.canvas().is_none_or(|canvas| canvas.repository.is_none())>
+        <div class="job-form stack tight" hidden=move || store.canvas().is_none_or(|canvas| canvas.project().is_none())>
             <Form submit="Do it" class="" draft=text action inline=true>
                 <TextInput label="A small job" hide_label=true value=text placeholder="A small job, such as: fix the flaky date test" />
             </Form>

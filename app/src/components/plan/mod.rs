@@ -88,7 +88,7 @@ impl PlanReview {
         let others =
             if undecided.iter().all(|task| task.proposed_by == first.proposed_by) { "" } else { " and others" };
         let has_checks = undecided.iter().any(|task| task.spec.check.is_some());
-        let provable = match has_checks && data::store().canvas().is_some_and(|canvas| canvas.repository.is_none()) {
+        let provable = match has_checks && data::store().canvas().is_some_and(|canvas| canvas.project().is_none()) {
             true => "No check can run, because this canvas has no git repository.".to_owned(),
             false => provable(undecided.iter().map(|task| &task.spec)),
         };

@@ -48,7 +48,7 @@ pub fn SettingsPage() -> impl IntoView {
 #[component]
 fn General() -> impl IntoView {
     let (store, draft) = (data::store(), SettingsDraft::new());
-    let repository = move || store.canvas().and_then(|canvas| canvas.repository.clone()).unwrap_or("none".into());
+    let repository = move || store.canvas().and_then(|canvas| canvas.project()).unwrap_or("none".into());
     view! {
         <SettingsGroup title="Canvas" draft>
             <TextInput label="Name" value=draft.text("name") required=true />

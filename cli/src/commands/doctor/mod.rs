@@ -96,6 +96,7 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     checks.extend(workers.iter().filter_map(trouble));
     checks.extend(accounts::checks(&context.home, &workers));
     checks.push(git(context).await);
+    checks.extend(remote(context).await);
     checks.extend(Config::load(&context.home).ok().map(|config| sandbox(context, &config)));
     checks.extend(trial(context, args.trial).await);
     checks.extend(clients(context));
@@ -246,6 +247,27 @@ async fn git(context: &Context) -> Check {
         (_, Err(error)) => Check::problem("git", error.to_string(), "make `git status` work here."),
         (_, Ok(Some(_))) => Check::ok("git", version),
     }
+}
+
+/// Whether the host can fetch the remote that this folder's canvas is bound to. It starts no server.
+async fn remote(context: &Context) -> Option<Check> {
+    let has_server = context.home.running_server().is_some() || context.other_url().is_some();
+    let find = async {
+        anyhow::ensure!(has_server || context.joined_project()?.is_some());
+        let canvas = context.canvas(Access::Agent).await?;
+        Ok((canvas.view().await?.remote, canvas))
+    };
+    let (address, canvas) = tokio::time::timeout(ANSWER_TIME, find).await.ok()?.ok()?;
+    let address = address?;
+    Some(match canvas.post::<()>("/git/fetch", &()).await {
+        Ok(()) => Check::ok("remote", format!("the host fetches {address}")),
+        Err(error) if Failure::is(&error, "forbidden") => return None,
+        Err(error) => Check::problem(
+            "remote",
+            Failure::of(&error).message,
+            "make `git ls-remote` of it work for the server's user.",
+        ),
+    })
 }
 
 /// Unless it is asked for, this starts no server, and says nothing where there is no canvas.

@@ -1,8 +1,9 @@
 use serde_json::{Value, json};
 
 use super::on_github;
-use crate::remote::finish_goal;
-use crate::site::Site;
+use crate::no_checkout::serve_from_remote;
+use crate::remote::{finish_goal, work};
+use crate::site::{Site, task};
 
 fn run(workflow: &str, name: &str, conclusion: Option<&str>, minute: Option<u32>) -> Value {
     json!({
@@ -45,4 +46,20 @@ fn a_pull_request_goes_from_the_fork_to_what_the_base_follows_and_shows_each_che
     site.owner(&["merge", "G-1", "--again"]);
     assert!(site.git(&["--git-dir", "../mine.git", "ls-tree", "tandem/G-1"]).contains("news.txt"));
     assert_eq!(github.hub().count("PullRequestCreate"), 1, "the fork's own pull request was not recognized");
+}
+
+#[test]
+fn a_canvas_without_a_checkout_opens_its_pull_request_and_sees_it_merged() {
+    let (remote, github) = on_github(serve_from_remote);
+    let site = &remote.site;
+    std::fs::remove_dir_all(site.repo.join(".git")).unwrap();
+    site.approved(&[task("Table", json!({}))]);
+    site.owner(&["run", "G-1", "--review", "none"]);
+    work(site);
+    assert_eq!(site.owner(&["merge", "G-1"])["pull_request"]["url"], super::mock::PULL);
+    assert_eq!(github.hub().pull["headRefName"], "tandem/G-1");
+
+    let merged = remote.maintain("git merge -q --squash origin/tandem/G-1 && git commit -qm 'Login (#900)'");
+    github.hub().merged_as = Some(merged.clone());
+    assert_eq!(site.owner(&["merge", "G-1"])["delivery"]["commit"], merged);
 }

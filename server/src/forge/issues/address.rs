@@ -51,7 +51,7 @@ pub async fn read_if_named(
     };
     let (first, own_words) = text.trim().split_once('\n').unwrap_or((text.trim(), ""));
     let Some(address) = IssueAddress::of(first.trim()).filter(|_| rights.decides()) else { return Ok(()) };
-    let own = repository_of(&canvas.state()).await.ok().filter(|own| own.host == address.repository.host);
+    let own = repository_of(app, &canvas.state()).await.ok().filter(|own| own.host == address.repository.host);
     // Other forges have such addresses too, and gh would offer any host its enterprise token.
     if own.is_none() && address.repository.host != "github.com" {
         return Ok(());

@@ -15,11 +15,12 @@ pub use tracker::Posted;
 pub use watch::watch;
 
 use super::repository::GitHubRepository;
+use crate::App;
 use crate::hosting::Project;
 
 /// What the base follows. Never the branch that happens to be checked out, which may follow a stranger's fork.
-async fn repository_of(state: &Canvas) -> Result<GitHubRepository, Refusal> {
-    let project = Project::of(state)?;
+async fn repository_of(app: &App, state: &Canvas) -> Result<GitHubRepository, Refusal> {
+    let project = Project::open(app, state).await?;
     let base = match &state.settings.base {
         Some(base) => base,
         None if project.local_tip("main").await?.is_none() => "master",

@@ -93,7 +93,7 @@ impl<'a> Watcher<'a> {
 
     /// Gives the trouble with single issues.
     async fn round(&mut self, api: &mut Option<Api>) -> Result<Vec<String>, ApiTrouble> {
-        let repository = repository_of(&self.canvas.state()).await?;
+        let repository = repository_of(self.app, &self.canvas.state()).await?;
         api.take_if(|api| api.host != repository.host);
         let api = api.get_or_insert_with(|| Api::new(self.app, self.holds, &repository.host));
         let mut tracker = Tracker::open(api, &repository).await?;

@@ -37,7 +37,12 @@ impl Host {
             record: vec![],
             answers: HashMap::new(),
         };
-        host.observe(Observation::Created { name: "Shop".into(), repository: Some("/repo".into()), sample: false });
+        host.observe(Observation::Created {
+            name: "Shop".into(),
+            repository: Some("/repo".into()),
+            remote: None,
+            sample: false,
+        });
         host
     }
 

@@ -1,0 +1,91 @@
+//! A canvas that is bound to a git remote alone.
+
+use std::fs;
+
+use nix::sys::signal::Signal;
+use serde_json::json;
+
+use crate::remote::Remote;
+use crate::site::{Ran, Site, task, until};
+use crate::team::{invite, join};
+
+const ADDRESS: &str = "https://github.com/shop/web.git";
+
+/// Starts the server, and has its owner make the canvas from a clone on another computer. To the host's git, the
+/// address means the folder of a [`Remote`].
+pub fn serve_from_remote(mut host: Site) -> Site {
+    host.git(&["config", "--global", "protocol.https.allow", "never"]);
+    host.git(&["config", "--global", &format!("url.{}/origin.git.insteadOf", host.root.display()), ADDRESS]);
+    host.start_server();
+    let laptop = Site::new().with("TANDEM_URL", &host.url());
+    let init = |token: &str, flags: &[&str]| {
+        Ran::of(laptop.tandem(&[&["--json", "init"], flags].concat()).env("TANDEM_TOKEN", host.token(token)), "")
+    };
+    laptop.git(&["remote", "add", "origin", &ADDRESS.replace("//", "//robin:made-up@")]);
+    let made = init("owner", &["--remote"]).json();
+    assert_eq!([&made["name"], &made["remote"], &made["repository"]], [&json!("web"), &json!(ADDRESS), &json!(null)]);
+    laptop.git(&["remote", "set-url", "origin", "git@github.com:shop/web"]);
+    assert_eq!(init("agent", &[]).json()["code"], made["code"], "a clone did not find its remote's canvas");
+    let code = made["code"].as_str().unwrap();
+    host.code = code.into();
+    host.with("TANDEM_CANVAS", code)
+}
+
+#[test]
+fn a_goal_goes_from_its_plan_to_the_remote_and_waits_out_one_that_refuses_or_is_away() {
+    let mut remote = Remote::of(Site::new(), serve_from_remote, "push");
+    fs::remove_dir_all(&remote.site.repo).unwrap();
+    fs::create_dir(&remote.site.repo).unwrap();
+    remote.site.allow("git-lfs");
+    let first = remote.maintain(
+        "git lfs install && git lfs track '*.bin' && echo old > old.bin && git add . && git commit -qm Track &&
+        git tag v1 && git push -q origin v1",
+    );
+    let site = &remote.site;
+    assert!(site.as_owner(&["config", "set", "delivery", "local"]).refusal().contains("`push` or `pull_request`"));
+    site.approved(&[task("Page", json!({})), task("Logo", json!({"files": ["logo.bin"]}))]);
+    site.owner(&["run", "G-1", "--review", "none"]);
+    let branch = until("the goal has a branch", || site.owner(&["show", "G-1"]).get("branch").cloned());
+    assert_eq!((&branch["base"], &branch["start"]), (&json!("main"), &json!(first)));
+
+    // An agent on the host's own computer shares no checkout with the server either.
+    let empty = std::mem::replace(&mut remote.site.repo, remote.bare.with_file_name("agent"));
+    fs::create_dir(&remote.site.repo).unwrap();
+    remote.site.git(&["clone", "-q", "../origin.git", "."]);
+    let mut agent = remote.site.agent("ada");
+    agent.call("task_claim", json!({"id": 1}));
+    let commit = remote.site.commit("TDM-1: add the page", &[("page.html", "page\n")]);
+    agent.call("task_complete", json!({"id": 1, "result": "Added.", "commit": commit}));
+    remote.site.repo = empty;
+    let site = &remote.site;
+    site.run(&["worker", "--until-idle", "--command", "(cat old.bin && git describe --tags --abbrev=0) > logo.bin"])
+        .ok();
+
+    remote.add_upstream("news.txt");
+    fs::write(remote.bare.join("reject-all"), "").unwrap();
+    let refusal = site.as_owner(&["merge", "G-1"]).refusal();
+    assert!(refusal.contains(&format!("was not pushed to {ADDRESS}")) && refusal.contains("protected"), "{refusal}");
+    fs::remove_file(remote.bare.join("reject-all")).unwrap();
+
+    // As on a server that has just taken over.
+    site.end_server(Signal::SIGTERM);
+    fs::remove_dir_all(site.home.join("remotes")).unwrap();
+    fs::rename(&remote.bare, site.root.join("away.git")).unwrap();
+    site.start_server();
+    assert!(site.as_owner(&["merge", "G-1"]).refusal().contains(&format!("The host cannot fetch {ADDRESS}")));
+    assert!(site.as_owner(&["diff", "G-1"]).ok().contains("+page"));
+    fs::rename(site.root.join("away.git"), &remote.bare).unwrap();
+
+    // As from the board, so the server brings a worker.
+    site.owner(&["merge", "G-1", "--no-wait"]);
+    until("the goal is pushed", || (site.owner(&["show", "G-1"])["published"] == true).then_some(()));
+    assert_eq!(remote.files("tandem/G-1"), ".gitattributes README.md logo.bin news.txt old.bin page.html");
+    remote.maintain("git merge -q --squash origin/tandem/G-1 && git commit -qm 'Login (#12)'");
+    assert_eq!(fs::read_to_string(site.root.join("maintainer/logo.bin")).unwrap(), "old\nv1\n");
+
+    let teammate = Site::new();
+    let checkout = join(&teammate, &invite(site), &["--no-worker"])["checkout"].as_str().unwrap().to_owned();
+    assert_eq!(fs::read_to_string(format!("{checkout}/page.html")).unwrap(), "page\n");
+    until("the teammate's fetch shows the merge", || (site.state("G-1") == "merged").then_some(()));
+    assert!(!site.as_owner(&["export"]).ok().contains("made-up") && !site.log().contains("made-up"));
+}
