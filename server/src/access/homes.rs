@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 
 use local::{HomeToken, locked};
-use tokio::sync::Notify;
+use tokio::sync::watch;
 
 use super::{Caller, Credentials};
 use crate::ApiResult;
@@ -15,13 +15,13 @@ pub(crate) struct HomeTokens {
     /// One read at a time, so that wrong tokens never hold up the lease, whose connection it is.
     homes: tokio::sync::Mutex<Homes>,
     callers: Mutex<HashMap<TokenHash, Caller>>,
-    /// Wakes when a read finds one gone.
-    pub one_ended: Notify,
+    /// Those that were in force and are gone, until somebody has ended what came of them.
+    pub ended: watch::Sender<Vec<HomeToken>>,
 }
 
 impl HomeTokens {
     pub fn new(homes: Homes) -> Self {
-        Self { homes: homes.into(), callers: Mutex::default(), one_ended: Notify::new() }
+        Self { homes: homes.into(), callers: Mutex::default(), ended: watch::Sender::default() }
     }
 
     /// A home may have entered it a moment ago, so the database is asked before it counts as unknown.
@@ -40,7 +40,8 @@ impl HomeTokens {
         let mut callers = locked(&self.callers);
         for (_, ended) in callers.extract_if(|mark, _| tokens.iter().all(|(entered, _)| entered != mark)) {
             ended.stopped.cancel();
-            self.one_ended.notify_one();
+            let kind = HomeToken::ALL.into_iter().find(|which| which.id() == ended.credential.id);
+            self.ended.send_modify(|kinds| kinds.extend(kind));
         }
         for (mark, own) in tokens.iter().filter_map(|(mark, which)| Some((mark, credentials.get(which.id())?))) {
             callers.entry(*mark).or_insert_with(|| Caller { stopped: own.stopped.child_token(), ..own });

@@ -45,8 +45,10 @@ pub(crate) async fn end_replaced_tokens(app: &App) -> ApiResult<()> {
 
 async fn follow_homes(app: App, mut noted: Noted) {
     let Some(homes) = &app.credentials.homes else { return };
+    let mut ended = homes.ended.subscribe();
     loop {
-        let _ = tokio::time::timeout(LOOK_EVERY, homes.one_ended.notified()).await;
+        let one_has_ended = async { ended.wait_for(|kinds| !kinds.is_empty()).await.is_ok() };
+        let _ = tokio::time::timeout(LOOK_EVERY, one_has_ended).await;
         if let Err(error) = end_those_gone(&app, homes, &mut noted).await {
             tracing::warn!("the other homes' tokens were not looked at: {error}");
         }
@@ -58,17 +60,20 @@ async fn end_those_gone(app: &App, homes: &HomeTokens, noted: &mut Noted) -> Api
     let tokens = homes.read(&app.credentials).await?;
     let mut now: Noted = tokens.into_iter().map(|(mark, which)| (mark, which.id().to_owned())).collect();
     now.sort();
-    if now == *noted {
-        return Ok(());
-    }
-    for (_, id) in noted.iter().filter(|token| !now.contains(token)) {
-        end_leases(app, |holder| holder == id).await;
-        if id == HomeToken::Owner.id() {
-            end_owners_devices(app).await?;
+    // One may have come and gone since the last look, and others while no server was active.
+    let ended = homes.ended.send_replace(Vec::new());
+    for which in HomeToken::ALL {
+        if ended.contains(&which) || noted.iter().any(|token| token.1 == which.id() && !now.contains(token)) {
+            end_leases(app, |holder| holder == which.id()).await;
+            if which == HomeToken::Owner {
+                end_owners_devices(app).await?;
+            }
         }
     }
-    app.store.put_blob_json(SERVER, HOME_TOKEN, SHARED, &now).await?;
-    *noted = now;
+    if now != *noted {
+        app.store.put_blob_json(SERVER, HOME_TOKEN, SHARED, &now).await?;
+        *noted = now;
+    }
     Ok(())
 }
 

@@ -136,8 +136,10 @@ async fn a_server_that_was_fenced_off_frees_its_term_and_begins_another() {
     assert!(refused.status() == 503 && refused.headers().contains_key("retry-after"));
     assert_eq!(outcome(write("First")).await.unwrap_err().error, Code::Unavailable);
     assert_eq!(owner.get("tasks").await.unwrap_err().error, Code::Unavailable);
-    let freed = async {
+    let freed = async move {
         while canvases.changed().await.is_ok() {}
+        // It holds the last list of them.
+        drop(canvases);
         while states.changed().await.is_ok() {}
     };
     timeout(PATIENCE, freed).await.unwrap();
