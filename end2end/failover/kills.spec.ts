@@ -92,6 +92,7 @@ test("nothing that was acknowledged is lost or doubled through kills, freezes an
       const standby = cluster.sites[1 - cluster.sites.indexOf(leader)];
       await standby.stop();
       fs.rmSync(standby.home, { recursive: true });
+      fs.rmSync(join(first.repo, ".git"), { recursive: true, maxRetries: 10 });
       await cluster.start(standby);
       await cluster.takeover(leader, "SIGTERM");
       laptop.git("-c", `http.extraHeader=Authorization: Bearer ${owner.token}`, "fetch", "-q", `${standby.url}/git/${code}`, `tandem/${built.goal}`);
