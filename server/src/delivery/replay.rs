@@ -9,11 +9,11 @@ use shared::api::git::{Base, Replay};
 use shared::{Canvas, Goal};
 
 use crate::hosting::merging::{Logged, log, merge, newest_within, stand_in};
-use crate::hosting::{Draft, Project};
+use crate::hosting::{BareDraft, Project};
 
 /// Nothing if the base still has all that the goal was built on.
 pub(super) async fn for_delivery(
-    draft: &Draft,
+    draft: &BareDraft,
     project: &Project,
     state: &Canvas,
     goal: &Goal,
@@ -55,7 +55,7 @@ pub(super) async fn for_delivery(
 /// Merges another base into a goal's branch. Gives what stands for that base, the new head, and the conflicts for
 /// which the head stayed.
 pub(super) async fn take_in(
-    draft: &Draft,
+    draft: &BareDraft,
     bases: &[String],
     head: &str,
     base: &str,

@@ -11,7 +11,7 @@ use super::changes;
 use super::looks::Comparison;
 use crate::access::Caller;
 use crate::engine::CanvasHandle;
-use crate::hosting::{Bare, Draft, GivenTags, merging, tags};
+use crate::hosting::{Bare, BareDraft, GivenTags, merging, tags};
 use crate::http::{Param, Query, Room};
 use crate::{ApiResult, App};
 
@@ -63,7 +63,7 @@ pub(super) async fn offer(
 }
 
 /// Own agents leave a goal's work on several branches.
-async fn join(draft: Draft, id: Subject, one: &str, other: &str) -> Result<String, Refusal> {
+async fn join(draft: BareDraft, id: Subject, one: &str, other: &str) -> Result<String, Refusal> {
     let merged = merging::merge(&draft.git, one, other).await?;
     if !merged.conflicts.is_empty() {
         let files = local::words::joined(merged.conflicts.iter().take(10));

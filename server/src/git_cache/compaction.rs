@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Contents, GitCache, files, folder};
+use super::{CacheContents, GitCache, files, folder};
 use crate::store::GitFile;
 use crate::{ApiError, ApiResult};
 
@@ -49,7 +49,7 @@ impl GitCache {
     }
 }
 
-impl Contents {
+impl CacheContents {
     /// The smallest packs, up to the last that those below it come close to, each after its index. So an object is
     /// written again only when its pack grows by half.
     fn to_join(&self) -> Vec<GitFile> {

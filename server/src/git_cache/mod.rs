@@ -33,13 +33,13 @@ pub struct GitCache {
     code: String,
     folder: PathBuf,
     transfers: Transfers,
-    contents: Arc<tokio::sync::Mutex<Contents>>,
+    contents: Arc<tokio::sync::Mutex<CacheContents>>,
     copying: tokio::sync::Mutex<()>,
 }
 
 /// What the store has. It is read once, since nobody else writes there during this term.
 #[derive(Default)]
-struct Contents {
+struct CacheContents {
     is_read: bool,
     is_on_disk: bool,
     files: BTreeMap<String, GitFile>,
@@ -195,7 +195,7 @@ impl GitCache {
         Ok(())
     }
 
-    async fn fill(&self, contents: &mut Contents) -> ApiResult<()> {
+    async fn fill(&self, contents: &mut CacheContents) -> ApiResult<()> {
         contents.is_on_disk = false;
         if !contents.is_read {
             let cache = self.folder.clone();

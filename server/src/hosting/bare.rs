@@ -32,7 +32,7 @@ pub struct Bare {
 }
 
 /// Where a change is made. On SQLite that is the repository itself.
-pub struct Draft {
+pub struct BareDraft {
     pub git: Git,
 }
 
@@ -84,7 +84,7 @@ impl Bare {
     }
 
     /// The one way in for objects and refs. Once it succeeds they are durable. On PostgreSQL nobody sees them before.
-    pub async fn change<T, Work>(&self, work: impl FnOnce(Draft) -> Work) -> Result<T, Refusal>
+    pub async fn change<T, Work>(&self, work: impl FnOnce(BareDraft) -> Work) -> Result<T, Refusal>
     where
         Work: Future<Output = Result<T, Refusal>>,
     {
@@ -93,7 +93,7 @@ impl Bare {
             None => None,
         };
         let git = folder.as_ref().map_or_else(|| self.git.clone(), |(_, folder)| git_in(folder.path()));
-        let made = work(Draft { git }).await?;
+        let made = work(BareDraft { git }).await?;
         if let Some((cache, folder)) = folder {
             cache.save(folder).await.map_err(|error| error.0)?;
         }
@@ -167,7 +167,7 @@ impl Bare {
     }
 }
 
-impl Draft {
+impl BareDraft {
     /// The user's configuration may be needed to read their repository: `safe.directory`, or a partial clone's remote.
     fn as_user(&self) -> Git {
         with_settings(Git::at(self.git.dir()).env("GIT_DIR", self.git.dir()).env("GIT_NO_LAZY_FETCH", "0"))

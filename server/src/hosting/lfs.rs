@@ -22,7 +22,7 @@ use shared::{Code, Refusal};
 use tokio::io::AsyncWriteExt;
 use tokio_util::io::ReaderStream;
 
-use super::{Bare, Draft, Project};
+use super::{Bare, BareDraft, Project};
 use crate::access::{Allow, Caller};
 use crate::engine::CanvasHandle;
 use crate::http::{JsonBody, Route};
@@ -175,7 +175,7 @@ async fn upload(
     if hex::encode(hash.finalize()) != oid {
         return Err(cut().into());
     }
-    let keep = |draft: Draft| async move {
+    let keep = |draft: BareDraft| async move {
         let blob = draft.git.run(&["hash-object", "-w", "--no-filters", &path.to_string_lossy()]).await?;
         Ok(draft.git.run(&["update-ref", &format!("{REFS}/{oid}"), &blob]).await.map(drop)?)
     };

@@ -20,7 +20,7 @@ pub(crate) mod tags;
 mod transport;
 mod worktrees;
 
-pub use bare::{Bare, Draft};
+pub use bare::{Bare, BareDraft};
 pub(crate) use project::{Fetched, Project, Upstream};
 pub(crate) use routes::routes;
 pub(crate) use tags::GivenTags;

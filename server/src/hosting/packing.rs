@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use tokio::sync::RwLock;
 
-use super::{Bare, Draft};
+use super::{Bare, BareDraft};
 use crate::{ApiError, ApiResult};
 
 const OBJECTS: &str = "objects";
@@ -53,12 +53,13 @@ impl Bare {
 
     /// Adds the objects to whatever is here, and sets the refs.
     pub async fn unpack(&self, folder: &Path) -> Result<()> {
-        let unpack = |draft: Draft| async move { draft.unpack(folder).await.map_err(|error| ApiError::from(error).0) };
+        let unpack =
+            |draft: BareDraft| async move { draft.unpack(folder).await.map_err(|error| ApiError::from(error).0) };
         Ok(self.change(unpack).await?)
     }
 }
 
-impl Draft {
+impl BareDraft {
     async fn unpack(&self, folder: &Path) -> Result<()> {
         copy_if_present(&folder.join(SHALLOW), &self.git.dir().join(SHALLOW))?;
         for (part, command) in [(OBJECTS, "index-pack"), (REFS, "update-ref")] {

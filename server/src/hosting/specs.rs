@@ -7,7 +7,7 @@ use local::GitError;
 use shared::{Canvas, GoalId, Observation, Policy, Refusal, Text};
 
 use super::file_watch::FileWatch;
-use super::{Bare, Draft, Project};
+use super::{Bare, BareDraft, Project};
 use crate::engine::CanvasHandle;
 use crate::{ApiResult, App};
 
@@ -76,7 +76,7 @@ async fn look(app: &App, canvas: &CanvasHandle, Cited { goal, path, root }: &Cit
         None => contents(Path::new(&**root), path).await?,
     };
     let bare = Bare::open(app, canvas.code()).await?;
-    let keep = |draft: Draft| async move { Ok(draft.git.feed(&["hash-object", "-w", "--stdin"], bytes).await?) };
+    let keep = |draft: BareDraft| async move { Ok(draft.git.feed(&["hash-object", "-w", "--stdin"], bytes).await?) };
     let blob = bare.change(keep).await?;
     let diff = match canvas.state().goal(*goal)?.specs.get(path) {
         Some(seen) if *seen == blob => return Ok(()),

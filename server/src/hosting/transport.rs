@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::packet::{FLUSH, PushCommands, packet};
-use super::{Bare, Draft};
+use super::{Bare, BareDraft};
 use crate::ApiError;
 
 /// What git prints for a push that is refused.
@@ -141,7 +141,7 @@ impl Exchange {
 /// Git's report on a push, held back until the push is durable.
 async fn receive(bare: Bare, commands: PushCommands, pack: impl AsyncRead + Send + Unpin + 'static) -> Vec<u8> {
     let input = Cursor::new(commands.bytes.clone()).chain(pack);
-    let take_in = |draft: Draft| async move {
+    let take_in = |draft: BareDraft| async move {
         let (git, mut report) = (draft.git.env("GIT_PROTOCOL", ""), Vec::new());
         let output = stream(&git, &[Service::Push.command(), "--stateless-rpc", "."], input)?;
         output.take(REPORT_BYTES_MAX).read_to_end(&mut report).await.map_err(|error| ApiError::from(error).0)?;

@@ -7,6 +7,8 @@ use tandem_server::hosting::Bare;
 
 use crate::harness::{Client, Site, eventually, task, text};
 
+crate::harness::also_on_postgres!(the_commit_of_a_persons_own_agent_has_a_diff_and_reaches_the_workers);
+
 pub const GOAL: GoalId = GoalId(1);
 
 async fn run(site: &Site) -> Result<Value, shared::Refusal> {

@@ -3,6 +3,8 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
 
 use local::Git;
 use reqwest::Method;
@@ -11,7 +13,7 @@ use sha2::{Digest, Sha256};
 use shared::{Code, Delivery};
 use tandem_server::hosting::Bare;
 
-use crate::harness::{Site, eventually, task};
+use crate::harness::{ON_POSTGRES, PATIENCE, Site, eventually, task};
 use crate::hosting::{GOAL, Hand, hand_to_workers};
 use crate::postgres::Database;
 
@@ -19,14 +21,10 @@ const STORED: &str =
     "SELECT (SELECT count(*) FROM git_chunks), string_agg(name || target, ' ' ORDER BY name) FROM git_refs";
 
 async fn running(tasks: &[&str]) -> (Site, Database) {
-    let database = Database::new();
+    ON_POSTGRES.set(true);
     let mut site = Site::start().await;
-    site.stop().await;
-    fs::remove_dir_all(site.home.path()).and_then(|()| fs::create_dir(site.home.path())).unwrap();
-    fs::write(site.home.join("config.toml"), format!("database = {:?}\n", database.url())).unwrap();
-    site.serve().await;
-    let canvas = site.owner().post("/canvases", json!({ "repository": site.repository })).await.unwrap();
-    site.code = crate::harness::text(&canvas["code"]);
+    ON_POSTGRES.set(false);
+    let database = site.database.take().unwrap();
     site.approved(tasks.iter().map(|title| task(title))).await;
     hand_to_workers(&site).await;
     until_branch_is_stored(&site, &database).await;
@@ -39,9 +37,12 @@ async fn until_branch_is_stored(site: &Site, database: &Database) {
 }
 
 async fn until(database: &Database, query: &str) {
-    while database.sql(query) != "t" {
-        tokio::time::sleep(std::time::Duration::from_millis(100)).await;
-    }
+    let poll = async {
+        while database.sql(query) != "t" {
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+    };
+    tokio::time::timeout(PATIENCE, poll).await.expect(query);
 }
 
 fn cache(site: &Site) -> PathBuf {
@@ -49,7 +50,7 @@ fn cache(site: &Site) -> PathBuf {
 }
 
 fn copy(from: &Path, to: &Path) {
-    assert!(std::process::Command::new("cp").arg("-R").args([from, to]).status().unwrap().success());
+    assert!(Command::new("cp").arg("-R").args([from, to]).status().unwrap().success());
 }
 
 fn noise(bytes: usize) -> Vec<u8> {
@@ -177,9 +178,12 @@ async fn pushes_side_by_side_are_all_kept_in_few_packs() {
     assert!(overtaken.await.unwrap_err().message.contains("was moved meanwhile"));
 
     ada.finish(&ended, json!({ "kind": "handed_back", "reason": "Usage limit" })).await.unwrap();
+    let more: String = (100..120).map(|number| format!("create refs/leases/L0-{number} {loser}\n")).collect();
+    bare.change(|draft| async move { Ok(draft.git.feed(&["update-ref", "--stdin"], more).await?) }).await.unwrap();
+    site.owner().command(json!({ "kind": "configure", "key": "name", "value": "Swept" })).await.unwrap();
+    until(&database, &format!("SELECT bool_and(name = '{name}') FROM git_refs WHERE name LIKE 'refs/leases/%'")).await;
     let is_tidy = "SELECT count(*) < 20 AND bool_and(in_use) FROM git_files";
     until(&database, is_tidy).await;
-    assert_eq!(database.sql("SELECT name FROM git_refs WHERE name LIKE 'refs/leases/%'"), *name);
     let on_disk = fs::read_dir(cache(&site).join("objects/pack")).unwrap().count();
     assert_eq!(database.sql("SELECT count(*) FROM git_chunks"), on_disk.to_string());
 
@@ -213,14 +217,16 @@ async fn a_server_that_was_taken_over_from_keeps_nothing_of_a_push() {
     ada.at(&site).push(&[&spec]).await.unwrap();
 }
 
-/// A hook that adds a line to `NAME.ran`, and then waits for as long as `NAME.held` exists.
+/// A hook that adds its git's process id to `NAME.ran`, and then waits for as long as `NAME.held` exists.
 fn held_hook(site: &Site, git_folder: &Path, name: &str) -> (PathBuf, PathBuf) {
     let (ran, held) = (site.root.path().join(format!("{name}.ran")), site.root.path().join(format!("{name}.held")));
-    let script = format!("#!/bin/sh\necho ran >> {ran:?}\nwhile test -e {held:?}; do sleep 0.1; done\n");
+    let script = format!("#!/bin/sh\necho $PPID >> {ran:?}\nwhile test -e {held:?}; do sleep 0.1; done\n");
     let hook = git_folder.join("hooks").join(name);
     fs::create_dir_all(git_folder.join("hooks")).unwrap();
     fs::write(&hook, script).and_then(|()| fs::set_permissions(&hook, fs::Permissions::from_mode(0o755))).unwrap();
     fs::write(&held, "").unwrap();
+    let (config, hooks) = (git_folder.join("config"), git_folder.join("hooks"));
+    site.git(&["config", "--file", config.to_str().unwrap(), "core.hooksPath", hooks.to_str().unwrap()]);
     (ran, held)
 }
 
@@ -240,16 +246,16 @@ async fn a_delivery_is_pushed_once_and_never_by_a_server_that_was_taken_over_fro
     site.owner().command(json!({ "kind": "merge", "id": "G-1" })).await.unwrap();
     ada.finish(&ada.start().await, json!({ "kind": "merged", "from": start, "to": head })).await.unwrap();
 
-    eventually(|| about_to_push.exists()).await;
+    eventually(|| fs::read(&about_to_push).is_ok_and(|id| !id.is_empty())).await;
     let fence = site.app().store.fence().clone();
     take_over(&database);
     site.owner().command(json!({ "kind": "configure", "key": "name", "value": "Late" })).await.unwrap_err();
     fence.ended().await;
-    serve_with_empty_disk(&mut site, &database).await;
-    // By now the next server's push waits too. Were the first still alive, both would go on from here.
-    eventually(|| fs::read_to_string(&about_to_push).unwrap() == "ran\nran\n").await;
-    assert!(!branch.exists());
+    let is_alive = format!("kill -0 {}", fs::read_to_string(&about_to_push).unwrap());
+    eventually(|| !Command::new("sh").args(["-c", &is_alive]).output().unwrap().status.success()).await;
     fs::remove_file(before).unwrap();
+    assert!(!branch.exists());
+    serve_with_empty_disk(&mut site, &database).await;
 
     // This one is taken over from between its push and the event.
     eventually(|| pushed.exists()).await;
@@ -258,6 +264,6 @@ async fn a_delivery_is_pushed_once_and_never_by_a_server_that_was_taken_over_fro
     serve_with_empty_disk(&mut site, &database).await;
     site.until(|state| matches!(state.goals[&GOAL].delivery, Some(Delivery::Published { .. }))).await;
     assert_eq!(fs::read_to_string(branch).unwrap().trim(), head);
-    assert_eq!(fs::read_to_string(pushed).unwrap(), "ran\n");
+    assert_eq!(fs::read_to_string(pushed).unwrap().lines().count(), 1);
     assert_eq!(database.sql("SELECT target FROM git_refs WHERE name = 'refs/pushed/G-1'"), head);
 }
