@@ -53,6 +53,11 @@ fn copy(from: &Path, to: &Path) {
     assert!(Command::new("cp").arg("-R").args([from, to]).status().unwrap().success());
 }
 
+/// Deleting it could meet a git that is still ending.
+fn take_away(site: &Site, folder: &Path) {
+    fs::rename(folder, tempfile::tempdir_in(site.root.path()).unwrap().keep().join("gone")).unwrap();
+}
+
 fn noise(bytes: usize) -> Vec<u8> {
     let mut noise = vec![0; bytes];
     getrandom::fill(&mut noise).unwrap();
@@ -74,7 +79,7 @@ fn take_over(database: &Database) {
 
 async fn serve_with_empty_disk(site: &mut Site, database: &Database) {
     site.stop().await;
-    fs::remove_dir_all(cache(site)).unwrap();
+    take_away(site, &cache(site));
     database.sql("UPDATE server_lease SET expires_at = now()");
     site.serve().await;
 }
@@ -98,7 +103,7 @@ async fn a_server_serves_what_the_store_has_whatever_its_disk_holds() {
     bo.client.raw(Method::PUT, &address).body(large.clone()).send().await.unwrap().error_for_status().unwrap();
     site.git(&["tag", "-a", "v1", "-m", "First"]);
     let tag = site.git(&["rev-parse", "v1"]);
-    assert_eq!(bo.client.get(&format!("missions/{lease}")).await.unwrap()["tags"]["refs/tags/v1"], tag);
+    assert_eq!(bo.client.get(&format!("missions/{lease}/assignment")).await.unwrap()["tags"]["refs/tags/v1"], tag);
     site.owner()
         .raw(Method::GET, &format!("/git/{}/info/refs?service=git-upload-pack", site.code))
         .send()
@@ -120,7 +125,7 @@ async fn a_server_serves_what_the_store_has_whatever_its_disk_holds() {
     }
     let unstored = bo.commit(&[("never.txt", b"acknowledged")]).await;
     site.stop().await;
-    fs::remove_dir_all(&site.repository).unwrap();
+    take_away(&site, &site.repository);
     let cache = cache(&site);
 
     for disk in ["empty", "stale", "damaged", "ahead"] {
@@ -137,7 +142,7 @@ async fn a_server_serves_what_the_store_has_whatever_its_disk_holds() {
                 let (own, extra) = (format!("HEAD:refs/leases/{lease}"), "HEAD:refs/heads/extra");
                 bo.git.run(&["push", "-q", cache.to_str().unwrap(), &own, extra]).await.unwrap();
             }
-            _ => fs::remove_dir_all(&cache).unwrap(),
+            _ => take_away(&site, &cache),
         }
         if disk == "stale" {
             copy(&stale, &cache);
