@@ -25,6 +25,7 @@ use crate::http::{Reception, Standby, bind};
 use crate::rooms::Rooms;
 use crate::store::Fence;
 use crate::store::postgres::{self, Connector, ServerLease};
+use crate::transfer::whereabouts;
 
 /// How often a standby asks whether the lease is free.
 const LOOK_EVERY: Duration = Duration::from_millis(250);
@@ -226,7 +227,11 @@ impl Serving {
         let tenure = match &mut self.lease {
             None => None,
             Some(lease) => match lease.take().await {
-                Ok(None) => return Ok(()),
+                Ok(None) => {
+                    let Premises { home, config, .. } = &*self.premises;
+                    let noted = whereabouts::remember(home, config.database.as_ref());
+                    return noted.map_err(|error| Hindrance { error: error.into(), lasts: true });
+                }
                 Ok(tenure) => tenure,
                 Err(error) => return Err(Hindrance { lasts: postgres::lasts(&error), error }),
             },

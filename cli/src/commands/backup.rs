@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context as _;
 use client::{Access, Client, Method, Repeat, daemon};
-use local::{Failure, HomeToken, real_path};
+use local::{Config, Failure, HomeToken, real_path};
 use server::transfer::backup;
 
 use crate::Context;
@@ -35,7 +35,8 @@ async fn owner(context: &Context) -> anyhow::Result<Client> {
         return context.own_client(Access::Person).await;
     }
     let nothing = Failure::new(format!("{} holds no database.", context.home.path().display()));
-    anyhow::ensure!(context.home.database().exists(), nothing.hint("check TANDEM_HOME."));
+    let has_database = context.home.has_record() || Config::load(&context.home)?.database.is_some();
+    anyhow::ensure!(has_database, nothing.hint("check TANDEM_HOME, or TANDEM_DATABASE."));
     daemon::ensure(&context.home).await?;
     Client::of_home(&context.home, &context.home.token(HomeToken::Owner)?)
 }

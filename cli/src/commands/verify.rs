@@ -24,7 +24,7 @@ pub async fn run(_: Args, context: &Context) -> anyhow::Result<()> {
             verification.damage.map(|it| format!("Event {} of {code} is not in order: {}", it.seq, it.problem)),
         );
     }
-    let hint = "keep this home as it is, and `tandem restore` a backup into an empty one.";
+    let hint = "keep this database as it is, and `tandem restore` a backup into an empty home or database.";
     anyhow::ensure!(damaged.is_empty(), Failure::new(damaged.join("\n")).code("damaged").hint(hint));
     Ok(())
 }

@@ -25,6 +25,7 @@ mod lifecycle;
 mod logs;
 mod manual;
 mod mistakes;
+mod moving;
 mod names;
 mod namespaces;
 mod no_checkout;

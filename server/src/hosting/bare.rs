@@ -48,8 +48,13 @@ impl Bare {
             let cache = caches.open(code).await.map_err(|error| error.0)?;
             return Ok((!cache.is_empty().await).then(|| Self::over(cache)));
         }
-        let path = Self::path(&app.home, code);
-        Ok(path.exists().then(|| Self { git: git_in(&path), cache: None }))
+        Ok(Self::on_disk(&app.home, code))
+    }
+
+    /// What a server on SQLite has, or has left.
+    pub fn on_disk(home: &Home, code: &str) -> Option<Self> {
+        let path = Self::path(home, code);
+        path.exists().then(|| Self { git: git_in(&path), cache: None })
     }
 
     /// Creates it if need be. It appears whole or not at all, so racing callers and a crash are harmless.

@@ -18,6 +18,7 @@ use crate::git_cache::GitCaches;
 use crate::rooms::Rooms;
 use crate::store::Store;
 use crate::store::postgres::Tenure;
+use crate::transfer::whereabouts;
 
 /// How long requests in flight get to finish.
 pub(super) const GRACE: Duration = Duration::from_secs(3);
@@ -80,8 +81,17 @@ fn open(premises: &Premises, tenure: Option<Tenure>) -> anyhow::Result<App> {
     crate::transfer::backup::discard_drafts(&home);
     let store = match &tenure {
         Some(tenure) => Store::open_postgres(&home, &tenure.connector, tenure.fence.clone())?,
-        None => Store::open(&home)?,
+        None => {
+            whereabouts::may_use_sqlite(&home)?;
+            Store::open(&home)?
+        }
     };
+    if let Some(address) = &config.database {
+        if store.canvases()?.is_empty() {
+            whereabouts::may_begin_empty(&home, address)?;
+        }
+        whereabouts::remember(&home, Some(address))?;
+    }
     let credentials = Credentials::load(&home, &config, &store, tenure)?;
     let default_term = Duration::from_secs(config.lease_seconds.into());
     let engine = Engine::start(store.clone(), LeaseTiming { default_term, clock })?;

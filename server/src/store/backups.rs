@@ -4,18 +4,21 @@ use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 
-use super::{SERVER, Store};
+use super::{SERVER, Store, copies};
 use crate::ApiResult;
 
 /// The kind of the blob that marks a copy which no server has started from yet.
 pub(super) const COPY: &str = "copy";
 /// The kind of the blobs that hold a canvas's files, in pieces.
 pub(super) const FILE: &str = "copied file";
+/// The kinds of the blobs with which whoever has a backup could act as someone at their identity provider.
+const LEFT_OUT: [&str; 2] = ["refresh token", "sign-in"];
 
 impl Store {
     /// Writes all that is committed to a new file that is complete by itself.
     pub fn copy_to(&self, target: &Path) -> ApiResult<()> {
-        self.0.backend.copy_to(target)
+        self.0.backend.copy_to(target)?;
+        copies::leave_out(target, &LEFT_OUT)
     }
 
     pub async fn is_fresh_copy(&self) -> ApiResult<bool> {

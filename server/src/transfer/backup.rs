@@ -1,15 +1,13 @@
 //! One file that holds the whole server: a copy of the database, with each canvas's commits inside it.
 
 use std::fs;
-use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
 use axum::body::Body;
 use axum::extract::State;
 use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE};
 use axum::response::IntoResponse;
 use futures::StreamExt;
-use local::{Home, HomeToken};
+use local::Home;
 use shared::Observation;
 use tokio_util::io::ReaderStream;
 
@@ -45,45 +43,6 @@ pub(super) async fn download(State(app): State<App>) -> ApiResult<impl IntoRespo
     tokio::task::spawn_blocking(move || drop((ended.blocking_recv(), last_open, folder)));
     let chunks = ReaderStream::with_capacity(file, 1 << 18).inspect(move |_| _ = &downloading);
     Ok((headers, Body::from_stream(chunks)))
-}
-
-/// A backup that has been checked and copied next to where it will go.
-pub struct Staged {
-    folder: tempfile::TempDir,
-    pub contents: Contents,
-}
-
-impl Staged {
-    pub fn new(home: &Home, backup: &Path) -> anyhow::Result<Self> {
-        home.create()?;
-        let folder = tempfile::Builder::new().prefix("backup-").tempdir_in(home.path())?;
-        let contents = copies::stage(backup, &folder.path().join("tandem.db"))?;
-        Ok(Self { folder, contents })
-    }
-
-    /// Makes it the database of a home whose server is stopped. Says where the database that was there is kept.
-    pub fn install(self, home: &Home) -> anyhow::Result<Option<PathBuf>> {
-        let lock = home.try_lock()?;
-        ensure!(lock.is_some(), "an agent or a worker started the server again. End them, and run this again");
-        let (database, staged) = (home.database(), self.folder.path().join("tandem.db"));
-        if !copies::settle_access(&staged, &database)? {
-            // Or the first start would take it for a replaced one, and revoke the browsers that wait to be resumed.
-            home.ensure_token(HomeToken::Owner)?;
-        }
-        let kept =
-            database.exists().then(|| database.with_added_extension(format!("replaced-{}", local::now().0 / 1000)));
-        // A log that stayed behind would be replayed into the wrong database.
-        for ending in ["", "-wal", "-shm"] {
-            let named = |path: &Path| PathBuf::from(format!("{}{ending}", path.display()));
-            match &kept {
-                _ if !named(&database).exists() => {}
-                Some(kept) => fs::rename(named(&database), named(kept))?,
-                None => fs::remove_file(named(&database))?,
-            }
-        }
-        fs::rename(staged, &database).context("cannot put the backup in place")?;
-        Ok(kept)
-    }
 }
 
 /// At the first start from a backup, before any request: brings the commits back and begins a new epoch.

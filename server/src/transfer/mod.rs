@@ -6,7 +6,9 @@ mod backlog;
 pub mod backup;
 mod choices;
 mod readable;
+pub mod restore;
 mod turn;
+pub mod whereabouts;
 
 use std::sync::Arc;
 use std::time::Duration;

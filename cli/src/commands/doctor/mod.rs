@@ -1,4 +1,5 @@
 mod accounts;
+mod database;
 mod missions;
 mod stage;
 
@@ -11,7 +12,6 @@ use local::sandbox::{OFF_SWITCH, Sandbox};
 use local::words::{count, joined};
 use local::{Config, Failure, Git, VERSION};
 use serde::Serialize;
-use server::transfer::backup;
 use shared::api::fleet::WorkerView;
 use shared::api::{CanvasInfo, ServerInfo};
 
@@ -89,7 +89,7 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
         |joined: &JoinedHost| !context.home.has_record() && context.other_url().is_none_or(|url| url == joined.url);
     if !joined.as_ref().is_some_and(is_only_joined) {
         checks.push(server(context, joined.as_ref()).await);
-        checks.extend(database(context));
+        checks.extend(database::checks(&context.home).await);
         checks.push(board());
     }
     let workers = workers(context, joined.as_ref()).await.unwrap_or_default();
@@ -194,35 +194,6 @@ fn trouble(worker: &WorkerView) -> Option<Check> {
     let message = local::terminal::one_line(&capacity.trouble.as_ref()?.message);
     let detail = format!("{} rests: {message}", capacity.computer);
     Some(Check::problem("worker", detail, "put that right there. It tries again by itself."))
-}
-
-/// The one look at the database that bypasses the server, since it may be why no server starts.
-fn database(context: &Context) -> Vec<Check> {
-    let path = context.home.database();
-    if !path.exists() {
-        return vec![Check::note("database", "none yet", "run `tandem start` in a repository.")];
-    }
-    match backup::inspect(&path) {
-        Ok(contents) => vec![
-            Check::ok("database", format!("whole, with {}", count(contents.events as usize, "event"))),
-            logs(context, contents.log_bytes),
-        ],
-        Err(error) => {
-            let fix = "if a newer Tandem wrote it, upgrade. Otherwise run `tandem restore --replace BACKUP`.";
-            vec![Check::problem("database", format!("{}: {error:#}", path.display()), fix)]
-        }
-    }
-}
-
-fn logs(context: &Context, bytes: u64) -> Check {
-    let size = format!("missions' logs, inputs and transcripts take {:.1} MB", bytes as f64 / f64::from(1 << 20));
-    let kept = match Config::load(&context.home).ok().and_then(|config| config.keep_logs) {
-        Some(time) => {
-            format!("those of finished goals are pruned at `keep_logs_days = {}`", time.as_secs_f64() / 86_400.0)
-        }
-        None => "all are kept until you set `keep_logs_days` in config.toml".into(),
-    };
-    Check::ok("logs", format!("{size}; {kept}"))
 }
 
 fn board() -> Check {

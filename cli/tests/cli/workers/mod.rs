@@ -16,6 +16,7 @@ mod inputs;
 mod instructing;
 mod jobs;
 mod left_out;
+mod on_postgres;
 mod own_agents;
 mod own_work;
 mod planted;

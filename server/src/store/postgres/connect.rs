@@ -109,6 +109,10 @@ impl Connector {
         Err(NoConnection { why: failures.join("; "), refused }.into())
     }
 
+    pub(super) fn is_on_this_computer(&self) -> bool {
+        self.0.configs.iter().all(is_on_this_computer)
+    }
+
     async fn connect_to(&self, config: &Config) -> Result<Client, tokio_postgres::Error> {
         let (client, connection) = config.connect(self.0.tls.clone()).await?;
         tokio::spawn(connection);

@@ -5,17 +5,20 @@
 mod appending;
 mod blobs;
 mod connect;
+mod copies;
 mod credentials;
 mod document_history;
 mod documents;
 mod events;
 mod git;
+mod health;
 mod homes;
 mod lease;
 mod migrations;
 mod papers;
 mod pool;
 mod requests;
+mod restoration;
 mod search;
 mod session;
 mod tls;
@@ -27,10 +30,12 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 pub use connect::{Connector, is_away, lasts};
+pub use health::{PostgresHealth, examine};
 pub use homes::{Homes, home_mark};
 pub use lease::{ServerLease, Tenure};
 use local::{Home, locked};
 pub use migrations::{Unusable, check_schema, migrate};
+pub use restoration::Restoration;
 use tokio_postgres::Client;
 
 use self::pool::Pool;
@@ -38,12 +43,13 @@ use self::session::Purpose;
 use super::backend::{Backend, Lent, Writes};
 use super::git::GitRows;
 use super::{Alongside, AnswerRow, EventRow, Fence, READERS_MAX, RequestKey, SearchItem, WholeDocument, snapshots};
-use crate::{ApiError, ApiResult};
+use crate::ApiResult;
 
 const WRITERS_MAX: usize = 8;
 /// Beyond those that requests can take, so that the engine's own reads never wait for them.
 const SPARE_READERS: usize = 4;
 const TURNS: usize = 64;
+const ONE_VIEW: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
 
 /// Each of its statements has an index, which a plan that was made while a table was small must not pass over. A
 /// server that freezes inside a transaction loses its locks soon.
@@ -104,7 +110,7 @@ pub async fn drop_stale_snapshots(client: &Client, home: &Home) -> anyhow::Resul
 impl Backend for Postgres {
     fn view(&self) -> ApiResult<Lent<'_>> {
         let session = self.readers.lend()?;
-        session.begin("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")?;
+        session.begin(ONE_VIEW)?;
         Ok(Box::new(session))
     }
 
@@ -169,8 +175,10 @@ impl Backend for Postgres {
         true
     }
 
-    fn copy_to(&self, _: &Path) -> ApiResult<()> {
-        Err(ApiError::internal("a backup of PostgreSQL cannot be taken"))
+    fn copy_to(&self, target: &Path) -> ApiResult<()> {
+        let session = self.readers.lend()?;
+        session.begin(ONE_VIEW)?;
+        session.copy_to(target)
     }
 
     fn close(&self) {

@@ -4,10 +4,13 @@ use crate::store::papers::PaperRows;
 
 const ANY_PAPER: &str = "(kind IN ('input', 'transcript') OR kind LIKE 'log/%')";
 
+pub(super) fn paper_bytes_query() -> String {
+    format!("SELECT coalesce(sum(length(value)), 0) FROM blobs WHERE {ANY_PAPER}")
+}
+
 impl PaperRows for Session {
     fn paper_bytes(&self) -> ApiResult<u64> {
-        let sum = format!("SELECT coalesce(sum(length(value)), 0) FROM blobs WHERE {ANY_PAPER}");
-        Ok(self.value::<i64>(&sum, &[])?.unwrap_or(0) as u64)
+        Ok(self.value::<i64>(&paper_bytes_query(), &[])?.unwrap_or(0) as u64)
     }
 
     fn papers_containing(&self, canvas: &str, bytes: &[u8]) -> ApiResult<Vec<(String, String)>> {

@@ -4,8 +4,10 @@
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
 use std::error::Error as _;
+use std::pin::pin;
 use std::time::{Duration, Instant};
 
+use futures::TryStreamExt;
 use shared::Code;
 use tokio::runtime::Runtime;
 use tokio_postgres::error::{Severity, SqlState};
@@ -87,6 +89,15 @@ impl Session {
     /// The inner error is the database's refusal of the statement.
     pub fn try_query(&self, sql: &str, params: Params) -> ApiResult<Result<Vec<Row>, Error>> {
         self.attempt(self.client.query(&self.prepared(sql)?, params))
+    }
+
+    /// For more rows than memory holds.
+    pub fn each_row(&self, sql: &str, mut visit: impl FnMut(&Row) -> ApiResult<()>) -> ApiResult<()> {
+        let mut rows = pin!(self.wait(self.client.query_raw(&self.prepared(sql)?, std::iter::empty::<i64>()))?);
+        while let Some(row) = self.wait(rows.try_next())? {
+            visit(&row)?;
+        }
+        Ok(())
     }
 
     /// The first value of each row.

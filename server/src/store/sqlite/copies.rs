@@ -5,11 +5,14 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
+use local::Home;
 use rusqlite::backup::{Backup, StepResult};
 use rusqlite::{Connection, OpenFlags};
 
-use super::{events, migrations};
+use super::space::SHRINKABLE;
+use super::{Sqlite, events, migrations, transact};
 use crate::ApiResult;
+use crate::store::backend::Backend;
 use crate::store::backups::{COPY, FILE};
 use crate::store::blobs::BlobRows;
 use crate::store::events::EventRows;
@@ -29,6 +32,13 @@ pub struct Contents {
     pub is_copy: bool,
 }
 
+impl Contents {
+    /// Each canvas has one event from the moment that it is made.
+    pub fn has_work(&self) -> bool {
+        self.events > self.canvases
+    }
+}
+
 /// Writes what `db` sees to a new file that is complete by itself.
 pub(super) fn take(db: &Connection, target: &Path) -> ApiResult<()> {
     // A first read pins the transaction's view, or each commit meanwhile would start the copy over.
@@ -45,14 +55,48 @@ pub(super) fn take(db: &Connection, target: &Path) -> ApiResult<()> {
     copy.put_blob(SERVER, COPY, "", &[])
 }
 
+/// Makes a copy of the rows that `fill` writes to its empty tables. It is not flushed to the disk.
+pub(in crate::store) fn make(target: &Path, fill: impl FnOnce(&Connection) -> ApiResult<()>) -> ApiResult<()> {
+    local::private_file().open(target)?;
+    let mut copy = Connection::open(target)?;
+    copy.execute_batch(&format!("{SHRINKABLE}; PRAGMA synchronous = OFF"))?;
+    migrations::run(&mut copy, target, 0)?;
+    transact(&copy, |copy| fill(copy).and_then(|()| copy.put_blob(SERVER, COPY, "", &[])))
+}
+
+/// Takes the server's blobs of these kinds out of a copy, and leaves no byte of them.
+pub(in crate::store) fn leave_out(copy: &Path, kinds: &[&str]) -> ApiResult<()> {
+    let db = Connection::open(copy)?;
+    db.pragma_update(None, "secure_delete", true)?;
+    kinds.iter().try_for_each(|kind| db.remove_blobs(SERVER, kind))
+}
+
+/// A scratch home's database as a server would leave it: with today's schema, and no half of an append.
+pub(in crate::store) fn upgraded(home: &Home) -> anyhow::Result<Connection> {
+    let sqlite = Sqlite::open(home)?;
+    let discarded = sqlite.discard_all_staged();
+    sqlite.close();
+    discarded?;
+    Ok(Connection::open(home.database())?)
+}
+
+pub fn canvases(path: &Path) -> anyhow::Result<Vec<String>> {
+    Ok(open_untouched(path)?.canvases()?)
+}
+
 /// What a database holds, if it is whole and this release can use it. Nothing in it is changed.
 pub fn inspect(path: &Path) -> anyhow::Result<Contents> {
     contents(&open_untouched(path)?)
 }
 
+/// A database to read, if it is whole and this release can use it.
+pub(in crate::store) fn open_whole(path: &Path) -> Option<Connection> {
+    open_untouched(path).ok().filter(|db| contents(db).is_ok())
+}
+
 /// Settles who has access in a staged backup, by the database that it replaces. Says whether that one could be read.
-pub fn settle_access(staged: &Path, replaced: &Path) -> ApiResult<bool> {
-    let replaced = open_untouched(replaced).ok().filter(|db| contents(db).is_ok());
+pub fn settle_access(staged: &Path, replaced: Option<&Path>) -> ApiResult<bool> {
+    let replaced = replaced.and_then(open_whole);
     restored_access::settle(&Connection::open(staged)?, replaced.as_ref().map(|db| db as _))?;
     Ok(replaced.is_some())
 }

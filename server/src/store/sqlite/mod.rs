@@ -15,6 +15,7 @@ mod file;
 mod migrations;
 mod papers;
 mod requests;
+pub(super) mod schema;
 mod search;
 mod space;
 mod staging;
