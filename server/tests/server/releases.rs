@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use serde_json::{Value, json};
-use shared::{Actor, AgentId, Event, Rights, Role};
+use shared::{Actor, AgentId, Command, Event, Rights, Role};
 use tandem_server::engine::CanvasHandle;
 
 use crate::harness::{Client, Site, eventually, task, text};
@@ -155,7 +155,13 @@ async fn tell(canvas: &CanvasHandle, line: &str) {
     } else if by == "worker" {
         command["lease"] = json!(mission.expect(line).grant.id);
     }
+    let facts = serde_json::from_value(command.as_object_mut().unwrap().remove("observed").into()).expect(line);
+    let mut command = serde_json::from_value(command).expect(line);
+    if let Command::Complete { observed, .. } = &mut command {
+        *observed = facts;
+    }
     // A refusal may leave an event too.
-    let sent = canvas.send(actor, serde_json::from_value(command).expect(line)).await;
-    assert!(canvas.state().seq > state.seq, "{line}: {:?}", sent.map(|answered| answered.reply));
+    let sent = canvas.send(actor, command).await;
+    let reply = sent.map(|answered| answered.reply);
+    assert!(canvas.state().seq > state.seq, "{line}: {reply:?}, with the lease {:?}", mission.map(|it| &it.grant));
 }
