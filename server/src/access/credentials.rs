@@ -146,6 +146,14 @@ impl Credentials {
         })
     }
 
+    /// It no longer works, and not merely because it is paused.
+    pub(crate) fn has_ended(&self, id: &str) -> bool {
+        locked(&self.known).held.get(id).is_none_or(|held| {
+            let credential = &held.caller.credential;
+            !held.stands() || credential.signed_out || credential.suspended
+        })
+    }
+
     /// The issued credentials that work or are suspended, and the signed-out ones that they came from. Oldest first.
     pub fn list(&self) -> Vec<Credential> {
         let known = locked(&self.known);

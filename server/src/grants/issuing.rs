@@ -108,7 +108,7 @@ async fn change(app: &App, by: &Actor, changed: Vec<Credential>) -> ApiResult<()
         for credential in &changed {
             record(&app, &by, credential, credential.revoked_at.is_none() && !credential.signed_out).await;
         }
-        end_leases(&app, |holder| app.credentials.get(holder).is_none()).await;
+        end_leases(&app, |holder| app.credentials.has_ended(holder)).await;
         Ok(())
     })
     .await?
