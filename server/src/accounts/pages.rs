@@ -51,6 +51,10 @@ impl SignInPage {
         )
     }
 
+    pub fn lapsed_attempt() -> Self {
+        Self::failure(StatusCode::UNAUTHORIZED, "This sign-in ran out before it was finished.", "Begin a new one.")
+    }
+
     pub fn denied(app: &App, said: &str) -> Self {
         let why = format!("Your identity provider said: {}", Text::from(said).excerpt(300));
         Self::failure(StatusCode::FORBIDDEN, &why, &format!("If you did not cancel it yourself, ask {}.", contact(app)))

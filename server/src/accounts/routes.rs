@@ -171,11 +171,17 @@ async fn finish(
             .collect();
         return Ok(SignInPage::choices(app, &choices, wanted).into_response());
     };
+    let vouching = *person.vouching.borrow();
+    if !vouching.is_renewable && vouching.ends_at(settings) <= now() {
+        return Err(SignInPage::lapsed_attempt());
+    }
     if !attempt.takes(app, "enter").await? {
         return Err(SignInPage::used_attempt());
     }
 
     let own = person.standing_on(app, &account, canvas, *role).await?;
+    // The provider's word may have run out while they chose, and a new credential has missed that pause.
+    person.enforce(app, settings);
     let (name, forget) = (own.terms.name.clone(), [(header::SET_COOKIE, attempt.cookie(app, 0))]);
     let terms = Terms { parent: Some(own.id), device: Some("browser".to_owned()), ..own.terms };
     if attempt.is_for_terminal {
@@ -183,7 +189,6 @@ async fn finish(
         return Ok((forget, SignInPage::code_for_terminal(&name, &name_of(canvas), &link.code)).into_response());
     }
     // Without a refresh token it soon gives way to another sign-in, and would only lengthen the list of devices.
-    let vouching = *person.vouching.borrow();
     let expires_at =
         if vouching.is_renewable { now().plus_seconds(BROWSER_SECONDS) } else { vouching.ends_at(settings) };
     let is_wanted = attempt.canvas().is_some_and(|code| code.eq_ignore_ascii_case(canvas));
