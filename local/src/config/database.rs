@@ -51,11 +51,6 @@ impl PostgresAddress {
         &self.whole
     }
 
-    /// Takes the password out of what another program said.
-    pub fn scrub(&self, text: &str) -> String {
-        self.passwords.iter().fold(text.to_owned(), |text, password| text.replace(password, "[redacted]"))
-    }
-
     pub(crate) fn passwords(&self) -> &[String] {
         &self.passwords
     }
