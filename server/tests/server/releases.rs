@@ -118,6 +118,8 @@ async fn write_this_releases_database() {
     for line in fs::read_to_string(folder().join("story.jsonl")).unwrap().lines() {
         tell(&site.canvas(), line).await;
     }
+    // An open goal's branch would be looked for in a repository that never was.
+    assert!(site.canvas().state().open_goals().all(|goal| goal.branch.is_none()), "end those that have a branch");
     site.restart().await;
 
     let events = site.owner().get("events?limit=1000").await.unwrap();
@@ -143,6 +145,7 @@ async fn tell(canvas: &CanvasHandle, line: &str) {
     let actor = match by.as_str() {
         "server" => return drop(canvas.observe(serde_json::from_value(command).unwrap()).await.expect(line)),
         "person" => Actor::new(Rights::Owner, "owner", "Robin"),
+        "colleague" => Actor::new(Rights::Owner, "colleague", "Bo"),
         "agent" => Actor::clone(&state.agents[&AgentId(1)].actor),
         "model" => mission.expect(line).mission_actor(),
         _ => worker,
