@@ -2,6 +2,7 @@
 
 use axum::Json;
 use axum::extract::State;
+use axum::http::{HeaderMap, header};
 use shared::Refusal;
 use shared::api::team::{CodeFate, InviteCode};
 use shared::api::{Credential, IssuedCredential, NewSignInLink, PLAIN_HTTP_COSTS, Pairing, SignIn, SignInLink, Terms};
@@ -50,6 +51,7 @@ fn page(new: NewSignInLink) -> Result<String, Refusal> {
 async fn sign_in_link(
     State(app): State<App>,
     caller: Caller,
+    headers: HeaderMap,
     JsonBody(new): JsonBody<NewSignInLink>,
 ) -> ApiResult<Json<SignInLink>> {
     let path = page(new)?;
@@ -59,8 +61,10 @@ async fn sign_in_link(
         expires_at: Some(local::now().plus_seconds(codes::BROWSER_SECONDS)),
         ..caller.credential.terms.clone()
     };
-    // Only the home's own token is known to be used on this computer.
-    let is_here = caller.credential.id == local::HomeToken::Owner.id();
+    // Only the home's own token, at the server's own address, is known to be used on this computer.
+    let host = headers.get(header::HOST).and_then(|host| host.to_str().ok());
+    let is_direct = host == app.addresses.local_url().strip_prefix("http://") && !app.config.behind_proxy;
+    let is_here = is_direct && caller.credential.id == local::HomeToken::Owner.id();
     let server = if is_here { app.addresses.local_url() } else { app.addresses.best_url() };
     Ok(Json(codes::link(&app, &format!("{server}{path}"), terms, LINK_SECONDS).await?))
 }

@@ -37,6 +37,13 @@ async fn only_this_servers_own_names_are_answered() {
     {
         assert_eq!(status(&owner, "origin", origin).await, 403, "{origin}");
     }
+    for (host, server) in [
+        (format!("127.0.0.1:{port}"), site.url()),
+        ("tandem.example.test".into(), "https://tandem.example.test".into()),
+    ] {
+        let link = outcome(owner.request(Method::POST, "/sign-in-links").header("host", host).json(&json!({}))).await;
+        assert!(text(&link.unwrap()["url"]).starts_with(&server), "a link leads to {server}");
+    }
     let downgraded = owner.request(Method::GET, "/whoami").header("host", "tandem.example.test");
     let refusal = outcome(downgraded.header("origin", "http://tandem.example.test")).await.unwrap_err();
     assert!(refusal.message.contains("--public-url"), "{refusal}");

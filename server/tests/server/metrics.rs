@@ -14,7 +14,6 @@ async fn scrape(client: &Client) -> BTreeMap<String, f64> {
     assert_eq!(response.headers()["content-type"], "text/plain; version=0.0.4; charset=utf-8");
     let canvas = format!("canvas=\"{}\"", client.code);
     let page = response.text().await.unwrap().replace(&format!("{{{canvas}}}"), "").replace(&format!("{canvas},"), "");
-    let page = page.replace(&format!(",{canvas}"), "");
     let series = page.lines().filter(|line| !line.starts_with('#')).map(|line| line.rsplit_once(' ').unwrap());
     series.map(|(name, value)| (name.strip_prefix("tandem_").unwrap().to_owned(), value.parse().unwrap())).collect()
 }
@@ -43,7 +42,7 @@ async fn the_figures_are_the_records_and_outlast_a_restart_with_or_without_a_sna
         (r#"tasks{state="approved"}"#, 1.0),
         (r#"tasks{state="done"}"#, 1.0),
         (r#"task_wait_seconds_count{state="proposed"}"#, 5.0),
-        (r#"task_wait_seconds_bucket{le="86400.0",state="approved"}"#, 4.0),
+        (r#"task_wait_seconds_bucket{state="approved",le="86400"}"#, 4.0),
         (r#"task_wait_seconds_count{state="needs_you"}"#, 0.0),
         ("inbox_items", 1.0),
         ("missions_running", 2.0),
