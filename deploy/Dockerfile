@@ -16,6 +16,7 @@ FROM debian:trixie-slim
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends ca-certificates curl gh git git-lfs openssh-client tini tzdata \
     && rm -rf /var/lib/apt/lists/* \
+    && git config --system credential.https://github.com.helper '!gh auth git-credential' \
     && useradd --uid 10001 --create-home tandem \
     && install --directory --owner tandem --group tandem --mode 700 /var/lib/tandem
 COPY --from=build /release/tandem /usr/local/bin/
