@@ -112,12 +112,17 @@ impl Person {
     /// Ends all of their access for good.
     pub async fn remove(&self, app: &App, settings: &OidcSettings) -> ApiResult<()> {
         self.revoke_unless(app, |_| false).await?;
+        app.store.remove_blob(SERVER, ACCOUNT, &self.id).await?;
         self.lapse(app, settings).await
     }
 
     /// Pauses all of it until they sign in again.
     pub async fn lapse(&self, app: &App, settings: &OidcSettings) -> ApiResult<()> {
-        app.store.remove_blob(SERVER, ACCOUNT, &self.id).await?;
+        // Without it, the next start would take their credentials for those of another provider.
+        if let Some(account) = self.account(app).await? {
+            let account = VerifiedAccount { confirmed_at: NOT_VOUCHED_FOR.confirmed_at, ..account };
+            app.store.put_blob_json(SERVER, ACCOUNT, &self.id, &account).await?;
+        }
         app.store.remove_blob(SERVER, REFRESH_TOKEN, &self.id).await?;
         self.vouch(app, settings, NOT_VOUCHED_FOR);
         Ok(())
