@@ -6,9 +6,9 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use serde_json::Value;
 
-use crate::Home;
 use crate::config::database;
 use crate::sandbox::{json_in, names_a_credential};
+use crate::{Config, Home};
 
 /// Shorter values are more often settings (`TOKEN_LIMIT=4096`) than secrets.
 const SECRET_BYTES_MIN: usize = 8;
@@ -25,15 +25,22 @@ pub struct Redactor {
 }
 
 impl Redactor {
-    /// Knows the secrets among this process's variables.
+    /// Knows the secrets among this process's variables, and the host's own in its `config.toml`.
     pub fn from_environment() -> Self {
         let (redactor, variables) = (Self::default(), std::env::vars_os());
         redactor.learn_variables(
             variables.filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())),
         );
-        let database = Home::from_env().ok().and_then(|home| database::from_variable(&home).ok()?);
+        let Ok(home) = Home::from_env() else { return redactor };
+        let (database, oidc) = match Config::load(&home) {
+            Ok(config) => (config.database, config.oidc),
+            Err(_) => (database::from_variable(&home).ok().flatten(), None),
+        };
         for password in database.iter().flat_map(|address| address.passwords()) {
             redactor.learn(password);
+        }
+        if let Some(secret) = oidc.and_then(|oidc| oidc.client_secret) {
+            redactor.learn(secret.expose());
         }
         redactor
     }
