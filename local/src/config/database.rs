@@ -1,6 +1,7 @@
 //! Where the record is kept, if not in the home: a PostgreSQL address, whose password nothing may show or inherit.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::Command;
 use std::str::FromStr;
 use std::sync::OnceLock;
@@ -53,6 +54,12 @@ impl PostgresAddress {
 
     pub(crate) fn passwords(&self) -> &[String] {
         &self.passwords
+    }
+
+    /// The key of the client's certificate.
+    pub(super) fn key_file(&self) -> Option<PathBuf> {
+        let (_, query) = self.whole.split_once('?')?;
+        query.rsplit('&').find_map(|pair| pair.strip_prefix("sslkey=")).map(|path| PathBuf::from(decoded(path)))
     }
 }
 

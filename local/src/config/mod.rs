@@ -127,6 +127,13 @@ impl Config {
         Ok(config)
     }
 
+    /// The files outside the home that open its database. On a host they are often under `/etc`.
+    pub(crate) fn secret_files(home: &Home) -> Vec<std::path::PathBuf> {
+        let key = Self::load(home).ok().and_then(|config| config.database?.key_file());
+        let linked = Some(home.join(FILE)).filter(|path| path.is_symlink());
+        key.into_iter().chain(linked).collect()
+    }
+
     pub fn parse(text: &str) -> Result<Self, ConfigError> {
         let read = |top: &mut Section| (Self::read(top), top.tables("mcp_servers", McpServerEntry::read));
         let ((mut config, servers), mut mistakes) = ConfigReader::read(&file::document(text)?, read)?;

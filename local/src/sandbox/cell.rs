@@ -175,6 +175,7 @@ impl Cell {
     fn rules(&self, programs: &Programs, settings: &[RegistryFile]) -> Rules {
         let (mut rules, owners) = (Rules::system(), &self.sandbox.settings);
         [persons_home(), self.sandbox.tandem_home.clone()].iter().chain(&self.hidden).for_each(|path| rules.hide(path));
+        self.sandbox.secret_files.iter().for_each(|path| rules.hide(path));
         programs.paths.iter().for_each(|path| rules.offer(path));
         settings.iter().filter(|file| self.cargo_finds(file)).for_each(|file| rules.offer(&file.source));
         rules.allow(&self.folder, if self.is_read_only { PathAccess::Read } else { PathAccess::Write });

@@ -46,6 +46,8 @@ pub struct Sandbox {
     backend: Backend,
     settings: SandboxSettings,
     tandem_home: PathBuf,
+    #[serde(default)]
+    secret_files: Vec<PathBuf>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -75,7 +77,8 @@ impl Sandbox {
         for candidate in candidates {
             match candidate.map_err(String::from).and_then(Backend::tried) {
                 Ok(backend) => {
-                    return Ok(Some(Self { backend, settings: settings.clone(), tandem_home: home.path().into() }));
+                    let (settings, secret_files) = (settings.clone(), Config::secret_files(home));
+                    return Ok(Some(Self { backend, settings, tandem_home: home.path().into(), secret_files }));
                 }
                 Err(reason) => reasons.push(reason),
             }

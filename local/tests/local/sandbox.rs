@@ -39,6 +39,21 @@ fn seatbelts_profile_denies_by_default_and_puts_inner_rules_last() {
 }
 
 #[test]
+fn what_opens_the_database_is_hidden_in_a_folder_that_may_be_read() {
+    let (_scene, _, cell) = cell(|root| {
+        let (key, config) = (root.join("client.key"), root.join("host.toml"));
+        fs::write(&key, "made-up").unwrap();
+        fs::write(&config, format!("database = 'postgres://localhost/tandem?sslkey={}'", key.display())).unwrap();
+        std::os::unix::fs::symlink(&config, root.join("state/config.toml")).unwrap();
+        SandboxSettings { read: vec![root.clone()], ..SandboxSettings::default() }
+    });
+    let profile = cell.seatbelt_profile();
+    for name in ["client.key", "host.toml"] {
+        assert!(profile.lines().any(|line| line.starts_with("(deny file-read*") && line.contains(name)), "{profile}");
+    }
+}
+
+#[test]
 fn a_loan_follows_whoever_refreshed_it_and_never_a_link() {
     let scene = TempDir::new().unwrap();
     let [original, copy, other] = ["original", "copy", "other"].map(|name| scene.path().join(name));
