@@ -144,8 +144,14 @@ async fn a_server_that_was_fenced_off_frees_its_term_and_begins_another() {
     };
     timeout(PATIENCE, freed).await.unwrap();
 
+    // That one freezes inside a write.
+    let address = format!("{}?application_name=tandem", database.url());
+    let (frozen, connection) = tokio_postgres::connect(&address, tokio_postgres::NoTls).await.unwrap();
+    let connection = tokio::spawn(connection);
+    frozen.batch_execute("BEGIN; DELETE FROM blobs").await.unwrap();
     database.sql("UPDATE server_lease SET expires_at = now()");
     server.until_active().await;
+    let _ended = timeout(PATIENCE, connection).await.unwrap();
     assert_eq!(outcome(write("First")).await.unwrap(), first);
     assert_eq!(text(&owner.get("documents/Notes").await.unwrap()["text"]).trim(), "First");
     server.stop().await;

@@ -41,6 +41,14 @@ const TAKE: &str = "
     WHERE expires_at <= clock_timestamp() OR holder = $1 AND epoch = coalesce($2, epoch)
     RETURNING epoch, mission_key";
 
+/// A write of an earlier term can no longer commit, but one whose server is frozen still holds its rows.
+const END_WRITERS: &str = "
+    SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+    WHERE datname = current_database() AND usename = current_user AND pid <> pg_backend_pid()
+        AND application_name = current_setting('application_name')
+        AND pid IN (SELECT pid FROM pg_locks JOIN pg_class ON pg_class.oid = relation
+            WHERE mode = 'RowExclusiveLock' AND relnamespace = to_regnamespace(quote_ident(current_schema())))";
+
 /// One process's claim to be the active server.
 pub struct ServerLease {
     connector: Connector,
@@ -118,7 +126,11 @@ impl ServerLease {
 
     async fn write_row(&self, client: &Client) -> anyhow::Result<Option<(i64, Vec<u8>)>> {
         match client.query_opt(TAKE, &[&self.entry.holder(), &self.last_epoch, &self.term.as_secs_f64()]).await? {
-            Some(row) => Ok(Some((row.try_get(0)?, row.try_get(1)?))),
+            Some(row) => {
+                // Where the role may not do that, the database ends them after ten seconds.
+                let _ = client.batch_execute(END_WRITERS).await;
+                Ok(Some((row.try_get(0)?, row.try_get(1)?)))
+            }
             None => drop_stale_snapshots(client, &self.home).await.map(|()| None),
         }
     }
