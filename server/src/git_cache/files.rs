@@ -83,5 +83,6 @@ pub async fn describe(path: PathBuf) -> ApiResult<GitFile> {
 }
 
 pub async fn is_intact(file: &GitFile, folder: &Path) -> bool {
-    describe(folder.join(&file.name)).await.is_ok_and(|found| found.sha256 == file.sha256)
+    let path = folder.join(&file.name);
+    path.exists() && describe(path).await.is_ok_and(|found| found.sha256 == file.sha256)
 }
