@@ -47,7 +47,7 @@ fn a_search_gives_the_same_on_both() {
     let cases: [(&str, &[&str]); 17] = [
         ("cached", &["title", "body", "twin", "once"]),
         ("layers CACHE", &["title", "body"]),
-        ("ca spe", &["body", "twin", "once"]),
+        ("ca spe", &["twin", "once", "body"]),
         ("cafe CREME naive", &["accents"]),
         ("unic привет 日本", &["accents"]),
         ("a\u{10410}\u{10410}ing", &["accents"]),
