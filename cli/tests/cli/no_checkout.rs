@@ -5,6 +5,7 @@ use std::fs;
 use nix::sys::signal::Signal;
 use serde_json::json;
 
+use crate::postgres::Database;
 use crate::remote::Remote;
 use crate::site::{Ran, Site, task, until};
 use crate::team::{invite, join};
@@ -88,4 +89,21 @@ fn a_goal_goes_from_its_plan_to_the_remote_and_waits_out_one_that_refuses_or_is_
     assert_eq!(fs::read_to_string(format!("{checkout}/page.html")).unwrap(), "page\n");
     until("the teammate's fetch shows the merge", || (site.state("G-1") == "merged").then_some(()));
     assert!(!site.as_owner(&["export"]).ok().contains("made-up") && !site.log().contains("made-up"));
+}
+
+#[test]
+fn on_postgres_the_host_leaves_the_projects_code_to_workers() {
+    let database = Database::new();
+    let remote = Remote::of(Site::new().with("TANDEM_DATABASE", &database.url()), serve_from_remote, "push");
+    let site = &remote.site;
+    site.approved(&[task("Page", json!({"check": "test -f page.html"}))]);
+    let mut agent = site.agent("ada");
+    agent.call("task_claim", json!({"id": 1}));
+    site.git(&["checkout", "-qb", "page"]);
+    let commit = site.commit("TDM-1: add the page", &[("page.html", "page\n")]);
+    let reply = agent.call("task_complete", json!({"id": 1, "result": "Added.", "commit": commit}));
+    assert_eq!(reply["state"], "in_review", "{reply}");
+
+    site.run(&["worker", "--until-idle", "--command", "false"]).ok();
+    assert_eq!(site.state("TDM-1"), "done");
 }

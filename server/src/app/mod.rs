@@ -103,6 +103,11 @@ impl App {
         self.tasks.spawn(self.stopping.clone().run_until_cancelled_owned(async move { fence.within(reactor).await }));
     }
 
+    /// A shared host runs no code of a project that has no checkout there, since it holds every project's credentials.
+    pub(crate) fn may_run_code_of(&self, canvas: &CanvasHandle) -> bool {
+        self.config.database.is_none() || canvas.peek().remote.is_none()
+    }
+
     /// Ends once a worker that is not connected can be taken to be gone.
     pub(crate) async fn workers_are_back(&self) {
         if let Some(at) = self.workers_back_at {
