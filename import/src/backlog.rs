@@ -106,7 +106,7 @@ impl Backlog {
         let (title, notes) = (one_line(&title), notes.into_iter().map(|note| paragraphs(&note)).collect());
         let links = links::resolve(&items, &mut warnings);
         let ungrouped = items.iter().filter(|item| item.group.trim().is_empty()).count();
-        reading.meter.take(ungrouped * default_goal.len())?;
+        reading.gauge.take(ungrouped * default_goal.len())?;
         let to_task = |(item, depends_on)| BacklogTask::new(item, depends_on, &default_goal);
         let tasks = items.into_iter().zip(links.waits_for).map(to_task).collect();
         let (dependencies, serials) = (links.stated, Vec::new());

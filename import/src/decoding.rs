@@ -52,9 +52,9 @@ pub fn read(bytes: &[u8], options: &Options) -> Result<String, ImportError> {
         ImportError::new(format!("{label} is no encoding. Use a name such as windows-1252, shift_jis or utf-16le."))
     })?;
     let decoded = decode_as(encoding, bytes)?;
-    options.meter.take(decoded.len() * COPIES)?;
+    options.gauge.take(decoded.len() * COPIES)?;
     let text = printable(&decoded);
-    options.meter.take_for_each(&['\n', '\\'], &text, LINE_BYTES)?;
+    options.gauge.take_for_each(&['\n', '\\'], &text, LINE_BYTES)?;
     refuse_merge_conflict(&text)?;
     Ok(text)
 }

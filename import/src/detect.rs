@@ -42,7 +42,7 @@ fn read_markdown(text: &str, stem: &str, options: &Options) -> Result<ParsedBack
     if let Some(reading) = cursor::read(text, stem, options)? {
         return Ok(reading);
     }
-    let outline = Outline::parse(text, &options.meter)?;
+    let outline = Outline::parse(text, &options.gauge)?;
     if exported::recognises(&outline) {
         return exported::read(&outline, stem, options);
     }
@@ -68,7 +68,7 @@ fn read_markdown(text: &str, stem: &str, options: &Options) -> Result<ParsedBack
 
 fn read_json(text: &str, options: &Options) -> Result<ParsedBacklog, ImportError> {
     let lines = LineNumbers::new(text);
-    let records = json::records(text, &lines, &options.meter)?;
+    let records = json::records(text, &lines, &options.gauge)?;
     if let [only] = records.as_slice() {
         if let Some(tags) = task_master::tags(only).filter(|_| !only.has("title")) {
             return task_master::read(only, &tags, options);
@@ -92,7 +92,7 @@ fn read_json(text: &str, options: &Options) -> Result<ParsedBacklog, ImportError
 
 fn read_records(records: &[Object], options: &Options) -> Result<ParsedBacklog, ImportError> {
     let any_has = |fields: &[&str]| records.iter().any(|record| fields.iter().any(|field| record.has(field)));
-    options.meter.expect(records.len());
+    options.gauge.expect(records.len());
     if records.is_empty() {
         Err(ImportError::new("No tasks found: the list is empty. Check that this is the right file."))
     } else if records.iter().any(github_project::is_item) {

@@ -114,7 +114,7 @@ pub struct ParsedBacklog {
     /// The first of those, each with the reason.
     pub skipped_names: Vec<String>,
     pub warnings: Vec<String>,
-    pub meter: Arc<Gauge>,
+    pub gauge: Arc<Gauge>,
     unknown_words: HashSet<String>,
 }
 
@@ -130,15 +130,15 @@ impl ParsedBacklog {
             skipped: 0,
             skipped_names: Vec::new(),
             warnings: Vec::new(),
-            meter: options.meter.clone(),
+            gauge: options.gauge.clone(),
             unknown_words: HashSet::new(),
         }
     }
 
     pub fn add(&mut self, item: Item) -> Result<(), ImportError> {
-        self.meter.admit(self.items.len() + 1)?;
-        self.meter.take(item.bytes())?;
-        self.meter.count_record();
+        self.gauge.admit(self.items.len() + 1)?;
+        self.gauge.take(item.bytes())?;
+        self.gauge.count_record();
         self.items.push(item);
         Ok(())
     }

@@ -10,12 +10,12 @@ mod decoding;
 mod detect;
 mod error;
 mod formats;
+mod gauge;
 mod goals;
 mod identity;
 mod item;
 mod languages;
 mod links;
-mod meter;
 mod syntax;
 mod text;
 mod words;
@@ -27,8 +27,8 @@ pub use columns::{ColumnChoices, ColumnRole, Columns};
 pub use decoding::{decode, encoding_choices};
 pub use error::{ImportError, Remedy};
 pub use formats::table::FORMULA_STARTS;
+pub use gauge::Gauge;
 pub use identity::Recognition;
-pub use meter::Gauge;
 use shared::api::IMPORT_BYTES;
 
 /// One file of an import.
@@ -47,7 +47,7 @@ pub struct Options {
     /// The label of the encoding of files that have no byte-order mark. Otherwise they are UTF-8.
     pub encoding: Option<String>,
     pub columns: ColumnChoices,
-    pub meter: Arc<Gauge>,
+    pub gauge: Arc<Gauge>,
 }
 
 /// Reads one file of any supported format, or the files of a Backlog.md folder.

@@ -66,7 +66,7 @@ pub fn read(files: &[SourceFile], options: &Options) -> Result<ParsedBacklog, Im
     if !unread.is_empty() {
         reading.warnings.push(format!("Not read, for being no Backlog.md tasks: {}.", listed(&unread)));
     }
-    options.meter.expect(tasks.len());
+    options.gauge.expect(tasks.len());
     for (name, text, is_completed) in &tasks {
         let mut item = item(text, &project, &mut reading).map_err(|error| error.in_file(name))?;
         if *is_completed && item.outcome == ImportedStatus::Open {
@@ -89,7 +89,7 @@ fn listed(names: &[&str]) -> String {
 fn item(text: &str, project: &Project, reading: &mut ParsedBacklog) -> Result<Item, ImportError> {
     let no_fields = "A Backlog.md task starts with its fields between two `---` lines. Import other files one by one.";
     let (yaml, body) = front_matter::split(text).ok_or_else(|| ImportError::at(1, no_fields))?;
-    reading.meter.take_for_each(&[',', '\n'], yaml, ENTRY_BYTES)?;
+    reading.gauge.take_for_each(&[',', '\n'], yaml, ENTRY_BYTES)?;
     let fields = Fields::parse(yaml);
     let (status, milestone) = (fields.text("status"), fields.text("milestone"));
     let (group, note) = project.milestones.get(&milestone.to_lowercase()).cloned().unwrap_or((milestone, None));

@@ -95,13 +95,13 @@ fn link(item: &mut Item, target: String, kind: &str, warnings: &mut Vec<String>)
 }
 
 /// Puts each item in the group of the outermost epic above it.
-fn group_under_epics(ParsedBacklog { items, meter, .. }: &mut ParsedBacklog) -> Result<(), ImportError> {
+fn group_under_epics(ParsedBacklog { items, gauge, .. }: &mut ParsedBacklog) -> Result<(), ImportError> {
     let by_id: HashMap<&str, &Item> = items.iter().filter_map(|item| Some((item.id.as_deref()?, item))).collect();
     let outermost = |item| {
         let lineage = std::iter::successors(Some(item), |item: &&Item| by_id.get(item.parent.as_deref()?).copied());
         lineage.take(NESTING_MAX).filter(|above| !above.group.is_empty()).last().map_or("", |epic| epic.group.as_str())
     };
-    let groups = items.iter().map(outermost).map(|group| meter.take(2 * group.len()).map(|()| group.to_owned()));
+    let groups = items.iter().map(outermost).map(|group| gauge.take(2 * group.len()).map(|()| group.to_owned()));
     let groups: Vec<String> = groups.collect::<Result<_, _>>()?;
     items.iter_mut().zip(groups).for_each(|(item, group)| item.group = group);
     Ok(())

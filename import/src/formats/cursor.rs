@@ -9,7 +9,7 @@ const KEYS: &str = "id content status dependencies";
 /// Nothing if the text is no such plan.
 pub fn read(text: &str, file_stem: &str, options: &Options) -> Result<Option<ParsedBacklog>, ImportError> {
     let (yaml, page) = front_matter::split(text).unwrap_or_default();
-    options.meter.take_for_each(&[',', '\n'], yaml, ENTRY_BYTES)?;
+    options.gauge.take_for_each(&[',', '\n'], yaml, ENTRY_BYTES)?;
     let plan = Fields::parse(yaml);
     let todos = entries(plan.lines("todos"));
     if !todos.iter().any(|todo| !Fields::parse(todo).text("content").is_empty()) {

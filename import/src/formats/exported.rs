@@ -75,7 +75,7 @@ fn read_fields(item: &mut Item, details: &str, reading: &ParsedBacklog) -> Resul
     (item.body, item.done_when) = (unquoted(&body), String::new());
     for (label, value) in fields {
         let entries = || {
-            reading.meter.take_for_each(&[',', ';', '\n'], &value, ENTRY_BYTES)?;
+            reading.gauge.take_for_each(&[',', ';', '\n'], &value, ENTRY_BYTES)?;
             Ok::<_, ImportError>(list(&value).into_iter())
         };
         match folded(label).as_str() {

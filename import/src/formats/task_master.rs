@@ -35,7 +35,7 @@ pub fn read(root: &Object, tags: &[(String, Object)], options: &Options) -> Resu
     }
     for (tag, content) in tags {
         let (tasks, first) = (content.objects("tasks")?, reading.items.len());
-        options.meter.expect(tasks.len());
+        options.gauge.expect(tasks.len());
         add_all(&mut reading, &tasks, tag)?;
         let note = reading.note(&content.rest_as_text(&["tasks"]));
         reading.items[first..].iter_mut().for_each(|item| item.notes.extend(note));
@@ -53,7 +53,7 @@ fn add_all(reading: &mut ParsedBacklog, tasks: &[Object], tag: &str) -> Result<(
     for task in tasks {
         let (position, subtasks) = (reading.items.len(), task.objects("subtasks")?);
         let number = add(reading, task, tag, None)?;
-        reading.meter.expect(subtasks.len());
+        reading.gauge.expect(subtasks.len());
         for subtask in subtasks {
             add(reading, &subtask, tag, Some((&number, position)))?;
         }

@@ -35,7 +35,7 @@ pub fn begin(format: Format, outline: &Outline, options: &Options) -> ParsedBack
     let mut reading = ParsedBacklog::new(format, options);
     outline.title.unwrap_or_default().clone_into(&mut reading.title);
     reading.notes = outline.notes();
-    options.meter.expect(outline.entries.len());
+    options.gauge.expect(outline.entries.len());
     reading
 }
 

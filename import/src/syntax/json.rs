@@ -23,8 +23,8 @@ pub fn starts(text: &str) -> bool {
 }
 
 /// The objects of a file, be they alone, one a line, in an array or in pages of arrays.
-pub fn records<'a>(text: &'a str, lines: &'a LineNumbers<'a>, meter: &Gauge) -> Result<Vec<Object<'a>>, ImportError> {
-    meter.take_for_each(&[',', '{', '['], text, VALUE_BYTES)?;
+pub fn records<'a>(text: &'a str, lines: &'a LineNumbers<'a>, gauge: &Gauge) -> Result<Vec<Object<'a>>, ImportError> {
+    gauge.take_for_each(&[',', '{', '['], text, VALUE_BYTES)?;
     let mut values = Vec::new();
     for value in serde_json::Deserializer::from_str(text).into_iter::<&RawValue>() {
         values.extend(elements(value.map_err(|error| syntax_error(&error))?).into_iter().flat_map(elements));

@@ -62,15 +62,15 @@ struct Cursor {
 }
 
 impl<'a> Outline<'a> {
-    pub fn parse(text: &'a str, meter: &Gauge) -> Result<Self, ImportError> {
-        meter.take_for_each(&['\n'], text, LINE_BYTES)?;
+    pub fn parse(text: &'a str, gauge: &Gauge) -> Result<Self, ImportError> {
+        gauge.take_for_each(&['\n'], text, LINE_BYTES)?;
         let lines = classify(text)?;
         let has_boxes = lines.iter().any(|line| matches!(line.kind, LineKind::Item { boxed: true, .. }));
         let task_in = |line: &SourceLine<'a>| match line.kind {
             LineKind::Item { boxed, mark, text } if (boxed || !has_boxes) && !text.is_empty() => Some((mark, text)),
             _ => None,
         };
-        meter.admit(lines.iter().filter_map(task_in).count())?;
+        gauge.admit(lines.iter().filter_map(task_in).count())?;
         let mut titles = lines.iter().filter_map(|line| match line.kind {
             LineKind::Heading(1, text) => Some(text),
             _ => None,

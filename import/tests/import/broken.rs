@@ -103,7 +103,7 @@ fn a_small_file_that_would_take_much_memory_is_refused() {
         ("a.json", format!(r#"{{"title":"A","labels":[{}0]}}"#, "0,".repeat(50_000))),
         ("a.json", format!(r#"{{"id":"e","title":"{long}","issue_type":"epic"}}{}"#, children.collect::<String>())),
     ] {
-        let options = Options { meter: Gauge::within(4 << 20, usize::MAX).into(), ..Options::default() };
+        let options = Options { gauge: Gauge::within(4 << 20, usize::MAX).into(), ..Options::default() };
         assert_eq!(attempt_with(name, &text, &options).unwrap_err().remedy, Some(Remedy::Split), "{}", &text[..20]);
     }
 }

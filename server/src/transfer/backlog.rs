@@ -32,9 +32,9 @@ pub(super) async fn import(
     bytes: Vec<u8>,
 ) -> ApiResult<ImportReport> {
     let (state, dry_run, room) = (canvas.state(), request.dry_run, super::room());
-    let meter = Arc::new(Gauge::within(room, room / STORED_BYTES));
-    turn.show(ImportStep::Reading(meter.clone()));
-    let (report, goals) = tokio::task::spawn_blocking(move || plan(&state, &request, &bytes, meter)).await??;
+    let gauge = Arc::new(Gauge::within(room, room / STORED_BYTES));
+    turn.show(ImportStep::Reading(gauge.clone()));
+    let (report, goals) = tokio::task::spawn_blocking(move || plan(&state, &request, &bytes, gauge)).await??;
     if bytes_to_store(&goals) > super::room() {
         return Err(refusal(&ImportError::out_of_memory()).into());
     }
@@ -66,10 +66,10 @@ fn plan(
     canvas: &Canvas,
     request: &ImportRequest,
     bytes: &[u8],
-    meter: Arc<Gauge>,
+    gauge: Arc<Gauge>,
 ) -> Result<(ImportReport, Vec<ImportedGoal>), Refusal> {
     let columns = request.columns.parse().map_err(|error| refusal(&error))?;
-    let options = Options { path: request.path.clone(), encoding: request.encoding.clone(), columns, meter };
+    let options = Options { path: request.path.clone(), encoding: request.encoding.clone(), columns, gauge };
     let listing = listing(request, bytes)?;
     let files: Vec<_> = listing.iter().map(|(name, bytes)| SourceFile { name, bytes }).collect();
     let mut backlog = match import::read(&files, &options) {

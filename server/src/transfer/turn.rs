@@ -39,7 +39,7 @@ impl ImportQueue {
         let (step, (done, of)) = match shown.as_ref().filter(|(running, _)| running == ticket).map(|(_, step)| step) {
             None => ("Waiting for the server".to_owned(), (0, 0)),
             Some(ImportStep::Receiving { bytes, of }) => ("Sending".to_owned(), (*bytes, *of)),
-            Some(ImportStep::Reading(meter)) => ("Reading".to_owned(), meter.progress()),
+            Some(ImportStep::Reading(gauge)) => ("Reading".to_owned(), gauge.progress()),
             Some(ImportStep::Adding { tasks, canvas }) => (
                 format!("Adding {}", count(*tasks, "task")),
                 app.store.staging(|code| code == canvas).unwrap_or_default(),

@@ -24,7 +24,7 @@ pub struct Header {
 impl Header {
     /// Of the first rows, under any separator, the one with a title that names the most known columns.
     pub fn find(text: &str, options: &Options) -> Result<Option<Self>, ImportError> {
-        options.meter.take_for_each(&SEPARATORS, text, CELL_BYTES)?;
+        options.gauge.take_for_each(&SEPARATORS, text, CELL_BYTES)?;
         let candidates = SEPARATORS.into_iter().flat_map(|separator| {
             let mut widest = 0;
             Rows::new(text, separator).take(HEADER_ROW_MAX).flatten().filter_map(move |row| {

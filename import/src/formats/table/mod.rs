@@ -30,7 +30,7 @@ pub fn read(text: &str, file_stem: &str, options: &Options) -> Result<ParsedBack
     header.settle(&options.columns)?;
     let mut reading = ParsedBacklog::new(Format::Table, options);
     file_stem.clone_into(&mut reading.default_goal);
-    options.meter.expect(text.matches('\n').count());
+    options.gauge.expect(text.matches('\n').count());
     let mut ids = HashMap::new();
     for row in Rows::new(text, header.separator) {
         let row = row?;
@@ -130,7 +130,7 @@ impl<'a> Cells<'a> {
         let links = links.filter(|cell| !cell.is_empty()).collect::<Vec<_>>().join("\n");
         let files = self.read(ColumnRole::Files);
         for listed in [links.as_str(), files] {
-            reading.meter.take_for_each(&[',', ';', ' ', '\t', '\n'], listed, ENTRY_BYTES)?;
+            reading.gauge.take_for_each(&[',', ';', ' ', '\t', '\n'], listed, ENTRY_BYTES)?;
         }
         let mut item = Item {
             line,
