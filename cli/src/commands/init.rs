@@ -48,6 +48,11 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
         }
         (None, None) => find_or_create(context, &context.own_client(Access::Agent).await?, args.name).await?,
     };
+    // A clone that is behind its remote would not be recognized, and commits would lack its hooks.
+    if let (Some(_), Some(here)) = (context.canvas_of_clone(std::slice::from_ref(&canvas)).await, &context.repository) {
+        context.home.create()?;
+        worker::remember_checkout(&context.home, &canvas.code, &here.main)?;
+    }
     let folder = context.repository.as_ref().map_or_else(|| PathBuf::from("."), |it| it.checkout.clone());
     let mut written = Vec::new();
     for file in instructions::files(&folder).into_iter().filter(|_| args.write) {

@@ -28,6 +28,10 @@ pub fn serve_from_remote(mut host: Site) -> Site {
     laptop.git(&["remote", "set-url", "origin", "git@github.com:shop/web"]);
     assert_eq!(init("agent", &[]).json()["code"], made["code"], "a clone did not find its remote's canvas");
     let code = made["code"].as_str().unwrap();
+    assert_eq!(
+        laptop.repo.to_str().unwrap(),
+        fs::read_to_string(laptop.home.join(format!("work/{code}/checkout"))).unwrap()
+    );
     host.code = code.into();
     host.with("TANDEM_CANVAS", code)
 }
