@@ -187,7 +187,9 @@ test("a joined computer rides out a takeover and an outage of the provider, and 
       [host, standby] = [standby, host];
       configure(host, provider, ...config);
       Object.assign(host, { url, code }).server = host.spawn(["serve", "--port", new URL(url).port]);
-      await expect.poll(() => whoami(host, host.token("owner")).catch(String)).toMatch(/^200/);
+      // A home that has never served has no token at first.
+      const asOwner = async () => whoami(host, host.token("owner"));
+      await expect.poll(() => asOwner().catch(String)).toMatch(/^200/);
     };
     const shownCode = () => device.locator(".join-code").innerText();
     const joined = async (login: string) => {
