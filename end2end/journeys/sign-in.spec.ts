@@ -139,7 +139,7 @@ test("only whom the provider vouches for and the host maps gets the board, under
 
   await device.route("**/commands", (route) => route.abort());
   await button(card(device, hosts), "Approve").click();
-  await expect(status(device)).toContainText("1 decision waiting to send");
+  await expect(status(device)).toContainText("saving");
   await visit(device, site, "team");
   await expect(device.getByText("verified", { exact: true })).toBeVisible();
   await looksRight(device, "team-verified");
