@@ -67,8 +67,12 @@ pub(in crate::store) fn make(target: &Path, fill: impl FnOnce(&Connection) -> Ap
 /// Takes the server's blobs of these kinds out of a copy, and leaves no byte of them.
 pub(in crate::store) fn leave_out(copy: &Path, kinds: &[&str]) -> ApiResult<()> {
     let db = Connection::open(copy)?;
-    db.pragma_update(None, "secure_delete", true)?;
-    kinds.iter().try_for_each(|kind| db.remove_blobs(SERVER, kind))
+    kinds.iter().try_for_each(|kind| db.remove_blobs(SERVER, kind))?;
+    // Zeroing the rows would leave the copies that SQLite makes when it rebalances its pages.
+    if db.total_changes() > 0 {
+        db.execute_batch("VACUUM")?;
+    }
+    Ok(())
 }
 
 /// A scratch home's database as a server would leave it: with today's schema, and no half of an append.
