@@ -54,13 +54,14 @@ struct Membership {
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     let link = read_link(&args.link)?;
     let url = link.origin().ascii_serialization();
-    let stranger = Client::at(&url, "")?;
+    // A new one after each question, since the host may close a connection while a person answers.
+    let stranger = || Client::at(&link.origin().ascii_serialization(), "");
     let invite = link.fragment().and_then(|fragment| fragment.strip_prefix("invite="));
     let code = match invite {
         Some(code) => code.to_owned(),
-        None => sign_in::code(&stranger, &link, !args.no_open).await?,
+        None => sign_in::code(&stranger()?, &link, !args.no_open).await?,
     };
-    let invitation: Invitation = match stranger.post("/invitation", &InviteCode { code: code.clone() }).await {
+    let invitation: Invitation = match stranger()?.post("/invitation", &InviteCode { code: code.clone() }).await {
         Err(error) if invite.is_none() && Failure::is(&error, "unauthorized") => {
             let failure = Failure::new("That code is mistyped, used or expired.").code("unauthorized");
             return Err(failure.hint("run this again, and sign in for a new one.").into());
@@ -75,7 +76,7 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
         name: own_name(args.name, context).await,
         computer: local::computer_name().unwrap_or_else(|| "computer".into()),
     };
-    let team::Joined { person, agent, worker, first_commit } = stranger.post("/join", &join).await?;
+    let team::Joined { person, agent, worker, first_commit } = stranger()?.post("/join", &join).await?;
     let (agent_token, worker_token) = (agent.map(|agent| agent.token), worker.map(|worker| worker.token));
     let mut joined =
         JoinedHost { url, canvas: invitation.canvas, token: person.token, agent_token, worker_token, checkout: None };
@@ -117,7 +118,7 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     if !args.no_open && !context.json {
         // The link stands for a person, so it is not printed where an agent's shell would read it.
         let link = match terminal::has_terminal() {
-            true => browser::sign_in_link(&stranger.with_token(&joined.token), Some(&joined.canvas)).await.ok(),
+            true => browser::sign_in_link(&stranger()?.with_token(&joined.token), Some(&joined.canvas)).await.ok(),
             false => None,
         };
         lines.push(link.map_or_else(|| "`tandem open` opens the board.".into(), |link| browser::open(&link.url)));
