@@ -37,7 +37,7 @@ test("a decision that a standby turns away waits for the server that takes over"
   const json = { error: "unavailable", message: "This server stands by." };
   await board.route("**/commands", (route) => route.fulfill({ status: 503, headers: { "retry-after": "1" }, json }));
   await button(card(board, id), "Approve").click();
-  await expect(status(board)).toContainText("1 decision");
+  await expect(card(board, id)).toContainText("Waiting to send");
   await board.unrouteAll();
   await expect(status(board)).toHaveText("Live · all saved");
   expect(await site.state(id)).toBe("approved");
