@@ -136,13 +136,6 @@ impl Credentials {
         locked(&self.known).held.get(id)?.working().ok()
     }
 
-    /// It does not work, and not merely for a pause.
-    pub(crate) fn has_ended(&self, id: &str) -> bool {
-        let is_over =
-            |held: &Held| !held.stands() || held.caller.credential.signed_out || held.caller.credential.suspended;
-        locked(&self.known).held.get(id).is_none_or(is_over)
-    }
-
     /// As [`Self::get`], or else another device of its person if it only signed out.
     pub fn get_or_successor(&self, id: &str) -> Option<Caller> {
         let known = locked(&self.known);
