@@ -80,7 +80,7 @@ pub fn main() -> ExitCode {
         return local::sandbox::run_filter(args).unwrap_or_else(|error| Failure::of(&error).report(false));
     }
     let parsed = command().try_get_matches().and_then(|mut matches| Cli::from_arg_matches_mut(&mut matches));
-    let cli = parsed.unwrap_or_else(|error| with_quoting_tip(error).exit());
+    let cli = parsed.unwrap_or_else(|error| without_database_address(with_quoting_tip(error)).exit());
     let as_json = cli.json;
     match run(cli) {
         Ok(()) => ExitCode::SUCCESS,
@@ -97,6 +97,16 @@ fn with_quoting_tip(mut error: clap::Error) -> clap::Error {
         error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
     }
     error
+}
+
+/// clap quotes the word that it refuses, with any password in it.
+fn without_database_address(error: clap::Error) -> clap::Error {
+    let words = error.to_string();
+    if !error.use_stderr() || !["postgres://", "postgresql://"].iter().any(|scheme| words.contains(scheme)) {
+        return error;
+    }
+    let advice = "a database's address is no argument. Set TANDEM_DATABASE, or `database` in config.toml.\n";
+    clap::Error::raw(ErrorKind::UnknownArgument, advice)
 }
 
 fn run(cli: Cli) -> anyhow::Result<()> {

@@ -129,6 +129,8 @@ fn each_releases_database_is_restored_whole_or_not_at_all_and_over_nobodys_work(
     let site = Site::new().with("TANDEM_DATABASE", &database.url());
     let (oldest, newest) = (unpack(&site, "0.1.0"), unpack(&site, "0.2.0"));
     assert!(site.run(&["restore", "0.1.0.db"]).refusal().contains("is in use"));
+    let stray = site.run(&["serve", &database.url()]).stderr;
+    assert!(stray.contains("Set TANDEM_DATABASE") && !stray.contains('@'), "{stray}");
     assert_eq!(host.owner(&["verify"])["events"], 1);
     host.run(&["stop"]).ok();
 

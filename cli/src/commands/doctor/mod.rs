@@ -172,7 +172,11 @@ async fn server(context: &Context, joined: Option<&JoinedHost>) -> Check {
         },
         Err(error) => {
             let Failure { message, hint, .. } = Failure::of(&error);
-            Check::problem("server", message, hint.unwrap_or_else(|| "check TANDEM_URL and TANDEM_TOKEN.".into()))
+            let fix = match context.other_url() {
+                Some(_) => "check TANDEM_URL and TANDEM_TOKEN.",
+                None => "mend the other problems here first, or read the server's log.",
+            };
+            Check::problem("server", message, hint.unwrap_or_else(|| fix.into()))
         }
     }
 }
