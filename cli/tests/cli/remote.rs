@@ -78,7 +78,7 @@ impl Remote {
 
     /// Runs a script in the clone of the one person who may push to main, pushes, and gives main's new commit.
     pub fn maintain(&self, script: &str) -> String {
-        let script = format!("git pull -q && ({script}) >&2 && git push -q origin main && git rev-parse main");
+        let script = format!("git pull -q && ({script}) >&2 && git push -q origin main >&2 && git rev-parse main");
         let mut shell = self.site.program("sh");
         shell.args(["-c", &script]).current_dir(self.site.root.join("maintainer")).env("MAINTAINER", "1");
         crate::site::Ran::of(&mut shell, "").ok().trim().into()
