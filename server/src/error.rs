@@ -38,6 +38,10 @@ impl ApiError {
         Self(Refusal::stopping())
     }
 
+    pub fn without_connection() -> Self {
+        Self::new(Code::Unavailable, "The server had no connection to its database for this. Try again.")
+    }
+
     pub fn status(&self) -> StatusCode {
         match self.0.error {
             Code::Invalid => StatusCode::BAD_REQUEST,
@@ -62,7 +66,9 @@ impl IntoResponse for ApiError {
         let hint = match self.0.error {
             Code::Unauthorized => Some([(header::WWW_AUTHENTICATE, "Bearer realm=\"Tandem\"")]),
             Code::RateLimited => Some([(header::RETRY_AFTER, "1")]),
-            Code::Unavailable if self == Self::stopping() => Some([(header::RETRY_AFTER, "1")]),
+            Code::Unavailable if self == Self::stopping() || self == Self::without_connection() => {
+                Some([(header::RETRY_AFTER, "1")])
+            }
             _ => None,
         };
         (self.status(), hint, Json(self.0)).into_response()

@@ -58,19 +58,20 @@ impl Writer {
         }
         let key = |order: &Order| Some(RequestKey::new(canvas.code(), &order.actor, order.request.as_ref()?));
         let keys: Vec<_> = orders.iter().map(key).collect();
+        // A retry is rare, so a request that comes alone is decided first, and its commit tells whether it is one.
+        let unasked = if let [key] = keys[..] { key } else { None };
+        let firsts = if unasked.is_some() { vec![None] } else { self.store.first_answers(&keys)? };
         let (mut open, seed) = (Uncommitted::of(canvas), local::random());
         let mut answers = Vec::with_capacity(orders.len());
-        for ((order, first), key) in orders.into_iter().zip(self.store.first_answers(&keys)?).zip(keys) {
+        for ((order, first), key) in orders.into_iter().zip(firsts).zip(keys) {
             answers.push(match first.or(open.answer_to(key)?) {
                 Some(first) => Answered::of(first, open.state.clone()),
                 None => open.decide(order, key, seed)?,
             });
         }
-        if !open.events.is_empty() || open.alongside.is_some() {
-            let append = || self.store.append(canvas.code(), &open.events, &open.answers, open.alongside.as_ref());
-            canvas.commit_times().time(append)?;
-        }
-        if open.has_redaction {
+        if let Some(first) = self.append(&open, unasked)? {
+            answers = vec![Answered::of(first, canvas.state())];
+        } else if open.has_redaction {
             // No snapshot may be under way, or begin, while its texts are blanked. `reload` reports a failure.
             let _ = upkeep::disown(&self.store, canvas);
             let blanked = self.store.finish_blanking(canvas.code());
@@ -81,6 +82,19 @@ impl Writer {
         }
         self.is_settled = true;
         Ok(answers)
+    }
+
+    /// Stores nothing if the request `unasked` has an answer already, and gives that.
+    fn append(&self, open: &Uncommitted, unasked: Option<RequestKey>) -> ApiResult<Option<Answer>> {
+        let Uncommitted { canvas, events, answers, alongside, .. } = open;
+        if let (Some(_), [answer], None) = (unasked, &answers[..], alongside) {
+            return canvas.commit_times().time(|| self.store.append_once(canvas.code(), events, answer));
+        }
+        let first = unasked.map(|key| self.store.first_answer(key)).transpose()?.flatten();
+        if first.is_none() && (!events.is_empty() || alongside.is_some()) {
+            canvas.commit_times().time(|| self.store.append(canvas.code(), events, answers, alongside.as_ref()))?;
+        }
+        Ok(first)
     }
 
     fn admit(&self, canvas: &CanvasHandle) -> ApiResult<()> {

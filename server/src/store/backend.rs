@@ -56,10 +56,15 @@ pub(super) trait Backend: Send + Sync {
         alongside: Option<&Alongside>,
     ) -> ApiResult<()>;
 
-    /// The same for a canvas that is new here.
+    /// Appends if it can tell in the same step that the request has no answer yet. False if it did nothing.
+    fn append_if_new(&self, _canvas: &str, _events: &[EventRow], _answer: &AnswerRow) -> ApiResult<bool> {
+        Ok(false)
+    }
+
+    /// As [`append`](Self::append), for a canvas that is new here.
     fn adopt(&self, canvas: &str, events: &[EventRow], documents: &[WholeDocument]) -> ApiResult<()>;
 
-    /// Each of these that is stored, as JSON. Every commit of a request with an id waits for this.
+    /// Each of these that is stored, as JSON. Commits wait for this.
     fn answers(&self, keys: &[RequestKey]) -> ApiResult<Vec<(RequestKey, String)>>;
 
     /// Adds or replaces many, in as many transactions as it likes.

@@ -7,7 +7,7 @@ use shared::record::{self, Hash, Sealed};
 use shared::{Entry, Subject, Timestamp};
 
 use super::backend::Tables;
-use super::{AnswerRow, Blanking, DocumentSave, Store, StoreView, WholeDocument};
+use super::{Answer, AnswerRow, Blanking, DocumentSave, Store, StoreView, WholeDocument};
 use crate::{ApiError, ApiResult};
 
 /// A page ends early once it holds this much.
@@ -103,6 +103,17 @@ impl Store {
         alongside: Option<&Alongside>,
     ) -> ApiResult<()> {
         self.0.backend.append(canvas, events, answers, alongside)
+    }
+
+    /// The same for what one request came to, unless that request has an answer already. Then it gives that answer.
+    pub fn append_once(&self, canvas: &str, events: &[EventRow], answer: &AnswerRow) -> ApiResult<Option<Answer>> {
+        if self.0.backend.append_if_new(canvas, events, answer)? {
+            return Ok(None);
+        }
+        match self.first_answer(answer.key)? {
+            None => self.append(canvas, events, std::slice::from_ref(answer), None).map(|()| None),
+            first => Ok(first),
+        }
     }
 
     /// Stores a canvas that is new here, whole or not at all.

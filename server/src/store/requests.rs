@@ -74,6 +74,10 @@ impl Store {
         keys.iter().map(|key| parse(json(key).map(|(_, json)| json.as_str()))).collect()
     }
 
+    pub fn first_answer(&self, key: RequestKey) -> ApiResult<Option<Answer>> {
+        Ok(self.first_answers(&[Some(key)])?.pop().flatten())
+    }
+
     pub async fn answer(&self, key: RequestKey) -> ApiResult<Option<Answer>> {
         parse(self.read(move |store| store.look(|tables| tables.request_answer(key))).await?.as_deref())
     }

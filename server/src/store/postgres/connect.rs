@@ -17,6 +17,8 @@ use super::tls::TlsOptions;
 
 /// For each host, unless the address has a `connect_timeout`.
 const CONNECT_WAIT: Duration = Duration::from_secs(5);
+/// Within the few minutes after which a firewall forgets a silent connection.
+const KEEPALIVE: Duration = Duration::from_secs(60);
 /// What the store relies on, whatever the database's defaults are. A commit waits for the disk and for any synchronous
 /// standby.
 const SETTINGS: &str = "SET standard_conforming_strings = on; SET default_transaction_isolation = 'read committed';
@@ -79,6 +81,7 @@ impl Connector {
         let tls = options.settle(configs.iter().all(is_on_this_computer))?;
         for config in &mut configs {
             config.ssl_mode(tls.mode).target_session_attrs(TargetSessionAttrs::ReadWrite);
+            config.keepalives_idle(config.get_keepalives_idle().min(KEEPALIVE));
             if config.get_application_name().is_none() {
                 config.application_name("tandem");
             }

@@ -57,10 +57,12 @@ const WRITING: Purpose = Purpose {
     statement_time: Duration::from_secs(30),
     settings: "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off;
                SET idle_in_transaction_session_timeout = '10s'",
+    writes: true,
 };
 const READING: Purpose = Purpose {
     statement_time: Duration::from_secs(300),
     settings: "SET plan_cache_mode = force_custom_plan; SET idle_in_transaction_session_timeout = '10min'",
+    writes: false,
 };
 
 pub(super) struct Postgres {
@@ -87,8 +89,8 @@ impl Postgres {
         prepared??;
         Ok(Self {
             home: home.clone(),
-            writers: Pool::new(connector, &fence, WRITING, WRITERS_MAX),
-            readers: Pool::new(connector, &fence, READING, READERS_MAX + SPARE_READERS),
+            writers: Pool::open(connector, &fence, WRITING, WRITERS_MAX)?,
+            readers: Pool::open(connector, &fence, READING, READERS_MAX + SPARE_READERS)?,
             fence,
             turns: std::array::from_fn(|_| Default::default()),
             hasher: RandomState::new(),
@@ -136,6 +138,10 @@ impl Backend for Postgres {
         self.append_with(canvas, events, answers, |session| alongside.map_or(Ok(()), |it| it.write(session, canvas)))
     }
 
+    fn append_if_new(&self, canvas: &str, events: &[EventRow], answer: &AnswerRow) -> ApiResult<bool> {
+        Ok(appending::fits_one_statement(events) && self.add_if_new(&*self.writers.lend()?, canvas, events, answer)?)
+    }
+
     fn adopt(&self, canvas: &str, events: &[EventRow], documents: &[WholeDocument]) -> ApiResult<()> {
         self.append_with(canvas, events, &[], |session| documents.iter().try_for_each(|it| it.write(session)))
     }
@@ -164,7 +170,12 @@ impl Backend for Postgres {
         let restamp = "UPDATE snapshot_stamp SET stamp = DEFAULT RETURNING stamp";
         let stamp = self.writers.lend()?.transact(|session| session.value::<String>(restamp, &[]))?;
         snapshots::restamp(&self.home, &stamp.unwrap_or_default())?;
-        self.readers.lend()?.batch("VACUUM (TRUNCATE false) events, requests, blobs, document_chunks, search_items")
+        // The text is blanked either way, and the report says that traces stay.
+        let vacuum = "VACUUM (SKIP_LOCKED, TRUNCATE false) events, requests, blobs, document_chunks, search_items";
+        if let Err(error) = self.readers.lend()?.batch(vacuum) {
+            tracing::warn!("the database was not vacuumed after a redaction: {error}");
+        }
+        Ok(())
     }
 
     fn git(&self) -> Option<&dyn GitRows> {

@@ -16,8 +16,11 @@ const LOOK_EVERY: Duration = Duration::from_millis(200);
 /// For the lease of a server that was killed to run out.
 const LEASE_WAIT: Duration = Duration::from_secs(60);
 /// A restore that freezes must not keep its locks for long.
-const RESTORING: Purpose =
-    Purpose { statement_time: Duration::from_secs(300), settings: "SET idle_in_transaction_session_timeout = '5min'" };
+const RESTORING: Purpose = Purpose {
+    statement_time: Duration::from_secs(300),
+    settings: "SET idle_in_transaction_session_timeout = '5min'",
+    writes: true,
+};
 
 pub struct Restoration {
     /// A scratch home, whose database is a copy of the backup.

@@ -34,6 +34,7 @@ pub(super) type Params<'a> = &'a [&'a (dyn ToSql + Sync)];
 pub(super) struct Purpose {
     pub statement_time: Duration,
     pub settings: &'static str,
+    pub writes: bool,
 }
 
 pub(super) struct Session {
@@ -42,6 +43,8 @@ pub(super) struct Session {
     runtime: Option<Runtime>,
     fence: Fence,
     patience: Duration,
+    writes: bool,
+    is_lost: Cell<bool>,
     statements: RefCell<HashMap<String, Statement>>,
     answered_at: Cell<Instant>,
     in_transaction: Cell<bool>,
@@ -51,16 +54,14 @@ pub(super) struct Session {
 impl Tables for Session {}
 
 impl Session {
-    pub fn open(connector: &Connector, fence: &Fence, purpose: &Purpose) -> ApiResult<Self> {
+    pub fn open(connector: &Connector, fence: &Fence, purpose: &Purpose) -> anyhow::Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let client = match runtime.block_on(fence.within(connector.connect())) {
-            Ok(Ok(client)) => client,
-            failed => {
+        let client = match runtime.block_on(async { fence.within(connector.connect()).await? }) {
+            Ok(client) => client,
+            Err(error) => {
                 // A name that is still being looked up would hold up a plain drop.
                 runtime.shutdown_background();
-                let why = failed?.err().map(|error| format!("{error:#}")).unwrap_or_default();
-                tracing::error!("{why}");
-                return Err(fence.end("it cannot reach its database"));
+                return Err(error);
             }
         };
         let session = Self {
@@ -68,6 +69,8 @@ impl Session {
             runtime: Some(runtime),
             fence: fence.clone(),
             patience: purpose.statement_time + GRACE,
+            writes: purpose.writes,
+            is_lost: false.into(),
             statements: RefCell::default(),
             answered_at: Instant::now().into(),
             in_transaction: false.into(),
@@ -141,7 +144,9 @@ impl Session {
 
     /// Ends its transaction, and says whether it can be lent again.
     pub fn reset(&self) -> bool {
-        self.fence.check().is_ok() && (!self.in_transaction.replace(false) || self.batch("ROLLBACK").is_ok())
+        self.fence.check().is_ok()
+            && !self.is_lost.get()
+            && (!self.in_transaction.replace(false) || self.batch("ROLLBACK").is_ok())
     }
 
     pub fn is_alive(&self) -> bool {
@@ -169,11 +174,9 @@ impl Session {
         Ok(self.attempt(request)??)
     }
 
-    /// Unless the database itself refuses a request, nobody knows what became of it. That ends the term, since memory
-    /// may be behind the database from then on.
     fn attempt<T>(&self, request: impl Future<Output = Result<T, Error>>) -> ApiResult<Result<T, Error>> {
         let answer = self.block_on(async { tokio::time::timeout(self.patience, self.fence.within(request)).await });
-        let answer = answer.map_err(|_| self.fence.end("its database stopped answering"))??;
+        let answer = answer.map_err(|_| self.lose("its database stopped answering"))??;
         self.answered_at.set(Instant::now());
         let Err(error) = &answer else { return Ok(answer) };
         let refusal = error.as_db_error().filter(|refusal| refusal.parsed_severity() == Some(Severity::Error));
@@ -181,8 +184,19 @@ impl Session {
             Some(code) if code.code() == FENCED_OFF => Err(self.fence.end("another server has taken over")),
             Some(&SqlState::READ_ONLY_SQL_TRANSACTION) => Err(self.fence.end("its database no longer takes writes")),
             Some(_) => Ok(answer),
-            None => Err(self.fence.end(format!("it lost its connection to the database ({})", words(error)))),
+            None => Err(self.lose(&format!("it lost its connection to the database ({})", words(error)))),
         }
+    }
+
+    /// Unless the database itself refuses a write, nobody knows what became of it. That ends the term, since memory may
+    /// be behind the database from then on. A read just fails.
+    fn lose(&self, why: &str) -> ApiError {
+        if self.writes {
+            return self.fence.end(why);
+        }
+        self.is_lost.set(true);
+        tracing::warn!("a read failed, since {why}");
+        ApiError::without_connection()
     }
 
     fn block_on<T>(&self, work: impl Future<Output = T>) -> T {

@@ -6,8 +6,8 @@ use shared::api::{Credential, DocumentEdit, EventFilter, Terms};
 use shared::record::{self, REDACTED};
 use shared::{Actor, Code, DecisionKind, Entry, Event, LeaseId, Refusal, Rights, Subject, Timestamp};
 use tandem_server::store::{
-    Alongside, AnswerRow, Chunk, CodeOffer, DocumentKey, DocumentSave, INPUT, Keystrokes, MadeBy, RequestKey, SERVER,
-    Scanned, Store, StoredLog, TRANSCRIPT, WholeDocument, WholeWrite,
+    Alongside, AnswerRow, Chunk, CodeOffer, DocumentKey, DocumentSave, EventRow, INPUT, Keystrokes, MadeBy, RequestKey,
+    SERVER, Scanned, Store, StoredLog, TRANSCRIPT, WholeDocument, WholeWrite,
 };
 
 use super::{CANVAS, OTHER, Record, Rig, long_key};
@@ -15,6 +15,7 @@ use crate::harness::{also_on_postgres, chosen_database};
 
 also_on_postgres!(
     an_append_is_whole_or_nothing_and_reads_back_as_it_was_written,
+    a_request_is_appended_once_and_then_gets_its_first_answer,
     events_are_selected_by_each_filter_across_pages,
     blobs_take_any_key_and_lose_no_update,
     logs_grow_once_and_are_redacted_and_pruned,
@@ -84,6 +85,25 @@ fn an_append_is_whole_or_nothing_and_reads_back_as_it_was_written() {
     store.forget_old_answers(local::now()).unwrap();
     let [None, Some(late)] = &answers(store, &["one", "late"])[..] else { panic!() };
     assert!(late.contains("called off"));
+}
+
+#[test]
+fn a_request_is_appended_once_and_then_gets_its_first_answer() {
+    let database = chosen_database();
+    let (rig, mut record) = (Rig::new(database.as_ref()), Record::new());
+    let first_answer = |events: &[EventRow], request: &str, words: &str| {
+        let first = rig.store.append_once(CANVAS, events, &answer(request, words)).unwrap();
+        first.map(|first| first.err().unwrap().message)
+    };
+    assert_eq!(first_answer(&[record.rename("One")], "first", "1"), None);
+    for (request, count) in [("few", 2), ("many", 1_200)] {
+        let (before, events) = (record.entries.clone(), Vec::from_iter((0..count).map(|_| record.rename("More"))));
+        assert_eq!(first_answer(&events, "first", "again").unwrap(), "1");
+        assert!(stored(&rig.store, CANVAS) == before);
+        assert_eq!(first_answer(&events, request, request), None);
+        assert_eq!(answers(&rig.store, &[request]), [Some(request.to_owned())]);
+    }
+    assert!(stored(&rig.store, CANVAS) == record.entries);
 }
 
 #[test]

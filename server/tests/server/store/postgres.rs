@@ -3,12 +3,14 @@
 use std::fs;
 use std::process::Command;
 
+use axum::response::IntoResponse;
 use shared::{Code, Timestamp};
 use tandem_server::ApiResult;
 use tandem_server::store::postgres::{Connector, Unusable, drop_stale_snapshots, migrate};
 use tandem_server::store::{EventRow, Fence, SearchItem, Store};
 
 use super::{CANVAS, OTHER, Record, Rig, runtime};
+use crate::harness::eventually;
 use crate::postgres::Database;
 
 const EVERYTHING: &str = "SELECT (SELECT count(*) FROM events), (SELECT sum(seq) FROM canvases),
@@ -85,6 +87,39 @@ fn a_write_of_unknown_outcome_ends_the_term_and_one_that_is_refused_does_not() {
     append(&rig.store).unwrap_err();
     assert!(rig.store.fence().why_ended().unwrap().contains("another record"));
     assert_eq!(database.sql("SELECT count(*) FROM events"), "0");
+}
+
+#[test]
+fn a_refused_connection_a_lost_read_and_a_blocked_vacuum_leave_the_term_standing() {
+    let database = Database::new();
+    let (rig, next) = begun(&database);
+    let (store, name) = (&rig.store, &database.name);
+    let connect = |limit: i32| database.sql_from_outside(&format!("ALTER DATABASE {name} CONNECTION LIMIT {limit}"));
+
+    connect(0);
+    let only_reader = store.reader().unwrap();
+    let refusal = store.canvases().unwrap_err();
+    assert_eq!(refusal.into_response().headers()["retry-after"], "1");
+    std::thread::scope(|threads| {
+        let waiting = threads.spawn(|| store.canvases());
+        store.append(CANVAS, &[next], &[], None).unwrap();
+        drop(only_reader);
+        assert_eq!(waiting.join().unwrap().unwrap(), [CANVAS]);
+    });
+    connect(-1);
+
+    let reader = store.reader().unwrap();
+    database.sql(&format!(
+        "SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE datname = '{name}' AND state = 'idle in transaction'"
+    ));
+    assert_eq!(reader.head(CANVAS).unwrap_err().into_response().headers()["retry-after"], "1");
+    drop(reader);
+    assert_eq!(store.reader().unwrap().head(CANVAS), Ok(2));
+
+    let other = rig.wait(Connector::new(&database.url()).unwrap().connect());
+    rig.wait(other.batch_execute("BEGIN; LOCK events IN SHARE UPDATE EXCLUSIVE MODE"));
+    store.scrub().unwrap();
+    assert_eq!(store.fence().why_ended(), None);
 }
 
 #[tokio::test]
@@ -172,6 +207,30 @@ fn tls_is_as_strict_as_the_address_asks_and_strict_by_default_for_another_comput
             (found, wanted) => assert_eq!(found, wanted.map_err(str::to_owned), "{host} {query}"),
         }
     }
+}
+
+#[test]
+fn a_password_kept_as_scram_and_a_clients_certificate_are_both_taken() {
+    let (secure, plain, runtime) = (Database::with_tls(), Database::new(), runtime());
+    let ask = |address: &str, sql: &str| {
+        runtime.block_on(async {
+            let client = Connector::new(address).unwrap().connect().await.unwrap();
+            client.query_one(sql, &[]).await.unwrap().get::<_, Option<String>>(0)
+        })
+    };
+    for (database, query) in [(&plain, ""), (&secure, "?channel_binding=require")] {
+        database.sql("SET password_encryption = 'scram-sha-256'; CREATE ROLE modern LOGIN PASSWORD 'p@ss/wörd'");
+        let address = database.url().replace(&format!("tandem:{}", database.password()), "modern:p%40ss%2Fw%C3%B6rd");
+        assert_eq!(ask(&(address + query), "SELECT current_user::text").unwrap(), "modern");
+    }
+
+    // The cluster's certificate is its own authority, and serves as the client's too.
+    let (certificate, key) = (secure.certificate(), secure.certificate().with_extension("key"));
+    secure.sql(&format!("ALTER SYSTEM SET ssl_ca_file = '{}'", certificate.display()));
+    secure.sql("SELECT pg_reload_conf()");
+    let address = format!("{}?sslcert={}&sslkey={}", secure.url(), certificate.display(), key.display());
+    runtime.block_on(eventually(|| !secure.sql("SHOW ssl_ca_file").is_empty()));
+    assert_eq!(ask(&address, "SELECT client_dn FROM pg_stat_ssl WHERE pid = pg_backend_pid()").unwrap(), "/CN=scratch");
 }
 
 #[test]
