@@ -11,6 +11,7 @@ pub struct PerCanvas<T>(Mutex<HashMap<String, Arc<T>>>);
 
 impl<T: Default> PerCanvas<T> {
     pub fn of(&self, canvas: &CanvasHandle) -> Arc<T> {
-        locked(&self.0).entry(canvas.code().to_owned()).or_default().clone()
+        let mut each = locked(&self.0);
+        each.get(canvas.code()).cloned().unwrap_or_else(|| each.entry(canvas.code().to_owned()).or_default().clone())
     }
 }

@@ -140,7 +140,8 @@ impl Call {
     }
 
     pub async fn send(&self, sent: CommandRequest) -> ApiResult<Answered> {
-        self.tools.commands.submit(&self.app, &self.canvas, &self.caller, sent).await
+        // Boxed, or every call's future would be as large as this, and is copied from layer to layer.
+        Box::pin(self.tools.commands.submit(&self.app, &self.canvas, &self.caller, sent)).await
     }
 
     /// The request id of a further command that this call makes.

@@ -91,6 +91,8 @@ impl ServerHandler for Handler {
             sent,
             Transport::Direct,
         );
+        // Boxed, since each wrapper from here on holds it twice.
+        let call = Box::pin(call);
         let call = async { crate::error::answering_panics(call).await? };
         // A caller that has hung up must not be given a task when its wait ends.
         let reply = context.ct.run_until_cancelled(call).await.unwrap_or_else(|| Err(ApiError::stopping()));
