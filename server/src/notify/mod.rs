@@ -10,6 +10,7 @@ mod notice;
 mod push;
 mod reach;
 mod routes;
+mod told;
 mod watch;
 
 pub(crate) use routes::routes;

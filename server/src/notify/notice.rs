@@ -3,15 +3,19 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use shared::view::{Ask, InboxItem};
-use shared::{Canvas, Capacity, Cause, Changed, Gate, GoalId, LeaseId, Need, State, StateName, Subject, Text};
+use shared::{
+    Canvas, Capacity, Cause, Changed, Gate, GoalId, LeaseId, Need, State, StateName, Subject, Task, Text, Timestamp,
+};
+
+use super::told::Told;
 
 /// More at once, as after an import, become one notice.
 const NOTICES_MAX: usize = 5;
 const EXCERPT_CHARS: usize = 140;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum NoticeKind {
     Plan,
@@ -44,25 +48,63 @@ pub struct Notice {
     pub question: Option<(Subject, Need)>,
 }
 
+/// Something that waits for a person, as it is told apart from one server to the next.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Matter {
+    subject: Subject,
+    kind: NoticeKind,
+    asked: Option<LeaseId>,
+    /// Of a plan: when its newest task was proposed.
+    proposed_at: Option<Timestamp>,
+}
+
 pub fn between(code: &str, old: &Canvas, new: &Canvas, fleet: &[Capacity]) -> Vec<Notice> {
     let changed = new.changed_since(old);
     let key = |item: &InboxItem| (item.subject, kind_of(&item.ask), asked(item));
     let waited: HashSet<_> = old.inbox(fleet).iter().map(key).collect();
     let revised = revised_plans(old, new, &changed);
+    let is_news = |item: &InboxItem| match item.ask {
+        Ask::Plan { .. } => revised.contains(&item.goal) || was_being_revised(old, item.goal),
+        _ => !waited.contains(&key(item)),
+    };
+    let has_finished = |goal: &GoalId| new.counts_of(*goal).done > old.counts_of(*goal).done && is_finished(new, *goal);
+    gather(code, new, new.inbox(fleet).into_iter().filter(is_news), changed.goals.iter().copied().filter(has_finished))
+}
+
+/// The same for a new server, which lacks the state that the last one told of.
+pub fn untold(code: &str, told: &Told, state: &Canvas, fleet: &[Capacity]) -> Vec<Notice> {
+    let is_news = |item: &InboxItem| matter(state, item).is_some_and(|matter| !told.waiting.contains(&matter));
+    let has_finished = |goal: &GoalId| {
+        is_finished(state, *goal) && state.tasks_of_in(*goal, StateName::Done).any(|task| task.since > told.at)
+    };
+    let finished = state.goals_since(told.at).map(|goal| goal.id).filter(has_finished);
+    gather(code, state, state.inbox(fleet).into_iter().filter(is_news), finished)
+}
+
+/// Nothing for what is never worth a notification.
+pub fn matter(state: &Canvas, item: &InboxItem) -> Option<Matter> {
+    let kind = kind_of(&item.ask)?;
+    let proposed = || state.tasks_of_in(item.goal, StateName::Proposed).filter(|task| is_for_a_person(state, task));
+    let proposed_at = if kind == NoticeKind::Plan { Some(proposed().map(|task| task.since).max()?) } else { None };
+    Some(Matter { subject: item.subject, kind, asked: asked(item), proposed_at })
+}
+
+fn gather(
+    code: &str,
+    state: &Canvas,
+    news: impl Iterator<Item = InboxItem>,
+    finished: impl Iterator<Item = GoalId>,
+) -> Vec<Notice> {
     let mut groups = BTreeMap::<_, Vec<InboxItem>>::new();
-    for item in new.inbox(fleet) {
-        let is_news = |kind: &NoticeKind| match kind {
-            NoticeKind::Plan => revised.contains(&item.goal) || was_being_revised(old, item.goal),
-            _ => !waited.contains(&key(&item)),
-        };
-        if let Some(kind) = kind_of(&item.ask).filter(is_news) {
+    for item in news {
+        if let Some(kind) = kind_of(&item.ask) {
             groups.entry((item.goal, kind, asked(&item))).or_default().push(item);
         }
     }
-    for goal in changed.goals.into_iter().filter(|goal| has_finished(old, new, *goal)) {
+    for goal in finished {
         groups.entry((goal, NoticeKind::Finished, None)).or_default();
     }
-    groups.into_iter().map(|((goal, kind, _), items)| describe(code, new, goal, kind, &items)).collect()
+    groups.into_iter().map(|((goal, kind, _), items)| describe(code, state, goal, kind, &items)).collect()
 }
 
 /// Each question has a notice of its own, so that it can be answered from there.
@@ -129,21 +171,21 @@ fn kind_of(ask: &Ask) -> Option<NoticeKind> {
 /// Goals in which an agent proposed something that a person is to decide. A person's own undo is no news.
 fn revised_plans(old: &Canvas, new: &Canvas, changed: &Changed) -> HashSet<GoalId> {
     let tasks = changed.tasks.iter().filter_map(|id| new.tasks.get(id));
-    let is_news = |task: &shared::Task| new.settings.second_approver || !task.proposed_by.rights.decides();
-    let proposed = tasks.filter(|task| task.state == State::Proposed && is_news(task));
+    let proposed = tasks.filter(|task| task.state == State::Proposed && is_for_a_person(new, task));
     let revised = proposed.filter(|task| old.tasks.get(&task.id).is_none_or(|old| old.revision != task.revision));
-    let for_a_person = |goal: &GoalId| new.goals.get(goal).is_some_and(|goal| new.gate_of(goal) != Gate::Reviewer);
-    revised.map(|task| task.goal).filter(for_a_person).collect()
+    revised.map(|task| task.goal).collect()
+}
+
+fn is_for_a_person(state: &Canvas, proposal: &Task) -> bool {
+    (state.settings.second_approver || !proposal.proposed_by.rights.decides())
+        && state.goals.get(&proposal.goal).is_some_and(|goal| state.gate_of(goal) != Gate::Reviewer)
 }
 
 /// A goal with a branch is finished only once it can be merged, which the inbox tells.
-fn has_finished(old: &Canvas, new: &Canvas, goal: GoalId) -> bool {
-    let (before, now) = (old.counts_of(goal), new.counts_of(goal));
-    let worked_on = || new.tasks_of(goal).any(|task| task.claim.is_some());
-    now.open() == 0
-        && now.done > before.done
-        && new.goals.get(&goal).is_some_and(|it| it.branch.is_none())
-        && worked_on()
+fn is_finished(state: &Canvas, goal: GoalId) -> bool {
+    state.counts_of(goal).open() == 0
+        && state.goals.get(&goal).is_some_and(|it| it.branch.is_none())
+        && state.tasks_of(goal).any(|task| task.claim.is_some())
 }
 
 fn describe(code: &str, canvas: &Canvas, goal: GoalId, kind: NoticeKind, items: &[InboxItem]) -> Notice {

@@ -1,13 +1,16 @@
 //! Looks for news after a canvas has changed.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use futures::FutureExt;
 use shared::api::fleet::{WorkerState, WorkerView};
-use shared::{Canvas, GoalId};
+use shared::{Canvas, GoalId, Timestamp};
+use tokio::sync::{mpsc, oneshot};
 
 use super::notice::{self, Notice, NoticeKind};
+use super::told::{self, Batch, Told};
 use super::{channels, courier};
 use crate::engine::CanvasHandle;
 use crate::{ApiResult, App};
@@ -20,21 +23,27 @@ const REMINDER_INTERVAL: Duration = Duration::from_secs(10 * 60);
 pub fn watch(app: App, canvas: CanvasHandle) -> impl Future<Output = ()> {
     // Taken now, so that nothing slips in before the task first runs.
     let mut states = canvas.watch();
-    let mut old = states.borrow_and_update().clone();
+    let (began, mut old) = (canvas.calendar().now(), states.borrow_and_update().clone());
     let stopped_workers = watch_workers(app.clone(), canvas.clone());
+    let (batches, under_way) = mpsc::unbounded_channel();
+    let keeping_track = told::keep(app.clone(), canvas.clone(), under_way);
     let decisions = async move {
-        let mut told = HashMap::new();
+        let track = |batch: ApiResult<Option<Batch>>| match batch {
+            Ok(batch) => batch.into_iter().for_each(|batch| drop(batches.send(batch))),
+            Err(error) => tracing::warn!("no notification was sent: {error}"),
+        };
+        track(catch_up(&app, &canvas, old.clone(), began).await);
+        let mut reminded = HashMap::new();
         while states.changed().await.is_ok() {
             tokio::time::sleep(BATCH_TIME).await;
-            let new = states.borrow_and_update().clone();
-            if let Err(error) = tell(&app, &canvas, std::mem::replace(&mut old, new.clone()), new, &mut told).await {
-                tracing::warn!("no notification was sent: {error}");
-            }
+            let (at, new) = (canvas.calendar().now(), states.borrow_and_update().clone());
+            track(tell(&app, &canvas, std::mem::replace(&mut old, new.clone()), new, at, &mut reminded).await);
         }
     };
     async {
         tokio::select! {
             () = decisions => {}
+            () = keeping_track => {}
             () = stopped_workers => {}
         }
     }
@@ -49,7 +58,7 @@ async fn watch_workers(app: App, canvas: CanvasHandle) {
         let state = canvas.state();
         if is_news && state.active_goals().any(|goal| goal.running) {
             match listeners(&app, &canvas).await {
-                Ok(channels) => send(&app, &channels, &notice::stopped_workers(canvas.code(), &state)),
+                Ok(channels) => drop(send(&app, &channels, &[notice::stopped_workers(canvas.code(), &state)])),
                 Err(error) => tracing::warn!("no notification was sent: {error}"),
             }
         }
@@ -67,10 +76,30 @@ async fn listeners(app: &App, canvas: &CanvasHandle) -> ApiResult<Vec<channels::
     Ok(channels)
 }
 
-fn send(app: &App, channels: &[channels::Stored], notice: &Notice) {
-    for channel in channels {
-        app.spawn(courier::deliver(app.clone(), channel.clone(), notice.clone()));
-    }
+fn send(app: &App, channels: &[channels::Stored], notices: &[Notice]) -> Vec<oneshot::Receiver<()>> {
+    let deliver = |notice: &Notice, channel: &channels::Stored| {
+        let (ended, ending) = oneshot::channel();
+        app.spawn(courier::deliver(app.clone(), channel.clone(), notice.clone()).map(|()| _ = ended.send(())));
+        ending
+    };
+    notices.iter().flat_map(|notice| channels.iter().map(move |channel| deliver(notice, channel))).collect()
+}
+
+/// Sends what the server before this one had not yet got through.
+async fn catch_up(app: &App, canvas: &CanvasHandle, state: Arc<Canvas>, at: Timestamp) -> ApiResult<Option<Batch>> {
+    let channels = listeners(app, canvas).await?;
+    let Some(oldest) = channels.first().filter(|_| !state.sample) else { return Ok(None) };
+    let mut before = Told::stored(app, canvas).await?.unwrap_or(Told { waiting: BTreeSet::new(), at });
+    before.at = before.at.max(oldest.channel.created_at);
+    app.workers_are_back().await;
+    let (code, fleet) = (canvas.code().to_owned(), canvas.fleet().capacities());
+    let look = move || {
+        // A copy, so that the finished work that is read does not stay in memory.
+        let state = Canvas::clone(&state);
+        (notice::few(&code, &state, notice::untold(&code, &before, &state, &fleet)), Told::of(&state, &fleet, at))
+    };
+    let (notices, told) = tokio::task::spawn_blocking(look).await?;
+    Ok(Some(Batch { told, deliveries: send(app, &channels, &notices) }))
 }
 
 async fn tell(
@@ -78,23 +107,22 @@ async fn tell(
     canvas: &CanvasHandle,
     old: Arc<Canvas>,
     new: Arc<Canvas>,
-    told: &mut HashMap<GoalId, Instant>,
-) -> ApiResult<()> {
+    at: Timestamp,
+    reminded: &mut HashMap<GoalId, Instant>,
+) -> ApiResult<Option<Batch>> {
     let channels = listeners(app, canvas).await?;
     if channels.is_empty() || new.sample {
-        return Ok(());
+        return Ok(None);
     }
-    told.retain(|goal, at| at.elapsed() < REMINDER_INTERVAL && old.counts_of(*goal).proposed > 0);
-    told.retain(|goal, _| !notice::was_being_revised(&old, *goal));
+    reminded.retain(|goal, at| at.elapsed() < REMINDER_INTERVAL && old.counts_of(*goal).proposed > 0);
+    reminded.retain(|goal, _| !notice::was_being_revised(&old, *goal));
     let (code, state, fleet) = (canvas.code().to_owned(), new.clone(), canvas.fleet().capacities());
-    let mut notices = tokio::task::spawn_blocking(move || notice::between(&code, &old, &state, &fleet)).await?;
+    let look = move || (notice::between(&code, &old, &state, &fleet), Told::of(&state, &fleet, at));
+    let (mut notices, told) = tokio::task::spawn_blocking(look).await?;
     notices.retain(|notice| match notice {
-        Notice { kind: NoticeKind::Plan, goal: Some(goal), .. } if told.contains_key(goal) => false,
-        Notice { kind: NoticeKind::Plan, goal: Some(goal), .. } => told.insert(*goal, Instant::now()).is_none(),
+        Notice { kind: NoticeKind::Plan, goal: Some(goal), .. } if reminded.contains_key(goal) => false,
+        Notice { kind: NoticeKind::Plan, goal: Some(goal), .. } => reminded.insert(*goal, Instant::now()).is_none(),
         _ => true,
     });
-    for notice in notice::few(canvas.code(), &new, notices) {
-        send(app, &channels, &notice);
-    }
-    Ok(())
+    Ok(Some(Batch { told, deliveries: send(app, &channels, &notice::few(canvas.code(), &new, notices)) }))
 }

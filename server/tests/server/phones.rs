@@ -1,5 +1,6 @@
 //! Pairing, devices and notifications. Every receiver here is the test's own, on loopback.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -10,20 +11,22 @@ use serde_json::{Value, json};
 use shared::{Code, Rights};
 use tokio::sync::mpsc;
 
-use crate::harness::{Client, PATIENCE, Site, outcome, task, text};
+use crate::harness::{Client, PATIENCE, Site, also_on_postgres, eventually, outcome, task, text};
 
 struct Receiver {
     url: String,
     posts: mpsc::UnboundedReceiver<Value>,
+    /// How many more requests it answers with 503.
+    failures: Arc<AtomicUsize>,
 }
 
 impl Receiver {
-    /// Answers its first `failures` requests with 503.
     async fn start(failures: usize) -> Self {
         let (sender, posts) = mpsc::unbounded_channel();
-        let count = Arc::new(AtomicUsize::new(0));
+        let failures = Arc::new(AtomicUsize::new(failures));
+        let left = failures.clone();
         let receive = async move |Json(body): Json<Value>| {
-            if count.fetch_add(1, Ordering::SeqCst) < failures {
+            if left.fetch_update(Ordering::SeqCst, Ordering::SeqCst, |left| left.checked_sub(1)).is_ok() {
                 return StatusCode::SERVICE_UNAVAILABLE;
             }
             sender.send(body).unwrap();
@@ -32,7 +35,7 @@ impl Receiver {
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}/hook", listener.local_addr().unwrap());
         tokio::spawn(axum::serve(listener, Router::new().fallback(receive)).into_future());
-        Self { url, posts }
+        Self { url, posts, failures }
     }
 
     async fn of(site: &Site, failures: usize) -> Self {
@@ -188,6 +191,41 @@ async fn a_channel_outlives_a_restart_and_a_failed_delivery_is_tried_again() {
     site.agent("ada").await.call("plan_propose", json!({ "goal": "Login", "tasks": [task("Form")] })).await.unwrap();
     assert_eq!(receiver.next().await, "plan goals/G-1/plan");
 }
+
+#[tokio::test]
+async fn what_a_server_still_owed_is_sent_by_the_next_and_what_arrived_is_not_repeated() {
+    let mut site = Site::start().await;
+    let (_, tasks) = site.approved([task("Form")]).await;
+    let mut receiver = Receiver::of(&site, 0).await;
+    let propose = async |site: &Site, goal: &str| {
+        site.agent("ada").await.call("plan_propose", json!({ "goal": goal, "tasks": [task(goal)] })).await.unwrap();
+    };
+    let is_noted = |site: &Site, goal: &str| {
+        let told = if site.database.is_some() { "convert_from(value, 'UTF8')" } else { "CAST(value AS TEXT)" };
+        site.sql(&format!("SELECT {told} FROM blobs WHERE kind = 'told'")).contains(goal)
+    };
+    propose(&site, "Search").await;
+    assert_eq!(receiver.next().await, "plan goals/G-2/plan");
+    eventually(|| is_noted(&site, "G-2")).await;
+
+    receiver.failures.store(usize::MAX, Ordering::SeqCst);
+    propose(&site, "Export").await;
+    let agent = site.agent("bo").await;
+    agent.call("task_claim", json!({ "id": tasks[0] })).await.unwrap();
+    agent.call("task_complete", json!({ "id": tasks[0], "result": "Built" })).await.unwrap();
+    site.stop().await;
+    receiver.failures.store(0, Ordering::SeqCst);
+    site.serve().await;
+    let owed = BTreeSet::from([receiver.next().await, receiver.next().await]);
+    assert_eq!(Vec::from_iter(owed), ["finished goals/G-1", "plan goals/G-3/plan"]);
+    eventually(|| is_noted(&site, "G-3")).await;
+
+    site.restart().await;
+    propose(&site, "Import").await;
+    assert_eq!(receiver.next().await, "plan goals/G-4/plan");
+}
+
+also_on_postgres!(what_a_server_still_owed_is_sent_by_the_next_and_what_arrived_is_not_repeated);
 
 #[tokio::test]
 async fn a_failure_shows_in_the_list_and_the_secret_does_not() {
