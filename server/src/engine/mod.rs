@@ -16,6 +16,8 @@ mod upkeep;
 mod verify;
 mod writer;
 
+use std::sync::Arc;
+
 pub use calendar::Calendar;
 pub use clock::{LeaseClock, StoppedClock};
 pub use commit_times::CommitTimes;
@@ -30,9 +32,9 @@ use shared::Refusal;
 use shared::api::Verification;
 use tokio::runtime::Handle;
 use tokio::sync::{Mutex, watch};
+use tokio_util::sync::CancellationToken;
 use turns::WriterQueue;
 pub(crate) use upkeep::keep_up;
-pub(crate) use verify::verify_skipped;
 
 use crate::ApiResult;
 use crate::store::Store;
@@ -47,13 +49,15 @@ pub struct Engine {
     canvases: watch::Sender<Vec<CanvasHandle>>,
     /// A replay holds a second copy of the state, so only one runs at a time.
     verifying: Mutex<()>,
+    /// The checks after a start take turns too, or they would leave requests none of the store's readers.
+    verifying_skipped: Arc<Mutex<()>>,
 }
 
 impl Engine {
     /// Loads every canvas, so it blocks.
     pub(crate) fn start(store: Store, timing: LeaseTiming) -> ApiResult<Self> {
-        let (canvases, verifying) = Default::default();
-        let engine = Self { store, runtime: Handle::current(), timing, canvases, verifying };
+        let (canvases, verifying, verifying_skipped) = Default::default();
+        let engine = Self { store, runtime: Handle::current(), timing, canvases, verifying, verifying_skipped };
         // On a full disk the server starts even so, and each canvas's writer tries again.
         let or_later = |error| tracing::warn!("what an interrupted write left was not cleared up: {error}");
         engine.store.discard_all_staged().unwrap_or_else(or_later);
@@ -86,17 +90,25 @@ impl Engine {
 
     /// The canvas of the repository whose main checkout is at this path.
     pub fn bound_to(&self, repository: &str) -> Option<CanvasHandle> {
-        self.canvases().into_iter().find(|canvas| canvas.state().repository.as_deref() == Some(repository))
+        self.canvases().into_iter().find(|canvas| canvas.peek().repository.as_deref() == Some(repository))
     }
 
     /// The canvas of a remote, by any of its addresses.
     pub fn bound_to_remote(&self, remote: &RemoteAddress) -> Option<CanvasHandle> {
-        self.canvases().into_iter().find(|canvas| canvas.state().remote.as_deref().is_some_and(|own| remote.is(own)))
+        self.canvases().into_iter().find(|canvas| canvas.peek().remote.as_deref().is_some_and(|own| remote.is(own)))
     }
 
     pub(crate) async fn verify(&self, canvas: &CanvasHandle) -> ApiResult<Verification> {
         let _turn = self.verifying.lock().await;
         verify::verify(&self.store, canvas).await
+    }
+
+    pub(crate) fn verify_skipped(
+        &self,
+        canvas: CanvasHandle,
+        stopping: CancellationToken,
+    ) -> impl Future<Output = ()> + use<> {
+        verify::verify_skipped(self.store.clone(), canvas, self.verifying_skipped.clone(), stopping)
     }
 
     pub(crate) async fn create(&self, first: Order) -> ApiResult<CanvasHandle> {

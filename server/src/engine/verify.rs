@@ -1,8 +1,11 @@
 //! Checks the record of a canvas that is in use, and makes it read-only if it is damaged.
 
+use std::sync::Arc;
+
 use shared::api::{Damage, Verification};
 use shared::record::GENESIS;
 use shared::{Canvas, Event};
+use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use super::CanvasHandle;
@@ -49,10 +52,11 @@ pub async fn verify(store: &Store, canvas: &CanvasHandle) -> ApiResult<Verificat
 }
 
 /// Checks, in the background, the events that the start skipped thanks to a snapshot.
-pub async fn verify_skipped(store: Store, canvas: CanvasHandle, stopping: CancellationToken) {
+pub async fn verify_skipped(store: Store, canvas: CanvasHandle, turns: Arc<Mutex<()>>, stopping: CancellationToken) {
     if canvas.0.unchecked == 0 {
         return;
     }
+    let _turn = turns.lock().await;
     let code = canvas.code().to_owned();
     let check =
         move |store: &Store| Chain::after(0, GENESIS).follow(&store.reader()?, &code, |_| !stopping.is_cancelled());

@@ -129,7 +129,7 @@ impl Rooms {
         // Those two are brief, and a caller can tell at once if they lag. The rest run apart from requests.
         let _apart = app.reactors.enter();
         app.spawn(reactors::pace(canvas.clone()));
-        app.spawn(engine::verify_skipped(app.store.clone(), canvas.clone(), app.stopping.clone()));
+        app.spawn(app.engine.verify_skipped(canvas.clone(), app.stopping.clone()));
         app.spawn(engine::keep_up(app.store.clone(), canvas.clone()));
         app.spawn(redaction::resume(app.clone(), self.redactions.clone(), canvas.clone()));
         self.missions.start_reactors(app, canvas);
