@@ -15,10 +15,10 @@ case "$*" in
 "pr list $repo --head tandem/G-1 --state open --json "*)
   if [ -e body ]; then echo "[$fork,{\"url\":\"$url\",\"isCrossRepository\":false}]"; else echo "[]"; fi
   ;;
-"pr create $repo --base main --head tandem/G-1 --title "*" --body-file -" | "pr edit $url --body-file -") cat >body && echo $url ;;
+"pr create $repo --base main --head tandem/G-1 --title "*" --body-file -") cat >body && echo $url ;;
 "pr list $repo --head tandem/G-2 "*) echo "[]" ;;
 "pr create $repo --base main --head tandem/G-2 "*) cat >body && echo '{"state":"OPEN","headRefOid":"a1b2c3d","reviews":[]}' >pull.json && echo $url ;;
-"pr edit $url --base "*) echo $url ;;
+"api --hostname github.com --method PATCH repos/shop/web/pulls/12 --input -") cat >>edits ;;
 "pr view $url --json "*) cat pull.json ;;
 "api --hostname github.com --paginate repos/shop/web/pulls/12/comments?per_page=100") cat comments.json ;;
 *) echo "unknown command: $*" >&2 && exit 1 ;;

@@ -105,7 +105,7 @@ fn a_pull_request_carries_the_closeout_and_its_feedback_becomes_proposals() {
     site.owner(&["approve", "G-1"]);
     work(site);
     site.owner(&["merge", "G-1"]);
-    assert!(github.remote.files("tandem/G-1").ends_with("TDM-6.txt") && github.read("body").contains("TDM-6"));
+    assert!(github.remote.files("tandem/G-1").ends_with("TDM-6.txt") && github.read("edits").contains("TDM-6"));
     assert_eq!(github.read("calls").matches("pr create").count(), 1);
 }
 
@@ -188,7 +188,7 @@ fn a_pull_request_follows_a_rewritten_base_and_a_moved_goal() {
     site.owner(&["merge", "G-1"]);
     let calls = github.read("calls");
     assert!(
-        calls.contains(&format!("pr edit {URL} --base release")) && calls.matches("pr create").count() == 1,
+        github.read("edits").contains(r#"{"base":"release"}"#) && calls.matches("pr create").count() == 1,
         "{calls}"
     );
 }

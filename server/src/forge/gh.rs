@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
 use shared::Refusal;
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
@@ -153,7 +154,7 @@ impl Gh {
         let Branches { repository, base, fork, head } = branches;
         let repository = repository.to_string();
         if let Some(url) = self.open_pull(branches).await? {
-            if let Err(refusal) = self.run(&["pr", "edit", &url, "--body-file", "-"], body).await {
+            if let Err(refusal) = self.edit(&url, json!({ "body": body })).await {
                 tracing::warn!("{url} keeps its old description: {refusal}");
             }
             return Ok(url);
@@ -197,7 +198,16 @@ impl Gh {
     }
 
     pub async fn change_base(&self, url: &str, base: &str) -> Result<(), Refusal> {
-        self.run(&["pr", "edit", url, "--base", base], "").await.map(drop)
+        self.edit(url, json!({ "base": base })).await
+    }
+
+    /// In the `gh` that Debian and Ubuntu package, `pr edit` asks for something that GitHub has removed, and fails.
+    async fn edit(&self, url: &str, fields: Value) -> Result<(), Refusal> {
+        let Address { host, repository, number } = Address::of(url)?;
+        let route = format!("repos/{repository}/pulls/{number}");
+        self.run(&["api", "--hostname", host, "--method", "PATCH", &route, "--input", "-"], &fields.to_string())
+            .await?;
+        Ok(())
     }
 
     pub async fn view(&self, url: &str) -> Result<Pull, Refusal> {
