@@ -5,13 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
-use shared::Code;
 use tempfile::NamedTempFile;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::sync::Semaphore;
 
+use crate::ApiResult;
 use crate::store::{GitFile, Store};
-use crate::{ApiError, ApiResult};
 
 const CHUNK_BYTES: u64 = 1 << 20;
 /// Chunks on their way, of all canvases together. That bounds the memory, and leaves commands their connections.
@@ -41,7 +40,11 @@ impl Transfers {
         Ok(())
     }
 
-    pub async fn download(&self, file: &GitFile, folder: &Path) -> ApiResult<()> {
+    /// Makes sure that the folder has the file, whole. False if the store's copy is damaged too.
+    pub async fn provide(&self, file: &GitFile, folder: &Path) -> ApiResult<bool> {
+        if is_intact(file, folder).await {
+            return Ok(true);
+        }
         let (target, path) = NamedTempFile::new_in(folder)?.into_parts();
         let (mut target, mut number, mut bytes) = (tokio::fs::File::from_std(target), 0, 0);
         while bytes < file.bytes {
@@ -52,10 +55,10 @@ impl Transfers {
         }
         target.flush().await?;
         if describe(path.to_path_buf()).await?.sha256 != file.sha256 {
-            let message = format!("The database's copy of {} is damaged. Restore a backup.", file.name);
-            return Err(ApiError::new(Code::Unavailable, message));
+            return Ok(false);
         }
-        Ok(path.persist(folder.join(&file.name)).map_err(io::Error::from)?)
+        path.persist(folder.join(&file.name)).map_err(io::Error::from)?;
+        Ok(true)
     }
 
     pub async fn delete(&self, file: i64) -> ApiResult<()> {

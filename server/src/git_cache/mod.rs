@@ -8,7 +8,7 @@ mod files;
 mod folder;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use local::{Home, locked};
@@ -72,6 +72,25 @@ impl GitCaches {
             cache.see_through(async move { own.fill(&mut contents).await }).await?;
         }
         Ok(cache)
+    }
+
+    /// For a restore, before the cache is opened. With a damaged pack go all refs, since any may lead into it.
+    pub async fn drop_damaged(&self, code: &str, scratch: &Path) -> ApiResult<()> {
+        let store = &self.transfers.store;
+        let (stored, mut damaged) = (store.git_contents(code).await?, BTreeSet::new());
+        for file in &stored.files {
+            if !self.transfers.provide(file, scratch).await? {
+                damaged.insert(Path::new(&file.name).file_stem());
+            }
+        }
+        if damaged.is_empty() {
+            return Ok(());
+        }
+        tracing::warn!("some commits of {code} were damaged in the database, and are taken from the backup");
+        let replaced = stored.files.iter().filter(|file| damaged.contains(&Path::new(&file.name).file_stem()));
+        let (replaced, refs) =
+            (replaced.map(|file| file.id).collect(), stored.refs.into_keys().map(|name| (name, None)));
+        store.change_git(code, GitChange { added: Vec::new(), replaced, refs: refs.collect() }).await
     }
 }
 
@@ -210,8 +229,9 @@ impl GitCache {
         let cleared = packs.clone();
         tokio::task::spawn_blocking(move || folder::keep_only(&cleared, |name| wanted.contains(name))).await??;
         for file in contents.files.values().rev() {
-            if !files::is_intact(file, &packs).await {
-                self.transfers.download(file, &packs).await?;
+            if !self.transfers.provide(file, &packs).await? {
+                let message = format!("The database's copy of {} is damaged. Restore a backup.", file.name);
+                return Err(ApiError::new(Code::Unavailable, message));
             }
         }
         folder::show_refs(&self.folder, &contents.refs)?;

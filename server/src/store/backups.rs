@@ -13,6 +13,14 @@ pub(super) const COPY: &str = "copy";
 pub(super) const FILE: &str = "copied file";
 /// The kinds of the blobs with which whoever has a backup could act as someone at their identity provider.
 const LEFT_OUT: [&str; 2] = ["refresh token", "sign-in"];
+const UNPACKED: &[u8] = b"unpacked";
+
+/// How far the first start from a backup has come.
+pub enum CopyStage {
+    Fresh,
+    /// Only [`Store::settle_copy`] is left.
+    Unpacked,
+}
 
 impl Store {
     /// Writes all that is committed to a new file that is complete by itself.
@@ -21,8 +29,10 @@ impl Store {
         copies::leave_out(target, &LEFT_OUT)
     }
 
-    pub async fn is_fresh_copy(&self) -> ApiResult<bool> {
-        Ok(self.blob(SERVER, COPY, "").await?.is_some())
+    /// Nothing for an ordinary database.
+    pub async fn copy_stage(&self) -> ApiResult<Option<CopyStage>> {
+        let stage = |mark: Vec<u8>| if mark == UNPACKED { CopyStage::Unpacked } else { CopyStage::Fresh };
+        Ok(self.blob(SERVER, COPY, "").await?.map(stage))
     }
 
     /// Writes out the files that a backup brought for a canvas, and says whether it had any.
@@ -38,8 +48,13 @@ impl Store {
 
     /// Makes a copy an ordinary database. Stored answers go too: they name leases that the restore has ended.
     pub fn settle_copy(&self) -> ApiResult<()> {
+        self.write(SERVER, |tables| tables.put_blob(SERVER, COPY, "", UNPACKED))?;
+        // Gigabytes in one statement could outlast its time limit, at every start.
+        for canvas in self.canvases()? {
+            let pieces = self.look(|tables| tables.blob_keys(&canvas, FILE))?;
+            self.write_each(&canvas, pieces, |tables, key| tables.remove_blob(&canvas, FILE, &key))?;
+        }
         self.write(SERVER, |tables| {
-            tables.canvases()?.iter().try_for_each(|canvas| tables.remove_blobs(canvas, FILE))?;
             tables.forget_all()?;
             tables.remove_blob(SERVER, COPY, "")
         })

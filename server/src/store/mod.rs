@@ -27,6 +27,7 @@ mod sqlite;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+pub use backups::CopyStage;
 pub use blanking::Blanking;
 pub use blobs::SERVER;
 pub use credentials::{CodeOffer, HOME_TOKEN, StoredCode, TokenHash};

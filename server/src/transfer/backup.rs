@@ -13,7 +13,7 @@ use tokio_util::io::ReaderStream;
 
 use crate::hosting::Bare;
 pub use crate::store::copies::{Contents, inspect};
-use crate::store::{Store, copies};
+use crate::store::{CopyStage, Store, copies};
 use crate::{ApiResult, App};
 
 /// The home's folder for the backups that the server is making or sending.
@@ -47,10 +47,19 @@ pub(super) async fn download(State(app): State<App>) -> ApiResult<impl IntoRespo
 
 /// At the first start from a backup, before any request: brings the commits back and begins a new epoch.
 pub(crate) async fn finish_restore(app: &App) -> ApiResult<()> {
-    if !app.store.is_fresh_copy().await? {
-        return Ok(());
+    match app.store.copy_stage().await? {
+        None => return Ok(()),
+        Some(CopyStage::Fresh) => unpack(app).await?,
+        Some(CopyStage::Unpacked) => {}
     }
+    app.store.run(Store::settle_copy).await
+}
+
+async fn unpack(app: &App) -> ApiResult<()> {
     for canvas in app.engine.canvases() {
+        if let Some(caches) = &app.git_caches {
+            caches.drop_damaged(canvas.code(), draft(&app.home)?.path()).await?;
+        }
         let folder = draft(&app.home)?;
         let (code, target) = (canvas.code().to_owned(), folder.path().to_owned());
         if app.store.read(move |store| store.extract_files(&code, &Bare::PARTS, &target)).await? {
@@ -60,7 +69,7 @@ pub(crate) async fn finish_restore(app: &App) -> ApiResult<()> {
             canvas.observe(restored()).await?;
         }
     }
-    app.store.run(Store::settle_copy).await
+    Ok(())
 }
 
 /// The epoch is random, so two copies of one backup never share one, and no lease from before is good in either.
