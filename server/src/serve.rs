@@ -25,7 +25,6 @@ use crate::http::{Reception, Standby, bind};
 use crate::rooms::Rooms;
 use crate::store::Fence;
 use crate::store::postgres::{self, Connector, ServerLease};
-use crate::transfer::whereabouts;
 
 /// How often a standby asks whether the lease is free.
 const LOOK_EVERY: Duration = Duration::from_millis(250);
@@ -68,6 +67,8 @@ pub struct Serving {
     reception: Reception,
     lease: Option<ServerLease>,
     term: Option<ActiveTerm>,
+    /// It has found nothing that would keep it from taking over.
+    is_fit: bool,
     /// What the log last said of why it stands by.
     told: String,
     port_open: Option<DropGuard>,
@@ -122,6 +123,7 @@ impl Serving {
         let unusable = || format!("cannot use {}; set TANDEM_HOME to a folder of yours", home.path().display());
         home.create().with_context(unusable)?;
         let lock = home.try_lock().with_context(unusable)?.ok_or(StartError::AlreadyRunning)?;
+        crate::transfer::backup::discard_drafts(&home);
         Config::write_template(&home).with_context(unusable)?;
         let stored = Config::load(&home)?;
         let config = Config {
@@ -151,6 +153,7 @@ impl Serving {
             reception,
             lease,
             term: None,
+            is_fit: false,
             told: String::new(),
             port_open: Some(closed.drop_guard()),
             connections,
@@ -227,10 +230,12 @@ impl Serving {
         let tenure = match &mut self.lease {
             None => None,
             Some(lease) => match lease.take().await {
+                Ok(None) if self.is_fit => return Ok(()),
                 Ok(None) => {
-                    let Premises { home, config, .. } = &*self.premises;
-                    let noted = whereabouts::remember(home, config.database.as_ref());
-                    return noted.map_err(|error| Hindrance { error: error.into(), lasts: true });
+                    let Some(codes) = lease.canvases().await else { return Ok(()) };
+                    let checked = self.premises.check_as_standby(&codes);
+                    self.is_fit = checked.is_ok();
+                    return checked.map_err(|error| Hindrance { error, lasts: true });
                 }
                 Ok(tenure) => tenure,
                 Err(error) => return Err(Hindrance { lasts: postgres::lasts(&error), error }),

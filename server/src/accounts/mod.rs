@@ -57,13 +57,7 @@ impl People {
         app.credentials.pause(|it| it.terms.account.is_some(), |_| refused(OTHER_PROVIDER));
         let Some(settings) = &app.config.oidc else { return Ok(()) };
         // Before anything is revoked for what may be a slip of the finger.
-        for code in settings.named_canvases() {
-            ensure!(
-                app.engine.canvas(code).is_ok(),
-                "config.toml gives a role on {code}, and this host has no such canvas; correct `canvases` under \
-                 [[oidc.roles]], or write \"*\" for all"
-            );
-        }
+        check_canvases(settings, |code| app.engine.canvas(code).is_ok())?;
         let invited = invited_and_theirs(app.credentials.list());
         app.credentials.pause(|it| invited.contains(&it.id), |_| refused(INVITED));
 
@@ -84,6 +78,17 @@ impl People {
         };
         locked(&self.followed).entry(id).or_insert_with_key(follow).clone()
     }
+}
+
+pub(crate) fn check_canvases(settings: &OidcSettings, exists: impl Fn(&str) -> bool) -> anyhow::Result<()> {
+    for code in settings.named_canvases() {
+        ensure!(
+            exists(code),
+            "config.toml gives a role on {code}, and this host has no such canvas; correct `canvases` under \
+             [[oidc.roles]], or write \"*\" for all"
+        );
+    }
+    Ok(())
 }
 
 fn settings(app: &App) -> ApiResult<&OidcSettings> {

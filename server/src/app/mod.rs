@@ -35,6 +35,18 @@ pub type BringWorker = fn(&Home, &str, &Path, Subject) -> BoxFuture<'static, any
 /// Makes sure that the home's background worker runs.
 pub type StartWorker = fn(Home) -> BoxFuture<'static, anyhow::Result<()>>;
 
+/// The server's ways to run a worker itself. [`App`] hands them out, for a canvas whose code may run here.
+pub(crate) struct OwnWorkers {
+    bring: Option<BringWorker>,
+    start: Option<StartWorker>,
+}
+
+impl OwnWorkers {
+    pub fn new(bring: Option<BringWorker>, start: Option<StartWorker>) -> Self {
+        Self { bring, start }
+    }
+}
+
 /// The running server, as handlers and reactors see it. Cloning is cheap.
 #[derive(Clone)]
 pub struct App(pub(crate) Arc<Services>);
@@ -51,8 +63,7 @@ pub struct Services {
     /// Cancelled when the server begins to stop. Whatever waits must also wait for this.
     pub stopping: CancellationToken,
     pub(crate) program: Option<PathBuf>,
-    pub(crate) bring_worker: Option<BringWorker>,
-    pub(crate) start_worker: Option<StartWorker>,
+    pub(crate) own_workers: OwnWorkers,
     /// After a takeover, when the workers of the server before have had time to find this one.
     pub(crate) workers_back_at: Option<Instant>,
     pub(crate) tasks: TaskTracker,
@@ -103,8 +114,16 @@ impl App {
         self.tasks.spawn(self.stopping.clone().run_until_cancelled_owned(async move { fence.within(reactor).await }));
     }
 
+    pub(crate) fn bring_worker(&self, canvas: &CanvasHandle) -> Option<BringWorker> {
+        self.own_workers.bring.filter(|_| self.may_run_code_of(canvas))
+    }
+
+    pub(crate) fn start_worker(&self, canvas: &CanvasHandle) -> Option<StartWorker> {
+        self.own_workers.start.filter(|_| self.may_run_code_of(canvas))
+    }
+
     /// A shared host runs no code of a project that has no checkout there, since it holds every project's credentials.
-    pub(crate) fn may_run_code_of(&self, canvas: &CanvasHandle) -> bool {
+    fn may_run_code_of(&self, canvas: &CanvasHandle) -> bool {
         self.config.database.is_none() || canvas.peek().remote.is_none()
     }
 

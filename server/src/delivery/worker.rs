@@ -12,7 +12,7 @@ use crate::hosting::Project;
 const PATIENCE: Duration = Duration::from_secs(20);
 
 pub(super) async fn bring(job: &Job) -> ApiResult<()> {
-    let Some(bring) = job.app.bring_worker.filter(|_| job.app.may_run_code_of(&job.canvas)) else { return Ok(()) };
+    let Some(bring) = job.app.bring_worker(&job.canvas) else { return Ok(()) };
     tokio::select! {
         biased;
         () = job.app.workers_are_back() => {}

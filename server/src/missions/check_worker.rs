@@ -70,7 +70,7 @@ async fn is_attended_within(canvas: &CanvasHandle, id: TaskId, time: Duration) -
 }
 
 async fn bring(app: &App, missions: &Missions, canvas: &CanvasHandle, id: TaskId) -> ApiResult<()> {
-    let Some(bring) = app.bring_worker.filter(|_| app.may_run_code_of(canvas)) else { return Ok(()) };
+    let Some(bring) = app.bring_worker(canvas) else { return Ok(()) };
     let _place = missions.check_places.acquire().await;
     let state = canvas.state();
     let task = state.task(id)?;

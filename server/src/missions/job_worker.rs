@@ -11,7 +11,7 @@ pub(crate) fn start_for_job(app: &App, canvas: &CanvasHandle, caller: &Caller) {
     let owns_home = caller.rights() == Rights::Owner && caller.scope().is_none();
     let has_agent = canvas.fleet().workers().iter().any(|worker| !worker.status.accounts.is_empty());
     let is_wanted = owns_home && !has_agent && !canvas.state().sample;
-    let Some(start) = app.start_worker.filter(|_| is_wanted && app.may_run_code_of(canvas)) else { return };
+    let Some(start) = app.start_worker(canvas).filter(|_| is_wanted) else { return };
     let started = start(app.home.clone());
     app.spawn(async move {
         // The job's page says that no worker is connected, with a command that then gives this reason.

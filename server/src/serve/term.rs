@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 use super::ServeOptions;
 use crate::App;
 use crate::access::{Addresses, Credentials};
-use crate::app::Services;
+use crate::app::{OwnWorkers, Services};
 use crate::engine::{Engine, LeaseTiming};
 use crate::git_cache::GitCaches;
 use crate::rooms::Rooms;
@@ -31,6 +31,22 @@ pub(super) struct Premises {
     pub config: Config,
     pub address: SocketAddr,
     pub options: ServeOptions,
+}
+
+impl Premises {
+    /// What a term would refuse to begin with shows now, and not when this server is needed.
+    pub fn check_as_standby(&self, codes: &[String]) -> anyhow::Result<()> {
+        let Self { home, config, .. } = self;
+        let Some(address) = &config.database else { return Ok(()) };
+        if codes.is_empty() {
+            whereabouts::may_begin_empty(home, address)?;
+        }
+        if let Some(oidc) = &config.oidc {
+            let exists = |code: &str| codes.iter().any(|known| known.eq_ignore_ascii_case(code.trim()));
+            crate::accounts::check_canvases(oidc, exists)?;
+        }
+        Ok(whereabouts::remember(home, Some(address))?)
+    }
 }
 
 pub(super) struct ActiveTerm {
@@ -108,8 +124,7 @@ fn open(premises: &Premises, tenure: Option<Tenure>) -> anyhow::Result<App> {
         addresses,
         stopping,
         program,
-        bring_worker,
-        start_worker,
+        own_workers: OwnWorkers::new(bring_worker, start_worker),
         reactors,
         workers_back_at: takes_over.then(|| Instant::now() + WORKERS_RETURN),
         tasks: Default::default(),

@@ -19,8 +19,7 @@ pub async fn add_outcome(call: &mut Call, id: TaskId, reply: &mut Value) -> ApiR
     let Some(check) = state.task(id)?.own_check.clone().filter(|_| reply["state"] == "in_review") else {
         return Ok(());
     };
-    let brings_worker = call.app.bring_worker.is_some() && call.app.may_run_code_of(&call.canvas);
-    let may_run = brings_worker || !call.canvas.fleet().workers().is_empty();
+    let may_run = call.app.bring_worker(&call.canvas).is_some() || !call.canvas.fleet().workers().is_empty();
     let left = Duration::from_millis(u64::try_from(check.until.0 - local::now().0).unwrap_or(0));
     let deadline = Instant::now() + left + MARGIN;
     let is_pending = |state: &Canvas| state.is_being_checked(&state.tasks[&id]);

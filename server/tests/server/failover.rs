@@ -14,8 +14,12 @@ use crate::postgres::Database;
 
 /// No lease runs out during a test, so each takeover shows that it was given up.
 async fn start(home: &Home, database: &str) -> Result<Serving, StartError> {
+    start_with(home, database, "").await
+}
+
+async fn start_with(home: &Home, database: &str, settings: &str) -> Result<Serving, StartError> {
     home.create().unwrap();
-    home.write("config.toml", format!("database = \"{database}\"\ntakeover_seconds = 3600\n")).unwrap();
+    home.write("config.toml", format!("database = \"{database}\"\ntakeover_seconds = 3600\n{settings}")).unwrap();
     let starting = async {
         loop {
             match Serving::start(home.clone(), ServeOptions { port: Some(0), ..ServeOptions::default() }).await {
@@ -176,4 +180,29 @@ async fn a_start_waits_for_a_database_that_is_away_but_not_for_one_that_refuses(
     database.sql_from_outside(&format!("ALTER DATABASE {name} CONNECTION LIMIT -1"));
     server.until_active().await;
     server.stop().await;
+}
+
+#[tokio::test]
+async fn a_standby_does_not_start_with_a_role_that_would_keep_it_from_taking_over() {
+    let (database, root) = (Database::new(), tempfile::tempdir().unwrap());
+    let [own, other] = ["one", "two"].map(|name| Home::at(root.path().join(name)));
+    let active = Running::of(start(&own, &database.url()).await.unwrap());
+    let made = active.client(&own.token(HomeToken::Owner).unwrap()).post("/canvases", json!({ "name": "Shop" })).await;
+    let role_on = |code: &str| {
+        format!(
+            "public_url = 'https://tandem.test'\n[oidc]\nissuer = 'https://login.test'\nclient_id = 'tandem'\n\
+             [[oidc.roles]]\nrole = 'member'\ncanvases = ['{code}']\ngroups = ['shop']\n"
+        )
+    };
+    let left_by_a_kill = other.join("unfinished-backups/killed");
+    std::fs::create_dir_all(&left_by_a_kill).unwrap();
+    let error = start_with(&other, &database.url(), &role_on("AAAA2222")).await.err().unwrap().to_string();
+    assert!(error.contains("a role on AAAA2222"), "{error}");
+    assert!(!left_by_a_kill.exists(), "a standby kept a copy that no redaction reaches");
+
+    let standby =
+        Running::of(start_with(&other, &database.url(), &role_on(&text(&made.unwrap()["code"]))).await.unwrap());
+    active.stop().await;
+    standby.until_active().await;
+    standby.stop().await;
 }

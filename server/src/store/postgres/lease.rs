@@ -44,7 +44,8 @@ const TAKE: &str = "
 /// A write of an earlier term can no longer commit, but one whose server is frozen still holds its rows.
 const END_WRITERS: &str = "
     SELECT pg_terminate_backend(pid) FROM pg_stat_activity
-    WHERE datname = current_database() AND usename = current_user AND pid <> pg_backend_pid()
+    WHERE EXISTS (SELECT FROM server_lease WHERE epoch = $1)
+        AND datname = current_database() AND usename = current_user AND pid <> pg_backend_pid()
         AND application_name = current_setting('application_name')
         AND pid IN (SELECT pid FROM pg_locks JOIN pg_class ON pg_class.oid = relation
             WHERE mode = 'RowExclusiveLock' AND relnamespace = to_regnamespace(quote_ident(current_schema())))";
@@ -105,6 +106,13 @@ impl ServerLease {
         Ok(Some(Tenure { connector: self.connector.clone(), fence, mission_key, homes }))
     }
 
+    /// The codes of the active server's canvases. Nothing while it has not made the tables, or without an answer.
+    pub async fn canvases(&self) -> Option<Vec<String>> {
+        let rows =
+            timeout(ANSWER_TIME, self.client.as_ref()?.query("SELECT code FROM canvases", &[])).await.ok()?.ok()?;
+        rows.iter().map(|row| row.try_get(0).ok()).collect()
+    }
+
     /// Ends the term, and lets another take over at once. If the database does not hear of it, the lease runs out.
     pub async fn release(&mut self) {
         let epoch = self.held.take().map(|held| held.fence.epoch());
@@ -127,9 +135,10 @@ impl ServerLease {
     async fn write_row(&self, client: &Client) -> anyhow::Result<Option<(i64, Vec<u8>)>> {
         match client.query_opt(TAKE, &[&self.entry.holder(), &self.last_epoch, &self.term.as_secs_f64()]).await? {
             Some(row) => {
+                let epoch: i64 = row.try_get(0)?;
                 // Where the role may not do that, the database ends them after ten seconds.
-                let _ = client.batch_execute(END_WRITERS).await;
-                Ok(Some((row.try_get(0)?, row.try_get(1)?)))
+                let _ = client.execute(END_WRITERS, &[&epoch]).await;
+                Ok(Some((epoch, row.try_get(1)?)))
             }
             None => drop_stale_snapshots(client, &self.home).await.map(|()| None),
         }
