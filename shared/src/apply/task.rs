@@ -93,11 +93,8 @@ pub(super) fn apply(canvas: &mut Canvas, entry: &Entry) -> Option<()> {
             let before = canvas.tasks.get(id)?;
             let was_seen = canvas.goals.get(&before.goal)?.planning.revision_seen(*id) == Some(&before.revision);
             let mut relinked = before.spec.depends_on.clone();
-            let counts_editors = canvas.settings.second_approver;
             canvas.edit_task(*id, |task| {
-                if counts_editors {
-                    task.add_editor(&entry.actor);
-                }
+                task.add_editor(&entry.actor);
                 if *sets_aside {
                     task.set_aside = Some(task.version());
                 }

@@ -329,7 +329,7 @@ pub struct Task {
     pub proposed_at: Timestamp,
     /// Who wrote this revision.
     pub proposed_by: Arc<Actor>,
-    /// Under `second_approver`: everyone with a hand in what has not been approved before, oldest first.
+    /// For `second_approver`: everyone with a hand in what has not been approved before, oldest first.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub edited_by: Vec<Arc<Actor>>,
     /// The length of the longest chain of tasks that wait for this one.

@@ -92,6 +92,20 @@ fn an_edit_frees_nobody_and_binds_its_maker_until_it_is_undone() {
 }
 
 #[test]
+fn what_was_written_before_it_was_switched_on_binds_too() {
+    let mut board = Board::new();
+    let [ada, bo, cy] = ["Ada", "Bo", "Cy"].map(|name| person(name, name));
+    let agent = board.connect(program(Rights::Agent, "Ada"), "coder", "alpha");
+    board.ok(&agent, json!({ "kind": "propose", "goal": "Login", "tasks": [task("A", &["a.rs"])] }));
+    board.ok(&bo, amend("Bo's words"));
+    board.set("second_approver", json!(true));
+    for writer in [&ada, &bo] {
+        assert!(board.refused(writer, approve(1)).message.contains("but Ada, Bo can"));
+    }
+    board.ok(&cy, approve(1));
+}
+
+#[test]
 fn switching_it_off_takes_two_owners_within_a_day() {
     let (mut board, [ada, bo, _]) = proposed();
     let off = |value: Value| json!({ "kind": "configure", "key": "second-approver", "value": value });
