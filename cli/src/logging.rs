@@ -9,8 +9,6 @@ use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-const BLANK: &str = "[redacted]";
-
 pub fn start(as_json: bool) {
     let level = std::env::var("TANDEM_LOG").ok().and_then(|level| level.parse::<tracing::Level>().ok());
     let level = level.map_or(LevelFilter::INFO, LevelFilter::from_level);
@@ -43,7 +41,7 @@ struct ScreenedStderr {
 
 impl Write for ScreenedStderr {
     fn write(&mut self, entry: &[u8]) -> io::Result<usize> {
-        let text = without_logins(&without_tokens(&self.secrets.redact(&String::from_utf8_lossy(entry))));
+        let text = self.secrets.redact_log(&String::from_utf8_lossy(entry));
         let text = if self.as_json { terminal::escape_json(&text) } else { text };
         // A log that nobody reads any more must not stop the work.
         let _ = io::stderr().write_all(text.as_bytes());
@@ -53,25 +51,4 @@ impl Write for ScreenedStderr {
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
-}
-
-fn without_tokens(text: &str) -> String {
-    let is_in_token = |character: char| character.is_ascii_alphanumeric() || matches!(character, '.' | '-');
-    blank_after(text, "tdm_", |rest| rest.find(|character| !is_in_token(character)).or(Some(rest.len())))
-}
-
-/// Git and other programs quote an address whole when they fail on it.
-fn without_logins(text: &str) -> String {
-    let ends_host = |character: char| character.is_whitespace() || matches!(character, '/' | '"' | '\\');
-    blank_after(text, "://", |rest| rest.split(ends_host).next()?.rfind('@'))
-}
-
-/// `length` says how many bytes of what follows a marker are secret.
-fn blank_after(text: &str, marker: &str, length: impl Fn(&str) -> Option<usize>) -> String {
-    let mut parts = text.split(marker);
-    let first = parts.next().unwrap_or_default().to_owned();
-    parts.fold(first, |text, rest| match length(rest) {
-        Some(length) => text + marker + BLANK + &rest[length..],
-        None => text + marker + rest,
-    })
 }

@@ -10,6 +10,7 @@ use crate::config::database;
 use crate::sandbox::{json_in, names_a_credential};
 use crate::{Config, Home};
 
+const BLANK: &str = "[redacted]";
 /// Shorter values are more often settings (`TOKEN_LIMIT=4096`) than secrets.
 const SECRET_BYTES_MIN: usize = 8;
 /// The same for a value that is called a password.
@@ -92,8 +93,13 @@ impl Redactor {
     pub fn redact(&self, text: &str) -> String {
         let secrets = self.secrets.read().unwrap_or_else(PoisonError::into_inner);
         secrets.iter().rev().fold(text.to_owned(), |text, (_, secret)| {
-            if text.contains(secret) { text.replace(secret, "[redacted]") } else { text }
+            if text.contains(secret) { text.replace(secret, BLANK) } else { text }
         })
+    }
+
+    /// Also blanks whatever looks like a token of Tandem's or a login in an address, which work's own text may need.
+    pub fn redact_log(&self, entry: &str) -> String {
+        without_logins(&without_tokens(&self.redact(entry)))
     }
 
     fn learn_json(&self, name: &str, json: &Value) {
@@ -164,4 +170,25 @@ impl Redactor {
 fn names_a_secret(name: &str) -> bool {
     let name = name.trim().to_ascii_uppercase();
     ["KEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "_PASS", "PASSPHRASE"].iter().any(|word| name.ends_with(word))
+}
+
+fn without_tokens(text: &str) -> String {
+    let is_in_token = |character: char| character.is_ascii_alphanumeric() || matches!(character, '.' | '-');
+    blank_after(text, "tdm_", |rest| rest.find(|character| !is_in_token(character)).or(Some(rest.len())))
+}
+
+/// Git and other programs quote an address whole when they fail on it.
+fn without_logins(text: &str) -> String {
+    let ends_host = |character: char| character.is_whitespace() || matches!(character, '/' | '"' | '\\');
+    blank_after(text, "://", |rest| rest.split(ends_host).next()?.rfind('@'))
+}
+
+/// `length` says how many bytes of what follows a marker are secret.
+fn blank_after(text: &str, marker: &str, length: impl Fn(&str) -> Option<usize>) -> String {
+    let mut parts = text.split(marker);
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |text, rest| match length(rest) {
+        Some(length) => text + marker + BLANK + &rest[length..],
+        None => text + marker + rest,
+    })
 }
