@@ -63,7 +63,8 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     if report.database_keeps_traces {
         terminal::note(
             "PostgreSQL keeps old text in dead rows, in its write-ahead log, on standbys and in its own backups. \
-             `VACUUM FULL` rewrites the tables without it; the rest is up to whoever runs the database.",
+             `VACUUM FULL` rewrites the tables without it; the rest is up to whoever runs the database. \
+             Other servers' homes may hold it in a `tandem.db.*` copy.",
         );
     }
     Ok(())

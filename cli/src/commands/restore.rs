@@ -25,6 +25,11 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
+    if let Some(url) = context.other_url() {
+        let failure =
+            Failure::new(format!("TANDEM_URL names {url}, and a backup is restored only in a server's own home."));
+        return Err(failure.hint("run this there, or unset TANDEM_URL to restore into this computer's.").into());
+    }
     let (home, config) = (&context.home, Config::load(&context.home)?);
     let place = config.database.as_ref().map_or(home.path().display().to_string(), ToString::to_string);
     let has_work = restore::has_work(home, &config).await.with_context(|| format!("{place} was not restored"))?;

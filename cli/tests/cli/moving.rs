@@ -66,6 +66,10 @@ fn everything_moves_to_postgresql_and_back_with_no_disk_in_between() {
     site.run(&["stop"]).ok();
 
     let site = site.with("TANDEM_DATABASE", &database.url());
+    let new_host = Site::new().with("TANDEM_DATABASE", &database.url());
+    new_host.start_server();
+    assert!(site.run(&["list"]).refusal().contains("tandem restore"), "it stood by for an empty database");
+    new_host.run(&["stop"]).ok();
     let advice = site.run(&["list"]).refusal();
     let command = advice.split('`').find(|it| it.starts_with("tandem restore")).expect(&advice);
     assert!(site.run(&["doctor"]).stdout.contains(command));
@@ -112,6 +116,30 @@ fn everything_moves_to_postgresql_and_back_with_no_disk_in_between() {
     site.owner(&["merge", "G-1"]);
     assert_eq!(fs::read_to_string(site.repo.join("logo.bin")).unwrap(), "logo\n");
     site.owner(&["verify"]);
+}
+
+#[test]
+fn a_restore_mends_damaged_commits_and_is_refused_in_a_shell_that_means_another_host() {
+    let database = Database::new();
+    let site = Site::new().with("TANDEM_DATABASE", &database.url()).serve();
+    crate::remote::finish_goal(&site);
+    site.run(&["backup", "../backup.db"]).ok();
+
+    let laptop = Site::new().with("TANDEM_URL", &site.url()).with("TANDEM_TOKEN", &site.token("owner"));
+    let backup = site.root.join("backup.db");
+    assert!(laptop.run(&["restore", "--replace", backup.to_str().unwrap()]).refusal().contains("unset TANDEM_URL"));
+    assert!(laptop.run(&["doctor"]).stdout.contains("is not checked from here"));
+    assert!(!laptop.home.join("tandem.db").exists());
+
+    site.run(&["stop"]).ok();
+    fs::remove_dir_all(site.home.join("repo-cache")).unwrap();
+    database.sql("UPDATE git_chunks SET data = 'rot' WHERE file = (SELECT id FROM git_files WHERE in_use ORDER BY bytes DESC LIMIT 1)");
+    assert!(site.as_owner(&["diff", "G-1"]).refusal().contains("Restore a backup"));
+    // As the manual does it in a container.
+    let mut restore = site.tandem(&["restore", "--replace", "../backup.db"]);
+    Ran::of(restore.env("TANDEM_TOKEN_FILE", site.home.join("owner.token")), "").ok();
+    assert!(site.as_owner(&["diff", "G-1"]).ok().contains("TDM-2 was written by a worker"));
+    assert_eq!(database.sql("SELECT count(*) FROM blobs WHERE kind IN ('copy', 'copied file')"), "0");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! A canvas that is bound to a git remote alone.
 
 use std::fs;
+use std::path::Path;
 
 use nix::sys::signal::Signal;
 use serde_json::json;
@@ -12,11 +13,15 @@ use crate::team::{invite, join};
 
 const ADDRESS: &str = "https://github.com/shop/web.git";
 
-/// Starts the server, and has its owner make the canvas from a clone on another computer. To the host's git, the
-/// address means the folder of a [`Remote`].
-pub fn serve_from_remote(mut host: Site) -> Site {
+/// To the host's git, the address means this folder.
+fn reach_remote(host: &Site, folder: &Path) {
     host.git(&["config", "--global", "protocol.https.allow", "never"]);
-    host.git(&["config", "--global", &format!("url.{}/origin.git.insteadOf", host.root.display()), ADDRESS]);
+    host.git(&["config", "--global", &format!("url.{}.insteadOf", folder.display()), ADDRESS]);
+}
+
+/// Starts the server, and has its owner make the canvas of a [`Remote`] from a clone on another computer.
+pub fn serve_from_remote(mut host: Site) -> Site {
+    reach_remote(&host, &host.root.join("origin.git"));
     host.start_server();
     let laptop = Site::new().with("TANDEM_URL", &host.url());
     let init = |token: &str, flags: &[&str]| {
@@ -96,7 +101,7 @@ fn a_goal_goes_from_its_plan_to_the_remote_and_waits_out_one_that_refuses_or_is_
 }
 
 #[test]
-fn on_postgres_the_host_leaves_the_projects_code_to_workers() {
+fn on_postgres_the_host_leaves_the_projects_code_to_workers_and_its_successor_delivers() {
     let database = Database::new();
     let remote = Remote::of(Site::new().with("TANDEM_DATABASE", &database.url()), serve_from_remote, "push");
     let site = &remote.site;
@@ -110,4 +115,33 @@ fn on_postgres_the_host_leaves_the_projects_code_to_workers() {
 
     site.run(&["worker", "--until-idle", "--command", "false"]).ok();
     assert_eq!(site.state("TDM-1"), "done");
+
+    // The next server has an empty disk.
+    let standby = Site::new().with("TANDEM_DATABASE", &database.url()).with("TANDEM_CANVAS", &site.code);
+    reach_remote(&standby, &remote.bare);
+    site.run(&["stop"]).ok();
+    standby.start_server();
+    standby.owner(&["merge", "G-1", "--no-wait"]);
+    standby.git(&["fetch", "-q", remote.bare.to_str().unwrap(), "main"]);
+    standby.git(&["reset", "-q", "--hard", "FETCH_HEAD"]);
+    standby.git(&["remote", "add", "origin", ADDRESS]);
+    standby.run(&["worker", "--until-idle", "--command", "false"]).ok();
+    until("the goal is pushed", || (standby.owner(&["show", "G-1"])["published"] == true).then_some(()));
+    assert_eq!(remote.files("tandem/G-1"), "README.md page.html");
+    assert!(standby.run(&["doctor"]).stdout.contains(ADDRESS));
+}
+
+#[test]
+fn a_canvas_whose_checkout_is_gone_is_bound_to_its_remote_from_anywhere() {
+    let remote = Remote::delivering("local");
+    let site = &remote.site;
+    reach_remote(site, &remote.bare);
+    crate::remote::finish_goal(site);
+    fs::remove_dir_all(&site.repo).unwrap();
+    fs::create_dir(&site.repo).unwrap();
+
+    site.owner(&["init", "--remote", ADDRESS, "--bind", &site.code]);
+    assert_eq!(site.owner(&["init", "--remote", ADDRESS])["code"], site.code);
+    site.owner(&["merge", "G-1", "--canvas", &site.code]);
+    assert_eq!(remote.files("tandem/G-1"), "README.md TDM-1.txt TDM-2.txt");
 }

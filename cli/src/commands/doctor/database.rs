@@ -8,9 +8,15 @@ use server::store::postgres::{Connector, PostgresHealth, Unusable, examine};
 use server::transfer::{backup, whereabouts};
 
 use super::Check;
+use crate::Context;
 
 /// A mistake in `config.toml` has a check of its own, and leaves it open which database is meant.
-pub(super) async fn checks(home: &Home) -> Vec<Check> {
+pub(super) async fn checks(context: &Context) -> Vec<Check> {
+    if let Some(url) = context.other_url() {
+        let fix = "run `tandem doctor` in that server's home, without TANDEM_URL.";
+        return vec![Check::note("database", format!("that of {url} is not checked from here"), fix)];
+    }
+    let home = &context.home;
     let Ok(config) = Config::load(home) else { return Vec::new() };
     let found = match &config.database {
         Some(address) => postgres(home, address).await,

@@ -89,7 +89,7 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
         |joined: &JoinedHost| !context.home.has_record() && context.other_url().is_none_or(|url| url == joined.url);
     if !joined.as_ref().is_some_and(is_only_joined) {
         checks.push(server(context, joined.as_ref()).await);
-        checks.extend(database::checks(&context.home).await);
+        checks.extend(database::checks(context).await);
         checks.push(board());
     }
     let workers = workers(context, joined.as_ref()).await.unwrap_or_default();
