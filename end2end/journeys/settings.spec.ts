@@ -53,6 +53,21 @@ test("settings keep what is typed, follow what is not, and save all or nothing @
   expect(await stored()).toMatchObject({ base: null, squash: false });
 });
 
+test("a canvas without a checkout is offered no merge into one @phone", async ({ site, board }) => {
+  await visit(board, site, "settings");
+  const routes = board.getByLabel("Deliver a goal by");
+  await expect(routes.getByRole("option")).toHaveCount(3);
+
+  site.git("clone", "-q", "--bare", ".", "../origin.git");
+  site.git("config", "--global", `url.${site.root}/origin.git.insteadOf`, "https://git.invalid/shop.git");
+  await site.owner("init", "--remote", "https://git.invalid/shop.git", "--bind", site.code);
+  await expect(routes.getByRole("option")).toHaveText(["Push the goal's branch", "Open a pull request"]);
+  await board.reload();
+  await expect(routes).toHaveValue("push");
+  await routes.scrollIntoViewIfNeeded();
+  await screenshot(board, "settings-without-checkout");
+});
+
 test("a draft drops a redacted secret, and a token is never drafted", async ({ site, board }) => {
   const secret = "hunter2-made-up-secret";
   await site.approved("Keys", [task("Rotate", { body: `It is ${secret}.` })]);

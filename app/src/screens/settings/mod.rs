@@ -15,6 +15,7 @@ use crate::components::words::GATES;
 use crate::data;
 use crate::ui::*;
 
+/// Only the first needs a checkout.
 const DELIVERIES: [(&str, &str); 3] = [
     ("local", "Merge into the host's checkout"),
     ("push", "Push the goal's branch"),
@@ -92,12 +93,14 @@ fn Checks() -> impl IntoView {
 
 #[component]
 fn Delivery() -> impl IntoView {
-    let draft = SettingsDraft::new();
+    let (draft, store) = (SettingsDraft::new(), data::store());
+    let has_checkout = Memo::new(move |_| store.canvas().is_none_or(|canvas| canvas.remote.is_none()));
+    let deliveries = Signal::derive(move || options(&DELIVERIES[usize::from(!has_checkout.get())..]));
     view! {
         <SettingsGroup title="Delivery" draft>
             <div class="fields">
-                <Select label="Deliver a goal by" value=draft.text("delivery") options=options(&DELIVERIES) />
-                <TextInput label="Base branch" value=draft.text("base") mono=true placeholder="The one checked out" />
+                <Select label="Deliver a goal by" value=draft.text("delivery") options=deliveries />
+                <TextInput label="Base branch" value=draft.text("base") mono=true placeholder=if has_checkout.get_untracked() { "The one checked out" } else { "The remote's default" } />
             </div>
             <TextInput label="Issue label" value=draft.text("issue_label") mono=true placeholder="None" hint="GitHub issues with this label become goals, and get one comment through the host's gh." />
             <IssueTroubles />
