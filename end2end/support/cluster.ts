@@ -1,6 +1,7 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import * as fs from "node:fs";
+import { get } from "node:https";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -37,6 +38,7 @@ export class Cluster {
   /** The proxy's address. */
   url = "";
   #config = "";
+  #certificate?: string;
   #proxy?: ChildProcess;
 
   private constructor(postgres: Postgres) {
@@ -44,9 +46,10 @@ export class Cluster {
   }
 
   /** The first site's server is active when `work` begins. `settings` are more lines of each config.toml. */
-  static async around<T>(settings: string, work: (cluster: Cluster) => Promise<T>): Promise<T> {
+  static async around<T>(settings: string, work: (cluster: Cluster) => Promise<T>, { tls = false } = {}): Promise<T> {
     const cluster = new Cluster(await Postgres.start());
     try {
+      if (tls) cluster.#certify();
       await cluster.#open(settings);
       return await work(cluster);
     } catch (error) {
@@ -57,25 +60,40 @@ export class Cluster {
     }
   }
 
+  #certify(): void {
+    const request = "req -x509 -subj /CN=scratch -addext subjectAltName=IP:127.0.0.1 -nodes -newkey rsa:2048 -keyout tls.pem.key -out tls.pem";
+    execFileSync("openssl", request.split(" "), { cwd: this.sites[0].root, stdio: "ignore" });
+    this.#certificate = fs.readFileSync(join(this.sites[0].root, "tls.pem"), "utf8");
+  }
+
+  #isServed(): Promise<boolean> {
+    if (!this.#certificate) return isReady(this.url);
+    return new Promise((resolve) => {
+      const options = { ca: this.#certificate, signal: AbortSignal.timeout(2000) };
+      get(`${this.url}/readyz`, options, (response) => resolve(response.resume().statusCode === 200)).on("error", () => resolve(false));
+    });
+  }
+
   async #open(settings: string): Promise<void> {
     // The servers must know the proxy's port, and the proxy theirs. So it is handed a socket that listens already.
     const socket = createServer().listen(0, "127.0.0.1");
     await once(socket, "listening");
     try {
-      this.url = `http://127.0.0.1:${(socket.address() as AddressInfo).port}`;
+      this.url = `${this.#certificate ? "https" : "http"}://127.0.0.1:${(socket.address() as AddressInfo).port}`;
       this.#config = `database = "${await this.postgres.database()}"\npublic_url = "${this.url}"\n${settings}\n`;
       for (const site of this.sites) await this.start(site);
       const [one, two] = this.sites.map((site) => new URL(site.url).host);
       const { fd } = (socket as unknown as { _handle: { fd: number } })._handle;
       this.#proxy = spawn(which("haproxy") ?? "/usr/sbin/haproxy", ["-db", "-q", "-f", join(projectRoot, "deploy/haproxy.cfg")], {
-        env: { TANDEM_BIND: "fd@3", TANDEM_SERVER_1: one, TANDEM_SERVER_2: two },
+        cwd: this.sites[0].root,
+        env: { TANDEM_BIND: this.#certificate ? "fd@3 ssl crt tls.pem alpn h2,http/1.1" : "fd@3", TANDEM_SERVER_1: one, TANDEM_SERVER_2: two },
         stdio: ["ignore", "ignore", "inherit", fd],
       });
       await once(this.#proxy, "spawn");
     } finally {
       socket.close();
     }
-    await until("the proxy finds the active server", () => isReady(this.url));
+    await until("the proxy finds the active server", () => this.#isServed());
   }
 
   /** Starts a site's server, on the port that it had before. */
@@ -103,7 +121,7 @@ export class Cluster {
     const ended = server && signal !== "SIGSTOP" && once(server, "exit");
     server?.kill(signal);
     await this.leader(this.sites.filter((site) => site !== leader));
-    await until("the proxy follows", () => isReady(this.url));
+    await until("the proxy follows", () => this.#isServed());
     const seconds = (performance.now() - began) / 1000;
     await ended;
     return seconds;
