@@ -84,6 +84,8 @@ pub(super) struct Tip {
     pub snapshot_seq: u64,
     /// How often the state was made anew. One from before may have text that is redacted since.
     pub reloads: u64,
+    /// The state still has text that the record has lost, since it could not be made anew.
+    pub holds_redacted: bool,
 }
 
 impl CanvasHandle {
@@ -99,7 +101,12 @@ impl CanvasHandle {
             commit_times: CommitTimes::default(),
             paced: watch::Sender::new(state.clone()),
             state: watch::Sender::new(state),
-            tip: Mutex::new(Tip { hash: loaded.hash, snapshot_seq: loaded.snapshot_seq, reloads: 0 }),
+            tip: Mutex::new(Tip {
+                hash: loaded.hash,
+                snapshot_seq: loaded.snapshot_seq,
+                reloads: 0,
+                holds_redacted: false,
+            }),
             saving: Mutex::default(),
             deadlines,
             damage: loaded.damage.map(OnceLock::from).unwrap_or_default(),
@@ -210,8 +217,9 @@ impl CanvasHandle {
         .await
     }
 
-    pub(crate) async fn settle(&self) -> ApiResult<()> {
-        self.between_commits(Writer::settle).await
+    /// Passes once neither the record nor the state has a text that was redacted.
+    pub(crate) async fn finish_redaction(&self) -> ApiResult<()> {
+        self.between_commits(Writer::finish_redaction).await
     }
 
     pub async fn send(&self, actor: Actor, command: Command) -> ApiResult<Answered> {

@@ -107,7 +107,7 @@ fn save(store: &Store, canvas: &CanvasHandle, state: &Canvas, tip: Tip) -> ApiRe
     let _saving = locked(&canvas.0.saving);
     {
         let mut now = locked(&canvas.0.tip);
-        if now.reloads != tip.reloads || now.snapshot_seq >= state.seq {
+        if now.reloads != tip.reloads || now.snapshot_seq >= state.seq || tip.holds_redacted {
             return Ok(None);
         }
         now.snapshot_seq = state.seq;

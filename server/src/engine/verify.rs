@@ -1,6 +1,7 @@
 //! Checks the record of a canvas that is in use, and makes it read-only if it is damaged.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use shared::api::{Damage, Verification};
 use shared::record::GENESIS;
@@ -12,6 +13,8 @@ use super::CanvasHandle;
 use super::replay::Chain;
 use crate::ApiResult;
 use crate::store::{Store, snapshots};
+
+const RETRY: Duration = Duration::from_secs(60);
 
 /// Checks every hash, replays the whole record and compares the result with the live state. Damage makes the canvas
 /// read-only.
@@ -56,12 +59,18 @@ pub async fn verify_skipped(store: Store, canvas: CanvasHandle, turns: Arc<Mutex
     if canvas.0.unchecked == 0 {
         return;
     }
-    let _turn = turns.lock().await;
     let code = canvas.code().to_owned();
     let check =
         move |store: &Store| Chain::after(0, GENESIS).follow(&store.reader()?, &code, |_| !stopping.is_cancelled());
-    if let Ok(Some(damage)) = store.read(check).await {
-        condemn(&store, &canvas, damage);
+    loop {
+        let turn = turns.lock().await;
+        match store.read(check.clone()).await {
+            Ok(Some(damage)) => return condemn(&store, &canvas, damage),
+            Ok(None) => return,
+            Err(error) => tracing::warn!("the older events of {} are not checked yet: {error}", canvas.code()),
+        }
+        drop(turn);
+        tokio::time::sleep(RETRY).await;
     }
 }
 

@@ -112,10 +112,18 @@ impl Writer {
     }
 
     /// Deletes what an append that was cut short had staged, and blanks the rest of such a redaction's texts.
-    pub fn settle(&mut self, canvas: &CanvasHandle) -> ApiResult<()> {
+    fn settle(&mut self, canvas: &CanvasHandle) -> ApiResult<()> {
         self.store.discard_staged(canvas.code())?;
         if self.store.finish_blanking(canvas.code())? {
             self.publish(Uncommitted { has_redaction: true, ..Uncommitted::of(canvas) });
+        }
+        Ok(())
+    }
+
+    pub fn finish_redaction(&mut self, canvas: &CanvasHandle) -> ApiResult<()> {
+        self.settle(canvas)?;
+        if locked(&canvas.0.tip).holds_redacted {
+            canvas.show(self.reload(canvas).map_err(unfinished_redaction)?);
         }
         Ok(())
     }
@@ -125,6 +133,7 @@ impl Writer {
         let live = &canvas.0;
         locked(&live.tip).hash = hash;
         if has_redaction {
+            locked(&live.tip).holds_redacted = true;
             state = self.reload(&canvas).unwrap_or(state);
         }
         live.deadlines.follow(&canvas.peek(), &state);
@@ -134,7 +143,7 @@ impl Writer {
     /// Makes the state anew, after its finished work could not be read.
     pub fn rebuild(&mut self, canvas: &CanvasHandle) -> ApiResult<()> {
         if !self.has_stopped
-            && let Some(state) = self.reload(canvas)
+            && let Ok(state) = self.reload(canvas)
         {
             canvas.show(state);
         }
@@ -142,14 +151,15 @@ impl Writer {
     }
 
     /// From the record alone. After a redaction, memory still holds the texts that were blanked, and so may a snapshot.
-    fn reload(&mut self, canvas: &CanvasHandle) -> Option<Arc<Canvas>> {
+    fn reload(&mut self, canvas: &CanvasHandle) -> ApiResult<Arc<Canvas>> {
         let disowned = upkeep::disown(&self.store, canvas).map_err(ApiError::from);
         let loaded = disowned.and_then(|()| replay::load(&self.store, canvas.code()));
-        let loaded = loaded.inspect_err(|error| tracing::error!("{error}")).ok()?;
+        let loaded = loaded.inspect_err(|error| tracing::error!("{error}"))?;
         if let Some(damage) = loaded.damage {
             let _ = canvas.0.damage.set(damage);
         }
-        Some(Arc::new(loaded.canvas))
+        locked(&canvas.0.tip).holds_redacted = false;
+        Ok(Arc::new(loaded.canvas))
     }
 
     pub fn stop(&mut self, canvas: &CanvasHandle) {

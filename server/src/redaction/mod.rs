@@ -112,7 +112,7 @@ pub(crate) async fn resume(app: App, room: Arc<Redactions>, canvas: CanvasHandle
 }
 
 async fn remove_traces(app: &App, room: &Redactions, canvas: &CanvasHandle) -> ApiResult<()> {
-    canvas.settle().await?;
+    canvas.finish_redaction().await?;
     room.boards.rebuild(canvas);
     search::rebuild(app, &room.indexes, canvas).await?;
     app.store.run(Store::scrub).await?;

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use shared::{Code, Observation};
 use tandem_server::{ServeOptions, Server};
 
-use crate::harness::{Site, also_on_postgres, eventually, task, text};
+use crate::harness::{ON_POSTGRES, Site, also_on_postgres, eventually, task, text};
 
 also_on_postgres!(
     the_record_is_filtered_paged_and_followed,
@@ -235,6 +235,27 @@ async fn a_redacted_secret_is_in_no_file_and_the_record_still_verifies() {
         assert_eq!(site.owner().get("verify").await.unwrap()["ok"], true);
         site.restart().await;
     }
+}
+
+#[tokio::test]
+async fn a_redaction_is_not_called_done_while_memory_has_the_secret() {
+    ON_POSTGRES.set(true);
+    let site = Site::start().await;
+    ON_POSTGRES.set(false);
+    site.approved([task(&format!("Rotate {SECRET}"))]).await;
+    // From the moment when the texts are blanked, the record cannot be read.
+    site.sql(
+        "CREATE FUNCTION hide() RETURNS trigger LANGUAGE plpgsql
+            AS 'BEGIN ALTER TABLE events RENAME hash TO hidden; RETURN NULL; END';
+        CREATE TRIGGER hide AFTER DELETE ON blobs FOR EACH ROW WHEN (OLD.kind = 'blanking') EXECUTE FUNCTION hide()",
+    );
+    let redact = async || site.owner().post("redactions", json!({ "secret": SECRET })).await;
+    assert_eq!(redact().await.unwrap_err().error, Code::Unavailable);
+
+    site.sql("DROP TRIGGER hide ON blobs; ALTER TABLE events RENAME hidden TO hash");
+    redact().await.unwrap();
+    assert_eq!(site.owner().get("tasks/1").await.unwrap()["title"], "[redacted]");
+    assert_eq!(site.owner().get("verify").await.unwrap()["ok"], true);
 }
 
 #[tokio::test]
