@@ -30,7 +30,11 @@ fn main() -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let release = env::var("PROFILE")? == "release";
     println!("cargo:rerun-if-env-changed=TANDEM_BOARD");
-    watch(root, &["public", "style"]);
+    watch(root, &["public", "style", "shared/src"]);
+
+    let mut rules = Vec::new();
+    collect(&root.join("shared/src"), "", &mut rules)?;
+    println!("cargo:rustc-env=TANDEM_RULES={}", fingerprint(&rules));
 
     let mut assets = Vec::new();
     collect(&root.join("public"), "", &mut assets)?;
@@ -40,7 +44,7 @@ fn main() -> Result<()> {
     if mode != "skip" && !linting() {
         match Toolchain::find() {
             Some(toolchain) => {
-                watch(root, &["app", "shared/src", "Cargo.lock"]);
+                watch(root, &["app", "Cargo.lock"]);
                 assets.extend(bind(&toolchain.build_board(root, &out, release)?, &out)?);
             }
             None if mode == "require" => return Err(NO_TOOLCHAIN.into()),
@@ -149,11 +153,15 @@ fn stylesheet(folder: &Path) -> Result<Vec<u8>> {
     Ok(sorted_entries(folder)?.iter().map(fs::read).collect::<std::io::Result<Vec<_>>>()?.concat())
 }
 
+fn fingerprint(files: &[Asset]) -> String {
+    let digest = files.iter().fold(Sha256::new(), |digest, (_, bytes)| digest.chain_update(bytes));
+    hex::encode(&digest.finalize()[..8])
+}
+
 /// Writes `assets.rs`. `__BUILD__` in a script or page becomes the hash of all assets, which names this release's
 /// cache in the service worker.
 fn embed(assets: &[Asset], out: &Path, release: bool) -> Result<()> {
-    let digest = assets.iter().fold(Sha256::new(), |digest, (_, bytes)| digest.chain_update(bytes));
-    let build = hex::encode(&digest.finalize()[..8]);
+    let build = fingerprint(assets);
     let mut code = format!("pub const BUILD: &str = {build:?};\nstatic ASSETS: &[Asset] = &[\n");
     for (index, (url, bytes)) in assets.iter().enumerate() {
         let bytes = if url.ends_with(".js") || url.ends_with(".html") {

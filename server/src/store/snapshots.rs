@@ -14,6 +14,8 @@ use shared::{Canvas, ClosedCanvas, Shelf};
 
 use super::{PageFile, Store};
 
+/// The release, and a hash of the rules' source, since builds between two releases differ too.
+const RULES: &str = concat!(env!("CARGO_PKG_VERSION"), "+", env!("TANDEM_RULES"));
 const SNAPSHOTS: &str = "snapshots";
 const STATE: &str = "state";
 /// Beside the canvases' folders, if they are of a database that other servers share.
@@ -24,7 +26,7 @@ const WASTE_BYTES_MAX: u64 = 4 << 20;
 /// Its file is this as JSON, then the SHA-256 of that JSON.
 #[derive(Serialize, Deserialize)]
 struct Snapshot<C> {
-    /// Another release may fold the same events into another state.
+    /// Other rules may fold the same events into another state.
     version: String,
     /// Of the last event applied.
     hash: Hash,
@@ -82,7 +84,7 @@ fn write(folder: &Path, file: &Arc<PageFile>, canvas: &Canvas, hash: Hash) -> io
     let pages = (file.path().file_name().unwrap_or_default().to_string_lossy().into_owned(), file.bytes()?);
     local::replace_file(&folder.join(STATE), |file| {
         let mut writer = BufWriter::with_capacity(1 << 16, Hashing(file, Sha256::new()));
-        let snapshot = Snapshot { version: local::VERSION.to_owned(), hash, pages, canvas: &canvas };
+        let snapshot = Snapshot { version: RULES.to_owned(), hash, pages, canvas: &canvas };
         serde_json::to_writer(&mut writer, &snapshot)?;
         let Hashing(file, digest) = writer.into_inner().map_err(io::IntoInnerError::into_error)?;
         file.write_all(&digest.finalize())
@@ -90,7 +92,7 @@ fn write(folder: &Path, file: &Arc<PageFile>, canvas: &Canvas, hash: Hash) -> io
     Ok(canvas)
 }
 
-/// The state and the hash of its last event, if the files are whole and of this release. No page is read.
+/// The state and the hash of its last event, if the files are whole and of these rules. No page is read.
 pub fn load(store: &Store, code: &str) -> Option<(Canvas, Hash)> {
     let folder = folder(store, code);
     let bytes = fs::read(folder.join(STATE)).ok()?;
@@ -100,7 +102,7 @@ pub fn load(store: &Store, code: &str) -> Option<(Canvas, Hash)> {
         serde_json::from_slice(json).ok()?;
     let is_whole = |file: &Arc<PageFile>| file.bytes().is_ok_and(|bytes| bytes >= length);
     let shelf: Arc<dyn Shelf> = PageFile::open(folder.join(name)).ok().filter(is_whole)?;
-    (version == local::VERSION).then(|| (canvas.open(&shelf), hash))
+    (version == RULES).then(|| (canvas.open(&shelf), hash))
 }
 
 pub fn discard(store: &Store, code: &str) -> io::Result<()> {
