@@ -75,15 +75,21 @@ pub fn between(code: &str, old: &Canvas, new: &Canvas, fleet: &[Capacity]) -> Ve
 pub fn untold(code: &str, told: &Told, state: &Canvas, fleet: &[Capacity]) -> Vec<Notice> {
     let is_news = |item: &InboxItem| matter(state, item).is_some_and(|matter| !told.waiting.contains(&matter));
     let has_finished = |goal: &GoalId| {
-        is_finished(state, *goal) && state.tasks_of_in(*goal, StateName::Done).any(|task| task.since > told.at)
+        let last_ended = || state.tasks_of(*goal).max_by_key(|task| (task.since, task.state.name() == StateName::Done));
+        is_finished(state, *goal)
+            && last_ended().is_some_and(|it| it.state.name() == StateName::Done && it.since > told.at)
     };
     let finished = state.goals_since(told.at).map(|goal| goal.id).filter(has_finished);
     gather(code, state, state.inbox(fleet).into_iter().filter(is_news), finished)
 }
 
-/// Nothing for what is never worth a notification.
+/// Nothing for what is never worth a notification, or depends on workers, which a new server has yet to hear from.
 pub fn matter(state: &Canvas, item: &InboxItem) -> Option<Matter> {
-    let kind = kind_of(&item.ask)?;
+    let is_about_workers = matches!(
+        item.ask,
+        Ask::NoReviewer { .. } | Ask::NoModel { .. } | Ask::NoPrice { .. } | Ask::WorkerTrouble { .. }
+    );
+    let kind = kind_of(&item.ask).filter(|_| !is_about_workers)?;
     let proposed = || state.tasks_of_in(item.goal, StateName::Proposed).filter(|task| is_for_a_person(state, task));
     let proposed_at = if kind == NoticeKind::Plan { Some(proposed().map(|task| task.since).max()?) } else { None };
     Some(Matter { subject: item.subject, kind, asked: asked(item), proposed_at })

@@ -91,7 +91,6 @@ async fn catch_up(app: &App, canvas: &CanvasHandle, state: Arc<Canvas>, at: Time
     let Some(oldest) = channels.first().filter(|_| !state.sample) else { return Ok(None) };
     let mut before = Told::stored(app, canvas).await?.unwrap_or(Told { waiting: BTreeSet::new(), at });
     before.at = before.at.max(oldest.channel.created_at);
-    app.workers_are_back().await;
     let (code, fleet) = (canvas.code().to_owned(), canvas.fleet().capacities());
     let look = move || {
         // A copy, so that the finished work that is read does not stay in memory.
