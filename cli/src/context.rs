@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use client::{Access, CanvasClient, Client, JoinedHost, daemon};
-use local::{Failure, Git, Home, HomeToken, RemoteAddress, Repository, terminal};
+use local::{Config, Failure, Git, Home, HomeToken, RemoteAddress, Repository, terminal};
 use serde::Serialize;
 use shared::Rights;
 use shared::api::{CanvasFilter, CanvasInfo, Credential, Terms};
@@ -62,6 +62,12 @@ impl Context {
         let url = variable("TANDEM_URL")?.trim().trim_end_matches('/').to_owned();
         let own = self.home.server_info().map(|server| server.url);
         Some(url).filter(|url| own != Some(url.replace("//localhost:", "//127.0.0.1:")))
+    }
+
+    /// The same for a command on this home's files, whose server may be down: its configured address is no other's.
+    pub fn other_homes_url(&self) -> Option<String> {
+        let own = Config::load(&self.home).ok().map(|config| format!("http://127.0.0.1:{}", config.port));
+        self.other_url().filter(|url| own != Some(url.replace("//localhost:", "//127.0.0.1:")))
     }
 
     /// The server that the command means: `TANDEM_URL`, a joined host, or this home's, started if need be.

@@ -25,7 +25,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
-    if let Some(url) = context.other_url() {
+    if let Some(url) = context.other_homes_url() {
         let failure =
             Failure::new(format!("TANDEM_URL names {url}, and a backup is restored only in a server's own home."));
         return Err(failure.hint("run this there, or unset TANDEM_URL to restore into this computer's.").into());

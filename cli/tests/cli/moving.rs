@@ -131,7 +131,8 @@ fn a_restore_mends_damaged_commits_and_is_refused_in_a_shell_that_means_another_
     assert!(laptop.run(&["doctor"]).stdout.contains("is not checked from here"));
     assert!(!laptop.home.join("tandem.db").exists());
 
-    site.run(&["stop"]).ok();
+    let stopped = Ran::of(site.tandem(&["stop"]).env("TANDEM_URL", site.url()), "");
+    assert_eq!((stopped.stdout.trim(), &stopped.stderr[..]), ("Stopped.", ""));
     fs::remove_dir_all(site.home.join("repo-cache")).unwrap();
     database.sql("UPDATE git_chunks SET data = 'rot' WHERE file = (SELECT id FROM git_files WHERE in_use ORDER BY bytes DESC LIMIT 1)");
     assert!(site.as_owner(&["diff", "G-1"]).refusal().contains("Restore a backup"));

@@ -12,7 +12,7 @@ use crate::Context;
 
 /// A mistake in `config.toml` has a check of its own, and leaves it open which database is meant.
 pub(super) async fn checks(context: &Context) -> Vec<Check> {
-    if let Some(url) = context.other_url() {
+    if let Some(url) = context.other_homes_url() {
         let fix = "run `tandem doctor` in that server's home, without TANDEM_URL.";
         return vec![Check::note("database", format!("that of {url} is not checked from here"), fix)];
     }
