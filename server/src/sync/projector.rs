@@ -1,6 +1,7 @@
 //! Runs a canvas's [`Projection`] for as long as someone watches it.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use tokio::sync::{Notify, watch};
@@ -25,6 +26,7 @@ struct Board {
     published: watch::Sender<Published>,
     opened: Notify,
     rebuild: Notify,
+    rebuilds: AtomicU64,
 }
 
 pub struct Boards {
@@ -47,7 +49,13 @@ impl Boards {
 
     /// Starts every board document over from the present state, so that no history holds text that was redacted.
     pub fn rebuild(&self, canvas: &CanvasHandle) {
-        self.each.of(canvas).rebuild.notify_one();
+        let board = self.each.of(canvas);
+        board.rebuilds.fetch_add(1, Ordering::SeqCst);
+        board.rebuild.notify_one();
+    }
+
+    pub(super) fn rebuilds(&self, canvas: &CanvasHandle) -> u64 {
+        self.each.of(canvas).rebuilds.load(Ordering::SeqCst)
     }
 }
 

@@ -26,6 +26,7 @@ pub struct SyncSession {
     board: Option<watch::Receiver<Published>>,
     /// The head of each board document that the browser has.
     heads: BTreeMap<String, String>,
+    rebuilds_seen: u64,
     texts: HashMap<String, Followed>,
     /// The frames so far of an edit that goes on, or why it will be refused.
     unfinished: Option<Result<WeighedChanges, Refusal>>,
@@ -48,6 +49,7 @@ type Frames = Vec<Frame<Down>>;
 impl SyncSession {
     pub fn new(app: App, boards: Arc<Boards>, canvas: CanvasHandle, actor: Actor) -> Self {
         Self {
+            rebuilds_seen: boards.rebuilds(&canvas),
             app,
             boards,
             canvas,
@@ -129,6 +131,11 @@ impl SyncSession {
     }
 
     fn board_frame(&mut self, logs: &Logs) -> Option<Frame<Down>> {
+        // A board that comes whole has the browser look through its drafts, which may be the only place with the secret.
+        let rebuilds = self.boards.rebuilds(&self.canvas);
+        if std::mem::replace(&mut self.rebuilds_seen, rebuilds) != rebuilds {
+            self.heads.values_mut().for_each(String::clear);
+        }
         let gone: Vec<_> =
             self.heads.extract_if(.., |name, _| !logs.contains_key(name)).map(|(name, _)| name).collect();
         let (mut parts, mut chunks) = (Vec::new(), Vec::new());

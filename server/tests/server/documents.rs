@@ -207,6 +207,18 @@ async fn a_viewer_follows_a_document_but_cannot_edit_it() {
 }
 
 #[tokio::test]
+async fn an_open_board_hears_of_a_redaction_that_found_nothing_on_the_server() {
+    let site = Site::start().await;
+    let mut browser = Browser::open(&site.owner(), Default::default()).await;
+    browser.take_batch().await;
+    browser.parts.clear();
+    site.owner().post("redactions", json!({ "secret": "only in a draft" })).await.unwrap();
+    while !browser.parts.iter().any(|part| part.whole) {
+        browser.take_batch().await;
+    }
+}
+
+#[tokio::test]
 async fn a_redacted_secret_is_in_no_version_and_an_old_copy_cannot_bring_it_back() {
     const SECRET: &str = "swordfish42";
     let site = Site::start().await;
