@@ -7,6 +7,8 @@ const shell = process.env.CHROMIUM ?? which("chromium-headless-shell") ?? chromi
 const launch = (executablePath?: string) => ({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 const journeys = "journeys/**/*.spec.ts";
 const viewport = { width: 1440, height: 900 };
+/** A journey that passes on a phone seldom fails with more room, and running each twice takes CI past its time. */
+const phoneOnly = process.env.TANDEM_WIDTHS === "both" ? [] : [/@phone(?!.*@desktop)/];
 
 export default defineConfig({
   testMatch: "**/*.spec.ts",
@@ -25,12 +27,11 @@ export default defineConfig({
   projects: [
     { name: "protocol", testMatch: ["protocol/**/*.spec.ts", "failover/*.spec.ts"] },
     { name: "browsers", testMatch: "browsers/*.spec.ts" },
-    { name: "desktop", testMatch: journeys, grepInvert: /@installed/, use: { viewport } },
+    { name: "desktop", testMatch: journeys, grepInvert: [/@installed/, ...phoneOnly], use: { viewport } },
     // Notifications and installing take the whole browser.
     { name: "installed", testMatch: journeys, grep: /@installed/, use: { viewport, launchOptions: launch(chromium) } },
     {
       name: "phone",
-      // Only the journeys in which the width matters run twice.
       grep: /@phone/,
       use: { viewport: { width: 390, height: 844 }, isMobile: true, hasTouch: true },
     },

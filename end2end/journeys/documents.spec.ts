@@ -69,7 +69,7 @@ test("an input method composes undisturbed while someone else writes", async ({ 
   await expect.poll(async () => (await read(agent)).text).toBe("City:東京\nAppended.");
 });
 
-test("the briefing starts from its template, and its history restores a version @phone", async ({ site, board }) => {
+test("the briefing starts from its template, and its history restores a version @phone @desktop", async ({ site, board }) => {
   await load(board, "briefing");
   await expect(board.getByText("Agents read this before anything else")).toBeVisible();
   await screenshot(board, "briefing-empty");

@@ -6,7 +6,7 @@ import { expect, screenshot } from "../support/fixtures.ts";
 
 const AGENT = `if test "$TANDEM_ROLE" = reviewer; then ${review("pass", "It greets.")}; else echo hello > "$TANDEM_TASK.txt"; fi`;
 
-test("a job is one field, says once that nobody can review, and waits out being offline @phone", async ({ site, traveller: page, tunnel }) => {
+test("a job is one field, says once that nobody can review, and waits out being offline @phone @desktop", async ({ site, traveller: page, tunnel }) => {
   shellWorker(site, "producer,reviewer", "alpha", AGENT);
   await visit(page, site, "board");
   const [field, gap] = [page.getByLabel("A small job"), page.getByText("alpha is the only model")];

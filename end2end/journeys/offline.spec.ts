@@ -14,7 +14,7 @@ async function installNextRelease(page: Page) {
   await expect.poll(() => page.evaluate(update)).toEqual([expect.stringContaining("tandem-next-")]);
 }
 
-test("offline approvals wait through a reload; one is applied, and a stale one comes back with its change @phone", async ({ site, traveller, tunnel }) => {
+test("offline approvals wait through a reload; one is applied, and a stale one comes back with its change @phone @desktop", async ({ site, traveller, tunnel }) => {
   const agent = await site.httpAgent("ada");
   const tasks = [task("Sign payloads"), task("Deliver with retries", { files: ["src/deliver.rs"] }), task("Settings API")];
   const { goal, tasks: [sign, deliver, settings] } = await agent.propose("Order webhooks", tasks);

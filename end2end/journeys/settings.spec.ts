@@ -62,8 +62,8 @@ test("a canvas without a checkout is offered no merge into one @phone", async ({
   site.git("config", "--global", `url.${site.root}/origin.git.insteadOf`, "https://git.invalid/shop.git");
   await site.owner("init", "--remote", "https://git.invalid/shop.git", "--bind", site.code);
   await expect(routes.getByRole("option")).toHaveText(["Push the goal's branch", "Open a pull request"]);
-  await board.reload();
   await expect(routes).toHaveValue("push");
+  await expect(board.getByLabel("Base branch")).toHaveAttribute("placeholder", "The remote's default");
   await routes.scrollIntoViewIfNeeded();
   await screenshot(board, "settings-without-checkout");
 });

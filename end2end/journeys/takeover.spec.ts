@@ -21,7 +21,7 @@ test("a board rides out a takeover: its decision lands once, and it is live agai
     first.server?.kill("SIGSTOP");
     await button(card(page, id), "Approve").click();
     await cluster.leader([second]);
-    await expect.poll(() => second.state(id)).toBe("approved");
+    await expect.poll(async () => (await second.api<{ state: string }>(`tasks/${id}`)).state).toBe("approved");
     await (await second.httpAgent("bo")).call("plan_propose", { goal, tasks: [task("Rank")] });
     await expect(card(page, "TDM-3")).toBeVisible();
     await expect(status(page)).toHaveText("Live · all saved");

@@ -1,7 +1,7 @@
 import { button, card, column, item, submit, visit } from "../../support/board.ts";
 import { expect, screenshot, type Task, task, test } from "../../support/fixtures.ts";
 
-test("a decision is undone, amended, and asked again when an agent changes the task @phone", async ({ site, board }) => {
+test("a decision is undone, amended, and asked again when an agent changes the task @phone @desktop", async ({ site, board }) => {
   const agent = await site.httpAgent("ada");
   await agent.propose("Webhooks", [task("Sign payloads", { files: ["src/sign.rs"] }), task("Deliver")]);
   await visit(board, site, "inbox");

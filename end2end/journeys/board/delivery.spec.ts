@@ -4,7 +4,7 @@ import { addToConfig } from "../../support/agent-clis.ts";
 import { button, call, card, command, item, review, shellWorker, submit, visit } from "../../support/board.ts";
 import { expect, screenshot, task, test } from "../../support/fixtures.ts";
 
-test("approve and run, follow the log, comment on the diff, accept, close out and merge @phone", async ({ site, board, isMobile }) => {
+test("approve and run, follow the log, comment on the diff, accept, close out and merge @phone @desktop", async ({ site, board, isMobile }) => {
   const agent = await site.httpAgent("ada");
   await agent.propose("Prices", [task("Set the price", { files: ["price.txt"], check: "test -f price.txt" })]);
   await command(site, { kind: "amend_goal", id: "G-1", policy: { accept: true } });

@@ -2,7 +2,7 @@ import { task } from "../../support/agent.ts";
 import { button, command, shellWorker, submit, visit } from "../../support/board.ts";
 import { expect, screenshot, test } from "../../support/fixtures.ts";
 
-test("a comment keeps its focus and words while its task merges and is redone, and goes with Send back @phone", async ({ site, board }) => {
+test("a comment keeps its focus and words while its task merges and is redone, and goes with Send back @phone @desktop", async ({ site, board }) => {
   await site.approved("Prices", [task("Set the price", { files: ["price.txt"] })]);
   await command(site, { kind: "amend_goal", id: "G-1", policy: { accept: true } });
   await site.owner("run", "G-1", "--review", "none");

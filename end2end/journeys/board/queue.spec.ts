@@ -1,7 +1,7 @@
 import { button, card, column, visit } from "../../support/board.ts";
 import { type Agent, type Claim, expect, screenshot, type Task, task, test } from "../../support/fixtures.ts";
 
-test("a person gates a plan and watches three agents drain it @phone", async ({ site, board }) => {
+test("a person gates a plan and watches three agents drain it @phone @desktop", async ({ site, board }) => {
   await expect(board.getByRole("heading", { name: "Get your first plan" })).toBeVisible();
   await screenshot(board, "first-step");
   let loads = 0;

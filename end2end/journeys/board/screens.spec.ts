@@ -25,7 +25,7 @@ async function audit(page: Page, name: string): Promise<void> {
   }
 }
 
-test("every screen fits its window and has no serious accessibility finding @phone", async ({ site, board, isMobile }) => {
+test("every screen fits its window and has no serious accessibility finding @phone @desktop", async ({ site, board, isMobile }) => {
   test.slow();
   await audit(board, "empty");
   await busyCanvas(site);
@@ -55,7 +55,7 @@ test("every screen fits its window and has no serious accessibility finding @pho
   await audit(board, "sign-in");
 });
 
-test("200 tasks with long titles stay in bounds @phone", async ({ site, board }) => {
+test("200 tasks with long titles stay in bounds @phone @desktop", async ({ site, board }) => {
   const long = "Reconcile the ledger with the payment provider's nightly settlement report across all regions";
   const tasks = Array.from({ length: 200 }, (_, n) =>
     task(n % 3 ? `${long} ${n}` : "W".repeat(160), {

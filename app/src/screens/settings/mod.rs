@@ -96,11 +96,13 @@ fn Delivery() -> impl IntoView {
     let (draft, store) = (SettingsDraft::new(), data::store());
     let has_checkout = Memo::new(move |_| store.canvas().is_none_or(|canvas| canvas.remote.is_none()));
     let deliveries = Signal::derive(move || options(&DELIVERIES[usize::from(!has_checkout.get())..]));
+    let base = draft.text("base");
+    let default_base = move || if has_checkout.get() { "The one checked out" } else { "The remote's default" };
     view! {
         <SettingsGroup title="Delivery" draft>
             <div class="fields">
                 <Select label="Deliver a goal by" value=draft.text("delivery") options=deliveries />
-                <TextInput label="Base branch" value=draft.text("base") mono=true placeholder=if has_checkout.get_untracked() { "The one checked out" } else { "The remote's default" } />
+                {move || view! { <TextInput label="Base branch" value=base mono=true placeholder=default_base() /> }}
             </div>
             <TextInput label="Issue label" value=draft.text("issue_label") mono=true placeholder="None" hint="GitHub issues with this label become goals, and get one comment through the host's gh." />
             <IssueTroubles />
