@@ -60,14 +60,13 @@ impl Context {
     /// The server that `TANDEM_URL` names, unless that is this home's own.
     pub fn other_url(&self) -> Option<String> {
         let url = variable("TANDEM_URL")?.trim().trim_end_matches('/').to_owned();
-        let own = self.home.server_info().map(|server| server.url);
-        Some(url).filter(|url| own != Some(url.replace("//localhost:", "//127.0.0.1:")))
+        unless_own(url, self.home.server_info().map(|server| server.url))
     }
 
     /// The same for a command on this home's files, whose server may be down: its configured address is no other's.
     pub fn other_homes_url(&self) -> Option<String> {
         let own = Config::load(&self.home).ok().map(|config| format!("http://127.0.0.1:{}", config.port));
-        self.other_url().filter(|url| own != Some(url.replace("//localhost:", "//127.0.0.1:")))
+        unless_own(self.other_url()?, own)
     }
 
     /// The server that the command means: `TANDEM_URL`, a joined host, or this home's, started if need be.
@@ -271,4 +270,8 @@ fn read_token(file: &Path) -> anyhow::Result<String> {
     Err(failure
         .hint("check the path. A mission's file goes when it ends; the home's own return when the server restarts.")
         .into())
+}
+
+fn unless_own(url: String, own: Option<String>) -> Option<String> {
+    (own != Some(url.replace("//localhost:", "//127.0.0.1:"))).then_some(url)
 }

@@ -5,12 +5,12 @@ use std::path::Path;
 use std::sync::{Arc, PoisonError, RwLock};
 
 use serde_json::Value;
+use shared::record::REDACTED;
 
 use crate::config::database;
 use crate::sandbox::{json_in, names_a_credential};
 use crate::{Config, Home};
 
-const BLANK: &str = "[redacted]";
 /// Shorter values are more often settings (`TOKEN_LIMIT=4096`) than secrets.
 const SECRET_BYTES_MIN: usize = 8;
 /// The same for a value that is called a password.
@@ -93,7 +93,7 @@ impl Redactor {
     pub fn redact(&self, text: &str) -> String {
         let secrets = self.secrets.read().unwrap_or_else(PoisonError::into_inner);
         secrets.iter().rev().fold(text.to_owned(), |text, (_, secret)| {
-            if text.contains(secret) { text.replace(secret, BLANK) } else { text }
+            if text.contains(secret) { text.replace(secret, REDACTED) } else { text }
         })
     }
 
@@ -188,7 +188,7 @@ fn blank_after(text: &str, marker: &str, length: impl Fn(&str) -> Option<usize>)
     let mut parts = text.split(marker);
     let first = parts.next().unwrap_or_default().to_owned();
     parts.fold(first, |text, rest| match length(rest) {
-        Some(length) => text + marker + BLANK + &rest[length..],
+        Some(length) => text + marker + REDACTED + &rest[length..],
         None => text + marker + rest,
     })
 }

@@ -58,7 +58,8 @@ pub struct Matter {
     proposed_at: Option<Timestamp>,
 }
 
-pub fn between(code: &str, old: &Canvas, new: &Canvas, fleet: &[Capacity]) -> Vec<Notice> {
+/// `inbox` is that of `new`, with the same `fleet`.
+pub fn between(code: &str, old: &Canvas, new: &Canvas, inbox: Vec<InboxItem>, fleet: &[Capacity]) -> Vec<Notice> {
     let changed = new.changed_since(old);
     let key = |item: &InboxItem| (item.subject, kind_of(&item.ask), asked(item));
     let waited: HashSet<_> = old.inbox(fleet).iter().map(key).collect();
@@ -68,11 +69,11 @@ pub fn between(code: &str, old: &Canvas, new: &Canvas, fleet: &[Capacity]) -> Ve
         _ => !waited.contains(&key(item)),
     };
     let has_finished = |goal: &GoalId| new.counts_of(*goal).done > old.counts_of(*goal).done && is_finished(new, *goal);
-    gather(code, new, new.inbox(fleet).into_iter().filter(is_news), changed.goals.iter().copied().filter(has_finished))
+    gather(code, new, inbox.into_iter().filter(is_news), changed.goals.iter().copied().filter(has_finished))
 }
 
 /// The same for a new server, which lacks the state that the last one told of.
-pub fn untold(code: &str, told: &Told, state: &Canvas, fleet: &[Capacity]) -> Vec<Notice> {
+pub fn untold(code: &str, told: &Told, state: &Canvas, inbox: Vec<InboxItem>) -> Vec<Notice> {
     let is_news = |item: &InboxItem| matter(state, item).is_some_and(|matter| !told.waiting.contains(&matter));
     let has_finished = |goal: &GoalId| {
         let last_ended = || state.tasks_of(*goal).max_by_key(|task| (task.since, task.state.name() == StateName::Done));
@@ -80,7 +81,7 @@ pub fn untold(code: &str, told: &Told, state: &Canvas, fleet: &[Capacity]) -> Ve
             && last_ended().is_some_and(|it| it.state.name() == StateName::Done && it.since > told.at)
     };
     let finished = state.goals_since(told.at).map(|goal| goal.id).filter(has_finished);
-    gather(code, state, state.inbox(fleet).into_iter().filter(is_news), finished)
+    gather(code, state, inbox.into_iter().filter(is_news), finished)
 }
 
 /// Nothing for what is never worth a notification, or depends on workers, which a new server has yet to hear from.

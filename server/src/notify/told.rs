@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use futures::future::try_join_all;
 use serde::{Deserialize, Serialize};
-use shared::{Canvas, Capacity, Timestamp};
+use shared::view::InboxItem;
+use shared::{Canvas, Timestamp};
 use tokio::sync::{mpsc, oneshot};
 
 use super::notice::{self, Matter};
@@ -29,8 +30,8 @@ pub struct Batch {
 }
 
 impl Told {
-    pub fn of(state: &Canvas, fleet: &[Capacity], at: Timestamp) -> Self {
-        Self { waiting: state.inbox(fleet).iter().filter_map(|item| notice::matter(state, item)).collect(), at }
+    pub fn of(state: &Canvas, inbox: &[InboxItem], at: Timestamp) -> Self {
+        Self { waiting: inbox.iter().filter_map(|item| notice::matter(state, item)).collect(), at }
     }
 
     pub async fn stored(app: &App, canvas: &CanvasHandle) -> ApiResult<Option<Self>> {

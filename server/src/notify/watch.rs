@@ -95,7 +95,9 @@ async fn catch_up(app: &App, canvas: &CanvasHandle, state: Arc<Canvas>, at: Time
     let look = move || {
         // A copy, so that the finished work that is read does not stay in memory.
         let state = Canvas::clone(&state);
-        (notice::few(&code, &state, notice::untold(&code, &before, &state, &fleet)), Told::of(&state, &fleet, at))
+        let inbox = state.inbox(&fleet);
+        let told = Told::of(&state, &inbox, at);
+        (notice::few(&code, &state, notice::untold(&code, &before, &state, inbox)), told)
     };
     let (notices, told) = tokio::task::spawn_blocking(look).await?;
     Ok(Some(Batch { told, deliveries: send(app, &channels, &notices) }))
@@ -116,7 +118,11 @@ async fn tell(
     reminded.retain(|goal, at| at.elapsed() < REMINDER_INTERVAL && old.counts_of(*goal).proposed > 0);
     reminded.retain(|goal, _| !notice::was_being_revised(&old, *goal));
     let (code, state, fleet) = (canvas.code().to_owned(), new.clone(), canvas.fleet().capacities());
-    let look = move || (notice::between(&code, &old, &state, &fleet), Told::of(&state, &fleet, at));
+    let look = move || {
+        let inbox = state.inbox(&fleet);
+        let told = Told::of(&state, &inbox, at);
+        (notice::between(&code, &old, &state, inbox, &fleet), told)
+    };
     let (mut notices, told) = tokio::task::spawn_blocking(look).await?;
     notices.retain(|notice| match notice {
         Notice { kind: NoticeKind::Plan, goal: Some(goal), .. } if reminded.contains_key(goal) => false,
