@@ -3,6 +3,7 @@ import type { Locator } from "@playwright/test";
 import { button, call, card, item, shellWorker, submit, visit } from "../support/board.ts";
 import { status, test } from "../support/devices.ts";
 import { expect, screenshot, task } from "../support/fixtures.ts";
+import { watchNotifications } from "../support/notifications.ts";
 import { Subscriber } from "../support/receiver.ts";
 
 const OPTIONS = ["Sort them", "Give each kind of entry a colour of its own, and keep the order exactly as it is today"];
@@ -112,17 +113,10 @@ test("a pushed question is answered by its button, and an old button says that i
   const pushed = () => receiver.at("/push").map(({ body }) => subscriber.decrypt(body)).find((text) => text.includes("By what?"));
   await expect.poll(pushed).toBeDefined();
 
-  await board.waitForFunction(() => navigator.serviceWorker.controller !== null);
-  const [worker] = board.context().serviceWorkers();
-  // Listing notifications while one is being shown can drop it, so each is read once the browser has taken it.
-  await worker.evaluate(`{
-    const show = registration.showNotification.bind(registration);
-    self.taken = [];
-    registration.showNotification = (...what) => show(...what).then(() => void taken.push(what[1].body));
-    dispatchEvent(new PushEvent("push", { data: ${JSON.stringify(pushed())} }));
-  }`);
-  const shown = () => worker.evaluate<string | undefined>("taken.at(-1)");
-  await expect.poll(shown).toBe("By what?\n• Name\n• Date");
+  const { worker, shown } = await watchNotifications(board);
+  await worker.evaluate(`dispatchEvent(new PushEvent("push", { data: ${JSON.stringify(pushed())} }))`);
+  const latest = async () => (await shown()).at(-1)?.body;
+  await expect.poll(latest).toBe("By what?\n• Name\n• Date");
   await worker.evaluate("registration.getNotifications().then(([it]) => void (self.asked = it))");
   const tap = (place: number) =>
     worker.evaluate(`dispatchEvent(new NotificationEvent("notificationclick", { notification: asked, action: asked.actions[${place}].action }))`);
@@ -130,6 +124,6 @@ test("a pushed question is answered by its button, and an old button says that i
   await tap(1);
   await expect.poll(() => site.state(id)).toBe("approved");
   await tap(0);
-  await expect.poll(shown).toContain("That question is closed");
+  await expect.poll(latest).toContain("That question is closed");
   expect(await site.owner("show", id)).toMatchObject({ answers: [{ question: "By what?", reason: "Date" }] });
 });

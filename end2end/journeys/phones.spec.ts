@@ -1,6 +1,7 @@
 import { visit } from "../support/board.ts";
 import { status, test, load } from "../support/devices.ts";
 import { expect, screenshot, task } from "../support/fixtures.ts";
+import { watchNotifications } from "../support/notifications.ts";
 import { Subscriber, vapidSender, webhookSignature } from "../support/receiver.ts";
 
 test.use({
@@ -114,6 +115,7 @@ test("a plan sends one notification to each channel, and its link opens that dec
   expect(JSON.parse(hook.body.toString())).toMatchObject({ kind: "plan", goal, url: site.url + path });
   expect(hook.headers["webhook-signature"]).toBe(webhookSignature(secret, hook));
 
+  const { worker, shown } = await watchNotifications(board);
   const browser = await board.context().newCDPSession(board);
   const registered = new Promise<string>((resolve) => {
     browser.on("ServiceWorker.workerRegistrationUpdated", ({ registrations: [it] }) => it && resolve(it.registrationId));
@@ -121,8 +123,8 @@ test("a plan sends one notification to each channel, and its link opens that dec
   await browser.send("ServiceWorker.enable");
   const message = { origin: site.url, registrationId: await registered, data: subscriber.decrypt(push.body) };
   await browser.send("ServiceWorker.deliverPushMessage", message);
-  const shown = async () => (await (await navigator.serviceWorker.ready).getNotifications()).map((it) => it.data as string);
-  await expect.poll(() => board.evaluate(shown)).toEqual([path]);
+  await expect.poll(shown).toHaveLength(1);
+  expect(await worker.evaluate("registration.getNotifications().then((all) => all.map((it) => it.data))")).toEqual([path]);
 
   await board.goto(site.url + path);
   await board.locator(`[data-task="${tasks[0]}"]`).getByRole("button", { name: "Approve" }).click();
