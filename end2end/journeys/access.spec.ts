@@ -80,6 +80,23 @@ test("unsent work waits for its author, whoever joins in that browser meanwhile"
   await expect.poll(() => site.owner("token", "list")).toMatchObject([{ name: "Ada" }]);
 });
 
+test("a tab that has not heard of a new sign-in follows it, and does not end it", async ({ site, device, tunnel }) => {
+  await joinAs("Bo", device, site, tunnel);
+  const lateTab = await device.context().newPage();
+  // A busy or frozen tab may hear from the server before it hears from the other tab.
+  await lateTab.addInitScript(() => addEventListener("storage", (event) => event.stopImmediatePropagation()));
+  await lateTab.goto(device.url());
+  await expect(status(lateTab)).toHaveText("Live · all saved");
+
+  const turnedAway = lateTab.waitForResponse((response) => response.status() === 401);
+  await joinAs("Ada", device, site, tunnel);
+  await turnedAway;
+  await expect(status(lateTab)).toHaveText("Live · all saved");
+  await device.reload();
+  await expect(status(device)).toHaveText("Live · all saved");
+  expect(await site.owner("token", "list")).toMatchObject([{ name: "Ada" }]);
+});
+
 test("what 0.1.0 left unsent is sent for the person who is signed in", async ({ site, device, tunnel }) => {
   await joinAs("Ada", device, site, tunnel);
   await workOffline(device, site, tunnel, "Start. From before.");

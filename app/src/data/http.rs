@@ -8,16 +8,15 @@ use leptos::prelude::{TimeoutHandle, set_timeout_with_handle, window};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use shared::api::{PREFIX, Renewal, SUSPENDED};
+use shared::api::{PREFIX, Renewal};
 use shared::{Code, GoalId, Refusal, TaskId};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{AbortController, AbortSignal, Blob, Headers, RequestInit, Response};
 
-use super::identity;
+use super::{identity, session};
 
 pub(super) const SIGN_IN: &str = "/sign-in";
-const ENDED: &str = "This device was signed out: its access was revoked or has expired.";
 /// A command that takes longer than this goes on waiting in the outbox.
 const COMMAND_MILLIS_MAX: u32 = 20_000;
 
@@ -136,7 +135,7 @@ impl Request {
         }
         let refuses_a_code = [SIGN_IN, "/invitation"].contains(&&*self.path);
         if refusal.error == Code::Unauthorized && !refuses_a_code && token.is_some() && token == identity::token() {
-            if refusal.message == SUSPENDED { identity::suspend() } else { identity::end(Some(ENDED)) }
+            session::refused(&refusal.message);
         }
         Err(refusal.into())
     }

@@ -74,6 +74,11 @@ pub(super) fn token() -> Option<String> {
     state().token.get_untracked()
 }
 
+/// Whether another tab has signed in, and this one has yet to hear of it.
+pub(super) fn is_behind() -> bool {
+    remembered::get(TOKEN).is_some_and(|kept| Some(kept) != token())
+}
+
 /// The same on each of a person's credentials, since within a canvas a name is one person's. A tracked read.
 pub(super) fn person() -> Option<String> {
     with_me(|Credential { terms, .. }| {

@@ -3,7 +3,7 @@
 use leptos::ev;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use shared::api::{Credential, IssuedCredential, SignIn};
+use shared::api::{Credential, IssuedCredential, SUSPENDED, SignIn};
 use shared::{Code, Rights, Timestamp};
 use wasm_bindgen::JsValue;
 
@@ -14,6 +14,7 @@ use super::{author, courier};
 const SIGN_OUT: &str = "/sign-out";
 const NOT_REVOKED: &str = "This device is signed out, but could not tell the server, which still lists it. \
     Revoke it on the Phones page of another device.";
+const ENDED: &str = "This device was signed out: its access was revoked or has expired.";
 const WEEK_MILLIS: i64 = 7 * 86_400_000;
 
 pub(super) fn start(complain: fn(String)) {
@@ -21,8 +22,7 @@ pub(super) fn start(complain: fn(String)) {
     author::note_first();
     window_event_listener(ev::storage, |event| {
         if event.key().is_none_or(|key| key == TOKEN) {
-            recall();
-            refresh_session();
+            follow_other_tab();
         }
     });
     window_event_listener(ev::hashchange, move |_| _ = redeem_fragment(complain));
@@ -31,13 +31,28 @@ pub(super) fn start(complain: fn(String)) {
     }
 }
 
+fn follow_other_tab() {
+    recall();
+    refresh_session();
+}
+
+/// Takes the server's word that this tab's credential no longer works. That says nothing about a newer one.
+pub(super) fn refused(reason: &str) {
+    if identity::is_behind() {
+        follow_other_tab();
+    } else if reason == SUSPENDED {
+        identity::suspend();
+    } else {
+        end(Some(ENDED));
+    }
+}
+
 /// Trades a single-use code for this browser's own credential.
 pub async fn sign_in(code: String, name: Option<String>) -> Result<(), Error> {
     let issued: IssuedCredential =
         Request::post(SIGN_IN, &SignIn { code, name, device: Some(device_name()) }).send().await?;
-    if let Some(replaced) = token() {
-        // Or it would go on working, and its person's notifications would go on arriving here.
-        spawn_local(async move { Request::post(SIGN_OUT, &serde_json::Map::new()).send_as(&replaced).await });
+    let replaced = token();
+    if replaced.is_some() {
         identity::make_way().await;
     }
     identity::begin(issued.token);
@@ -45,7 +60,16 @@ pub async fn sign_in(code: String, name: Option<String>) -> Result<(), Error> {
     if window().is_secure_context() && is_installed() {
         let _ = window().navigator().storage().persist();
     }
-    load_account().await.inspect_err(|error| fail(error.message.clone()))
+    // Only now, so that the other tabs, which the server then turns away, find the new credential.
+    let (account, ()) = futures::join!(load_account(), retire(replaced));
+    account.inspect_err(|error| fail(error.message.clone()))
+}
+
+/// Or a replaced credential would go on working, and its person's notifications would go on arriving here.
+async fn retire(replaced: Option<String>) {
+    if let Some(replaced) = replaced {
+        Request::post(SIGN_OUT, &serde_json::Map::new()).send_as(&replaced).await;
+    }
 }
 
 /// Ends this browser's credential and no other, if the server can be reached, and forgets it.
