@@ -84,6 +84,17 @@ test("a draft drops a redacted secret, and a token is never drafted", async ({ s
   await expect.poll(() => holds(board, secret)).toBe(false);
 });
 
+test("a board asks again about its drafts when the answer is lost", async ({ site, traveller, tunnel }) => {
+  const secret = "hunter2-made-up-secret";
+  await visit(traveller, site, "settings");
+  await traveller.getByLabel("Setup command").fill(`KEY=${secret} make`);
+  let toLose = 1;
+  tunnel.loses = (path) => path.endsWith("/redactions/apply") && toLose-- > 0;
+  await site.api("redactions", { secret });
+  await expect.poll(() => holds(traveller, secret)).toBe(false);
+  expect(toLose).toBeLessThan(0);
+});
+
 test("a rule is suggested once a reason repeats, and is not counted", async ({ site, board }) => {
   await (await site.httpAgent()).propose("Money", [task("Sum"), task("Round"), task("Print")]);
   const reject = (id: string, reason: string) => command(site, { kind: "reject", tasks: [{ id }], reason });

@@ -220,20 +220,22 @@ impl Document {
     /// Takes redacted secrets out of the drafts, here and on the device.
     pub(super) fn blank_drafts(self: &Rc<Self>) {
         let document = self.clone();
-        spawn_local(async move {
-            let asked = document.drafts.get_untracked();
-            let texts = asked.iter().map(|draft| Value::String(draft.text.clone())).collect();
-            let blanked = redaction::blank(&document.canvas, texts).await.unwrap_or_default();
-            for (draft, text) in asked.into_iter().zip(blanked) {
-                let Some(Value::String(text)) = text else { continue };
-                let at = document.drafts.read_untracked().iter().position(|kept| kept.id == draft.id);
-                if let Some(at) = at {
-                    let draft = RefusedText { text, ..draft };
-                    disk::write(vec![draft.put(document.key(disk::DRAFT, &draft.id))]);
-                    document.drafts.update(|drafts| drafts[at] = draft);
-                }
+        spawn_local(async move { redaction::until_answered(&document.socket, || document.try_blank_drafts()).await });
+    }
+
+    async fn try_blank_drafts(&self) -> Option<()> {
+        let asked = self.drafts.get_untracked();
+        let texts = asked.iter().map(|draft| Value::String(draft.text.clone())).collect();
+        for (draft, text) in asked.into_iter().zip(redaction::blank(&self.canvas, texts).await?) {
+            let Some(Value::String(text)) = text else { continue };
+            let at = self.drafts.read_untracked().iter().position(|kept| kept.id == draft.id);
+            if let Some(at) = at {
+                let draft = RefusedText { text, ..draft };
+                disk::write(vec![draft.put(self.key(disk::DRAFT, &draft.id))]);
+                self.drafts.update(|drafts| drafts[at] = draft);
             }
-        });
+        }
+        Some(())
     }
 
     pub(super) fn refuse(&self, reason: String) {

@@ -136,7 +136,7 @@ impl Live {
         // A redaction has the board built afresh.
         if parts.iter().any(|part| part.whole) {
             self.texts.borrow().values().for_each(Document::blank_drafts);
-            spawn_local(sweep(self.code.clone()));
+            spawn_local(sweep(self.code.clone(), self.socket.clone()));
         }
         let mut mirror = self.mirror.borrow_mut();
         let mut whole = true;
@@ -177,7 +177,7 @@ impl Listener for Rc<Live> {
     fn opened(&self) {
         self.socket.send(&Frame::bare(Up::Board { have: self.mirror.borrow().heads() }));
         self.texts.borrow().values().for_each(|document| document.follow());
-        spawn_local(sweep(self.code.clone()));
+        spawn_local(sweep(self.code.clone(), self.socket.clone()));
         release::check();
         let live = self.clone();
         set_timeout(move || live.prefetch(), PREFETCH_DELAY);

@@ -1,10 +1,27 @@
 //! Takes redacted secrets out of what only this device has. It never learns them: the server blanks what it is shown.
 
+use std::time::Duration;
+
+use leptos::prelude::GetUntracked;
 use serde_json::Value;
 use shared::Code;
 use shared::api::UnsentWork;
 
+use super::pause::pause;
+use super::socket::{Connection, Socket};
 use super::{drafts, http, remembered};
+
+const ASK_AGAIN_AFTER: Duration = Duration::from_secs(3);
+
+/// Repeats `ask` until the server answers, or the connection is lost: the next one asks for itself.
+pub(super) async fn until_answered(socket: &Socket, ask: impl AsyncFn() -> Option<()>) {
+    while ask().await.is_none() {
+        pause(ASK_AGAIN_AFTER).await;
+        if socket.connection.get_untracked() != Connection::Live {
+            return;
+        }
+    }
+}
 
 /// For each value, what it becomes if it held a secret. Nothing if the server has to be asked again.
 pub(super) async fn blank(canvas: &str, values: Vec<Value>) -> Option<Vec<Option<Value>>> {

@@ -1,15 +1,23 @@
 //! Goes through all unsent work on the device for secrets that have been redacted since.
 
+use std::rc::Rc;
+
 use serde_json::Value;
 
 use super::disk::{self, Write};
 use super::document::{self, HELD_A_SECRET, PLAIN_TEXT};
-use super::redaction::{blank, blank_comments};
+use super::redaction::{blank, blank_comments, until_answered};
+use super::socket::Socket;
 use super::{author, outbox};
 
 /// Everyone's decisions and comments, and the texts of those who are not signed in. An open document sees to its own.
-pub(super) async fn sweep(canvas: String) {
-    futures::join!(outbox::blank(&canvas), blank_comments(&canvas), texts_of_others(&canvas));
+pub(super) async fn sweep(canvas: String, socket: Rc<Socket>) {
+    let ask = async || {
+        let (decisions, comments, texts) =
+            futures::join!(outbox::blank(&canvas), blank_comments(&canvas), texts_of_others(&canvas));
+        decisions.and(comments).and(texts)
+    };
+    until_answered(&socket, ask).await;
 }
 
 async fn texts_of_others(canvas: &str) -> Option<()> {
