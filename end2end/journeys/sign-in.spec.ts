@@ -79,6 +79,7 @@ test("only whom the provider vouches for and the host maps gets the board, under
   await expect(alert).toContainText("cannot be reached");
   provider.register(site.url);
   expect(await whoami(site, invited)).toMatch(/^401 .*only through its identity provider/);
+  expect(await site.owner("token", "list")).toMatchObject([{ name: "Guest", paused: true }]);
   expect((await post(site, "sign-in", { code: invite.split("=")[1] })).status).toBe(403);
   await expect(site.api("invites", {})).rejects.toThrow("identity provider");
   await expect(site.api("tokens", { rights: "owner" })).rejects.toThrow("identity provider");
@@ -233,6 +234,7 @@ test("a joined computer rides out a takeover and an outage of the provider, and 
     for (const token of [bo.token, bo.agent_token, cy.person.token]) await comesTo(token, /^503 .*paused/);
     await takeOver(...brief);
     expect(await whoami(host, bo.token)).toMatch(/^503 .*paused/);
+    expect((await host.run(["token", "list", "--canvas", code], { TANDEM_TOKEN: host.token("owner") })).stdout).toMatch(/bo@example.com.* paused/);
     provider.away = false;
     for (const token of [bo.token, cy.person.token]) await comesTo(token, /^200/);
 

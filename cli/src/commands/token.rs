@@ -115,12 +115,8 @@ pub(super) fn table(credentials: &[Credential]) -> Table {
     Table::new(["ID", "ROLE", "NAME", "PERSON", "DEVICE", "MADE", "EXPIRES", "STATE"]).rows(credentials.iter().map(row))
 }
 
-fn row(Credential { id, terms, created_at, signed_out, suspended, .. }: &Credential) -> [String; 8] {
-    let state = match (signed_out, suspended) {
-        (true, _) => "signed out",
-        (_, true) => "suspended",
-        _ => "active",
-    };
+fn row(credential: &Credential) -> [String; 8] {
+    let Credential { id, terms, created_at, .. } = credential;
     [
         id.clone(),
         words::name(&terms.rights),
@@ -129,6 +125,6 @@ fn row(Credential { id, terms, created_at, signed_out, suspended, .. }: &Credent
         words::optional(terms.device.as_ref()),
         words::ago(*created_at),
         words::optional(terms.expires_at.map(words::date_time)),
-        state.to_owned(),
+        credential.obstacle().unwrap_or("active").to_owned(),
     ]
 }

@@ -154,6 +154,10 @@ impl Credentials {
         })
     }
 
+    pub(crate) fn is_paused(&self, id: &str) -> bool {
+        locked(&self.known).held.get(id).is_some_and(|held| held.paused.is_some())
+    }
+
     /// The issued credentials that work or are suspended, and the signed-out ones that they came from. Oldest first.
     pub fn list(&self) -> Vec<Credential> {
         let known = locked(&self.known);

@@ -44,6 +44,7 @@ fn team(app: &App, canvas: &CanvasHandle, caller: &Caller) -> Team {
         Some(code) => code == canvas.code(),
         None => terms.rights == Rights::Monitor && Allow::HostOwner.admits(caller),
     });
+    credentials.iter_mut().for_each(|it| it.paused = app.credentials.is_paused(&it.id));
     let you = Credential::clone(&caller.credential);
     Team { host: app.config.name.clone(), url: app.addresses.public_url(), you, credentials }
 }

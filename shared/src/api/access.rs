@@ -72,11 +72,20 @@ pub struct Credential {
     /// It came back with a backup, and works once the host resumes it.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub suspended: bool,
+    /// The host's identity provider does not vouch for it at present, so it is refused. Only a team's list says so.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub paused: bool,
 }
 
 impl Credential {
     pub fn new(id: String, terms: Terms, created_at: Timestamp) -> Self {
-        Self { id, terms, created_at, revoked_at: None, signed_out: false, suspended: false }
+        Self { id, terms, created_at, revoked_at: None, signed_out: false, suspended: false, paused: false }
+    }
+
+    /// Why its own token is refused, in a word or two.
+    pub fn obstacle(&self) -> Option<&'static str> {
+        let obstacles = [(self.signed_out, "signed out"), (self.suspended, "suspended"), (self.paused, "paused")];
+        obstacles.into_iter().find_map(|(applies, name)| applies.then_some(name))
     }
 
     /// What its commands are recorded under.

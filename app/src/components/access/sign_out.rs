@@ -24,7 +24,7 @@ pub fn sign_out() {
 }
 
 fn has_another_device(team: &Team) -> bool {
-    let works = |it: &&Credential| it.terms.rights.is_person() && !it.signed_out && !it.suspended;
+    let works = |it: &&Credential| it.terms.rights.is_person() && it.obstacle().is_none();
     team.credentials.iter().filter(works).any(|other| other.id != team.you.id && team.is_yours(other))
 }
 

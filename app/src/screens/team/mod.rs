@@ -21,6 +21,7 @@ use crate::data;
 use crate::ui::*;
 
 const UNSHARED: &str = "Only this computer can reach the server. To let others in, run: tandem share";
+const UNVOUCHED: &str = "refused while no identity provider vouches for it";
 
 #[component]
 pub fn TeamPage() -> impl IntoView {
@@ -106,12 +107,12 @@ fn CredentialRow(team: StoredValue<Team>, credential: Credential) -> impl IntoVi
         (terms.name != role).then_some((Tone::Plain, role)),
         (terms.account.is_some() && terms.parent.is_none()).then(|| (Tone::Good, "verified".into())),
         (id == team.you.id).then(|| (Tone::Info, "you".into())),
-        signed_out.then(|| (Tone::Plain, "signed out".into())),
-        (suspended && !signed_out).then(|| (Tone::Warn, "suspended".into())),
+        credential.obstacle().map(|obstacle| (if signed_out { Tone::Plain } else { Tone::Warn }, obstacle.into())),
     ];
     let owner = terms.person.filter(|_| terms.parent.is_none()).map(|person| format!("made by {person}"));
     let expiry = terms.expires_at.map(|at| format!("until {}", time::moment(at.0)));
-    let about = joined([terms.device, owner, expiry].into_iter().flatten(), " · ");
+    let why_paused = credential.paused.then(|| UNVOUCHED.to_owned());
+    let about = joined([terms.device, owner, expiry, why_paused].into_iter().flatten(), " · ");
     let is_first = suspended && credential.forebears(&team.credentials).skip(1).all(|it| !it.suspended);
     let resume = (is_first && team.you.terms.canvas.is_none()).then(|| {
         let credential = credential.clone();
