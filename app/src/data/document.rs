@@ -5,6 +5,7 @@
 //! removes those that it has read. So several tabs can work on one document offline.
 
 use std::cell::RefCell;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -384,7 +385,9 @@ impl Document {
 /// Replaces the unsent edits beside `key`, and the copy that they build on, by a draft for the author `suffix`.
 pub(super) fn set_aside(key: &str, suffix: &str, reason: &str, text: String) -> Vec<Write> {
     let prefix = |kind, suffix| disk::key(&[&format!("{kind}{suffix}"), disk::part(key, 1), disk::part(key, 2)]);
-    let draft = RefusedText { id: unique_id(), reason: reason.to_owned(), text };
+    // Named by its text, so that two tabs or sweeps that do this at once leave one draft.
+    let id = format!("{:016x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(&text));
+    let draft = RefusedText { id, reason: reason.to_owned(), text };
     let removed = [disk::UNSENT, disk::TEXT].map(|kind| Write::Remove(prefix(kind, disk::suffix(key))));
     removed.into_iter().chain([draft.put(prefix(disk::DRAFT, suffix) + &disk::key(&[&draft.id]))]).collect()
 }

@@ -9,15 +9,16 @@ use shared::api::UnsentWork;
 
 use super::pause::pause;
 use super::socket::{Connection, Socket};
-use super::{drafts, http, remembered};
+use super::{drafts, http, identity, remembered};
 
 const ASK_AGAIN_AFTER: Duration = Duration::from_secs(3);
 
-/// Repeats `ask` until the server answers, or the connection is lost: the next one asks for itself.
+/// Repeats `ask` until the server answers, or the connection or its person is gone: the next asks for itself.
 pub(super) async fn until_answered(socket: &Socket, ask: impl AsyncFn() -> Option<()>) {
+    let turn = identity::turn();
     while ask().await.is_none() {
         pause(ASK_AGAIN_AFTER).await;
-        if socket.connection.get_untracked() != Connection::Live {
+        if socket.connection.get_untracked() != Connection::Live || identity::turn() != turn {
             return;
         }
     }

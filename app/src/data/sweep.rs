@@ -22,25 +22,27 @@ pub(super) async fn sweep(canvas: String, socket: Rc<Socket>) {
 
 async fn texts_of_others(canvas: &str) -> Option<()> {
     let own = author::suffix();
-    let (mut keys, mut values) = (Vec::new(), Vec::new());
+    let (mut kept, mut values) = (Vec::new(), Vec::new());
     for kind in [disk::DRAFT, disk::UNSENT] {
         for (key, bytes) in disk::read(kind).await {
             let is_text = kind == disk::DRAFT || disk::part(&key, 3) == PLAIN_TEXT;
             if is_text && disk::part(&key, 1) == canvas && disk::suffix(&key) != own {
                 let text = String::from_utf8_lossy(&bytes).into_owned();
                 values.push(if kind == disk::DRAFT { text.parse().unwrap_or_default() } else { Value::String(text) });
-                keys.push(key);
+                kept.push((key, bytes));
             }
         }
     }
-    for (key, new) in keys.into_iter().zip(blank(canvas, values).await?) {
-        match new {
-            Some(Value::String(text)) => {
-                disk::write(document::set_aside(&key, disk::suffix(&key), HELD_A_SECRET, text))
-            }
-            Some(draft) => disk::write(vec![Write::Put(key, draft.to_string().into_bytes())]),
-            None => {}
+    for ((key, asked), new) in kept.into_iter().zip(blank(canvas, values).await?) {
+        let Some(new) = new else { continue };
+        // Another sweep or its author may have changed it while the server was asked.
+        if !disk::read(&key).await.iter().any(|(_, now)| *now == asked) {
+            continue;
         }
+        disk::write(match new {
+            Value::String(text) => document::set_aside(&key, disk::suffix(&key), HELD_A_SECRET, text),
+            draft => vec![Write::Put(key, draft.to_string().into_bytes())],
+        });
     }
     Some(())
 }
