@@ -202,7 +202,9 @@ fn replace(id: &str, decision: Option<Decision>) {
 }
 
 fn followers(first: &Decision) -> impl Iterator<Item = Arc<Decision>> {
-    untrack(unsent).into_iter().filter(|later| later.canvas == first.canvas && later.id > first.id)
+    untrack(unsent)
+        .into_iter()
+        .filter(|later| later.by == first.by && later.canvas == first.canvas && later.id > first.id)
 }
 
 fn renew_followers(first: &Decision, renewed: &[Renewal]) {

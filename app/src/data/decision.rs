@@ -134,7 +134,7 @@ impl Decision {
                 json!({ "kind": "undo", "ids": ids, "decision": decision, "seen": seen })
             }
         };
-        Some(Self { id: self.id.clone(), ..Self::of(self.canvas.clone(), views, command) })
+        Some(Self { id: self.id.clone(), by: self.by.clone(), ..Self::of(self.canvas.clone(), views, command) })
     }
 
     /// Binds it to what an earlier decision of its sender's made of the things that they saw.
