@@ -128,6 +128,7 @@ test("neither a stray Enter, a second tap nor words for a field that has gone de
   const reason = board.getByLabel("Reason for rejecting TDM-1");
   await reason.click();
   await board.keyboard.type("not");
+  await expect.poll(() => site.state("TDM-1")).toBe("rejected");
   await command(site, { kind: "undo", ids: ["TDM-1"] });
   await expect(card(board, "TDM-1")).not.toHaveClass(/rejected/);
   await board.keyboard.type(" a GADGET, jaZ");

@@ -25,6 +25,7 @@ test("a plan is decided without the pointer", async ({ site, board }) => {
   await keys("Control+Enter");
   await expect(card(board, "TDM-3")).toContainText("Sign payloads");
   await expect(card(board, "TDM-3")).toBeFocused();
+  await expect(card(board, "TDM-3").getByRole("button", { name: "Approve" })).toBeEnabled();
   await keys("a");
   await expect(board.getByText("Approved TDM-3")).toBeVisible();
   await keys("z");

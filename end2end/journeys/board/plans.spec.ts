@@ -67,7 +67,7 @@ test("Approve all waits for a new row, and its undo goes as far as it can @phone
   await expect(button(board, "Approve all")).toBeEnabled();
   // It presses as soon as the row is drawn, which is before anyone could have read it.
   const pressed = board.evaluate(async () => {
-    while (!document.querySelector('[data-task="TDM-3"]')) await new Promise(requestAnimationFrame);
+    while (!document.querySelector('[data-task="TDM-3"]')) await new Promise((resolve) => setTimeout(resolve));
     document.querySelector<HTMLElement>(".plan-buttons .primary")?.click();
   });
   await agent.propose("G-1", [task("Drop the users table")]);
