@@ -28,6 +28,7 @@ async function workOffline(page: Page, site: Site, tunnel: Proxy, text: string):
   await visit(page, site, "briefing");
   await expect(editor(page)).toHaveValue("Start.");
   await kept(page, "Table");
+  await page.waitForFunction(() => navigator.serviceWorker.controller !== null);
   tunnel.cut();
   await expect(status(page)).toHaveText("Offline");
   await editor(page).fill(text);
@@ -97,10 +98,30 @@ test("a tab that has not heard of a new sign-in follows it, and does not end it"
   expect(await site.owner("token", "list")).toMatchObject([{ name: "Ada" }]);
 });
 
+test("a late answer to Sign out does not end the next person's sign-in", async ({ site, device, tunnel }) => {
+  await joinAs("Bo", device, site, tunnel);
+  await visit(device, site, "settings");
+  const answer = await device.evaluateHandle(() => {
+    const [send, held] = [fetch, Promise.withResolvers<undefined>()];
+    window.fetch = (url, init) => (url === "/api/v1/sign-out" ? held.promise.then(() => send(url, init)) : send(url, init));
+    return held;
+  });
+  await button(device, "Sign out").click();
+  await button(device, "Sign out anyway").click();
+  const otherTab = await device.context().newPage();
+  await joinAs("Ada", otherTab, site, tunnel);
+  await expect(device.getByText("Signed in as Ada")).toBeVisible();
+
+  const answered = device.waitForEvent("requestfinished", (request) => request.url().endsWith("/sign-out"));
+  await answer.evaluate((held) => held.resolve(undefined));
+  await answered;
+  await load(device, "settings");
+  await expect(device.getByText("Signed in as Ada")).toBeVisible();
+});
+
 test("what 0.1.0 left unsent is sent for the person who is signed in", async ({ site, device, tunnel }) => {
   await joinAs("Ada", device, site, tunnel);
   await workOffline(device, site, tunnel, "Start. From before.");
-  await device.waitForFunction(() => navigator.serviceWorker.controller !== null);
   await asReleased(device, true);
   tunnel.mend();
   await device.goto(tunnel.through(`${site.url}/c/${site.code}`));
@@ -111,7 +132,6 @@ test("what 0.1.0 left unsent is sent for the person who is signed in", async ({ 
 test("what 0.1.0 left in a signed-out browser is offered to the next person, and not sent @phone", async ({ site, device, tunnel }) => {
   await joinAs("Ada", device, site, tunnel);
   await workOffline(device, site, tunnel, "Start. From before.");
-  await device.waitForFunction(() => navigator.serviceWorker.controller !== null);
   await asReleased(device, false);
   tunnel.mend();
   await joinAs("Bo", device, site, tunnel);

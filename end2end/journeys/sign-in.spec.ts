@@ -172,6 +172,24 @@ test("only whom the provider vouches for and the host maps gets the board, under
   expect([CLIENT_SECRET, ...provider.refreshTokens].filter((secret) => (backup + site.log).includes(secret))).toEqual([]);
 });
 
+test("a browser that was invited is shut out by sign-in, and works again without it", async ({ site, provider, device, tunnel }) => {
+  await device.goto(tunnel.through((await site.api<{ link: string }>("invites", { name: "Guest" })).link));
+  await button(device, "Join").click();
+  await expect(status(device)).toHaveText("Live · all saved");
+  await site.stop();
+  configure(site, provider, role("member", site.code, 'groups = ["shop"]'));
+  await site.serve();
+  await expect(device.getByText("needs a new sign-in")).toBeVisible();
+  await expect(device.getByRole("link", { name: "Sign in with your organisation" })).toBeVisible();
+  await looksRight(device, "sign-in-needed");
+
+  await site.stop();
+  fs.rmSync(join(site.home, "config.toml"));
+  await site.serve();
+  await device.reload();
+  await expect(status(device)).toHaveText("Live · all saved");
+});
+
 test("a joined computer rides out a takeover and an outage of the provider, and ends with its person", async ({ provider, device }) => {
   const postgres = await Postgres.start();
   const env = { ...WITH_SECRET, TANDEM_DATABASE: await postgres.database() };

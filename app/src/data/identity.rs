@@ -5,11 +5,12 @@ use std::cell::Cell;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use serde::{Deserialize, Serialize};
-use shared::api::{CanvasInfo, Credential, SUSPENDED};
+use shared::api::{CanvasInfo, Credential};
+use web_sys::StorageEvent;
 
 use super::{disk, remembered};
 
-pub(super) const TOKEN: &str = "tandem.token";
+const TOKEN: &str = "tandem.token";
 const ACCOUNT: &str = "tandem.account";
 
 thread_local!(static TURN: Cell<u32> = const { Cell::new(0) });
@@ -74,6 +75,11 @@ pub(super) fn token() -> Option<String> {
     state().token.get_untracked()
 }
 
+/// Whether another tab's write says that it signed in or out, or was turned away.
+pub(super) fn is_changed_by(event: &StorageEvent) -> bool {
+    event.key().is_none_or(|key| key == TOKEN || key == ACCOUNT && event.new_value().is_none())
+}
+
 /// Whether another tab has signed in, and this one has yet to hear of it.
 pub(super) fn is_behind() -> bool {
     remembered::get(TOKEN).is_some_and(|kept| Some(kept) != token())
@@ -100,8 +106,13 @@ pub(super) async fn make_way() {
 
 /// Takes a new credential, whose account is not known yet.
 pub(super) fn begin(token: String) {
-    remembered::remove(ACCOUNT);
+    // An answer about the old credential may have come since `make_way`.
+    if untrack(me).is_some() {
+        show(SessionState::Loading);
+        set_account(None);
+    }
     remembered::set(TOKEN, &token);
+    remembered::remove(ACCOUNT);
     state().token.set(Some(token));
     state().problem.set(None);
 }
@@ -131,11 +142,12 @@ pub(super) fn end(problem: Option<&str>) {
     spawn_local(disk::forget_copies());
 }
 
-/// The same, but for the token, which works again once the host resumes it. A reload tries it.
-pub(super) fn suspend() {
+/// The same, but for the token, which a reload tries: the host may let it in again. Besides, tabs see each other's
+/// writes late, so the stored one may be newer than the one that was refused.
+pub(super) fn turn_away(problem: String) {
     remembered::remove(ACCOUNT);
     set_account(None);
-    state().problem.set(Some(format!("{SUSPENDED} Then reload this page.")));
+    state().problem.set(Some(problem));
     show(SessionState::SignedOut);
     spawn_local(disk::forget_copies());
 }

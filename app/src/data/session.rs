@@ -8,20 +8,20 @@ use shared::{Code, Rights, Timestamp};
 use wasm_bindgen::JsValue;
 
 use super::http::{Error, Request, SIGN_IN};
-use super::identity::{self, SessionState, TOKEN, end, fail, me, recall, show, token};
+use super::identity::{self, SessionState, end, fail, me, recall, show, token};
 use super::{author, courier};
 
 const SIGN_OUT: &str = "/sign-out";
 const NOT_REVOKED: &str = "This device is signed out, but could not tell the server, which still lists it. \
     Revoke it on the Phones page of another device.";
-const ENDED: &str = "This device was signed out: its access was revoked or has expired.";
+const ENDED: &str = "This device was signed out: its access was revoked, has expired or needs a new sign-in.";
 const WEEK_MILLIS: i64 = 7 * 86_400_000;
 
 pub(super) fn start(complain: fn(String)) {
     recall();
     author::note_first();
     window_event_listener(ev::storage, |event| {
-        if event.key().is_none_or(|key| key == TOKEN) {
+        if identity::is_changed_by(&event) {
             follow_other_tab();
         }
     });
@@ -41,9 +41,9 @@ pub(super) fn refused(reason: &str) {
     if identity::is_behind() {
         follow_other_tab();
     } else if reason == SUSPENDED {
-        identity::suspend();
+        identity::turn_away(format!("{SUSPENDED} Then reload this page."));
     } else {
-        end(Some(ENDED));
+        identity::turn_away(ENDED.to_owned());
     }
 }
 
@@ -75,8 +75,11 @@ async fn retire(replaced: Option<String>) {
 /// Ends this browser's credential and no other, if the server can be reached, and forgets it.
 pub fn sign_out() {
     spawn_local(async {
+        let leaving = token();
         let answer = Request::post(SIGN_OUT, &serde_json::Map::new()).send::<Credential>().await;
-        end(answer.is_err_and(|error| error.code != Some(Code::Unauthorized)).then_some(NOT_REVOKED));
+        if leaving == token() {
+            end(answer.is_err_and(|error| error.code != Some(Code::Unauthorized)).then_some(NOT_REVOKED));
+        }
     });
 }
 
@@ -84,7 +87,10 @@ pub fn sign_out() {
 pub fn refresh_session() {
     if token().is_some() {
         spawn_local(async {
-            if let Err(error) = load_account().await {
+            let asked = token();
+            if let Err(error) = load_account().await
+                && asked == token()
+            {
                 fail(error.message);
             }
         });
