@@ -2,18 +2,12 @@ import type { Page } from "@playwright/test";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { button, card, submit, visit } from "../support/board.ts";
-import { holds, kept, load, status, test } from "../support/devices.ts";
+import { holds, installed, joinAs, kept, load, status, test } from "../support/devices.ts";
 import { expect, screenshot, type Site, type Task, task } from "../support/fixtures.ts";
 import type { Proxy } from "../support/proxy.ts";
 
 const editor = (page: Page) => page.getByLabel("Text of briefing");
 const briefing = async (site: Site) => (await site.api<{ text: string }>("documents/briefing")).text;
-
-async function joinAs(name: string, page: Page, site: Site, tunnel: Proxy): Promise<void> {
-  await page.goto(tunnel.through((await site.api<{ link: string }>("invites", { name })).link));
-  await button(page, "Join").click();
-  await expect(status(page)).toHaveText("Live · all saved");
-}
 
 async function revoke(site: Site, name: string): Promise<void> {
   const all = await site.owner<{ id: string; name: string }[]>("token", "list");
@@ -28,7 +22,7 @@ async function workOffline(page: Page, site: Site, tunnel: Proxy, text: string):
   await visit(page, site, "briefing");
   await expect(editor(page)).toHaveValue("Start.");
   await kept(page, "Table");
-  await page.waitForFunction(() => navigator.serviceWorker.controller !== null);
+  await installed(page);
   tunnel.cut();
   await expect(status(page)).toHaveText("Offline");
   await editor(page).fill(text);

@@ -1,5 +1,5 @@
 import type { Page } from "@playwright/test";
-import { kept, status, test, load } from "../support/devices.ts";
+import { installed, kept, load, status, test } from "../support/devices.ts";
 import { expect, screenshot, type Task, task } from "../support/fixtures.ts";
 
 const decide = (page: Page, id: string, verb: string) =>
@@ -124,7 +124,7 @@ test("a new release of the app sends what the old one left unsent", async ({ sit
 test("a page that loaded past the service worker still learns of a new release", async ({ traveller, tunnel }) => {
   const browser = await traveller.context().newCDPSession(traveller);
   await Promise.all([traveller.waitForEvent("load"), browser.send("Page.reload", { ignoreCache: true })]);
-  await traveller.waitForFunction(() => navigator.serviceWorker.controller !== null);
+  await installed(traveller);
   // A younger page would reload without asking.
   await traveller.waitForFunction(() => performance.now() > 3_000);
 

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { button, card, visit } from "../support/board.ts";
-import { status, test as base } from "../support/devices.ts";
+import { joinAs, status, test as base } from "../support/devices.ts";
 import { expect, screenshot, Site, task } from "../support/fixtures.ts";
 import { CLIENT_SECRET, IdentityProvider } from "../support/identity-provider.ts";
 import { Postgres } from "../support/postgres.ts";
@@ -173,9 +173,7 @@ test("only whom the provider vouches for and the host maps gets the board, under
 });
 
 test("a browser that was invited is shut out by sign-in, and works again without it", async ({ site, provider, device, tunnel }) => {
-  await device.goto(tunnel.through((await site.api<{ link: string }>("invites", { name: "Guest" })).link));
-  await button(device, "Join").click();
-  await expect(status(device)).toHaveText("Live · all saved");
+  await joinAs("Guest", device, site, tunnel);
   await site.stop();
   configure(site, provider, role("member", site.code, 'groups = ["shop"]'));
   await site.serve();

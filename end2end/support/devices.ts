@@ -1,5 +1,6 @@
 import type { Locator, Page } from "@playwright/test";
-import { test as base, expect } from "./fixtures.ts";
+import { button } from "./board.ts";
+import { test as base, expect, type Site } from "./fixtures.ts";
 import { Proxy } from "./proxy.ts";
 import { Receiver } from "./receiver.ts";
 
@@ -37,13 +38,24 @@ export const test = base.extend<Fixtures>({
   traveller: async ({ site, tunnel, device }, use) => {
     await device.goto(tunnel.through(await site.signInLink()));
     await expect(status(device)).toHaveText("Live · all saved");
-    await device.waitForFunction(() => navigator.serviceWorker.controller !== null);
+    await installed(device);
     await use(device);
   },
 });
 
 export function status(page: Page): Locator {
   return page.locator(".sync-status:visible");
+}
+
+export async function joinAs(name: string, page: Page, site: Site, tunnel: Proxy): Promise<void> {
+  await page.goto(tunnel.through((await site.api<{ link: string }>("invites", { name })).link));
+  await button(page, "Join").click();
+  await expect(status(page)).toHaveText("Live · all saved");
+}
+
+/** Waits until the service worker has the app, so that it opens without the server. */
+export async function installed(page: Page): Promise<void> {
+  await page.waitForFunction(() => navigator.serviceWorker.controller !== null);
 }
 
 /** Loads a page of the open canvas afresh, such as `briefing`. */

@@ -1,4 +1,5 @@
 import type { Page, Worker } from "@playwright/test";
+import { installed } from "./devices.ts";
 
 interface Watched {
   worker: Worker;
@@ -8,7 +9,7 @@ interface Watched {
 
 /** Listing notifications while one is being shown makes Chromium drop it, so a test waits for `shown` first. */
 export async function watchNotifications(page: Page): Promise<Watched> {
-  await page.waitForFunction(() => navigator.serviceWorker.controller !== null);
+  await installed(page);
   const worker = page.context().serviceWorkers()[0] ?? (await page.context().waitForEvent("serviceworker"));
   await worker.evaluate(`{
     const show = registration.showNotification.bind(registration);
